@@ -1,0 +1,105 @@
+//! What comes back from an evaluation.
+
+use std::fmt;
+
+/// Names one evaluation of a run. Ids rise in the order in which points are asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EvalId(pub u64);
+
+impl fmt::Display for EvalId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A value, or a failure with its cause.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The objective's value.
+    Value(f64),
+    /// The objective has no value at this point. The run goes on around it.
+    Failed(Failure),
+}
+
+impl Outcome {
+    /// A failed point.
+    pub fn failed(cause: Cause, detail: impl Into<String>) -> Self {
+        Self::Failed(Failure { cause, detail: detail.into() })
+    }
+
+    /// The value, if there is a finite one.
+    pub fn value(&self) -> Option<f64> {
+        match self {
+            Self::Value(value) if value.is_finite() => Some(*value),
+            _ => None,
+        }
+    }
+}
+
+/// NaN and the infinities are failures.
+impl From<f64> for Outcome {
+    fn from(value: f64) -> Self {
+        if value.is_finite() {
+            Self::Value(value)
+        } else {
+            Self::failed(Cause::NotFinite, format!("the value is {value}"))
+        }
+    }
+}
+
+/// An error is a failure that keeps the error's text.
+impl<E: fmt::Display> From<Result<f64, E>> for Outcome {
+    fn from(result: Result<f64, E>) -> Self {
+        result.map_or_else(|error| Self::failed(Cause::Error, error.to_string()), Self::from)
+    }
+}
+
+/// Why a point has no value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The kind of failure.
+    pub cause: Cause,
+    /// What a person needs to mend it.
+    pub detail: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.detail)
+    }
+}
+
+/// The kinds of [`Failure`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The value was NaN or infinite.
+    NotFinite,
+    /// The objective itself said that it failed.
+    Error,
+    /// The process that evaluated the point died, or exited with a status other than zero.
+    Crash,
+    /// The evaluation outlasted its time limit.
+    Timeout,
+    /// No value could be read from the output.
+    Unreadable,
+}
+
+impl Cause {
+    /// Every cause.
+    pub const ALL: &[Self] =
+        &[Self::NotFinite, Self::Error, Self::Crash, Self::Timeout, Self::Unreadable];
+
+    /// The word for this cause in journals and reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotFinite => "not-finite",
+            Self::Error => "error",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What the user knows about each variable.
+
+use std::{fmt, sync::Arc};
+
+/// One variable of the problem.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Variable {
+    /// What messages call it; `x[i]` without one.
+    pub name: Option<String>,
+    /// Its value at the start.
+    pub start: f64,
+    /// Its least value, or −∞. Equal bounds pin the variable.
+    pub lower: f64,
+    /// Its greatest value, or +∞.
+    pub upper: f64,
+    /// The size of a change that matters, in its own units. The default comes from the bounds or the start.
+    pub scale: Option<f64>,
+    /// Whether to search in its logarithm. The default is yes for positive bounds a factor of 100 apart.
+    pub logarithmic: Option<bool>,
+    /// The values that the objective can be given, if not every `f64`.
+    pub rounding: Option<Rounding>,
+}
+
+impl Variable {
+    /// A variable without bounds.
+    pub fn new(start: f64) -> Self {
+        Self {
+            name: None,
+            start,
+            lower: f64::NEG_INFINITY,
+            upper: f64::INFINITY,
+            scale: None,
+            logarithmic: None,
+            rounding: None,
+        }
+    }
+}
+
+/// Takes a value to the nearest one that the objective can be given, such as a narrow text field's.
+#[derive(Clone)]
+pub struct Rounding(Arc<dyn Fn(f64) -> f64 + Send + Sync>);
+
+impl Rounding {
+    /// `round` must be finite, keep the order of values, and leave its own results alone.
+    pub fn new(round: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self(Arc::new(round))
+    }
+
+    /// The value that stands in for `value`.
+    pub fn apply(&self, value: f64) -> f64 {
+        self.0(value)
+    }
+}
+
+impl fmt::Debug for Rounding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Rounding")
+    }
+}

@@ -1,0 +1,1 @@
+//! Minimise an expensive black-box function in few rounds of parallel evaluation.
