@@ -1,0 +1,100 @@
+//! Where jobs wait: a deque for each worker, and an injector for jobs of no plane.
+
+use std::{
+    iter,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use crossbeam::deque::{self, Injector, Steal, Stealer};
+use parking_lot::{Condvar, Mutex};
+
+use crate::worker::Job;
+
+/// The driver's end. Dropping it sends the workers home.
+pub(super) struct Dealer {
+    deques: Vec<deque::Worker<Job>>,
+    pub queues: Arc<Queues>,
+}
+
+/// The workers' end.
+#[derive(Default)]
+pub(super) struct Queues {
+    injector: Injector<Job>,
+    deques: Vec<Stealer<Job>>,
+    steals: AtomicU64,
+    closed: Mutex<bool>,
+    wake: Condvar,
+}
+
+impl Dealer {
+    pub fn new(workers: usize) -> Self {
+        let deques: Vec<_> = iter::repeat_with(deque::Worker::new_fifo).take(workers).collect();
+        let stealers = deques.iter().map(deque::Worker::stealer).collect();
+        Self { deques, queues: Arc::new(Queues { deques: stealers, ..Queues::default() }) }
+    }
+
+    pub fn deal(&self, jobs: impl Iterator<Item = Job>) {
+        let mut count = 0;
+        for job in jobs {
+            match job.task.plane {
+                Some(plane) => self.deques[plane % self.deques.len()].push(job),
+                None => self.queues.injector.push(job),
+            }
+            count += 1;
+        }
+        // A worker looks once more under this lock before it parks, so none misses the call.
+        drop(self.queues.closed.lock());
+        for _ in 0..self.deques.len().min(count) {
+            self.queues.wake.notify_one();
+        }
+    }
+}
+
+impl Drop for Dealer {
+    fn drop(&mut self) {
+        *self.queues.closed.lock() = true;
+        self.queues.wake.notify_all();
+    }
+}
+
+impl Queues {
+    /// The worker's next job. It parks until there is one, or until the dealer has gone.
+    pub fn next(&self, worker: usize) -> Option<Job> {
+        self.find(worker).or_else(|| {
+            let mut closed = self.closed.lock();
+            while !*closed {
+                if let Some(job) = self.find(worker) {
+                    return Some(job);
+                }
+                self.wake.wait(&mut closed);
+            }
+            None
+        })
+    }
+
+    pub fn steals(&self) -> u64 {
+        self.steals.load(Ordering::Relaxed)
+    }
+
+    fn find(&self, worker: usize) -> Option<Job> {
+        settle(|| self.deques[worker].steal())
+            .or_else(|| settle(|| self.injector.steal()))
+            .or_else(|| self.steal(worker))
+    }
+
+    /// One job at a time: a second one in hand would wait behind the first while others idle.
+    fn steal(&self, thief: usize) -> Option<Job> {
+        let mut victims = self.deques[thief + 1..].iter().chain(&self.deques[..thief]);
+        let job = victims.find_map(|victim| settle(|| victim.steal()))?;
+        self.steals.fetch_add(u64::from(!job.is_cancelled()), Ordering::Relaxed);
+        Some(job)
+    }
+}
+
+/// Repeats an attempt that lost a race.
+fn settle(attempt: impl Fn() -> Steal<Job>) -> Option<Job> {
+    iter::repeat_with(attempt).find(|result| !result.is_retry())?.success()
+}

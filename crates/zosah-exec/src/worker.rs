@@ -1,0 +1,103 @@
+//! Running one task, whichever thread it is on.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
+};
+
+use tracing::Span;
+use zosah_core::Expander;
+
+use crate::{Abort, Call, Completion, Event, Halt, Objective, Task};
+
+/// Counts an evaluator's cancellations. Each one cancels the batches that are older than it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cancellations(Arc<AtomicU64>);
+
+impl Cancellations {
+    pub fn cancel(&self, objective: &impl Objective) {
+        self.0.fetch_add(1, Ordering::SeqCst);
+        objective.interrupt();
+    }
+
+    fn count(&self) -> u64 {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// What the tasks of one submission share.
+#[derive(Debug)]
+pub(crate) struct Batch {
+    span: Span,
+    cancellations: Cancellations,
+    earlier_cancellations: u64,
+}
+
+impl Batch {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellations.count() != self.earlier_cancellations
+    }
+}
+
+/// A task in a queue.
+pub(crate) struct Job {
+    pub task: Task,
+    batch: Arc<Batch>,
+}
+
+impl Job {
+    /// The jobs of one submission. Their spans will be children of the current one.
+    pub fn batch(tasks: Vec<Task>, cancellations: &Cancellations) -> impl Iterator<Item = Self> {
+        let batch = Arc::new(Batch {
+            span: Span::current(),
+            cancellations: cancellations.clone(),
+            earlier_cancellations: cancellations.count(),
+        });
+        tasks.into_iter().map(move |task| Self { task, batch: Arc::clone(&batch) })
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.batch.is_cancelled()
+    }
+}
+
+/// What one worker owns.
+pub(crate) struct Worker<'a, O: Objective> {
+    objective: &'a O,
+    index: usize,
+    state: O::State,
+    expander: Expander,
+}
+
+impl<'a, O: Objective> Worker<'a, O> {
+    pub fn new(objective: &'a O, index: usize) -> Result<Self, Abort> {
+        let state = Abort::catch(|| objective.state(index))??;
+        Ok(Self { objective, index, state, expander: Expander::default() })
+    }
+
+    pub fn run(&mut self, Job { task, batch }: Job) -> Event {
+        let Task { id, point, plane } = task;
+        if batch.is_cancelled() {
+            return Event::Cancelled(id);
+        }
+        let worker = self.index;
+        let span = tracing::info_span!(parent: &batch.span, "evaluation", id = id.0, worker, plane);
+        let call = Call { x: self.expander.expand(&point), id, worker, batch: &batch };
+        let started = Instant::now();
+        let evaluate = || self.objective.evaluate(&mut self.state, &call);
+        match span.in_scope(|| Abort::catch(evaluate)?) {
+            Ok(outcome) => {
+                let duration = started.elapsed();
+                Event::Completed(Completion { id, outcome, worker, started, duration })
+            }
+            Err(Halt::Cancelled) => Event::Cancelled(id),
+            Err(Halt::Aborted(abort)) => {
+                batch.cancellations.cancel(self.objective);
+                Event::Aborted(abort)
+            }
+        }
+    }
+}
