@@ -4,7 +4,7 @@ use std::{
     iter,
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicU64, AtomicUsize, Ordering},
     },
 };
 
@@ -24,6 +24,7 @@ pub(super) struct Dealer {
 pub(super) struct Queues {
     injector: Injector<Job>,
     deques: Vec<Stealer<Job>>,
+    next_victim: AtomicUsize,
     steals: AtomicU64,
     closed: Mutex<bool>,
     wake: Condvar,
@@ -86,10 +87,15 @@ impl Queues {
     }
 
     /// One job at a time: a second one in hand would wait behind the first while others idle.
+    /// Thieves take the deques in turn, so that the oldest jobs of all go first.
     fn steal(&self, thief: usize) -> Option<Job> {
-        let mut victims = self.deques[thief + 1..].iter().chain(&self.deques[..thief]);
-        let job = victims.find_map(|victim| settle(|| victim.steal()))?;
-        self.steals.fetch_add(u64::from(!job.is_cancelled()), Ordering::Relaxed);
+        let first = self.next_victim.load(Ordering::Relaxed);
+        let (victim, job) = (first..self.deques.len())
+            .chain(0..first)
+            .find_map(|victim| Some((victim, settle(|| self.deques[victim].steal())?)))?;
+        self.next_victim.store(victim + 1, Ordering::Relaxed);
+        let stolen = victim != thief && !job.is_cancelled();
+        self.steals.fetch_add(u64::from(stolen), Ordering::Relaxed);
         Some(job)
     }
 }
