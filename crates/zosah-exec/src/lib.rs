@@ -28,4 +28,4 @@ pub use objective::{Call, Objective, from_fn, with_state};
 pub use rayon_pool::on_rayon;
 pub use sweep::sweep;
 pub use threads::Threads;
-pub use zosah_core::{Cause, EvalId, Failure, Outcome, Point};
+pub use zosah_core::{Cause, EvalId, Failure, Outcome, Point, PointKey};

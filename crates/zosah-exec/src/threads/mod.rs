@@ -34,6 +34,7 @@ use crate::{Abort, Evaluator, Halt, Objective, default_workers, from_fn, sweep};
 #[must_use]
 pub struct Threads {
     workers: usize,
+    first: usize,
     stack_size: usize,
     pinned: bool,
     acknowledged: bool,
@@ -54,12 +55,17 @@ impl Threads {
 
     /// Settings for this many workers.
     pub fn new(workers: usize) -> Self {
-        Self { workers, stack_size: Self::STACK_SIZE, pinned: false, acknowledged: false }
+        Self { workers, first: 0, stack_size: Self::STACK_SIZE, pinned: false, acknowledged: false }
     }
 
     /// The number of workers.
     pub fn workers(&self) -> usize {
         self.workers
+    }
+
+    /// Numbers the workers from `first`, so that those of several processes can be told apart.
+    pub fn numbered_from(self, first: usize) -> Self {
+        Self { first, ..self }
     }
 
     /// Sets the stack of each worker, in bytes.

@@ -39,14 +39,14 @@ impl<'a, O: Objective> Pool<'a, O> {
         objective: &'a O,
         scope: &'a Scope<'a, '_>,
     ) -> Result<Self, Abort> {
-        let &Threads { workers, stack_size, pinned, acknowledged } = settings;
+        let &Threads { workers, first, stack_size, pinned, acknowledged } = settings;
         let dealer = Dealer::new(workers);
         let (outbox, events) = channel::unbounded();
         let (ready, readiness) = channel::unbounded();
         let mut cores = if pinned { cores_to_pin()? } else { Vec::new() }.into_iter().cycle();
-        for index in 0..workers {
+        for (deque, index) in (first..first + workers).enumerate() {
             let (queues, outbox) = (Arc::clone(&dealer.queues), outbox.clone());
-            let shift = Shift { index, core: cores.next(), acknowledged, queues, outbox };
+            let shift = Shift { index, deque, core: cores.next(), acknowledged, queues, outbox };
             let (ready, subscriber) = (ready.clone(), dispatcher::get_default(Dispatch::clone));
             let work =
                 move || dispatcher::with_default(&subscriber, || shift.work(objective, ready));
@@ -115,6 +115,7 @@ impl<O: Objective> Drop for Pool<'_, O> {
 /// The life of one thread.
 struct Shift {
     index: usize,
+    deque: usize,
     core: Option<CoreId>,
     acknowledged: bool,
     queues: Arc<Queues>,
@@ -132,7 +133,7 @@ impl Shift {
             Err(abort) => return drop(ready.send(Err(abort))),
         };
         let _ = ready.send(Ok(()));
-        while let Some(job) = self.queues.next(self.index) {
+        while let Some(job) = self.queues.next(self.deque) {
             self.report(worker.run(job));
         }
     }
