@@ -35,6 +35,11 @@ impl Variable {
             rounding: None,
         }
     }
+
+    /// What messages call it, if it is the variable at `index`.
+    pub fn label(&self, index: usize) -> String {
+        self.name.clone().unwrap_or_else(|| format!("x[{index}]"))
+    }
 }
 
 /// Takes a value to the nearest one that the objective can be given, such as a narrow text field's.

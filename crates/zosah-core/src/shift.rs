@@ -1,0 +1,83 @@
+//! Offsets from a centre, and the probes that are made of them.
+
+use crate::{Point, Vector, space::Space};
+
+/// An offset in the search space.
+#[derive(Clone, Debug)]
+pub enum Shift {
+    /// A change of one variable. Its probes stay sparse all the way to the worker.
+    Axis(usize, f64),
+    Dense(Vector),
+}
+
+impl Shift {
+    pub fn scaled(mut self, factor: f64) -> Self {
+        match &mut self {
+            Self::Axis(_, length) => *length *= factor,
+            Self::Dense(vector) => *vector *= factor,
+        }
+        self
+    }
+
+    /// Each variable that it may change, and by how much.
+    pub fn components(&self) -> impl Iterator<Item = (usize, f64)> {
+        let (first, values) = match self {
+            Self::Axis(i, length) => (*i, std::slice::from_ref(length)),
+            Self::Dense(vector) => (0, vector.as_slice()),
+        };
+        (first..).zip(values.iter().copied())
+    }
+
+    pub fn add_to(&self, x: &mut Vector, times: f64) {
+        match self {
+            Self::Axis(i, length) => x[*i] += times * length,
+            Self::Dense(vector) => x.axpy(times, vector, 1.0),
+        }
+    }
+
+    pub fn dot(&self, other: &Vector) -> f64 {
+        match self {
+            Self::Axis(i, length) => length * other[*i],
+            Self::Dense(vector) => vector.dot(other),
+        }
+    }
+
+    /// Its largest component, as a share of that variable's size.
+    pub fn share_of(&self, sizes: &Vector) -> f64 {
+        self.components().map(|(i, change)| change.abs() / sizes[i]).fold(0.0, f64::max)
+    }
+}
+
+/// A sum of multiples of shifts. No two of its axis shifts change the same variable.
+pub type Offset<'a> = [(&'a Shift, f64)];
+
+/// A point around which probes are taken.
+#[derive(Clone)]
+pub struct Centre {
+    pub x: Vector,
+    pub point: Point,
+}
+
+impl Centre {
+    pub fn new(space: &Space, x: Vector) -> Self {
+        Self { point: space.point(&x), x }
+    }
+
+    pub fn probe(&self, space: &Space, offset: &Offset) -> Point {
+        if offset.iter().all(|(shift, _)| matches!(shift, Shift::Axis(..))) {
+            let changes = offset.iter().flat_map(|&(shift, times)| {
+                shift.components().map(move |(i, change)| (i, self.x[i] + times * change))
+            });
+            return space.point_beside(&self.point, changes);
+        }
+        space.point(&self.moved(offset))
+    }
+
+    pub fn moved(&self, offset: &Offset) -> Vector {
+        let mut x = self.x.clone();
+        for (shift, times) in offset {
+            shift.add_to(&mut x, *times);
+        }
+        x
+    }
+}
