@@ -1,1 +1,50 @@
-//! Minimise an expensive black-box function in few rounds of parallel evaluation.
+//! Minimise an expensive function that has no gradient, on all cores, with nothing to tune.
+//!
+//! ```
+//! let simulate = |x: &[f64]| (x[0] - 3.0).powi(2) + (x[1] + x[0]).powi(2);
+//! let report = zosah::minimize(simulate, &[0.0, 0.0])?;
+//! assert!(report.success() && (report.x[1] + 3.0).abs() < 1e-3);
+//! # Ok::<(), zosah::Error>(())
+//! ```
+//!
+//! - [`Options`] adds bounds, limits, and a journal from which a killed run resumes.
+//! - [`Solver`] hands out points and takes back outcomes, for programs that own their loop. It
+//!   also runs on any [`Evaluator`].
+//! - [`Report`] has the best point, why the run stopped, and what it cost.
+//! - [`exec`] is the scheduler alone, and [`journal`] reads what a run has written.
+//!
+//! A run is traced in spans named `run`, `step`, `plan`, `batch` and `evaluation`. The feature
+//! `trace` adds a writer of them for Perfetto.
+
+mod driver;
+mod error;
+mod gate;
+mod minimize;
+mod options;
+mod problem;
+mod report;
+mod stop;
+#[cfg(feature = "trace")]
+mod trace;
+
+pub use error::{Error, ErrorKind};
+pub use gate::Solver;
+pub use minimize::minimize;
+pub use options::Options;
+pub use report::{Progress, Report};
+pub use stop::Stop;
+#[cfg(feature = "trace")]
+pub use trace::{Trace, TraceLayer};
+pub use zosah_cache::Evaluation;
+pub use zosah_core::{
+    Adaptive, Cause, Classic, EvalId, Expander, Failure, MAX_VARIABLES, MAX_WIDTH, Method, Outcome,
+    Planes, Point, Rounding, Variable,
+};
+pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
+
+/// Reading the journal of a finished, killed or live run.
+pub mod journal {
+    pub use zosah_cache::{
+        Evaluation, Header, JournalError, JournalFault, Launch, Purpose, Reader, Record, Run,
+    };
+}

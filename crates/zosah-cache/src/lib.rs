@@ -1,0 +1,11 @@
+//! Remembers evaluations: the [`Memo`] table within a run, and the [`Journal`] across runs.
+//!
+//! A [`Reader`] streams the [`Record`]s of a journal, also while a run is writing it.
+
+mod journal;
+mod memo;
+mod record;
+
+pub use journal::{Journal, JournalError, JournalFault, Reader};
+pub use memo::Memo;
+pub use record::{Evaluation, Header, Launch, Purpose, Record, Run};

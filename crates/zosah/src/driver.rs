@@ -1,0 +1,128 @@
+//! The loop between a solver and an evaluator.
+
+use std::{ops::ControlFlow, time::Duration};
+
+use zosah_exec::{Event, Objective, Threads};
+
+use crate::{Cause, Error, Evaluation, Evaluator, Outcome, Progress, Report, Solver, Stop};
+
+/// The longest wait before the observer and the clock are looked at again.
+const POLL: Duration = Duration::from_millis(50);
+
+/// A huge batch enters the evaluator this many tasks at a time, which bounds its queues.
+const WINDOW: usize = 1 << 14;
+
+/// # Running on an evaluator
+impl Solver {
+    /// Runs to the end on `evaluator`, which must have nothing pending.
+    ///
+    /// `observer` is called on this thread after each evaluation, and at least twenty times a
+    /// second between them. Its `Break` stops the run as [`Stop::Interrupted`], and so does a task
+    /// that the evaluator cancels by itself. Any stop cancels the pending tasks, and keeps the
+    /// outcome of each one that finishes all the same, but for the crashes and errors that come
+    /// with an interruption.
+    ///
+    /// # Errors
+    ///
+    /// If the evaluator aborts, or the journal is refused or cannot be written. The error carries
+    /// the report so far.
+    pub fn run(
+        &mut self,
+        evaluator: &mut dyn Evaluator,
+        observer: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Report, Error> {
+        self.meter.workers = Some(evaluator.workers());
+        let earlier_steals = evaluator.steals();
+        let mut driver = Driver { solver: self, evaluator, observer, error: None };
+        driver.drive();
+        let error = driver.error;
+        self.meter.steals = evaluator.steals() - earlier_steals;
+        let finished = self.finish();
+        error.map_or(finished, |error| Err(error.with_report(self.report())))
+    }
+
+    /// [`run`](Self::run)s on the threads that the options describe.
+    ///
+    /// # Errors
+    ///
+    /// As [`run`](Self::run), or if the threads or their states cannot be made.
+    pub fn run_on_threads(
+        &mut self,
+        objective: &impl Objective,
+        observer: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Report, Error> {
+        let threads = self.options.threads();
+        if threads.workers() > Threads::MAX_WORKERS {
+            let (most, workers) = (Threads::MAX_WORKERS, threads.workers());
+            return Err(Error::input(format!("workers must be at most {most}, not {workers}")));
+        }
+        threads.run(objective, |evaluator| self.run(evaluator, observer))?
+    }
+}
+
+struct Driver<'a, F> {
+    solver: &'a mut Solver,
+    evaluator: &'a mut dyn Evaluator,
+    observer: F,
+    /// The first error.
+    error: Option<Error>,
+}
+
+impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
+    fn drive(&mut self) {
+        // What the caller had asked for and not told would otherwise be awaited for ever.
+        self.solver.take_back();
+        self.observe(None);
+        while self.submit() {
+            self.receive(self.solver.time_left().min(POLL));
+        }
+        if self.evaluator.pending() > 0 {
+            self.evaluator.cancel();
+        }
+        while self.evaluator.pending() > 0 {
+            self.receive(POLL);
+        }
+    }
+
+    /// Whether the run goes on.
+    fn submit(&mut self) -> bool {
+        let room = if self.evaluator.pending() < WINDOW { WINDOW } else { 0 };
+        let Some(tasks) = self.solver.ask_at_most(room) else { return false };
+        if !tasks.is_empty() {
+            self.solver.meter.batch_span().in_scope(|| self.evaluator.submit(tasks));
+        }
+        true
+    }
+
+    fn receive(&mut self, patience: Duration) {
+        let received = match self.evaluator.receive(patience) {
+            Some(Event::Completed(completion)) if self.is_casualty(&completion.outcome) => Ok(None),
+            Some(Event::Completed(completion)) => self.solver.complete(completion),
+            Some(Event::Aborted(abort)) => Err(self.solver.fail(abort.into())),
+            Some(Event::Cancelled(_)) => {
+                self.solver.stop();
+                Ok(None)
+            }
+            None => self.solver.commit().map(|()| None),
+        };
+        match received {
+            Ok(latest) => self.observe(latest.as_ref()),
+            Err(error) => drop(self.error.get_or_insert(error)),
+        }
+    }
+
+    /// Whether a failure may be the work of an interruption: a signal hits simulators too.
+    fn is_casualty(&mut self, outcome: &Outcome) -> bool {
+        if !matches!(outcome, Outcome::Failed(failure) if failure.cause != Cause::NotFinite) {
+            return false;
+        }
+        self.observe(None);
+        self.solver.stopped() == Some(Stop::Interrupted)
+    }
+
+    fn observe(&mut self, latest: Option<&Evaluation>) {
+        if (self.observer)(&Progress { latest, ..self.solver.progress() }).is_break() {
+            self.solver.conclude(Stop::Interrupted.because("the observer stopped the run"));
+        }
+    }
+}

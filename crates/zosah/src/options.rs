@@ -1,0 +1,258 @@
+//! The choices of a run.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use zosah_cache::Memo;
+use zosah_core::Settings;
+use zosah_exec::Threads;
+
+use crate::{Error, Method, Outcome, Point, Solver, Variable, default_workers};
+
+/// Sets up a run. Every option has a default that needs no tuning.
+///
+/// Options are checked when a run begins, before anything is evaluated.
+///
+/// # Examples
+///
+/// ```
+/// let report = zosah::Options::new()
+///     .bounds(&[0.0, -0.5], &[2.0, 4.0])
+///     .workers(4)
+///     .max_evaluations(500)
+///     .minimize(|x| (x[0] - 3.0).powi(2) + (x[1] + 1.0).powi(2), &[1.0, 1.0])?;
+/// assert!((report.f - 1.25).abs() < 1e-6);
+/// # Ok::<(), zosah::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) bounds: Option<(Vec<f64>, Vec<f64>)>,
+    pub(crate) scales: Option<Vec<f64>>,
+    pub(crate) settings: Settings,
+    pub(crate) maximize: bool,
+    pub(crate) max_evaluations: Option<u64>,
+    pub(crate) max_steps: Option<u64>,
+    pub(crate) max_time: Option<Duration>,
+    pub(crate) max_failures_in_a_row: Option<u64>,
+    pub(crate) target: Option<f64>,
+    pub(crate) workers: Option<usize>,
+    pub(crate) width: Option<usize>,
+    stack_size: Option<usize>,
+    pinned: bool,
+    cache_size: Option<usize>,
+    pub(crate) known: Vec<(Point, Outcome)>,
+    pub(crate) journal: Option<PathBuf>,
+    pub(crate) fingerprint: BTreeMap<String, String>,
+    pub(crate) trust_journal: bool,
+    pub(crate) retry_failed: bool,
+    pub(crate) keep_history: bool,
+}
+
+/// # The problem
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps every point in a box. An infinite bound is open, and equal bounds pin a variable.
+    pub fn bounds(self, lower: &[f64], upper: &[f64]) -> Self {
+        Self { bounds: Some((lower.into(), upper.into())), ..self }
+    }
+
+    /// The size of a change that matters, for each variable. See [`Variable::scale`].
+    pub fn scales(self, scales: &[f64]) -> Self {
+        Self { scales: Some(scales.into()), ..self }
+    }
+
+    /// Seeks the greatest value instead. Targets, reports and journals keep the objective's sign.
+    pub fn maximize(self, maximize: bool) -> Self {
+        Self { maximize, ..self }
+    }
+
+    /// Adds evaluations already made. The search starts from the best of them that lies inside
+    /// the bounds, and pays for none of them again. They are neither counted nor journalled.
+    pub fn known<O: Into<Outcome>>(
+        mut self,
+        known: impl IntoIterator<Item = (Vec<f64>, O)>,
+    ) -> Self {
+        self.known.extend(known.into_iter().map(|(x, outcome)| (Point::new(x), outcome.into())));
+        self
+    }
+
+    /// The method. The default is [`Method::Adaptive`].
+    pub fn method(mut self, method: Method) -> Self {
+        self.settings.method = method;
+        self
+    }
+
+    /// Fixes every random choice. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+}
+
+/// # When to stop
+impl Options {
+    /// A step shorter than this share of each variable's size counts as none. The default is 1e-8.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.settings.tolerance = tolerance;
+        self
+    }
+
+    /// Stops at a value this good: at once at width 1, and otherwise within four rounds.
+    pub fn target(self, target: f64) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    /// A hard limit on evaluations, those of a resumed journal included. The default grows with
+    /// the number of variables.
+    pub fn max_evaluations(self, evaluations: u64) -> Self {
+        Self { max_evaluations: Some(evaluations), ..self }
+    }
+
+    /// A limit on the method's steps, those of a resumed journal included.
+    pub fn max_steps(self, steps: u64) -> Self {
+        Self { max_steps: Some(steps), ..self }
+    }
+
+    /// No evaluation begins once the solver is this old. Those running on threads are awaited.
+    pub fn max_time(self, time: Duration) -> Self {
+        Self { max_time: Some(time), ..self }
+    }
+
+    /// Stops after a batch that ends this many failures in a row, as when a licence server is
+    /// lost. The default is 20 + 3 (variables + width).
+    pub fn max_failures_in_a_row(self, failures: u64) -> Self {
+        Self { max_failures_in_a_row: Some(failures), ..self }
+    }
+}
+
+/// # Workers
+impl Options {
+    /// How many threads call the objective. The default is [`default_workers`].
+    pub fn workers(self, workers: usize) -> Self {
+        Self { workers: Some(workers), ..self }
+    }
+
+    /// How many evaluations the batches are shaped for. It defaults to the given workers, else to
+    /// the journal's width, else to [`default_workers`]. At one width, any number of workers
+    /// gives the same bits.
+    pub fn width(self, width: usize) -> Self {
+        Self { width: Some(width), ..self }
+    }
+
+    /// The stack of each worker, in bytes. The default is [`Threads::STACK_SIZE`].
+    pub fn stack_size(self, bytes: usize) -> Self {
+        Self { stack_size: Some(bytes), ..self }
+    }
+
+    /// Keeps each worker on one core.
+    pub fn pinned(self, pinned: bool) -> Self {
+        Self { pinned, ..self }
+    }
+
+    /// The scheduler that these options describe.
+    pub fn threads(&self) -> Threads {
+        Threads::new(self.workers.unwrap_or_else(default_workers))
+            .stack_size(self.stack_size.unwrap_or(Threads::STACK_SIZE))
+            .pinned(self.pinned)
+            .acknowledged(self.journal.is_some())
+    }
+}
+
+/// # What is remembered
+impl Options {
+    /// Writes each outcome to this file as it arrives, and resumes from the file if it exists.
+    ///
+    /// A resume evaluates the best journalled point once more, and refuses another objective.
+    pub fn journal(self, path: impl Into<PathBuf>) -> Self {
+        Self { journal: Some(path.into()), ..self }
+    }
+
+    /// Adds a `part` that decides the objective's values, such as a mesh, with its version or
+    /// digest. A journal with another digest is refused, and the error names the part.
+    pub fn fingerprint(mut self, part: impl Into<String>, digest: impl Into<String>) -> Self {
+        self.fingerprint.insert(part.into(), digest.into());
+        self
+    }
+
+    /// Resumes without evaluating the best journalled point again. The fingerprint still counts.
+    pub fn trust_journal(self, trust_journal: bool) -> Self {
+        Self { trust_journal, ..self }
+    }
+
+    /// Evaluates the journal's failed points again, before anything else.
+    pub fn retry_failed(self, retry_failed: bool) -> Self {
+        Self { retry_failed, ..self }
+    }
+
+    /// How many of the latest points are never paid for twice. The default is a million.
+    pub fn cache_size(self, points: usize) -> Self {
+        Self { cache_size: Some(points), ..self }
+    }
+
+    /// Keeps every evaluation in memory, for [`Report::history`](crate::Report::history).
+    pub fn keep_history(self, keep_history: bool) -> Self {
+        Self { keep_history, ..self }
+    }
+
+    pub(crate) fn memo(&self) -> Memo {
+        Memo::new(self.cache_size.unwrap_or(Memo::DEFAULT_CAPACITY))
+    }
+}
+
+/// # Making a solver
+impl Options {
+    /// A solver that sets out from `start`, or from where its journal ends.
+    ///
+    /// # Errors
+    ///
+    /// If the start or an option is wrong, or the journal cannot be resumed.
+    pub fn solver(&self, start: &[f64]) -> Result<Solver, Error> {
+        self.solver_for(start.iter().copied().map(Variable::new).collect())
+    }
+
+    /// A solver for variables with their own names, bounds, scales or rounding.
+    /// [`bounds`](Self::bounds) and [`scales`](Self::scales), if given, replace theirs.
+    ///
+    /// # Errors
+    ///
+    /// As [`solver`](Self::solver).
+    pub fn solver_for(&self, variables: Vec<Variable>) -> Result<Solver, Error> {
+        Solver::new(self.clone(), variables, None)
+    }
+
+    /// A solver that asks for just these points, and for none that its journal holds.
+    /// [`Report::swept`](crate::Report::swept) has their outcomes.
+    ///
+    /// # Errors
+    ///
+    /// As [`solver`](Self::solver), or if a point has a wrong length or lies outside the bounds.
+    pub fn sweeper(
+        &self,
+        variables: Vec<Variable>,
+        points: Vec<Vec<f64>>,
+    ) -> Result<Solver, Error> {
+        Solver::new(self.clone(), variables, Some(points))
+    }
+
+    /// Checks what the method does not.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let counts = [
+            ("workers", self.workers.map(|workers| workers as u64)),
+            ("width", self.width.map(|width| width as u64)),
+            ("max_evaluations", self.max_evaluations),
+            ("max_steps", self.max_steps),
+            ("max_failures_in_a_row", self.max_failures_in_a_row),
+        ];
+        if let Some((name, _)) = counts.iter().find(|(_, count)| *count == Some(0)) {
+            return Err(Error::input(format!("{name} must be at least 1, not 0")));
+        }
+        if self.target.is_some_and(f64::is_nan) {
+            return Err(Error::input("the target is NaN"));
+        }
+        Ok(())
+    }
+}

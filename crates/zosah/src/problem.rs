@@ -1,0 +1,112 @@
+//! The variables and settings of a run, once they are checked.
+
+use std::collections::BTreeMap;
+
+use zosah_cache::Header;
+use zosah_core::{Search, Settings};
+
+use crate::{Error, Options, Point, Variable};
+
+pub(crate) struct Problem {
+    pub variables: Vec<Variable>,
+    pub start: Point,
+    pub default_budget: u64,
+    /// The method minimises this times the objective.
+    pub sign: f64,
+    settings: Settings,
+}
+
+impl Problem {
+    pub fn new(mut variables: Vec<Variable>, options: &Options) -> Result<Self, Error> {
+        let dimension = variables.len();
+        if let Some((lower, upper)) = &options.bounds {
+            check_length("the lower bounds", lower.len(), dimension)?;
+            check_length("the upper bounds", upper.len(), dimension)?;
+            for (variable, (&lower, &upper)) in variables.iter_mut().zip(lower.iter().zip(upper)) {
+                (variable.lower, variable.upper) = (lower, upper);
+            }
+        }
+        if let Some(scales) = &options.scales {
+            check_length("the scales", scales.len(), dimension)?;
+            for (variable, &scale) in variables.iter_mut().zip(scales) {
+                variable.scale = Some(scale);
+            }
+        }
+        let mut settings = options.settings.clone();
+        settings.width = options.width.or(options.workers).unwrap_or_else(crate::default_workers);
+        let default_budget =
+            Search::new(&variables, &settings).map_err(Error::input)?.default_budget();
+        let start = Point::new(variables.iter().map(|variable| variable.start).collect());
+        let sign = if options.maximize { -1.0 } else { 1.0 };
+        Ok(Self { variables, start, default_budget, sign, settings })
+    }
+
+    /// The width, unless a journal has another and the user gave none.
+    pub fn width(&self) -> usize {
+        self.settings.width
+    }
+
+    pub fn search(&self, start: &[f64], width: usize) -> Result<Search, Error> {
+        let mut variables = self.variables.clone();
+        for (variable, &start) in variables.iter_mut().zip(start) {
+            variable.start = start;
+        }
+        let mut settings = self.settings.clone();
+        settings.width = width;
+        Search::new(&variables, &settings).map_err(Error::input)
+    }
+
+    pub fn header(&self, fingerprint: BTreeMap<String, String>) -> Header {
+        let names: Option<_> =
+            self.variables.iter().map(|variable| variable.name.clone()).collect();
+        Header { dimension: self.variables.len(), names: names.unwrap_or_default(), fingerprint }
+    }
+
+    pub fn contains(&self, point: &Point) -> bool {
+        self.first_outside(&point.to_vec()).is_none()
+    }
+
+    /// Checks a point that the user gave, which messages call `what`.
+    pub fn check_point(&self, what: &str, x: &[f64]) -> Result<(), Error> {
+        check_length(what, x.len(), self.variables.len())?;
+        match x.iter().position(|value| !value.is_finite()) {
+            Some(index) => {
+                Err(Error::input(format!("{what}: {} is {}", self.name(index), x[index])))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The point that the objective is given when the user asks for `x`.
+    pub fn admit(&self, what: &str, mut x: Vec<f64>) -> Result<Point, Error> {
+        self.check_point(what, &x)?;
+        if let Some(index) = self.first_outside(&x) {
+            let (name, value) = (self.name(index), x[index]);
+            let Variable { lower, upper, .. } = self.variables[index];
+            let message = format!("{what}: {name} = {value:?} is outside [{lower:?}, {upper:?}]");
+            return Err(Error::input(message));
+        }
+        for (value, variable) in x.iter_mut().zip(&self.variables) {
+            *value = variable.rounding.as_ref().map_or(*value, |rounding| rounding.apply(*value));
+        }
+        Ok(Point::new(x))
+    }
+
+    fn first_outside(&self, x: &[f64]) -> Option<usize> {
+        let mut pairs = x.iter().zip(&self.variables);
+        pairs.position(|(value, variable)| !(variable.lower..=variable.upper).contains(value))
+    }
+
+    fn name(&self, index: usize) -> String {
+        self.variables[index].name.clone().unwrap_or_else(|| format!("x[{index}]"))
+    }
+}
+
+fn check_length(what: &str, length: usize, dimension: usize) -> Result<(), Error> {
+    if length == dimension {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{what}: the length is {length}, but there are {dimension} variables"
+    )))
+}

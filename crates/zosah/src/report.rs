@@ -1,0 +1,102 @@
+//! What a run tells its user, as it goes and at its end.
+
+use std::{fmt, time::Duration};
+
+use crate::{EvalId, Evaluation, Point, Stop};
+
+/// The result of a run. Its counts include all that a resumed journal held.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The best point really evaluated, or the start if no point has a value.
+    pub x: Vec<f64>,
+    /// The objective's value at `x`, or NaN if no point has a value.
+    pub f: f64,
+    /// The evaluation that gave `f`, unless it was known beforehand.
+    pub best_id: Option<EvalId>,
+    /// Why the run ended.
+    pub stop: Stop,
+    /// The same in a sentence, with its figures.
+    pub message: String,
+    /// The figure that ended the run, such as the gain still promised. NaN if there is none.
+    pub stop_value: f64,
+    /// What `stop_value` was held against. NaN if there is none.
+    pub stop_threshold: f64,
+    /// The variables that had no effect on the objective.
+    pub idle_variables: Vec<usize>,
+    /// How many points were paid for, failures included. The check on resuming is not among them.
+    pub evaluations: u64,
+    /// How many of the evaluations failed.
+    pub failures: u64,
+    /// How many of the evaluations came from the journal.
+    pub resumed: u64,
+    /// The sum over batches of ⌈fresh points / width⌉: the run's length, were all evaluations equal.
+    pub rounds: u64,
+    /// How many steps the method completed.
+    pub steps: u64,
+    /// How many points were asked for again and cost nothing.
+    pub cache_hits: u64,
+    /// How many evaluations ran on another worker than the one they were dealt to.
+    pub steals: u64,
+    /// The share of the workers' time that went into the objective. Ask and tell has no workers.
+    pub utilisation: Option<f64>,
+    /// The width in force.
+    pub width: usize,
+    /// The time since the solver was made.
+    pub elapsed: Duration,
+    /// What a user should know of how a journal was resumed.
+    pub notes: Vec<String>,
+    /// With [`keep_history`](crate::Options::keep_history), every evaluation in the order of ids.
+    pub history: Vec<Evaluation>,
+    /// For a sweep, the evaluation of each given point, unless the run stopped before it.
+    pub swept: Vec<Option<Evaluation>>,
+}
+
+impl Report {
+    /// Whether the run converged, reached its target or finished its sweep.
+    pub fn success(&self) -> bool {
+        self.stop.success()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { stop, message, evaluations, failures, rounds, cache_hits, steals, .. } = self;
+        writeln!(f, "{stop}: {message}")?;
+        writeln!(f, "f = {:?}", self.f)?;
+        write!(f, "{evaluations} evaluations ({failures} failed) in {rounds} rounds ")?;
+        write!(f, "of width {}, {cache_hits} cache hits, {:.2?}", self.width, self.elapsed)?;
+        if let Some(utilisation) = self.utilisation {
+            write!(f, "; workers {:.0}% busy, {steals} steals", 100.0 * utilisation)?;
+        }
+        self.notes.iter().try_for_each(|note| write!(f, "\nnote: {note}"))
+    }
+}
+
+/// A run so far. It costs nothing to make.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// For an observer, the evaluation that has just ended. It is also called between them.
+    pub latest: Option<&'a Evaluation>,
+    /// The best point so far, or the start.
+    pub x: &'a Point,
+    /// The value at `x`, or NaN if no point has one yet.
+    pub f: f64,
+    /// The evaluation that gave `f`.
+    pub best_id: Option<EvalId>,
+    /// How many points were paid for.
+    pub evaluations: u64,
+    /// How many of them failed.
+    pub failures: u64,
+    /// How many of them came from the journal.
+    pub resumed: u64,
+    /// The limit on `evaluations`.
+    pub budget: u64,
+    /// How many rounds have begun.
+    pub rounds: u64,
+    /// How many steps are complete.
+    pub steps: u64,
+    /// The time since the solver was made.
+    pub elapsed: Duration,
+}

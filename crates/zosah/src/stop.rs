@@ -1,0 +1,77 @@
+//! Why a run ends.
+
+use std::fmt;
+
+/// The reason for which a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stop {
+    /// No step gains anything more, and an audit of the point agrees.
+    Converged,
+    /// A value reached the target.
+    Target,
+    /// A sweep has an outcome for each of its points.
+    Swept,
+    /// The evaluations or the steps were used up.
+    Budget,
+    /// The method makes no progress, and cannot vouch for the point.
+    Stalled,
+    /// The objective goes on improving without end.
+    Unbounded,
+    /// The time was used up.
+    Time,
+    /// The caller or the observer stopped the run, or it has not ended yet.
+    Interrupted,
+    /// The start failed, a long run of points failed, or there was an error.
+    Failed,
+}
+
+impl Stop {
+    /// The word for this reason in every front end.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Converged => "converged",
+            Self::Target => "target",
+            Self::Swept => "swept",
+            Self::Budget => "budget",
+            Self::Stalled => "stalled",
+            Self::Unbounded => "unbounded",
+            Self::Time => "time",
+            Self::Interrupted => "interrupted",
+            Self::Failed => "failed",
+        }
+    }
+
+    /// Whether the run did what it was asked to do.
+    pub fn success(self) -> bool {
+        matches!(self, Self::Converged | Self::Target | Self::Swept)
+    }
+
+    pub(crate) fn because(self, message: impl Into<String>) -> Conclusion {
+        let (value, threshold) = (f64::NAN, f64::NAN);
+        Conclusion { stop: self, message: message.into(), value, threshold, idle: Vec::new() }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A [`Stop`] with its evidence.
+#[derive(Clone, Debug)]
+pub(crate) struct Conclusion {
+    pub stop: Stop,
+    pub message: String,
+    pub value: f64,
+    pub threshold: f64,
+    /// The variables that had no effect.
+    pub idle: Vec<usize>,
+}
+
+impl Conclusion {
+    pub fn measuring(self, value: f64, threshold: f64) -> Self {
+        Self { value, threshold, ..self }
+    }
+}
