@@ -4,7 +4,7 @@ use std::{
     iter,
     sync::{
         Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering},
+        atomic::{AtomicU64, Ordering},
     },
 };
 
@@ -24,7 +24,6 @@ pub(super) struct Dealer {
 pub(super) struct Queues {
     injector: Injector<Job>,
     deques: Vec<Stealer<Job>>,
-    next_victim: AtomicUsize,
     steals: AtomicU64,
     closed: Mutex<bool>,
     wake: Condvar,
@@ -83,20 +82,18 @@ impl Queues {
     fn find(&self, worker: usize) -> Option<Job> {
         settle(|| self.deques[worker].steal())
             .or_else(|| settle(|| self.injector.steal()))
-            .or_else(|| self.steal(worker))
+            .or_else(|| settle(|| self.steal(worker)))
     }
 
-    /// One job at a time: a second one in hand would wait behind the first while others idle.
-    /// Thieves take the deques in turn, so that the oldest jobs of all go first.
-    fn steal(&self, thief: usize) -> Option<Job> {
-        let first = self.next_victim.load(Ordering::Relaxed);
-        let (victim, job) = (first..self.deques.len())
-            .chain(0..first)
-            .find_map(|victim| Some((victim, settle(|| self.deques[victim].steal())?)))?;
-        self.next_victim.store(victim + 1, Ordering::Relaxed);
+    /// Takes from the longest deque, whose owner is furthest behind, and one job at a time: a
+    /// second one in hand would wait behind the first while others idle.
+    fn steal(&self, thief: usize) -> Steal<Job> {
+        let lengths = self.deques.iter().map(Stealer::len).zip(0..);
+        let Some((1.., victim)) = lengths.max() else { return Steal::Empty };
+        let Steal::Success(job) = self.deques[victim].steal() else { return Steal::Retry };
         let stolen = victim != thief && !job.is_cancelled();
         self.steals.fetch_add(u64::from(stolen), Ordering::Relaxed);
-        Some(job)
+        Steal::Success(job)
     }
 }
 
