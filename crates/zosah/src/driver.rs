@@ -2,7 +2,7 @@
 
 use std::{ops::ControlFlow, time::Duration};
 
-use zosah_exec::{Event, Objective, Threads};
+use zosah_exec::{Event, Objective};
 
 use crate::{Cause, Error, Evaluation, Evaluator, Outcome, Progress, Report, Solver, Stop};
 
@@ -51,12 +51,7 @@ impl Solver {
         objective: &impl Objective,
         observer: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Report, Error> {
-        let threads = self.options.threads();
-        if threads.workers() > Threads::MAX_WORKERS {
-            let (most, workers) = (Threads::MAX_WORKERS, threads.workers());
-            return Err(Error::input(format!("workers must be at most {most}, not {workers}")));
-        }
-        threads.run(objective, |evaluator| self.run(evaluator, observer))?
+        self.options.threads().run(objective, |evaluator| self.run(evaluator, observer))?
     }
 }
 

@@ -48,3 +48,10 @@ pub mod journal {
         Evaluation, Header, JournalError, JournalFault, Launch, Purpose, Reader, Record, Run,
     };
 }
+
+/// Compiles and runs the manual's examples.
+#[cfg(all(doctest, feature = "trace"))]
+#[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/journal.md")]
+#[doc = include_str!("../../../docs/profiling.md")]
+struct Manual;

@@ -250,6 +250,10 @@ impl Options {
         if let Some((name, _)) = counts.iter().find(|(_, count)| *count == Some(0)) {
             return Err(Error::input(format!("{name} must be at least 1, not 0")));
         }
+        if let Some(workers) = self.workers.filter(|&workers| workers > Threads::MAX_WORKERS) {
+            let most = Threads::MAX_WORKERS;
+            return Err(Error::input(format!("workers must be at most {most}, not {workers}")));
+        }
         if self.target.is_some_and(f64::is_nan) {
             return Err(Error::input("the target is NaN"));
         }

@@ -1,0 +1,197 @@
+use std::{fs, path::Path, time::Duration};
+
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use tempfile::NamedTempFile;
+use zosah_cache::{
+    Evaluation, Header, Journal, JournalError, JournalFault, Launch, Purpose, Reader, Record, Run,
+};
+use zosah_core::{Cause, EvalId, Outcome, Point};
+
+/// Every release must read this file as [`sample_records`].
+const SAMPLE: &str = include_str!("samples/format-1.journal");
+
+fn header() -> Header {
+    let fingerprint = [("command".into(), "9f2c".into())].into();
+    Header { dimension: 2, names: vec!["gap".into(), "width".into()], fingerprint }
+}
+
+fn evaluation(id: u64, point: Point, outcome: impl Into<Outcome>) -> Evaluation {
+    Evaluation {
+        id: EvalId(id),
+        purpose: Purpose::Search,
+        point,
+        outcome: outcome.into(),
+        step: 0,
+        round: 1 + id / 2,
+        worker: Some(id as usize % 2),
+        started: 1_800_000_000.25,
+        duration: Duration::from_millis(1500),
+    }
+}
+
+fn sample_records() -> Vec<Record> {
+    let start = vec![0.1, 3e-8];
+    let base = Point::new(start.clone());
+    let probe = base.base_with([(1, 4e-8)]);
+    let crash = Outcome::failed(Cause::Crash, "status 3\n\"mesh\" too coarse");
+    vec![
+        Record::Run(Run {
+            started: 1_800_000_000.0,
+            workers: 2,
+            method: "adaptive".into(),
+            seed: 7,
+            maximize: false,
+            start: start.clone(),
+            lower: vec![Some(0.0), None],
+            upper: vec![None, Some(1.0)],
+        }),
+        Record::Launch(Launch { width: 2, start }),
+        Record::Evaluation(evaluation(0, base.clone(), 12.5)),
+        Record::Evaluation(evaluation(2, probe.clone(), crash)),
+        Record::Evaluation(evaluation(1, base.base_with([(0, 0.2)]), 11.0)),
+        Record::Evaluation(Evaluation { purpose: Purpose::Retry, ..evaluation(3, probe, -1e-300) }),
+    ]
+}
+
+fn file_of(bytes: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    file
+}
+
+fn read(path: impl AsRef<Path>) -> Result<Vec<Record>, JournalError> {
+    Reader::open(path)?.collect()
+}
+
+fn append(path: impl AsRef<Path>, records: &[Record]) -> Result<(), JournalError> {
+    let mut journal = Journal::open(path, &header(), drop)?;
+    for record in records {
+        match record {
+            Record::Run(run) => journal.add_run(run),
+            Record::Launch(launch) => journal.add_launch(launch),
+            Record::Evaluation(evaluation) => journal.add_evaluation(evaluation),
+            _ => unreachable!(),
+        }
+    }
+    journal.commit()
+}
+
+/// Opens `bytes` for writing, which must fail and leave them alone.
+fn refusal(bytes: impl AsRef<[u8]>) -> JournalFault {
+    let file = file_of(&bytes);
+    let fault = append(&file, &[]).unwrap_err().fault;
+    assert_eq!(fs::read(&file).unwrap(), bytes.as_ref());
+    fault
+}
+
+fn line(body: &str) -> String {
+    format!("{:08x} {body}\n", crc32fast::hash(body.as_bytes()))
+}
+
+#[test]
+fn format_1_is_read_and_written() {
+    let sample = file_of(SAMPLE);
+    assert_eq!(Reader::open(&sample).unwrap().header(), Some(&header()));
+    assert_eq!(read(&sample).unwrap(), sample_records());
+    let written = file_of("");
+    append(&written, &sample_records()).unwrap();
+    assert_eq!(fs::read_to_string(&written).unwrap(), SAMPLE);
+}
+
+#[test]
+fn every_bit_of_every_number_survives_among_many_bases() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut any = || Some(f64::from_bits(rng.random())).filter(|x| x.is_finite()).unwrap_or(5e-324);
+    let bases: Vec<_> = (0..40).map(|_| Point::new(vec![any(), any()])).collect();
+    let probe = |id: u64| {
+        let base = &bases[any().to_bits() as usize % bases.len()];
+        Record::Evaluation(evaluation(id, base.base_with([(1, any())]), any()))
+    };
+    let records: Vec<_> = (0..3000).map(probe).collect();
+    let file = file_of("");
+    for part in records.chunks(1000) {
+        append(&file, part).unwrap();
+    }
+    assert_eq!(read(&file).unwrap(), records);
+}
+
+#[test]
+fn a_cut_at_any_byte_loses_only_the_torn_record() {
+    let records = sample_records();
+    let is_record =
+        |line: &&str| line.contains('{') && !line.contains(" header ") && !line.contains(" base ");
+    for length in 0..=SAMPLE.len() {
+        let is_whole = |line: &&str| SAMPLE.lines().any(|whole| whole == *line);
+        let whole = SAMPLE[..length].lines().filter(is_whole).filter(is_record).count();
+        let file = file_of(&SAMPLE[..length]);
+        assert_eq!(read(&file).unwrap(), records[..whole], "cut at {length}");
+        // Before its first evaluation, a journal begins anew.
+        append(&file, &records[if whole < 3 { 0 } else { whole }..]).unwrap();
+        assert_eq!(read(&file).unwrap(), records, "cut at {length}");
+    }
+}
+
+#[test]
+fn damage_to_any_byte_before_the_last_record_names_its_line() {
+    let first_record = SAMPLE.find('\n').unwrap() + 1;
+    for at in first_record..=SAMPLE.trim_end().rfind('\n').unwrap() {
+        let mut bytes = SAMPLE.as_bytes().to_vec();
+        bytes[at] ^= 1;
+        let expected = 1 + SAMPLE[..at].matches('\n').count() as u64;
+        let fault = refusal(bytes);
+        assert!(
+            matches!(fault, JournalFault::Damaged { line, .. } if line == expected),
+            "{at}: {fault}"
+        );
+    }
+}
+
+#[test]
+fn records_that_make_no_sense_are_damage() {
+    let rest = r#""id":9,"step":0,"round":1,"value":1,"started":0,"seconds":0"#;
+    for point in [r#""x":[1]"#, r#""base":77,"set":[[0,1]]"#, r#""base":2,"set":[[2,1]]"#] {
+        let fault = refusal(SAMPLE.to_owned() + &line(&format!("evaluation {{{rest},{point}}}")));
+        assert!(matches!(fault, JournalFault::Damaged { line: 10, .. }), "{fault}");
+    }
+}
+
+#[test]
+fn an_editor_or_a_power_cut_does_no_harm() {
+    let saved = [
+        format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n")),
+        SAMPLE.replace('\n', "\n\n"),
+        SAMPLE.trim_end().to_owned(),
+        format!("{SAMPLE}\0\0\0\0"),
+    ];
+    let mut records = sample_records();
+    records.push(Record::Launch(Launch { width: 1, start: vec![0.0; 2] }));
+    for text in saved {
+        let file = file_of(&text);
+        append(&file, &records[6..]).unwrap();
+        assert_eq!(read(&file).unwrap(), records, "{text:?}");
+    }
+}
+
+#[test]
+fn additions_of_a_later_release_are_passed_over() {
+    let evaluation = r#"evaluation {"id":9,"step":0,"round":1,"x":[1,2],"value":3,"residuals":[1],"purpose":"new","started":0,"seconds":0}"#;
+    let file = file_of([SAMPLE, &line("constraint {}"), &line(evaluation)].concat());
+    let records = read(&file).unwrap();
+    assert!(matches!(&records[6..], [Record::Evaluation(last)] if last.outcome == 3.0.into()));
+}
+
+#[test]
+fn other_files_are_left_alone() {
+    for text in ["my notes", "x,y\n1,2\n", "\n", "zosah journal\n", &"9".repeat(100_000)] {
+        assert!(matches!(refusal(text), JournalFault::Foreign));
+    }
+    assert!(matches!(refusal(SAMPLE.replace("journal 1", "journal 2")), JournalFault::Newer(2)));
+}
+
+#[test]
+fn a_changed_header_names_each_part() {
+    let fingerprint = [("command".into(), "0000".into()), ("mesh".into(), "1".into())].into();
+    let other = Header { names: vec!["width".into(), "gap".into()], fingerprint, ..header() };
+    let error = Journal::open(file_of(SAMPLE), &other, drop).unwrap_err();
+    assert!(error.to_string().contains("What changed: command, mesh, the names of the variables."));
+}

@@ -1,0 +1,4 @@
+//! The memo table and the journal, without a solver.
+
+mod journal;
+mod memo;
