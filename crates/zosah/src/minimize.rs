@@ -85,7 +85,7 @@ impl Options {
         start: &[f64],
     ) -> Result<Report, Error> {
         on_rayon(&from_fn(objective), |pool| {
-            self.clone().workers(pool.workers()).solver(start)?.run(pool, unobserved)
+            self.clone().default_workers(pool.workers()).solver(start)?.run(pool, unobserved)
         })?
     }
 }

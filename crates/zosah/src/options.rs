@@ -37,6 +37,7 @@ pub struct Options {
     pub(crate) target: Option<f64>,
     pub(crate) workers: Option<usize>,
     pub(crate) width: Option<usize>,
+    default_workers: Option<usize>,
     stack_size: Option<usize>,
     pinned: bool,
     cache_size: Option<usize>,
@@ -143,6 +144,12 @@ impl Options {
         Self { width: Some(width), ..self }
     }
 
+    /// For a front end: stands in for [`default_workers`]. Unlike [`workers`](Self::workers), it
+    /// lets a resumed run keep its width.
+    pub fn default_workers(self, workers: usize) -> Self {
+        Self { default_workers: Some(workers), ..self }
+    }
+
     /// The stack of each worker, in bytes. The default is [`Threads::STACK_SIZE`].
     pub fn stack_size(self, bytes: usize) -> Self {
         Self { stack_size: Some(bytes), ..self }
@@ -155,7 +162,7 @@ impl Options {
 
     /// The scheduler that these options describe.
     pub fn threads(&self) -> Threads {
-        Threads::new(self.workers.unwrap_or_else(default_workers))
+        Threads::new(self.workers.or(self.default_workers).unwrap_or_else(default_workers))
             .stack_size(self.stack_size.unwrap_or(Threads::STACK_SIZE))
             .pinned(self.pinned)
             .acknowledged(self.journal.is_some())

@@ -33,7 +33,7 @@ impl Problem {
             }
         }
         let mut settings = options.settings.clone();
-        settings.width = options.width.or(options.workers).unwrap_or_else(crate::default_workers);
+        settings.width = options.width.unwrap_or_else(|| options.threads().workers());
         let default_budget =
             Search::new(&variables, &settings).map_err(Error::input)?.default_budget();
         let start = Point::new(variables.iter().map(|variable| variable.start).collect());

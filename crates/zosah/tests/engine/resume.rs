@@ -47,7 +47,7 @@ fn the_width_is_kept_unless_one_is_given() {
 
     let widened = run(&unspecified.clone().workers(7), 120, &calls);
     assert!(widened.notes[0].contains("was 5 and is 7") && widened.f < kept.f);
-    let later = run(&unspecified, 150, &calls);
+    let later = run(&unspecified.default_workers(2), 150, &calls);
     assert_eq!((later.width, later.notes.len(), calls.count()), (7, 0, 153));
 }
 
