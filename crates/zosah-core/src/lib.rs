@@ -4,6 +4,9 @@
 //! points and is given their values. Behind it, each method is an `async fn` that awaits its
 //! batches, so that it reads as straight-line code.
 
+#![allow(clippy::all, dead_code)]
+
+mod adaptive;
 mod classic;
 mod input;
 mod line;
@@ -17,6 +20,7 @@ mod shift;
 mod space;
 mod spectrum;
 mod variable;
+mod wall;
 
 pub use input::{InvalidInput, MAX_VARIABLES, MAX_WIDTH};
 pub use outcome::{Cause, EvalId, Failure, Outcome};

@@ -14,12 +14,12 @@ const MAX_STEP: f64 = 10.0;
 const MAX_ROUNDS: usize = 10;
 /// The most lengths in a round after the first.
 const LATER_LENGTHS: usize = 8;
-const MIN_SHRINK: f64 = 0.1;
+const MIN_SHRINK: f64 = 0.15;
 const MAX_SHRINK: f64 = 0.5;
 const MAX_STRETCH: f64 = 6.0;
 /// Another round must promise this share of the gain so far, over the rounds that a gradient takes.
-const WORTH: f64 = 0.3;
-const POWER_MODEL: f64 = 0.0;
+const WORTH: f64 = 0.2;
+const POWER_MODEL: f64 = 1.0;
 const NOISE_WORTH: f64 = 2.0;
 
 /// The values known along x + t·direction, kept inside the bounds.

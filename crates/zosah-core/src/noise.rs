@@ -1,10 +1,13 @@
 //! The noise level σ of the objective: read from the digits of its values, and measured.
 
 use crate::{
+    Query,
     Vector,
     run::{Run, Site},
 };
 
+const TWIN_SHARE: f64 = 1e-11;
+const TWIN_COUNT: usize = 4;
 /// The round-off of a sum of doubles, relative to its size.
 const ROUND_OFF: f64 = 4e-16;
 /// The standard deviation of a rounding error, in steps of the last digit.
@@ -107,8 +110,32 @@ impl Noise {
     }
 }
 
+/// Points so close to `x` that only noise can make their values differ from its value.
+pub fn twins(run: &mut Run, x: &Vector, count: usize) -> Vec<Query> {
+    let nudges = run.space.sizes(x) * TWIN_SHARE;
+    let twin = |_| {
+        let nudge = run.random_vector(x.len()).component_mul(&nudges);
+        run.space.point(&(x + nudge)).into()
+    };
+    (0..count).map(twin).collect()
+}
+
+/// Measures σ again at `site`. Where the noise is heavy, a mean also replaces its value, which won by luck.
+pub async fn measure(run: &mut Run, site: &mut Site, stride: &Vector) {
+    if run.is_noisy(site.f) {
+        let queries = twins(run, &site.x, TWIN_COUNT.next_multiple_of(run.width).min(16));
+        let mut values = run.evaluate(queries).await;
+        values.retain(|value| value.is_finite());
+        if let Some(sigma) = scatter_of(&values, 1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f)) {
+            site.f = values.iter().sum::<f64>() / values.len() as f64;
+            return run.noise.record(sigma, site.f);
+        }
+    }
+    measure_along(run, site, stride).await;
+}
+
 /// Measures σ along a line from `site`, at the spacing `stride` or wider if the values do not move.
-pub async fn measure(run: &mut Run, site: &Site, stride: &Vector) {
+async fn measure_along(run: &mut Run, site: &Site, stride: &Vector) {
     let reach = LINE_POINTS as f64;
     let sizes = run.space.sizes(&site.x);
     let mut stride = stride.clone();
@@ -128,9 +155,9 @@ pub async fn measure(run: &mut Run, site: &Site, stride: &Vector) {
                 run.noise.record(sigma, site.f);
             }
             return;
-        }
-        stride *= WIDENING;
-    }
+}
+stride *= WIDENING;
+}
 }
 
 /// The σ that explains the differences of `order` among evenly spaced values.

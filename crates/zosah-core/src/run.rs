@@ -40,6 +40,7 @@ pub struct Run {
     pub first: f64,
     /// Whether any value has differed from the first.
     pub varied: bool,
+    pub wall: Option<crate::wall::Wall>,
     lowest: Option<(Point, f64)>,
     mailbox: Arc<Mutex<Mailbox>>,
 }
@@ -57,6 +58,7 @@ impl Run {
             failures: 0,
             first: FAILED,
             varied: false,
+            wall: None,
             lowest: None,
             mailbox,
         }
@@ -111,6 +113,21 @@ impl Run {
     /// The lowest of all points evaluated, probes included.
     pub fn lowest(&self) -> Option<Site> {
         self.lowest.as_ref().map(|(point, f)| Site { x: self.space.locate(point), f: *f })
+    }
+
+    /// Whether a `gain` by a `step` from `x` is within the noise, or both are within the tolerance.
+    pub fn is_negligible(&self, x: &Vector, f: f64, step: &Vector, gain: f64) -> bool {
+        let is_short = || step.component_div(&self.space.sizes(x)).amax() <= self.tolerance;
+        gain <= 4.0 * self.noise.level(f) || gain <= self.tolerance * (self.first - f) && is_short()
+    }
+
+    /// Whether the noise at `f` is a real part of all that was gained.
+    pub fn is_noisy(&self, f: f64) -> bool {
+        self.noise.scatter(f) > self.tolerable_noise(f)
+    }
+
+    pub fn tolerable_noise(&self, f: f64) -> f64 {
+        (1e-8 * (self.first - f)).max(3.0 * self.noise.rounding(f)).max(1e-10 * f.abs())
     }
 
     pub fn rounds_for(&self, points: usize) -> usize {

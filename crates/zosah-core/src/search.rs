@@ -104,7 +104,7 @@ async fn minimize(mut run: Run, method: Method) -> Ending {
     }
     match method {
         Method::Classic(options) => classic::minimize(&mut run, &options).await,
-        Method::Adaptive(_) => classic::minimize(&mut run, &Default::default()).await,
+        Method::Adaptive(options) => crate::adaptive::minimize(&mut run, &options).await,
     }
 }
 

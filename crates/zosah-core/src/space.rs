@@ -14,7 +14,7 @@ const MAX_LOG_SCALE: f64 = 2.0;
 const ALMOST_ZERO: f64 = 1e-9;
 /// Scales that differ by less than this factor are taken for one kind of quantity.
 const KINDRED: f64 = 10.0;
-const KINDRED_PULL: f64 = 0.5;
+const KINDRED_PULL: f64 = 0.7;
 const START_FLOOR: f64 = 0.1;
 /// A probe spans at least this many steps of `f64`, and this many of a variable's rounding.
 const FLOAT_STEPS: f64 = 500.0;
@@ -30,8 +30,6 @@ pub struct Space {
     pub upper: Vector,
     /// For each variable, the size of a change that matters.
     pub scale: Vector,
-    /// The relative change in x below which the objective was seen not to respond.
-    pub hidden_grain: f64,
     pub is_rounded: bool,
     /// Whether coordinates reach the objective as they are.
     is_plain: bool,
@@ -66,7 +64,7 @@ impl Space {
             lower: gather(&|axis| axis.inward(axis.variable.lower)),
             upper: gather(&|axis| axis.inward(axis.variable.upper)),
             scale,
-            hidden_grain: 0.0,
+            
             is_rounded,
             is_plain: !is_rounded
                 && axes.len() == origin.len()
@@ -161,7 +159,7 @@ impl Space {
 
     /// The shortest change of each variable that is still measured well at `x`.
     pub fn grain(&self, x: &Vector) -> Vector {
-        let relative = self.hidden_grain.max(FLOAT_STEPS * f64::EPSILON);
+        let relative = FLOAT_STEPS * f64::EPSILON;
         self.map(|i| {
             let least = if self.axes[i].logarithmic { 1.0 } else { f64::EPSILON * self.scale[i] };
             let float_grain = relative * x[i].abs().max(least);

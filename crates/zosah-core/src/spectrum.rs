@@ -25,6 +25,11 @@ impl Spectrum {
         Some(Self { curvatures: eigen.eigenvalues, directions: eigen.eigenvectors })
     }
 
+    /// A block of one direction.
+    pub fn line(curvature: f64) -> Self {
+        Self { curvatures: Vector::repeat(1, curvature), directions: Matrix::identity(1, 1) }
+    }
+
     /// Turns downward curvature up, and raises each to `floor` of the slope along it.
     pub fn safeguard(&mut self, gradient: &Vector, floor: impl Fn(f64) -> f64) {
         let slopes = self.directions.tr_mul(gradient);

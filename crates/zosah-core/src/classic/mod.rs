@@ -8,7 +8,8 @@ mod stencil;
 use std::ops::ControlFlow;
 
 use crate::{
-    Classic, Ending, Vector, Verdict,
+    Classic, Ending, Vector,
+ adaptive::{ending::{self, Doubt, Finding, Strikes, audit}, model::Model},
     line::Line,
     run::{Run, Site},
     spectrum::fit_each,
@@ -22,12 +23,35 @@ const REUSED_STEPS: usize = 2;
 const IDLE_SWITCHES: usize = 3;
 
 pub async fn minimize(run: &mut Run, options: &Classic) -> Ending {
-    let x = run.space.start();
-    match descend(run, options, x).await {
-        ControlFlow::Continue(_) => {
-            Ending::new(Verdict::Stalled, "no step gains anything", 0.0, 0.0)
+    let mut x = run.space.start();
+    let mut strikes = Strikes::new();
+    loop {
+        let next = match descend(run, options, x).await {
+            ControlFlow::Continue(site) => conclude(run, options, site, &mut strikes).await,
+            ControlFlow::Break(ending) => ControlFlow::Break(ending),
+        };
+        match next {
+            ControlFlow::Continue(site) => x = site.x,
+            ControlFlow::Break(ending) => return ending,
         }
-        ControlFlow::Break(ending) => ending,
+    }
+}
+
+/// Audits `site`, and each lower point that is too near for probes of ε to find.
+async fn conclude(run: &mut Run, options: &Classic, site: Site, strikes: &mut Strikes) -> ControlFlow<Ending, Site> {
+    let mut model = Model::blank(&run.space, site);
+    loop {
+        let lower = match audit(run, &mut model).await {
+            Finding::Minimum(ending) => return ControlFlow::Break(ending),
+            Finding::Doubt(doubt) if strikes.is_out(run, false) => return ControlFlow::Break(doubt.ending(run)),
+            Finding::Doubt(_) => continue,
+            _ if strikes.is_out(run, true) => return ControlFlow::Break(Doubt::Crawl.ending(run)),
+            Finding::Lower(site) | Finding::Elsewhere(site) => site,
+        };
+        if (&lower.x - &model.site.x).component_div(&run.space.scale).amax() > 100.0 * options.difference_step {
+            return ControlFlow::Continue(lower);
+        }
+        model.site = lower;
     }
 }
 
@@ -63,6 +87,9 @@ async fn step_in(
         here.f = readings[readings.len() - 1].f;
         if here.f.is_infinite() {
             return retreat(run, here);
+        }
+        if let Some(ending) = ending::unbounded(run, here) {
+            return ControlFlow::Break(ending);
         }
         let (step, slope) = sum_newton_steps(run, options, frame, &readings, &here.x);
         let moved = take_step(run, options, here, step, slope).await;
