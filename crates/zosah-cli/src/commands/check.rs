@@ -1,0 +1,91 @@
+//! `zosah check`
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{self, Path},
+    time::Instant,
+};
+
+use anyhow::{Result, ensure};
+use walkdir::WalkDir;
+use zosah::{EvalId, Outcome};
+
+use super::{Exit, say, signals};
+use crate::{
+    arguments::Check,
+    problem::Problem,
+    simulator::{Environment, Scratch, Simulator},
+    text::{self, number, printable, shortened},
+};
+
+const LISTED_FILES: usize = 30;
+const SHOWN_LINES: usize = 12;
+
+pub fn check(arguments: &Check) -> Result<Exit> {
+    let problem = Problem::read(&arguments.problem)?;
+    // Beside the problem, as a run's folders are: a cluster's /tmp is small, and local to one node.
+    let temporary = tempfile::Builder::new().prefix(".zosah-check").tempdir_in(&problem.folder);
+    let temporary = temporary.or_else(|_| tempfile::tempdir())?;
+    let folder =
+        path::absolute(arguments.keep.clone().unwrap_or(temporary.path().join("work/start")))?;
+    ensure!(!folder.exists(), "{} exists already: --keep needs a new folder", folder.display());
+    fs::create_dir_all(folder.parent().unwrap_or(&folder))?;
+
+    let scratch = Scratch::new(temporary.path(), problem.maximise);
+    let environment = Environment::new(&problem, Environment::default_workers(&problem));
+    let simulator = Simulator::new(&problem, scratch, environment, signals::stop_flag()?)?;
+    let started = Instant::now();
+    let ran = simulator.run_in(&folder, &problem.start(), (EvalId(0), 0), &|| false)?;
+    let Some((outcome, finished)) = ran else { return Ok(Exit::Stopped) };
+    let seconds = started.elapsed().as_secs_f64();
+    finished.save_output(&folder)?;
+
+    let out = &mut io::stdout().lock();
+    writeln!(out, "Command: {}", problem.command.show(&problem.start()))?;
+    show_files(out, &problem, &folder)?;
+    writeln!(out, "Time: {}", text::duration(seconds))?;
+    simulator.check_unchanged().map_err(anyhow::Error::msg)?;
+    let Outcome::Failed(failure) = outcome else {
+        writeln!(out, "Value: {}", outcome.value().map(number::exact).unwrap_or_default())?;
+        return Ok(Exit::Done);
+    };
+    let advice = problem.advice_on(&failure.detail);
+    say(format_args!("error: the start failed: {failure}{advice}"));
+    Ok(Exit::Failed)
+}
+
+fn show_files(out: &mut impl Write, problem: &Problem, folder: &Path) -> Result<()> {
+    writeln!(out, "Files:")?;
+    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().flatten();
+    let mut files = entries.filter(|entry| !entry.file_type().is_dir());
+    for entry in files.by_ref().take(LISTED_FILES) {
+        let name = entry.path().strip_prefix(folder)?;
+        let shown = printable(name.as_os_str().as_encoded_bytes());
+        let size = entry.metadata()?.len();
+        if let Some(file) = problem.files.templates.iter().find(|file| file.name == name) {
+            writeln!(out, "  {shown}: {size} bytes, from its template")?;
+            let (text, lines) =
+                (file.template.fill(&problem.start()), file.template.lines_with_values());
+            let text: Vec<_> = text.split(|&byte| byte == b'\n').collect();
+            for &line in lines.iter().take(SHOWN_LINES) {
+                writeln!(out, "  {line:>5} | {}", shortened(printable(text[line - 1]).trim_end()))?;
+            }
+            if lines.len() > SHOWN_LINES {
+                writeln!(
+                    out,
+                    "        | and {} more lines with values",
+                    lines.len() - SHOWN_LINES
+                )?;
+            }
+        } else if entry.path_is_symlink() {
+            writeln!(out, "  {shown}: a link to {}", fs::read_link(entry.path())?.display())?;
+        } else {
+            writeln!(out, "  {shown}: {size} bytes")?;
+        }
+    }
+    match files.count() {
+        0 => Ok(()),
+        more => Ok(writeln!(out, "  and {more} more")?),
+    }
+}

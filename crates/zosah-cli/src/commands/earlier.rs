@@ -1,0 +1,106 @@
+//! What a run takes from earlier work: a start, or evaluations already made.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use zosah::Variable;
+
+use super::say;
+use crate::{
+    problem::Problem,
+    run_folder::{RunFolder, own_column},
+    text::{
+        points::{Points, Row},
+        suggestion,
+    },
+};
+
+/// The variables, starting at the best row of a CSV file or the best point of a run folder.
+pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable>> {
+    let path =
+        if source.is_dir() { RunFolder::at(source.into())?.best_table() } else { source.into() };
+    ensure!(path.exists() || !source.is_dir(), "{} holds no run with a value", source.display());
+    let points = read(&path, problem)?;
+    let sign = if problem.maximise { -1.0 } else { 1.0 };
+    let valued = points
+        .rows
+        .iter()
+        .filter_map(|row| Some((row, sign * value(row).filter(|f| f.is_finite())?)));
+    let best = valued.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(row, _)| row);
+    let row =
+        best.or(points.rows.first().filter(|_| points.rows.len() == 1)).with_context(|| {
+            format!(
+                "{} has several rows, and no value in a column `f` to choose by",
+                path.display()
+            )
+        })?;
+
+    let mut variables = problem.variables.clone();
+    for ((variable, cell), name) in variables.iter_mut().zip(&row.cells).zip(problem.names()) {
+        match *cell {
+            _ if variable.lower == variable.upper => {}
+            None => {
+                say(format_args!("note: {} has no `{name}`, which keeps its start", path.display()))
+            }
+            Some(value) => {
+                variable.start = value.clamp(variable.lower, variable.upper);
+                if variable.start != value {
+                    say(format_args!(
+                        "note: `{name}` was {value:?}, and starts at its nearest bound"
+                    ));
+                }
+            }
+        }
+    }
+    Ok(variables)
+}
+
+/// Each row that has a value, or `nan` for a failure. A fixed parameter may be left out.
+pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, f64)>> {
+    let points = read(path, problem)?;
+    let is_needed = |index: usize| problem.variables.get(index).is_none_or(|v| v.lower != v.upper);
+    let f = own_column("f", problem.names());
+    let mut columns = problem.names().chain([&*f]).zip(&points.has_column).enumerate();
+    if let Some((_, (name, _))) =
+        columns.find(|&(index, (_, &is_there))| !is_there && is_needed(index))
+    {
+        bail!("{} has no column `{name}`{}", path.display(), rename_advice(name, &points));
+    }
+    let valued = points.rows.iter().filter_map(|row| Some((row, value(row)?)));
+    let evaluation = |(row, value)| Ok((coordinates(row, &points, problem, path)?, value));
+    let evaluations: Vec<_> = valued.map(evaluation).collect::<Result<_>>()?;
+    ensure!(!evaluations.is_empty(), "no row of {} has a value under `{f}`", path.display());
+    Ok(evaluations)
+}
+
+/// The point of a row. A parameter without a column has its start.
+pub fn coordinates(row: &Row, points: &Points, problem: &Problem, path: &Path) -> Result<Vec<f64>> {
+    let coordinate = |(index, name): (usize, _)| match row.cells[index] {
+        None if !points.has_column[index] => Ok(problem.variables[index].start),
+        Some(value) if f64::is_finite(value) => Ok(value),
+        _ => bail!("{}: line {}: `{name}` has no finite value", path.display(), row.line),
+    };
+    problem.names().enumerate().map(coordinate).collect()
+}
+
+/// Which column might be the missing one.
+pub fn rename_advice(name: &str, points: &Points) -> String {
+    if points.other_columns.is_empty() {
+        return String::new();
+    }
+    let others = points.other_columns.iter().map(String::as_str);
+    format!(". Add it, or rename a column: {}", suggestion(name, others))
+}
+
+/// The parameters' columns, then the value's.
+pub fn read(path: &Path, problem: &Problem) -> Result<Points> {
+    let f = own_column("f", problem.names());
+    let points = Points::read(path, &problem.names().chain([&*f]).collect::<Vec<_>>())?;
+    let has_parameter = points.has_column[..problem.variables.len()].contains(&true);
+    ensure!(has_parameter, "{} has no column for any parameter of this problem", path.display());
+    Ok(points)
+}
+
+fn value(row: &Row) -> Option<f64> {
+    *row.cells.last()?
+}

@@ -1,0 +1,151 @@
+//! What `run` and `sweep` share: the workers, and the one owner of the solver and the run folder.
+
+use std::{
+    ops::ControlFlow,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use anyhow::{Result, anyhow};
+use zosah::{
+    ErrorKind, Evaluator, Options, Report, Solver, Stop, Trace,
+    exec::Threads,
+    journal::{JournalError, JournalFault},
+};
+
+use super::{Exit, progress::Display, signals};
+use crate::{
+    arguments,
+    problem::Problem,
+    run_folder::{Results, RunFolder},
+    simulator::{Environment, Scratch, Simulator},
+    text::quoted,
+};
+
+/// A problem whose workers are ready. Nothing has been written yet.
+pub struct Job<'a> {
+    pub problem: &'a Problem,
+    pub folder: &'a RunFolder,
+    arguments: &'a arguments::Job,
+    evaluator: &'a mut dyn Evaluator,
+    stop: &'a AtomicBool,
+}
+
+/// Reads the problem, starts its workers, and lends them to `owner`.
+pub fn start(arguments: &arguments::Job, owner: impl FnOnce(Job) -> Result<Exit>) -> Result<Exit> {
+    let stop = signals::stop_flag()?;
+    let problem = &Problem::read(&arguments.problem)?;
+    let folder = &RunFolder::at(arguments.out.clone().unwrap_or(RunFolder::beside(&problem.path)))?;
+    let workers =
+        arguments.workers.map_or_else(|| Environment::default_workers(problem), Into::into);
+    let scratch = Scratch::new(folder.absolute(), problem.maximise);
+    let simulator =
+        Simulator::new(problem, scratch, Environment::new(problem, workers), Arc::clone(&stop))?;
+
+    let threads = Threads::new(workers).acknowledged(true);
+    let work = || {
+        threads
+            .run(&simulator, |evaluator| {
+                owner(Job { problem, folder, arguments, evaluator, stop: &stop })
+            })
+            .map_err(zosah::Error::from)?
+    };
+    let Some(path) = &arguments.trace else { return work() };
+    let trace = Trace::create(path)?;
+    let exit = trace.record(work)?;
+    trace.finish()?;
+    Ok(exit)
+}
+
+impl Job<'_> {
+    /// Runs the solver that `make` builds, and keeps the run folder up to date.
+    pub fn drive(
+        &mut self,
+        has_end: bool,
+        make: impl FnOnce(Options) -> Result<Solver, zosah::Error>,
+    ) -> Result<Report> {
+        let manifest = self.folder.prepare(self.problem)?;
+        let options =
+            self.options(self.problem.fingerprint(&manifest.named_inputs, self.folder.absolute())?);
+        let mut solver = make(options).map_err(|error| self.explain(error))?;
+        let mut results = Results::open(self.folder, self.problem, manifest, &solver.progress())?;
+        let mut display = Display::new(self.arguments.quiet, has_end);
+        display.begin(&solver, self.evaluator.workers(), self.folder.path());
+
+        let mut unrecorded = Ok(());
+        let ran = solver.run(self.evaluator, |progress| {
+            display.update(progress);
+            if unrecorded.is_ok() {
+                unrecorded = results.record(progress);
+            }
+            match self.stop.load(Ordering::SeqCst) || unrecorded.is_err() {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        });
+        drop(display);
+
+        let mut report = solver.report();
+        self.reword(&mut report);
+        if let Err(error) = unrecorded.and(results.close(&report)) {
+            (report.stop, report.message) = (Stop::Failed, format!("{error:#}"));
+        }
+        match ran {
+            Err(error) if error.kind() == ErrorKind::OtherObjective => Err(self.explain(error)),
+            _ => Ok(report),
+        }
+    }
+
+    fn options(&self, fingerprint: Vec<(String, String)>) -> Options {
+        let mut options = Options::new()
+            .journal(self.folder.journal())
+            .maximize(self.problem.maximise)
+            .retry_failed(self.arguments.retry_failed)
+            .default_workers(self.evaluator.workers());
+        // A resumed run keeps its width, unless the user gives workers.
+        if self.arguments.workers.is_some() {
+            options = options.workers(self.evaluator.workers());
+        }
+        if let Some(limit) = signals::time_limit(self.arguments.max_time) {
+            options = options.max_time(limit);
+        }
+        fingerprint
+            .into_iter()
+            .fold(options, |options, (part, digest)| options.fingerprint(part, digest))
+    }
+
+    /// Says what to do next in the command's own terms.
+    fn explain(&self, error: zosah::Error) -> anyhow::Error {
+        let folder = quoted(self.folder.path());
+        let afresh =
+            format!("add `--out NEW_FOLDER --start-from {folder}` to go on from its best point");
+        match (error.kind(), error.downcast_ref::<JournalError>().map(|error| &error.fault)) {
+            (_, Some(JournalFault::Changed(parts))) => anyhow!(
+                "the values in {folder} belong to another simulator. What changed: {}.\nUndo that to \
+                 resume, or {afresh}. A file that does not affect the value can be listed under `ignore`.",
+                parts.join(", ")
+            ),
+            (ErrorKind::OtherObjective, _) => {
+                anyhow!("{error}\nIf the simulator was changed on purpose, {afresh}.")
+            }
+            _ => error.into(),
+        }
+    }
+
+    fn reword(&self, report: &mut Report) {
+        let message = &mut report.message;
+        match report.stop {
+            Stop::Interrupted => {
+                *message = "a signal stopped the run; the same command goes on with it".into()
+            }
+            Stop::Time => *message += "; the same command goes on with the run",
+            Stop::Failed if report.f.is_nan() => *message += &self.problem.advice_on(message),
+            Stop::Failed if report.stop_threshold.is_finite() => {
+                *message += "\nOnce that is mended, run the same command with --retry-failed.";
+            }
+            _ => {}
+        }
+    }
+}

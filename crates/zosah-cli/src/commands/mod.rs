@@ -1,0 +1,82 @@
+//! The subcommands, and what they share.
+
+mod check;
+mod earlier;
+mod init;
+mod job;
+mod progress;
+mod report;
+mod run;
+mod signals;
+mod sweep;
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use anyhow::Result;
+use clap::CommandFactory;
+use zosah::{ErrorKind, Stop};
+
+use crate::arguments::{Arguments, Command};
+
+pub fn execute(command: Command) -> Result<Exit> {
+    match command {
+        Command::Init { problem } => init::init(&problem)?,
+        Command::Check(arguments) => return check::check(&arguments),
+        Command::Run(arguments) => {
+            return job::start(&arguments.job, |job| run::run(&arguments, job));
+        }
+        Command::Sweep(arguments) => {
+            return job::start(&arguments.job, |job| sweep::sweep(&arguments, job));
+        }
+        Command::Report(arguments) => report::report(&arguments)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "zosah", &mut script);
+            io::stdout().write_all(&script)?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+/// The exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    WrongCall = 2,
+    /// `EX_TEMPFAIL`: the same command goes on with the run.
+    Stopped = 75,
+}
+
+impl Exit {
+    fn of(stop: Stop) -> Self {
+        match stop {
+            Stop::Time | Stop::Interrupted => Self::Stopped,
+            Stop::Failed => Self::Failed,
+            _ => Self::Done,
+        }
+    }
+
+    /// Shows the error. It is the caller's mistake, unless the machine or the simulator failed.
+    pub fn after(error: &anyhow::Error) -> Self {
+        let system = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if system != Some(io::ErrorKind::BrokenPipe) {
+            say(format_args!("error: {error:#}"));
+        }
+        match (error.downcast_ref::<zosah::Error>().map(zosah::Error::kind), system) {
+            (Some(ErrorKind::Input | ErrorKind::OtherObjective), _) => Self::WrongCall,
+            (None, None | Some(io::ErrorKind::NotFound | io::ErrorKind::IsADirectory)) => {
+                Self::WrongCall
+            }
+            _ => Self::Failed,
+        }
+    }
+}
+
+/// Writes a line to standard error. A log that is closed or full must not end a run.
+fn say(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}

@@ -1,0 +1,98 @@
+//! A progress bar on a terminal, and plain lines in a batch job's log.
+
+use std::{
+    collections::BTreeSet,
+    io::{self, IsTerminal},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use zosah::{Cause, Outcome, Progress, Solver};
+
+use super::say;
+use crate::text::{counted, number};
+
+pub struct Display {
+    is_quiet: bool,
+    bar: Option<ProgressBar>,
+    causes_shown: BTreeSet<Cause>,
+    next_line: Duration,
+}
+
+impl Display {
+    /// Without `has_end` there is no bar to fill: most runs end far below the default budget.
+    pub fn new(is_quiet: bool, has_end: bool) -> Self {
+        let template = match has_end {
+            true => "{elapsed_precise} {bar:20} {pos}/{len} evaluations{wide_msg}",
+            false => "{elapsed_precise} {spinner} {pos} evaluations{wide_msg}",
+        };
+        let style = ProgressStyle::with_template(template).ok();
+        let bar = style.filter(|_| !is_quiet && io::stderr().is_terminal());
+        let bar = bar.map(|style| ProgressBar::no_length().with_style(style));
+        let bar = bar.filter(|bar| !bar.is_hidden());
+        Self { is_quiet, bar, causes_shown: BTreeSet::new(), next_line: Duration::ZERO }
+    }
+
+    pub fn begin(&self, solver: &Solver, workers: usize, folder: &Path) {
+        let (parameters, workers) =
+            (counted(solver.dimension(), "parameter"), counted(workers, "worker"));
+        self.line(&format!(
+            "{parameters}, {workers}, width {}, in {}",
+            solver.width(),
+            folder.display()
+        ));
+        match solver.progress().resumed {
+            0 => {}
+            resumed => self.line(&format!("resuming after {}", counted(resumed, "evaluation"))),
+        }
+        solver.notes().iter().for_each(|note| say(format_args!("note: {note}")));
+    }
+
+    pub fn update(&mut self, progress: &Progress) {
+        // The result tells of a failure that leaves the run without a value.
+        if let Some(latest) = progress.latest.filter(|_| !progress.f.is_nan())
+            && let Outcome::Failed(failure) = &latest.outcome
+            && self.causes_shown.insert(failure.cause)
+        {
+            self.line(&format!("evaluation {} failed, and the run goes on: {failure}", latest.id));
+        }
+        if let Some(bar) = &self.bar {
+            bar.set_length(progress.budget);
+            bar.set_position(progress.evaluations);
+            bar.set_message(standing(progress));
+        } else if progress.latest.is_some() && progress.elapsed >= self.next_line {
+            self.line(&format!(
+                "{}{}",
+                counted(progress.evaluations, "evaluation"),
+                standing(progress)
+            ));
+            let gap =
+                (progress.elapsed / 10).clamp(Duration::from_secs(2), Duration::from_secs(300));
+            self.next_line = progress.elapsed + gap;
+        }
+    }
+
+    fn line(&self, text: &str) {
+        match &self.bar {
+            _ if self.is_quiet => {}
+            Some(bar) => bar.println(text),
+            None => {
+                say(format_args!("{} {text}", humantime::format_rfc3339_seconds(SystemTime::now())))
+            }
+        }
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn standing(progress: &Progress) -> String {
+    let Progress { failures, rounds, f, .. } = *progress;
+    let failed = if failures > 0 { format!(" ({failures} failed)") } else { String::new() };
+    let best = if f.is_nan() { String::new() } else { format!(", best {}", number::rounded(f, 8)) };
+    format!("{failed}, round {rounds}{best}")
+}

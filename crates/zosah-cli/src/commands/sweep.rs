@@ -1,0 +1,65 @@
+//! `zosah sweep`
+
+use std::{fs, io, path::Path};
+
+use anyhow::{Result, bail};
+use zosah::{Stop, Variable};
+
+use super::{Exit, earlier, job::Job, say};
+use crate::{arguments::Sweep, problem::Problem, run_folder::EvaluationTable, text::counted};
+
+pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
+    let problem = job.problem;
+    let points = read_points(&arguments.points, problem)?;
+    let report =
+        job.drive(true, |options| options.sweeper(problem.variables.clone(), points.clone()))?;
+
+    let path = job.folder.sweep_table();
+    let mut table = EvaluationTable::create(&path, problem)?;
+    for (x, evaluation) in points.iter().zip(&report.swept) {
+        match evaluation {
+            Some(evaluation) => table.add(evaluation)?,
+            None => table.add_pending(x)?,
+        }
+    }
+    table.flush()?;
+    io::copy(&mut fs::File::open(&path)?, &mut io::stdout())?;
+
+    let done = report.swept.iter().flatten();
+    let failed = done.clone().filter(|evaluation| evaluation.outcome.value().is_none()).count();
+    let exit = if failed == points.len() { Exit::Failed } else { Exit::of(report.stop) };
+    if report.stop != Stop::Swept {
+        say(format_args!("{}: {}", report.stop, report.message));
+    }
+    if exit != Exit::Done || !arguments.job.quiet {
+        let (done, all) = (done.count(), counted(points.len(), "point"));
+        say(format_args!("{done} of {all} evaluated ({failed} failed), in {}", path.display()));
+    }
+    Ok(exit)
+}
+
+fn read_points(path: &Path, problem: &Problem) -> Result<Vec<Vec<f64>>> {
+    let points = earlier::read(path, problem)?;
+    let columns = problem.names().zip(&problem.variables).zip(&points.has_column);
+    let mut missing =
+        columns.filter(|((_, variable), is_there)| !**is_there && variable.lower != variable.upper);
+    // With a column that nothing reads, a missing one is more likely misspelt than left out.
+    if let Some(((name, _), _)) = missing.next().filter(|_| !points.other_columns.is_empty()) {
+        bail!("{} has no column `{name}`{}", path.display(), earlier::rename_advice(name, &points));
+    }
+    let point = |row| {
+        let x = earlier::coordinates(row, &points, problem, path)?;
+        for ((value, Variable { lower, upper, .. }), name) in
+            x.iter().zip(&problem.variables).zip(problem.names())
+        {
+            if !(lower..=upper).contains(&value) {
+                let (path, line) = (path.display(), row.line);
+                bail!(
+                    "{path}: line {line}: `{name}` is {value:?}, outside its bounds {lower:?} and {upper:?}"
+                );
+            }
+        }
+        Ok(x)
+    };
+    points.rows.iter().map(point).collect()
+}

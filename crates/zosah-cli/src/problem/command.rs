@@ -1,0 +1,134 @@
+//! The `command` key, and the files that it names.
+
+use std::{
+    env,
+    ffi::OsString,
+    os::unix::ffi::OsStringExt,
+    path::{Path, PathBuf},
+    process,
+};
+
+use anyhow::Result;
+
+use super::{
+    Files,
+    document::Entry,
+    files::is_executable,
+    shell_words::{self, Word},
+};
+use crate::text::{
+    printable, quoted,
+    template::{Names, Template},
+};
+
+/// How to start the simulator.
+#[derive(Debug)]
+pub struct Command {
+    /// The string or the array, as the user wrote it.
+    pub written: Vec<String>,
+    /// Its words that may name a file that the simulator reads.
+    pub(super) inputs: Vec<String>,
+    /// `None` for a string, which goes to the shell.
+    program: Option<PathBuf>,
+    arguments: Vec<Template>,
+}
+
+impl Command {
+    pub(super) fn read(entry: Entry, folder: &Path, names: &Names, files: &Files) -> Result<Self> {
+        let written: Vec<_> =
+            entry.items().into_iter().map(Entry::text_or_integer).collect::<Result<_>>()?;
+        let Some((first, rest)) =
+            written.split_first().filter(|(first, _)| !first.trim().is_empty())
+        else {
+            return Err(entry.mistake("`command` is empty: name the simulator"));
+        };
+        let parse = |text: &str| {
+            Template::parse(text.as_bytes(), names)
+                .map_err(|mistake| entry.mistake(mistake.message))
+        };
+        if entry.is_list() {
+            let program = find_program(first, folder, files).map_err(|why| entry.mistake(why))?;
+            let anchored = |word: &String| parse(&anchor(word, folder).unwrap_or(word.clone()));
+            let arguments = rest.iter().map(anchored).collect::<Result<_>>()?;
+            return Ok(Self {
+                inputs: written.clone(),
+                written,
+                program: Some(program),
+                arguments,
+            });
+        }
+        let (outputs, inputs): (Vec<_>, Vec<_>) =
+            shell_words::split(first).into_iter().partition(|word| word.is_written);
+        let arguments = vec![parse(&anchor_words(first, &inputs, folder)?)?];
+        let is_read = |text: &String| outputs.iter().all(|output| output.text != *text);
+        let inputs = inputs.into_iter().map(|word| word.text).filter(is_read).collect();
+        Ok(Self { written, inputs, program: None, arguments })
+    }
+
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.arguments.iter()
+    }
+
+    /// The command at the point `x`, for people to read.
+    pub fn show(&self, x: &[f64]) -> String {
+        let mut filled = self.arguments.iter().map(|argument| printable(&argument.fill(x)));
+        let Some(program) = &self.program else { return filled.next().unwrap_or_default() };
+        let words = [quoted(program)].into_iter().chain(filled.map(|word| quoted(word.as_ref())));
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The process for the point `x`, to be run in `folder`, with `extra` after its own arguments.
+    pub fn build(&self, x: &[f64], folder: &Path, extra: &[&str]) -> process::Command {
+        let mut filled = self.arguments.iter().map(|argument| argument.fill(x));
+        let mut command;
+        if let Some(program) = &self.program {
+            command = process::Command::new(folder.join(program));
+            command.args(filled.map(OsString::from_vec)).args(extra);
+        } else {
+            let mut script = filled.next().unwrap_or_default();
+            if !extra.is_empty() {
+                script = [script.trim_ascii_end(), br#" "$@""#].concat();
+            }
+            command = process::Command::new("/bin/sh");
+            command.arg("-c").arg(OsString::from_vec(script));
+            command.args(extra.first().map(|_| "sh")).args(extra);
+        }
+        command.current_dir(folder);
+        command
+    }
+}
+
+/// The program of an array: one that is put in each evaluation's folder, or else an absolute path.
+fn find_program(name: &str, folder: &Path, files: &Files) -> Result<PathBuf, String> {
+    if files.holds(Path::new(name)) {
+        return Ok(name.into());
+    }
+    let search_path = env::var_os("PATH").filter(|_| !name.contains('/')).unwrap_or_default();
+    let folders = [folder.to_owned()].into_iter().chain(env::split_paths(&search_path));
+    let found = folders.map(|place| folder.join(place).join(name)).find(|path| is_executable(path));
+    found.ok_or_else(|| {
+        if folder.join(name).is_file() {
+            format!("`{name}` may not be run: allow it with `chmod +x`")
+        } else if name.contains('/') {
+            format!("there is no program `{name}`; a relative path starts at {}", folder.display())
+        } else {
+            format!("there is no program `{name}` beside this file or on the PATH")
+        }
+    })
+}
+
+/// `../model` is seen from the problem's folder, though the command runs in another.
+fn anchor(word: &str, folder: &Path) -> Option<String> {
+    let path = word.starts_with("../").then(|| folder.join(word))?;
+    path.exists().then(|| path.to_str().map(str::to_owned))?
+}
+
+fn anchor_words(script: &str, words: &[Word], folder: &Path) -> Result<String> {
+    let mut script = script.to_owned();
+    for word in words.iter().rev() {
+        if let Some(path) = anchor(&word.text, folder) {
+            script.replace_range(word.span.clone(), &shlex::try_quote(&path)?);
+        }
+    }
+    Ok(script)
+}

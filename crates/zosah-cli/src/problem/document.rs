@@ -1,0 +1,216 @@
+//! A TOML file whose every value knows its line, so that a mistake can be shown in place.
+
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Error, Result, anyhow, ensure};
+use toml::de::{DeTable, DeValue};
+
+use crate::text::{self, number, printable, shortened, suggestion};
+
+const MAX_BYTES: usize = 32 << 20;
+
+/// Other words for a key. The first two are accepted, and the rest are corrected.
+const SPELLINGS: &[(&str, &str)] = &[("maximize", "maximise"), ("logarithmic", "log")];
+const SYNONYMS: &[(&str, &str)] = &[
+    ("min", "lower"),
+    ("max", "upper"),
+    ("value", "start"),
+    ("initial", "start"),
+    ("x0", "start"),
+    ("variables", "parameters"),
+    ("files", "link"),
+];
+
+/// The text of a problem file.
+pub struct Document {
+    path: PathBuf,
+    text: String,
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = text::read(path)?;
+        ensure!(bytes.len() <= MAX_BYTES, "{} is larger than the limit of 32 MiB", path.display());
+        // A shell would take the CR in a command of several lines for part of a word.
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+        Ok(Self { path: path.to_owned(), text })
+    }
+
+    pub fn parse(&self) -> Result<DeValue<'_>> {
+        match DeTable::parse(&self.text) {
+            Ok(table) => Ok(DeValue::Table(table.into_inner())),
+            Err(error) => {
+                let offset = error.span().map_or(0, |span| span.start);
+                Err(self.mistake(offset, format_args!("this is not TOML: {}", error.message())))
+            }
+        }
+    }
+
+    fn mistake(&self, offset: usize, message: impl Display) -> Error {
+        mistake_in(&self.path, self.text.as_bytes(), offset, message)
+    }
+}
+
+/// An error that names the file and the line, and shows that line.
+pub fn mistake_in(path: &Path, text: &[u8], offset: usize, message: impl Display) -> Error {
+    let number = text::line_number(text, offset);
+    let line = text.split(|&byte| byte == b'\n').nth(number - 1).unwrap_or_default();
+    let line = shortened(printable(line).trim());
+    anyhow!("{}, line {number}: {message}\n{number:>5} | {line}", path.display())
+}
+
+/// A key and its value.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub key: &'a str,
+    value: &'a DeValue<'a>,
+    offset: usize,
+    document: &'a Document,
+}
+
+impl<'a> Entry<'a> {
+    pub fn mistake(self, message: impl Display) -> Error {
+        self.document.mistake(self.offset, message)
+    }
+
+    fn expected(self, what: &str) -> Error {
+        self.mistake(format_args!("`{}` must be {what}", self.key))
+    }
+
+    pub fn is_table(self) -> bool {
+        self.value.is_table()
+    }
+
+    pub fn is_list(self) -> bool {
+        self.value.is_array()
+    }
+
+    pub fn text(self) -> Result<&'a str> {
+        self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    pub fn text_or_integer(self) -> Result<String> {
+        self.value.as_integer().map_or_else(|| Ok(self.text()?.to_owned()), |n| Ok(n.to_string()))
+    }
+
+    pub fn flag(self) -> Result<bool> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false, without quotes"))
+    }
+
+    /// A number other than NaN. In quotes it may have any of Fortran's spellings.
+    pub fn number(self) -> Result<f64> {
+        let value = match self.value {
+            DeValue::Integer(integer) if integer.radix() == 10 => number::parse(integer.as_str()),
+            DeValue::Float(float) => number::parse(float.as_str()),
+            DeValue::String(text) => number::parse(text.trim()),
+            _ => None,
+        };
+        let value = value.filter(|value| !value.is_nan());
+        value.ok_or_else(|| self.expected("a number, such as 2.5 or 47e-12"))
+    }
+
+    /// The items of a list. One value alone is a list of one.
+    pub fn items(self) -> Vec<Self> {
+        let Some(items) = self.value.as_array() else { return vec![self] };
+        items
+            .iter()
+            .map(|item| Self { value: item.get_ref(), offset: item.span().start, ..self })
+            .collect()
+    }
+
+    /// The entries of a table whose keys are the user's own, in the file's order.
+    pub fn entries(self) -> Result<impl Iterator<Item = Self>> {
+        let table = self.value.as_table();
+        let table =
+            table.ok_or_else(|| self.expected(&format!("a table: write [{}]", self.key)))?;
+        Ok(table.iter().map(move |(key, value)| Self {
+            key: key.get_ref(),
+            value: value.get_ref(),
+            offset: key.span().start,
+            ..self
+        }))
+    }
+
+    /// A table with only these keys, in any letter case.
+    pub fn table(self, keys: &[&'static str]) -> Result<Table<'a>> {
+        let mut table = Table { whole: self, entries: Vec::new() };
+        for entry in self.entries()? {
+            let written = entry.key.to_lowercase();
+            let meant = translate(&written, SPELLINGS);
+            let key = keys.iter().find(|&&key| key == meant).ok_or_else(|| entry.unknown(keys))?;
+            if table.get(key).is_some() {
+                return Err(entry.mistake(format_args!("`{key}` is given twice")));
+            }
+            table.entries.push(Self { key, ..entry });
+        }
+        Ok(table)
+    }
+
+    fn unknown(self, keys: &[&str]) -> Error {
+        let written = self.key.to_lowercase();
+        let flag = written.replace('_', "-");
+        let advice = if super::KEYS.contains(&written.as_str()) {
+            "it belongs above the first [table]".to_owned()
+        } else if ["label", "maximise"].contains(&translate(&written, SPELLINGS)) {
+            "it belongs under [objective]".to_owned()
+        } else if ["workers", "seed", "method", "max-evaluations", "max-time"].contains(&&*flag) {
+            format!("give it on the command line, as --{flag}")
+        } else {
+            suggestion(translate(&written, SYNONYMS), keys.iter().copied())
+        };
+        self.mistake(format_args!("unknown key `{}`: {advice}", shortened(self.key)))
+    }
+}
+
+fn translate<'a>(word: &'a str, pairs: &[(&str, &'a str)]) -> &'a str {
+    pairs.iter().find(|(other, _)| *other == word).map_or(word, |(_, ours)| ours)
+}
+
+/// A table whose keys have been checked.
+pub struct Table<'a> {
+    whole: Entry<'a>,
+    entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn top(
+        document: &'a Document,
+        tree: &'a DeValue<'a>,
+        keys: &[&'static str],
+    ) -> Result<Self> {
+        Entry { key: "", value: tree, offset: 0, document }.table(keys)
+    }
+
+    pub fn get(&self, key: &str) -> Option<Entry<'a>> {
+        self.entries.iter().copied().find(|entry| entry.key == key)
+    }
+
+    pub fn require(&self, key: &str, example: &str) -> Result<Entry<'a>> {
+        self.get(key).ok_or_else(|| match self.whole.key {
+            "" => {
+                let path = self.whole.document.path.display();
+                anyhow!("{path} has no `{key}`: add `{example}`, as in the file that `zosah init` writes")
+            }
+            name => self.whole.mistake(format_args!("`{name}` has no `{key}`: add `{example}`")),
+        })
+    }
+
+    pub fn text(&self, key: &str) -> Result<Option<&'a str>> {
+        self.get(key).map(Entry::text).transpose()
+    }
+
+    pub fn number(&self, key: &str) -> Result<Option<f64>> {
+        self.get(key).map(Entry::number).transpose()
+    }
+
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.get(key).map(Entry::flag).transpose()
+    }
+
+    pub fn items(&self, key: &str) -> Vec<Entry<'a>> {
+        self.get(key).map(Entry::items).unwrap_or_default()
+    }
+}

@@ -1,0 +1,208 @@
+//! The files that each evaluation's folder is given: templates, links and copies.
+
+use std::{
+    env, fs,
+    os::unix::fs::PermissionsExt,
+    path::{Component, Path, PathBuf},
+};
+
+use anyhow::Result;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{
+    Command,
+    document::{Entry, Table, mistake_in},
+};
+use crate::text::{
+    self, suggestion,
+    template::{Names, Template},
+};
+
+/// Scripts that are handed to an interpreter, and so need not be executable.
+const SCRIPTS: &[&str] =
+    &["awk", "bash", "jar", "jl", "js", "lua", "m", "pl", "py", "r", "rb", "sh", "tcl"];
+
+#[derive(Debug, Default)]
+pub struct Files {
+    pub templates: Vec<TemplateFile>,
+    /// Those of `link`, and the programs beside the problem file that the command names.
+    pub links: Vec<Provided>,
+    pub copies: Vec<Provided>,
+    /// Files elsewhere that the command names, under the words that name them.
+    pub elsewhere: Vec<Provided>,
+    /// Files whose changes do not change a value.
+    pub ignored: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct TemplateFile {
+    pub name: PathBuf,
+    pub template: Template,
+    pub is_executable: bool,
+    pub(super) digest: u128,
+}
+
+/// One of the user's files or folders.
+#[derive(Debug)]
+pub struct Provided {
+    /// What the simulator calls it.
+    pub name: PathBuf,
+    /// Where it really is.
+    pub source: PathBuf,
+}
+
+impl Files {
+    pub(super) fn read(top: &Table, folder: &Path, names: &Names) -> Result<Self> {
+        let list =
+            |key| -> Result<_> { top.items(key).iter().map(|&e| provided(e, folder)).collect() };
+        let templates = top.get("templates").map(Entry::entries).transpose()?.into_iter().flatten();
+        let ignored = top.items("ignore").into_iter().map(|entry| Ok(folder.join(entry.text()?)));
+        Ok(Self {
+            templates: templates
+                .map(|entry| template(entry, folder, names))
+                .collect::<Result<_>>()?,
+            links: list("link")?,
+            copies: list("copy")?,
+            elsewhere: Vec::new(),
+            ignored: ignored.collect::<Result<_>>()?,
+        })
+    }
+
+    /// Whether an evaluation's folder is given this path, or a folder above it.
+    pub fn holds(&self, path: &Path) -> bool {
+        inside(path).is_some_and(|path| self.names().any(|name| path.starts_with(name)))
+    }
+
+    pub fn is_ignored(&self, path: &Path) -> bool {
+        self.ignored.iter().any(|ignored| path.starts_with(ignored))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &Path> {
+        let provided = self.links.iter().chain(&self.copies).map(|file| &*file.name);
+        provided.chain(self.templates.iter().map(|file| &*file.name))
+    }
+
+    /// Links the programs that the command names. Any other file beside the problem could be the
+    /// output of an earlier run, which must be neither read nor overwritten.
+    pub(super) fn add_named(&mut self, command: &Command, folder: &Path, reply: Option<&Path>) {
+        let values = command.inputs.iter().filter_map(|word| Some(word.split_once('=')?.1));
+        for word in command.inputs.iter().map(String::as_str).chain(values) {
+            let path = expand(word, folder);
+            let source = folder.join(&path);
+            match inside(&path) {
+                _ if !source.is_file() || self.holds(&path) => {}
+                None => self.elsewhere.push(Provided { name: word.into(), source }),
+                Some(name) if is_program(&source) && Some(&*name) != reply => {
+                    self.links.push(Provided { name, source });
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Whatever is written at or below a link would land in the user's own files, shared by all
+    /// evaluations.
+    pub(super) fn check_overlaps(&self, top: &Table, reply: Option<&Path>) -> Result<()> {
+        for (index, (link, entry)) in self.links.iter().zip(top.items("link")).enumerate() {
+            let others = self.names().enumerate().filter(|&(other, _)| other != index);
+            let mut others = others.map(|(_, name)| name).chain(reply);
+            if let Some(other) =
+                others.find(|o| o.starts_with(&link.name) || link.name.starts_with(o))
+            {
+                return Err(entry.mistake(format_args!(
+                    "the link `{}` overlaps `{}`, which each evaluation needs for itself: take it \
+                     out of `link`, or move it to `copy`",
+                    link.name.display(),
+                    other.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn template(entry: Entry, folder: &Path, names: &Names) -> Result<TemplateFile> {
+    let name = name_inside(entry.key, entry)?;
+    let source = existing(entry, folder).map_err(|mistake| match folder.join(entry.key).is_file() {
+        true => entry.mistake(format_args!(
+            "there is no template `{}`: the file to write stands on the left, its template on the right",
+            entry.text().unwrap_or_default()
+        )),
+        false => mistake,
+    })?;
+    let bytes = text::read(&source).map_err(|error| entry.mistake(format_args!("{error:#}")))?;
+    let written = Path::new(entry.text()?);
+    let template = Template::parse(&bytes, names)
+        .map_err(|mistake| mistake_in(written, &bytes, mistake.offset, mistake.message))?;
+    Ok(TemplateFile {
+        name,
+        template,
+        is_executable: is_executable(&source),
+        digest: xxh3_128(&bytes),
+    })
+}
+
+/// A file inside the problem's folder keeps its relative path, and any other its last part.
+fn provided(entry: Entry, folder: &Path) -> Result<Provided> {
+    let source = existing(entry, folder)?;
+    let written = Path::new(entry.text()?);
+    let name = inside(written).or_else(|| written.file_name().map(PathBuf::from));
+    let name = name.ok_or_else(|| entry.mistake("name the files one by one, not their folder"))?;
+    Ok(Provided { name, source })
+}
+
+fn existing(entry: Entry, folder: &Path) -> Result<PathBuf> {
+    let written = entry.text()?;
+    let path = folder.join(expand(written, folder));
+    if path.exists() {
+        return Ok(path);
+    }
+    let place = path.parent().unwrap_or(folder);
+    let neighbours = fs::read_dir(place).into_iter().flatten().flatten();
+    let neighbours: Vec<_> =
+        neighbours.filter_map(|file| file.file_name().into_string().ok()).collect();
+    let advice = match path.file_name().filter(|_| !neighbours.is_empty()) {
+        Some(name) => suggestion(&name.to_string_lossy(), neighbours.iter().map(String::as_str)),
+        None => "check the path".to_owned(),
+    };
+    Err(entry.mistake(format_args!("there is no `{written}` from {}: {advice}", folder.display())))
+}
+
+/// A path that is written or read in an evaluation's own folder.
+pub(super) fn name_inside(name: &str, entry: Entry) -> Result<PathBuf> {
+    inside(Path::new(name)).ok_or_else(|| {
+        entry.mistake(format_args!(
+            "`{name}` must be a relative path without `..`: each evaluation has a folder of its own"
+        ))
+    })
+}
+
+/// The plain form of a path that stays below the folder that it starts from.
+fn inside(path: &Path) -> Option<PathBuf> {
+    let parts = path.components().filter(|&part| part != Component::CurDir);
+    let plain: PathBuf = parts.collect();
+    let stays = plain.components().all(|part| matches!(part, Component::Normal(_)));
+    (stays && plain.file_name().is_some()).then_some(plain)
+}
+
+/// Fills in a leading `~/`, `$NAME/` or `${NAME}/`, as the shell will.
+fn expand(word: &str, folder: &Path) -> PathBuf {
+    let expanded = word.split_once('/').and_then(|(first, rest)| {
+        let name = if first == "~" { "HOME" } else { first.strip_prefix('$')? };
+        let value = match name.trim_matches(['{', '}']) {
+            "ZOSAH_PROBLEM_DIR" => folder.to_owned(),
+            name => PathBuf::from(env::var_os(name)?),
+        };
+        Some(value.join(rest))
+    });
+    expanded.unwrap_or_else(|| word.into())
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+pub(super) fn is_program(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    is_executable(path) || SCRIPTS.iter().any(|script| extension.eq_ignore_ascii_case(script))
+}

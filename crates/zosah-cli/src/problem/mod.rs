@@ -1,0 +1,141 @@
+//! The problem file: what to run, what to write for it, and where its answer stands.
+
+mod command;
+mod document;
+mod files;
+mod fingerprint;
+mod parameters;
+mod protocol;
+mod shell_words;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use zosah::Variable;
+
+pub use self::{
+    command::Command,
+    files::{Files, Provided, is_executable},
+    protocol::{Dakota, Nomad, NomadOutput, Protocol},
+};
+use self::{
+    document::{Document, Entry, Table},
+    parameters::Parameters,
+};
+use crate::text::template::Template;
+
+const KEYS: &[&str] = &[
+    "command",
+    "timeout",
+    "link",
+    "copy",
+    "ignore",
+    "templates",
+    "objective",
+    "parameters",
+    "environment",
+    "dakota",
+    "nomad",
+];
+
+/// A problem file, read and checked together with its templates.
+#[derive(Debug)]
+pub struct Problem {
+    /// The file, as the user named it.
+    pub path: PathBuf,
+    /// The absolute folder from which the file's relative paths start.
+    pub folder: PathBuf,
+    pub command: Command,
+    pub timeout: Option<Duration>,
+    pub environment: Vec<(String, String)>,
+    pub files: Files,
+    pub protocol: Protocol,
+    pub maximise: bool,
+    pub variables: Vec<Variable>,
+}
+
+impl Problem {
+    /// Reads the file. An error gives the line of the mistake and what to write instead.
+    pub fn read(path: &Path) -> Result<Self> {
+        ensure!(!path.is_dir(), "{} is a folder: name the problem file in it", path.display());
+        let document = Document::read(path)?;
+        let tree = document.parse()?;
+        let top = Table::top(&document, &tree, KEYS)?;
+        let folder = fs::canonicalize(Path::new(".").join(path).parent().unwrap_or(path))
+            .with_context(|| format!("cannot find the folder of {}", path.display()))?;
+
+        let parameters = Parameters::read(top.require("parameters", "[parameters]")?)?;
+        let names = parameters.names();
+        let mut files = Files::read(&top, &folder, &names)?;
+        let command = top.require("command", r#"command = "./simulator""#)?;
+        let command = Command::read(command, &folder, &names, &files)?;
+        let templates =
+            files.templates.iter().map(|file| &file.template).chain(command.templates());
+        let placeholders: Vec<_> = templates.flat_map(Template::placeholders).collect();
+        let (protocol, maximise) = Protocol::read(&top, &parameters, placeholders.is_empty())?;
+        if matches!(protocol, Protocol::Plain { .. }) {
+            parameters.check_all_used(&placeholders, !files.templates.is_empty())?;
+        }
+        files.add_named(&command, &folder, protocol.reply_file());
+        files.check_overlaps(&top, protocol.reply_file())?;
+
+        Ok(Self {
+            path: path.to_owned(),
+            timeout: top.get("timeout").map(timeout).transpose()?,
+            environment: top.get("environment").map(environment).transpose()?.unwrap_or_default(),
+            variables: parameters.into_variables(&placeholders)?,
+            folder,
+            command,
+            files,
+            protocol,
+            maximise,
+        })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.variables.iter().map(|variable| variable.name.as_deref().unwrap_or_default())
+    }
+
+    /// The value of a fixed parameter, if it is whole. Drivers read their discrete variables so.
+    pub fn fixed_integer(&self, index: usize) -> Option<i64> {
+        let Variable { lower, upper, .. } = self.variables[index];
+        (lower == upper && lower as i64 as f64 == lower).then_some(lower as i64)
+    }
+
+    /// A line of advice if the command or a failure's text names a file that only lies beside the
+    /// problem file, and not where the simulator runs.
+    pub fn advice_on(&self, failure: &str) -> String {
+        let words = failure.split(|c: char| c.is_whitespace() || "'\"`:,;()".contains(c));
+        let mut names = self.command.inputs.iter().map(String::as_str).chain(words).map(Path::new);
+        let is_left_out = |name: &&Path| {
+            let is_reply = self.protocol.reply_file() == Some(name);
+            name.is_relative()
+                && self.folder.join(name).is_file()
+                && !self.files.holds(name)
+                && !is_reply
+        };
+        names.find(is_left_out).map_or_else(String::new, |name| {
+            format!("\nEach evaluation has a fresh folder. If it needs {name:?}, add `link = [{name:?}]`.")
+        })
+    }
+
+    pub fn start(&self) -> Vec<f64> {
+        self.variables.iter().map(|variable| variable.start).collect()
+    }
+}
+
+fn timeout(entry: Entry) -> Result<Duration> {
+    let duration = entry.text().ok().and_then(|text| humantime::parse_duration(text).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| {
+        entry.mistake(r#"`timeout` needs a time with its unit, in quotes: "30s", "5min" or "2h""#)
+    })
+}
+
+fn environment(table: Entry) -> Result<Vec<(String, String)>> {
+    let setting = |entry: Entry| Ok((entry.key.to_owned(), entry.text_or_integer()?));
+    table.entries()?.map(setting).collect()
+}

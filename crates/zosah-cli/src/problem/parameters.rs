@@ -1,0 +1,129 @@
+//! The `[parameters]` table.
+
+use anyhow::Result;
+use zosah::{Rounding, Variable};
+
+use super::document::Entry;
+use crate::text::{
+    field,
+    template::{Names, Placeholder},
+};
+
+/// Each parameter, with its place in the file.
+pub struct Parameters<'a>(Vec<(Entry<'a>, Variable)>);
+
+impl<'a> Parameters<'a> {
+    pub fn read(table: Entry<'a>) -> Result<Self> {
+        let read = |entry| Ok((entry, variable(entry)?));
+        let parameters: Vec<_> = table.entries()?.map(read).collect::<Result<_>>()?;
+        if parameters.is_empty() {
+            return Err(table.mistake("there is no parameter: add one, as in `a = { start = 1 }`"));
+        }
+        Ok(Self(parameters))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
+        self.0.iter().map(|&(entry, _)| entry)
+    }
+
+    pub fn names(&self) -> Names<'a> {
+        Names::new(self.entries().map(|entry| entry.key))
+    }
+
+    /// With no placeholder and no template, all the values go to standard input.
+    pub fn check_all_used(&self, placeholders: &[Placeholder], has_templates: bool) -> Result<()> {
+        let mut used = vec![placeholders.is_empty() && !has_templates; self.0.len()];
+        for placeholder in placeholders {
+            used[placeholder.parameter] = true;
+        }
+        let Some((entry, _)) = self.entries().zip(used).find(|(_, used)| !used) else {
+            return Ok(());
+        };
+        Err(entry.mistake(format_args!(
+            "`{0}` is used nowhere: put `{{{{{0}}}}}` in a template or in the command, or remove it",
+            entry.key
+        )))
+    }
+
+    /// The variables, each held to the values that its narrowest field can show.
+    pub fn into_variables(mut self, placeholders: &[Placeholder]) -> Result<Vec<Variable>> {
+        let mut narrowest = vec![usize::MAX; self.0.len()];
+        for &Placeholder { parameter, width } in placeholders {
+            narrowest[parameter] = narrowest[parameter].min(width.unwrap_or(usize::MAX));
+        }
+        for ((entry, variable), width) in self.0.iter_mut().zip(narrowest) {
+            if width != usize::MAX {
+                narrow(variable, width).ok_or_else(|| {
+                    let name = entry.key;
+                    entry.mistake(format_args!(
+                        "a field of {width} characters is too narrow for `{name}`: widen it, or \
+                         give a start that it can hold within the bounds"
+                    ))
+                })?;
+            }
+        }
+        Ok(self.0.into_iter().map(|(_, variable)| variable).collect())
+    }
+}
+
+fn narrow(variable: &mut Variable, width: usize) -> Option<()> {
+    let start = field::round(variable.start, width);
+    let is_near = (start - variable.start).abs() <= 0.5 * variable.start.abs();
+    if variable.lower == variable.upper {
+        (variable.lower, variable.upper) = (start, start);
+    }
+    // A start that rounds across a bound is the solver's to move inside.
+    variable.start = start.clamp(variable.lower, variable.upper);
+    variable.rounding = Some(Rounding::new(move |value| field::round(value, width)));
+    is_near.then_some(())
+}
+
+fn variable(entry: Entry) -> Result<Variable> {
+    let name = entry.key;
+    let is_unfit = |c: char| c.is_control() || "{}:\u{fffd}".contains(c);
+    if name.is_empty() || name.trim() != name || name.contains(is_unfit) {
+        return Err(entry.mistake(format_args!(
+            "{name:?} cannot be a name: use UTF-8 text without braces, colons or outer spaces"
+        )));
+    }
+    if !entry.is_table() && super::KEYS.contains(&name) {
+        return Err(entry.mistake(format_args!("`{name}` belongs above the first [table]")));
+    }
+    if !entry.is_table() {
+        return Err(entry.mistake(format_args!(
+            "write `{name} = {{ start = 1, lower = 0, upper = 10 }}`; the bounds are optional"
+        )));
+    }
+    let table = entry.table(&["start", "lower", "upper", "scale", "log", "fixed"])?;
+    let mut variable = Variable::new(table.require("start", "start = 1")?.number()?);
+    variable.name = Some(name.to_owned());
+    variable.lower = table.number("lower")?.unwrap_or(f64::NEG_INFINITY);
+    variable.upper = table.number("upper")?.unwrap_or(f64::INFINITY);
+    variable.scale = table.number("scale")?;
+    variable.logarithmic = table.flag("log")?;
+    if let Some(fault) = fault(&variable) {
+        return Err(entry.mistake(format_args!("`{name}`: {fault}")));
+    }
+    if table.flag("fixed")? == Some(true) {
+        (variable.lower, variable.upper) = (variable.start, variable.start);
+    }
+    Ok(variable)
+}
+
+/// The solver refuses these too, but cannot give the line.
+fn fault(variable: &Variable) -> Option<String> {
+    let Variable { start, lower, upper, .. } = *variable;
+    if !start.is_finite() {
+        Some("`start` must be finite".to_owned())
+    } else if lower > upper {
+        Some(format!("`lower` ({lower:?}) is above `upper` ({upper:?}): swap them"))
+    } else if !(lower..=upper).contains(&start) {
+        Some(format!("`start` ({start:?}) must lie between {lower:?} and {upper:?}"))
+    } else if variable.scale.is_some_and(|scale| !(scale > 0.0 && scale.is_finite())) {
+        Some("`scale` must be above zero: it is the size of a change that matters".to_owned())
+    } else if variable.logarithmic == Some(true) && start <= 0.0 {
+        Some("`log = true` needs a start above zero".to_owned())
+    } else {
+        None
+    }
+}

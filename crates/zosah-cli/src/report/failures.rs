@@ -1,0 +1,32 @@
+//! Failures by cause.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+use zosah::Outcome;
+
+use super::Run;
+
+/// The latest failures of each cause that are shown in full.
+const SHOWN: usize = 3;
+
+pub fn section(run: &Run) -> Markup {
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for evaluation in &run.evaluations {
+        if let Outcome::Failed(failure) = &evaluation.outcome {
+            by_cause.entry(failure.cause).or_default().push((evaluation.id, &failure.detail));
+        }
+    }
+    html! {
+        section #failures {
+            h2 { "Failures" }
+            @if by_cause.is_empty() { p { "No evaluation failed." } }
+            @for (cause, failures) in &by_cause {
+                h3 { (cause.name()) ": " (failures.len()) " of " (run.evaluations.len()) " evaluations" }
+                @for (id, detail) in failures.iter().rev().take(SHOWN) {
+                    pre { span.note { "evaluation " (id) ": " } (detail) }
+                }
+            }
+        }
+    }
+}

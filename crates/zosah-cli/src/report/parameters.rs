@@ -1,0 +1,142 @@
+//! Each parameter against its bounds, and its sensitivity.
+
+use maud::{Markup, html};
+use zosah::Evaluation;
+
+use super::{
+    Parameter, Run,
+    axis::{self, Axis},
+    convergence,
+    sensitivity::{Effect, Evidence, coordinate},
+};
+use crate::text::number::rounded;
+
+/// The most parameters on a page.
+const ROWS: usize = 200;
+
+struct Row<'a> {
+    index: usize,
+    parameter: &'a Parameter,
+    best: f64,
+    /// The bounds, or on an open side the farthest value tried.
+    ends: [f64; 2],
+}
+
+pub fn section(run: &Run, best: &Evaluation, value: f64) -> Markup {
+    let parameters = run.parameters.iter().enumerate().take(ROWS);
+    let rows: Vec<_> =
+        parameters.map(|(index, parameter)| Row::new(run, index, parameter, best)).collect();
+    let up = convergence::value_axis(run, value).onto([40.0, 4.0]);
+    let bound = |bound: Option<f64>| bound.map_or("none".to_owned(), |bound| rounded(bound, 6));
+    html! {
+        section #parameters {
+            h2 { "Parameters" }
+            p {
+                "Each chart runs from bound to bound, or over the values tried where there is none. "
+                "Dots are evaluations, on the value scale above. The dashed line is the start, and the solid one the best."
+                @if run.parameters.len() > ROWS { " These are the first " (ROWS) "; best.csv has them all." }
+            }
+            table {
+                tr { th { "Name" } th.number { "Start" } th.number { "Best" } th.number { "Lower" } th {} th { "Upper" } th {} }
+                @for row in &rows {
+                    tr {
+                        th { (row.parameter.name) }
+                        td.number { (rounded(row.parameter.start, 6)) }
+                        td.number title=(row.best) { strong { (rounded(row.best, 6)) } }
+                        td.number { (bound(row.parameter.lower)) }
+                        td.scatter { (row.scatter(run, up)) }
+                        td { (bound(row.parameter.upper)) }
+                        td.note { (row.note()) }
+                    }
+                }
+            }
+        }
+        (sensitivity(run, &rows))
+    }
+}
+
+fn sensitivity(run: &Run, rows: &[Row]) -> Markup {
+    let evidence = Evidence::new(run);
+    let measure = |row: &Row| {
+        [evidence.at_start(row.index, row.range()), evidence.near_best(row.index, row.range())]
+    };
+    let mut measured: Vec<_> =
+        rows.iter().filter(|row| !row.is_fixed()).map(|row| (row, measure(row))).collect();
+    let size = |effect: Option<Effect>| effect.map_or(0.0, |effect| effect.change.abs());
+    measured.sort_by(|a, b| size(b.1[0]).total_cmp(&size(a.1[0])));
+    let largest = |column: usize| {
+        measured.iter().map(|(_, effects)| size(effects[column])).fold(f64::MIN_POSITIVE, f64::max)
+    };
+    let largest = [largest(0), largest(1)];
+    html! {
+        section #sensitivity {
+            h2 { "Sensitivity" }
+            p {
+                "The change of the value when one parameter alone moves. At the start it is the slope, over 1% of the parameter's range. "
+                "Near the best point it is the move nearest to that size that the run really made."
+            }
+            table {
+                tr { th { "Name" } th colspan="2" { "At the start" } th colspan="2" { "Near the best point" } }
+                @for (row, effects) in &measured {
+                    tr {
+                        th { (row.parameter.name) }
+                        @for (effect, largest) in effects.iter().zip(largest) {
+                            @if let Some(Effect { moved, change }) = *effect {
+                                td.bar { div style={ "width:" (rounded(100.0 * change.abs() / largest, 3)) "%" } {} }
+                                td { (rounded(change + 0.0, 3)) span.note { " for a move of " (rounded(moved, 2)) } }
+                            } @else {
+                                td.note colspan="2" { "not measured" }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(run: &Run, index: usize, parameter: &'a Parameter, best: &Evaluation) -> Self {
+        let tried = || run.values().map(|(evaluation, _)| coordinate(&evaluation.point, index));
+        let low = parameter.lower.unwrap_or_else(|| tried().fold(parameter.start, f64::min));
+        let high = parameter.upper.unwrap_or_else(|| tried().fold(parameter.start, f64::max));
+        Self { index, parameter, best: coordinate(&best.point, index), ends: [low, high] }
+    }
+
+    fn is_fixed(&self) -> bool {
+        self.parameter.lower.is_some() && self.parameter.lower == self.parameter.upper
+    }
+
+    /// The distance between the bounds. Without them, or if they are far away, the parameter's size.
+    fn range(&self) -> f64 {
+        let Parameter { start, lower, upper, .. } = *self.parameter;
+        let size = Some(start.abs().max(self.best.abs())).filter(|&size| size > 0.0).unwrap_or(1.0);
+        let width = lower.zip(upper).map(|(lower, upper)| upper - lower);
+        width.filter(|&width| width <= 1000.0 * size.max(1.0)).unwrap_or(size)
+    }
+
+    fn note(&self) -> &'static str {
+        match Some(self.best) {
+            _ if self.is_fixed() => "fixed",
+            best if best == self.parameter.lower => "at its lower bound",
+            best if best == self.parameter.upper => "at its upper bound",
+            _ => "",
+        }
+    }
+
+    fn scatter(&self, run: &Run, up: Axis) -> Markup {
+        let across = Axis::new(self.ends, [4.0, 296.0], self.ends[1] >= 100.0 * self.ends[0]);
+        let pixels = run
+            .values()
+            .map(|(e, value)| (across.pixel(coordinate(&e.point, self.index)), up.pixel(value)));
+        html! {
+            svg viewBox="0 0 300 44" role="img" aria-label={ "Value against " (self.parameter.name) } {
+                rect.frame width="300" height="44" rx="3" {}
+                path.dots d=(axis::dots(pixels, 3)) {}
+                path.start d={ "M" (across.pixel(self.parameter.start)) " 0v44" } {}
+                path.line d={ "M" (across.pixel(self.best)) " 0v44" } {}
+                @if across.is_logarithmic { text x="294" y="38" text-anchor="end" { "log" } }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Keeps the history and the best point current as the run goes, so that a kill leaves them behind.
+
+use std::{
+    fs::{self, File},
+    io,
+};
+
+use anyhow::{Context, Result};
+use zosah::{
+    EvalId, Progress, Report,
+    journal::{Reader, Record},
+};
+
+use super::{Ending, EvaluationTable, Manifest, RunFolder, table};
+use crate::{
+    problem::Problem,
+    simulator::{Scratch, write_inputs},
+};
+
+pub struct Results<'a> {
+    folder: &'a RunFolder,
+    problem: &'a Problem,
+    manifest: Manifest,
+    scratch: Scratch,
+    history: EvaluationTable,
+    _lock: File,
+}
+
+impl<'a> Results<'a> {
+    /// Takes over the folder. The caller's solver must hold the journal.
+    pub fn open(
+        folder: &'a RunFolder,
+        problem: &'a Problem,
+        manifest: Manifest,
+        progress: &Progress,
+    ) -> Result<Self> {
+        // A run that has just let go of the journal may still be tidying up. Where the file system
+        // has no locks, that moment is the only risk.
+        let lock = File::create(folder.path.join(".lock"))?;
+        let _ = lock.lock();
+        folder.write_manifest(&manifest)?;
+
+        let mut history = EvaluationTable::create(&folder.path.join("history.csv"), problem)?;
+        for record in Reader::open(folder.journal())? {
+            if let Record::Evaluation(evaluation) = record? {
+                history.add(&evaluation)?;
+            }
+        }
+        history.flush()?;
+
+        let scratch = Scratch::new(&folder.absolute, problem.maximise);
+        fs::create_dir_all(scratch.work())?;
+        let results = Self { folder, problem, manifest, scratch, history, _lock: lock };
+        results.keep_best(progress)?;
+        if progress.resumed == 0 {
+            let _ = fs::remove_dir_all(results.scratch.failed());
+        }
+        results.clear_work();
+        fs::create_dir_all(results.scratch.work())?;
+        Ok(results)
+    }
+
+    /// Takes in the evaluation that has just been journalled, if there is one.
+    pub fn record(&mut self, progress: &Progress) -> Result<()> {
+        let Some(latest) = progress.latest else { return Ok(()) };
+        let written = self.history.add(latest).and_then(|()| self.history.flush());
+        written.with_context(|| {
+            format!("cannot write the history in {}", self.folder.path.display())
+        })?;
+        if progress.best_id == Some(latest.id) {
+            return self.keep_best(progress);
+        }
+        // Most evaluations leave no candidate.
+        let _ = fs::remove_dir_all(self.scratch.candidate(latest.id));
+        Ok(())
+    }
+
+    pub fn close(mut self, report: &Report) -> Result<()> {
+        self.clear_work();
+        let (stop, message) = (report.stop.to_string(), report.message.clone());
+        self.manifest.ending = Some(Ending { stop, message });
+        self.folder.write_manifest(&self.manifest)
+    }
+
+    /// Moves the best evaluation's folder to `best`. If that is gone, its inputs are written again.
+    fn keep_best(&self, progress: &Progress) -> Result<()> {
+        if progress.f.is_nan() {
+            return Ok(());
+        }
+        let (x, best) = (progress.x.to_vec(), self.folder.absolute.join("best"));
+        let table = table::best(self.problem, &x, progress.f)?;
+        if best.exists() && fs::read(self.folder.best_table()).is_ok_and(|old| old == table) {
+            return Ok(());
+        }
+        let id = progress.best_id.unwrap_or(EvalId(0));
+        let candidate = self.scratch.candidate(id);
+        let has_candidate = progress.best_id.is_some() && candidate.exists();
+        let swap = || -> io::Result<()> {
+            // Moved aside first: a simulator may leave files that cannot be removed.
+            let old = self.scratch.folder(id).with_extension("old");
+            let _ = fs::rename(&best, &old).and_then(|()| fs::remove_dir_all(&old));
+            match has_candidate {
+                true => fs::rename(&candidate, &best),
+                false => write_inputs(self.problem, &best, &x, id).map(drop),
+            }
+        };
+        swap().with_context(|| format!("cannot write {}", best.display()))?;
+        self.folder.replace("best.csv", &table)
+    }
+
+    /// What cannot be removed now, such as a killed simulator's open files, goes the next time.
+    fn clear_work(&self) {
+        let _ = fs::remove_dir_all(self.scratch.work());
+    }
+}

@@ -1,0 +1,124 @@
+//! Fills an evaluation's folder.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io::{self, Write},
+    os::unix::fs::{OpenOptionsExt, symlink},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use walkdir::WalkDir;
+use zosah::EvalId;
+
+use super::{dakota, nomad, process::SPAWNING};
+use crate::{
+    problem::{Nomad, Problem, Protocol, Provided, is_executable},
+    text::number,
+};
+
+/// A file, unlike a pipe, never blocks, and stays with the other inputs of the best point.
+const STDIN_FILE: &str = "zosah-stdin.txt";
+
+/// Makes `folder`, writes the inputs for `x` in it, and returns the command that reads them.
+pub fn write_inputs(
+    problem: &Problem,
+    folder: &Path,
+    x: &[f64],
+    id: EvalId,
+) -> io::Result<Command> {
+    fs::create_dir(folder)?;
+    let folder = Folder(folder);
+    for link in &problem.files.links {
+        folder.make_room(&link.name)?;
+        symlink(&link.source, folder.0.join(&link.name))?;
+    }
+    for copy in &problem.files.copies {
+        folder.copy(copy)?;
+    }
+    if let Some(reply) = problem.protocol.reply_file() {
+        // A copied folder may hold the answer of an earlier run.
+        folder.make_room(reply)?;
+    }
+    for file in &problem.files.templates {
+        folder.write(&file.name, &file.template.fill(x), file.is_executable)?;
+    }
+    hand_over(problem, &folder, x, id)
+}
+
+/// Gives the values to the command in the way of its protocol.
+fn hand_over(problem: &Problem, folder: &Folder, x: &[f64], id: EvalId) -> io::Result<Command> {
+    let build = |extra: &[&str]| problem.command.build(x, folder.0, extra);
+    let mut stdin = Stdio::null();
+    let mut command = match &problem.protocol {
+        Protocol::Plain { uses_stdin: false, .. } => build(&[]),
+        Protocol::Plain { uses_stdin: true, .. } => {
+            let values: Vec<_> = x.iter().copied().map(number::exact).collect();
+            fs::write(folder.0.join(STDIN_FILE), values.join(" ") + "\n")?;
+            stdin = File::open(folder.0.join(STDIN_FILE))?.into();
+            build(&[])
+        }
+        Protocol::Dakota(options) => {
+            let (parameters, results) = (&options.parameters_file, &options.results_file);
+            let text = dakota::parameters_file(options, problem, x, id);
+            folder.write(parameters.as_ref(), text.as_bytes(), false)?;
+            let mut command = build(&[parameters, results]);
+            command.env("DAKOTA_PARAMETERS_FILE", parameters).env("DAKOTA_RESULTS_FILE", results);
+            command
+        }
+        Protocol::Nomad(_) => {
+            let text = nomad::input_file(problem, x);
+            folder.write(Nomad::INPUT_FILE.as_ref(), text.as_bytes(), false)?;
+            build(&[Nomad::INPUT_FILE])
+        }
+    };
+    command.stdin(stdin);
+    Ok(command)
+}
+
+struct Folder<'a>(&'a Path);
+
+impl Folder<'_> {
+    /// Makes the folders above `name`, and removes a file that stands in its place.
+    fn make_room(&self, name: &Path) -> io::Result<()> {
+        if let Some(above) = name.parent().filter(|above| above.file_name().is_some()) {
+            fs::create_dir_all(self.0.join(above))?;
+        }
+        match fs::remove_file(self.0.join(name)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&self, name: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+        self.make_room(name)?;
+        let _no_spawning = is_executable.then(|| SPAWNING.write());
+        let mode = if is_executable { 0o777 } else { 0o666 };
+        OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(self.0.join(name))?
+            .write_all(bytes)
+    }
+
+    fn copy(&self, Provided { name, source }: &Provided) -> io::Result<()> {
+        self.make_room(name)?;
+        // A copied folder may hold the run folder, and with it this one.
+        let is_ours = |path: &Path| path != source && self.0.starts_with(path);
+        let walk = WalkDir::new(source).follow_links(true).into_iter();
+        for entry in walk.filter_entry(|entry| !is_ours(entry.path())) {
+            let entry = entry?;
+            let below = entry.path().components().skip(source.components().count());
+            let mut target = self.0.join(name);
+            target.extend(below);
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(target)?;
+            } else {
+                let _no_spawning = is_executable(entry.path()).then(|| SPAWNING.write());
+                fs::copy(entry.path(), target)?;
+            }
+        }
+        Ok(())
+    }
+}

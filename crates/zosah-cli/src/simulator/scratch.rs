@@ -1,0 +1,100 @@
+//! Where evaluations run, and which of their folders are kept.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    process,
+};
+
+use parking_lot::Mutex;
+use zosah::{EvalId, Outcome};
+
+use super::Finished;
+
+/// How many folders of failed evaluations are kept: the latest ones.
+const KEPT_FAILURES: usize = 20;
+
+/// The folders `work` and `failed` of a run folder.
+pub struct Scratch {
+    work: PathBuf,
+    failed: PathBuf,
+    sign: f64,
+    /// The least of sign × value on this machine.
+    record: Mutex<f64>,
+}
+
+impl Scratch {
+    /// `run_folder` must be absolute, and its `work` folder must exist before any evaluation.
+    pub fn new(run_folder: &Path, maximise: bool) -> Self {
+        Self {
+            work: run_folder.join("work"),
+            failed: run_folder.join("failed"),
+            sign: if maximise { -1.0 } else { 1.0 },
+            record: Mutex::new(f64::INFINITY),
+        }
+    }
+
+    pub fn work(&self) -> &Path {
+        &self.work
+    }
+
+    pub fn failed(&self) -> &Path {
+        &self.failed
+    }
+
+    /// The process id keeps it apart from what a killed run's simulators may still be writing.
+    pub fn folder(&self, id: EvalId) -> PathBuf {
+        self.work.join(format!("{id}-{}", process::id()))
+    }
+
+    /// Where a folder that may be the best waits for the owner of the run to take or remove it.
+    pub fn candidate(&self, id: EvalId) -> PathBuf {
+        self.work.join(format!("{id}-candidate"))
+    }
+
+    /// Keeps or removes the folder of a finished evaluation.
+    pub(super) fn put_away(&self, id: EvalId, outcome: &Outcome, finished: &Finished) {
+        let folder = self.folder(id);
+        // A paid outcome is never lost over its folder. What stays behind goes with `work`.
+        let _ = match outcome.value() {
+            None => self.keep_failure(id, finished),
+            Some(value) if self.is_record(value) => keep(&folder, &self.candidate(id), finished),
+            Some(_) => fs::remove_dir_all(folder),
+        };
+    }
+
+    fn is_record(&self, value: f64) -> bool {
+        let mut record = self.record.lock();
+        *record = record.min(self.sign * value);
+        *record == self.sign * value
+    }
+
+    fn keep_failure(&self, id: EvalId, finished: &Finished) -> io::Result<()> {
+        fs::create_dir_all(&self.failed)?;
+        keep(&self.folder(id), &self.failed.join(id.to_string()), finished)?;
+        let names = fs::read_dir(&self.failed)?.flatten().map(|entry| entry.file_name());
+        let mut ids: Vec<u64> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+        ids.sort_unstable();
+        for old in ids.iter().rev().skip(KEPT_FAILURES) {
+            fs::remove_dir_all(self.failed.join(old.to_string()))?;
+        }
+        Ok(())
+    }
+}
+
+fn keep(folder: &Path, target: &Path, finished: &Finished) -> io::Result<()> {
+    finished.save_output(folder)?;
+    if target.exists() {
+        fs::remove_dir_all(target)?;
+    }
+    fs::rename(folder, target)
+}
+
+impl Finished {
+    /// Writes the ends of both output streams beside the simulator's own files.
+    pub fn save_output(&self, folder: &Path) -> io::Result<()> {
+        let streams = [("zosah-stdout.txt", &self.stdout), ("zosah-stderr.txt", &self.stderr)];
+        let mut used = streams.into_iter().filter(|(_, tail)| !tail.bytes().is_empty());
+        used.try_for_each(|(name, tail)| fs::write(folder.join(name), tail.bytes()))
+    }
+}

@@ -1,0 +1,85 @@
+//! Text as people and simulators write it, and as simulators need to read it.
+
+pub mod field;
+pub mod number;
+pub mod points;
+pub mod template;
+
+use std::{fs::File, io::Read, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The largest problem file, template or CSV file.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// A text file without its byte-order mark. UTF-16 becomes UTF-8, and other bytes stay as they are.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let too_large = || format!("{} is larger than the limit of 1 GiB", path.display());
+    let file = File::open(path).with_context(cannot_read)?;
+    ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, too_large());
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    let mut bytes = Vec::new();
+    decoder.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large());
+    Ok(bytes)
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_number(text: &[u8], offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count()
+}
+
+/// Output of a simulator, without the control characters that a terminal would obey.
+pub fn printable(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
+}
+
+/// The start of `text`, short enough to quote in a message.
+pub fn shortened(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// What to write in place of `word`: the nearest choice if one is near, or else the first few.
+pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    const LISTED: usize = 12;
+    let choices: Vec<_> = choices.into_iter().collect();
+    let word = shortened(word).to_lowercase();
+    let likeness = |choice: &str| strsim::jaro_winkler(&word, &choice.to_lowercase());
+    let nearest = choices.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    match nearest {
+        Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
+        _ if choices.len() > LISTED => {
+            format!("choose from `{}`, …", choices[..LISTED].join("`, `"))
+        }
+        _ => format!("choose from `{}`", choices.join("`, `")),
+    }
+}
+
+/// A path as it is typed in a shell.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+}
+
+/// A time to two or three digits, for people to read.
+pub fn duration(seconds: f64) -> String {
+    let (amount, unit) = match seconds {
+        ..1.0 => (seconds * 1e3, "ms"),
+        ..120.0 => (seconds, "s"),
+        ..7200.0 => (seconds / 60.0, "min"),
+        _ => (seconds / 3600.0, "h"),
+    };
+    format!("{} {unit}", number::rounded(amount, 3))
+}
+
+/// A number with its noun, as in "1 worker" and "8 workers".
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

@@ -1,0 +1,199 @@
+//! Text with `{{name}}` and `{{name:width}}` placeholders. Every other byte stays as it is.
+
+use std::collections::HashMap;
+
+use memchr::{memchr_iter, memchr3, memmem};
+
+use super::{field, number, shortened, suggestion};
+
+/// Stands for two opening braces that begin no placeholder.
+const ESCAPE: &str = r#"{{"{{"}}"#;
+
+/// The index of each parameter, by name.
+pub struct Names<'a> {
+    in_order: Vec<&'a str>,
+    indices: HashMap<&'a str, usize>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let in_order: Vec<_> = names.into_iter().collect();
+        Self { indices: in_order.iter().copied().zip(0..).collect(), in_order }
+    }
+}
+
+/// A parsed template.
+#[derive(Debug, Default)]
+pub struct Template {
+    /// The text with the placeholders taken out.
+    literal: Vec<u8>,
+    /// Each placeholder, and its place in `literal`.
+    placeholders: Vec<(usize, Placeholder)>,
+}
+
+/// Where a parameter's value goes.
+#[derive(Clone, Copy, Debug)]
+pub struct Placeholder {
+    pub parameter: usize,
+    pub width: Option<usize>,
+}
+
+/// A mistake in a template, and the byte at which it begins.
+#[derive(Debug)]
+pub struct Mistake {
+    pub offset: usize,
+    pub message: String,
+}
+
+impl Template {
+    pub fn parse(text: &[u8], names: &Names) -> Result<Self, Mistake> {
+        let mut template = Self::default();
+        let mut rest = text;
+        while let Some(start) = memmem::find(rest, b"{{") {
+            template.literal.extend(&rest[..start]);
+            rest = &rest[start..];
+            let offset = text.len() - rest.len();
+            let taken =
+                template.open(rest, names).map_err(|message| Mistake { offset, message })?;
+            rest = &rest[taken..];
+        }
+        template.literal.extend(rest);
+        Ok(template)
+    }
+
+    /// Takes in whatever two opening braces begin, and says how many bytes that was.
+    fn open(&mut self, text: &[u8], names: &Names) -> Result<usize, String> {
+        if text.starts_with(ESCAPE.as_bytes()) {
+            self.literal.extend(b"{{");
+            return Ok(ESCAPE.len());
+        }
+        let end = memchr3(b'{', b'}', b'\n', &text[2..]).map_or(text.len(), |end| end + 2);
+        let inside = String::from_utf8_lossy(&text[2..end]);
+        let is_closed = text[end..].starts_with(b"}}");
+        match placeholder(inside.trim(), is_closed, names)? {
+            Some(placeholder) => {
+                self.placeholders.push((self.literal.len(), placeholder));
+                Ok(end + 2)
+            }
+            None => {
+                self.literal.push(b'{');
+                Ok(1)
+            }
+        }
+    }
+
+    pub fn placeholders(&self) -> impl Iterator<Item = Placeholder> {
+        self.placeholders.iter().map(|&(_, placeholder)| placeholder)
+    }
+
+    /// The lines, counted from 1, that hold a placeholder.
+    pub fn lines_with_values(&self) -> Vec<usize> {
+        let (mut lines, mut line, mut done) = (Vec::new(), 1, 0);
+        for &(place, _) in &self.placeholders {
+            line += memchr_iter(b'\n', &self.literal[done..place]).count();
+            done = place;
+            lines.push(line);
+        }
+        lines.dedup();
+        lines
+    }
+
+    /// The text with the values put in. A field of fixed width is aligned to the right.
+    pub fn fill(&self, x: &[f64]) -> Vec<u8> {
+        let mut text = Vec::with_capacity(self.literal.len() + 24 * self.placeholders.len());
+        let mut done = 0;
+        for &(place, Placeholder { parameter, width }) in &self.placeholders {
+            let value = match width {
+                Some(width) => format!("{:>width$}", field::fit(x[parameter], width)),
+                None => number::exact(x[parameter]),
+            };
+            text.extend(&self.literal[done..place]);
+            text.extend(value.as_bytes());
+            done = place;
+        }
+        text.extend(&self.literal[done..]);
+        text
+    }
+}
+
+/// What follows `{{`. It is `None` for the simulator's own braces, as in `{{1, 2}, {3, 4}}`.
+fn placeholder(
+    inside: &str,
+    is_closed: bool,
+    names: &Names,
+) -> Result<Option<Placeholder>, String> {
+    let (name, width) = inside.split_once(':').map_or((inside, None), |(n, w)| (n.trim(), Some(w)));
+    if let (Some(&parameter), true) = (names.indices.get(name), is_closed) {
+        return Ok(Some(Placeholder { parameter, width: width.map(parse_width).transpose()? }));
+    }
+    let first_word = name.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(name);
+    let is_a_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "_.-()[]".contains(c));
+    let shown = shortened(inside);
+    let advice = if is_closed && is_a_name {
+        let suggestion = suggestion(name, names.in_order.iter().copied());
+        format!("`{{{{{shown}}}}}` names no parameter: {suggestion}")
+    } else if let Some(known) = [name, first_word].iter().find(|n| names.indices.contains_key(*n)) {
+        format!(
+            "`{{{{{shown}` is no placeholder: write `{{{{{known}}}}}`, with nothing else inside"
+        )
+    } else {
+        return Ok(None);
+    };
+    Err(format!("{advice}\nIf the simulator should see two braces here, write {ESCAPE} for them."))
+}
+
+fn parse_width(text: &str) -> Result<usize, String> {
+    text.trim().parse().ok().filter(|width| field::WIDTHS.contains(width)).ok_or_else(|| {
+        let (text, least, most) = (shortened(text), field::WIDTHS.start(), field::WIDTHS.end());
+        format!("`{text}` is no field width: give a number of characters from {least} to {most}")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
+
+    use super::*;
+
+    fn filled(text: &[u8]) -> Result<Vec<u8>, Mistake> {
+        Ok(Template::parse(text, &Names::new(["a", "gap width"]))?.fill(&[2.0, 3e-8]))
+    }
+
+    #[test]
+    fn any_sequence_of_pieces_fills_piece_by_piece() {
+        let pieces: [(&[u8], &[u8]); 9] = [
+            (b"{{a}}", b"2.0"),
+            (b"{{ gap width }}", b"3.0e-8"),
+            (b"{{a:6}}", b"   2.0"),
+            (b"{{{a}}}", b"{2.0}"),
+            (b"{val}", b"{val}"),
+            (b"{{1, 2}, {3, 4}}", b"{{1, 2}, {3, 4}}"),
+            (br#"{{"{{"}}a}}"#, b"{{a}}"),
+            (b"\r\n", b"\r\n"),
+            (b"\xb5m \0", b"\xb5m \0"),
+        ];
+        let mut random = ChaCha8Rng::seed_from_u64(3);
+        for _ in 0..1000 {
+            let (text, expected): (Vec<_>, Vec<_>) = (0..random.random_range(0..8))
+                .map(|_| *pieces.choose(&mut random).unwrap())
+                .unzip();
+            assert_eq!(filled(&text.concat()).unwrap(), expected.concat());
+        }
+    }
+
+    #[test]
+    fn random_text_never_leaves_a_placeholder_unfilled() {
+        let mut random = ChaCha8Rng::seed_from_u64(4);
+        for _ in 0..20_000 {
+            let pieces: [&[u8]; 10] =
+                [b"{{", b"}}", b"{", b"}", b"a", b"b", b":", b"8", b"\n", b"\xff"];
+            let text: Vec<_> =
+                (0..8).flat_map(|_| pieces.choose(&mut random).unwrap().to_vec()).collect();
+            match filled(&text) {
+                Ok(text) => assert!(memmem::find(&text, b"{{a}").is_none()),
+                Err(mistake) => assert!(text[mistake.offset..].starts_with(b"{{")),
+            }
+        }
+    }
+}

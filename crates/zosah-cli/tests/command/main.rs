@@ -1,0 +1,13 @@
+//! The `zosah` command, run as a user runs it. These tests need only a shell and awk.
+
+mod before;
+mod folders;
+mod mistakes;
+mod outputs;
+mod processes;
+mod protocols;
+mod report;
+mod resume;
+mod running;
+mod sandbox;
+mod tables;

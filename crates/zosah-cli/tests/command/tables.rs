@@ -1,0 +1,83 @@
+//! CSV files in and out: sweeps, and evaluations already made.
+
+use crate::sandbox::{BOWL, Sandbox};
+
+fn values(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.table("problem.run/sweep.csv")[1..].iter().map(|row| row[2].clone()).collect()
+}
+
+#[test]
+fn a_sweep_keeps_its_order_and_pays_for_each_point_once() {
+    let sandbox = Sandbox::new(BOWL);
+    sandbox.write("points.csv", "b,a\n-4,3\n0,0\n-4,3\n");
+    let result = sandbox.zosah("sweep problem.toml points.csv -j 2").exits(0);
+    assert_eq!(values(&sandbox), ["1.0", "26.0", "1.0"]);
+    assert_eq!(result.stdout, sandbox.read("problem.run/sweep.csv"));
+    assert_eq!(sandbox.log().len(), 2);
+
+    sandbox.write("points.csv", "a\n0\n3\n");
+    sandbox.zosah("sweep problem.toml points.csv").exits(0);
+    assert_eq!(values(&sandbox), ["26.0", "17.0"]);
+    assert_eq!(sandbox.log().len(), 4, "one new point, and the check on resuming");
+}
+
+#[test]
+fn a_spreadsheets_file_reads_like_a_clean_one() {
+    let sandbox = Sandbox::new(BOWL);
+    sandbox.write(
+        "points.csv",
+        "\u{feff}Trial 3;;\r\n\r\nA;Note;B\r\n3,5;\"x; y\";-4\r\n;;\r\n0;;0\r\n",
+    );
+    sandbox.zosah("sweep problem.toml points.csv").exits(0);
+    assert_eq!(values(&sandbox), ["1.25", "26.0"]);
+}
+
+#[test]
+fn a_doubtful_table_is_refused_before_anything_runs() {
+    let sandbox = Sandbox::new(&BOWL.replace("b = { start = 0", "beta = { start = 0, upper = 5"));
+    for (table, message) in [
+        ("a,btea\n1,2\n", "no column `beta`"),
+        ("a,beta\n1,2\n1,\n", "line 3: `beta` has no finite value"),
+        ("a,beta\n1,2\n\n1,7\n", "line 4: `beta` is 7.0, outside"),
+        ("a,beta\n", "no row"),
+    ] {
+        sandbox.write("points.csv", table);
+        sandbox.zosah("sweep problem.toml points.csv").exits(2).says("points.csv").says(message);
+    }
+    assert!(sandbox.log().is_empty());
+}
+
+#[test]
+fn a_stopped_sweep_marks_what_is_left() {
+    let sandbox = Sandbox::shell("sleep 300", "", "start = 1");
+    sandbox.write("points.csv", "a\n1\n");
+    sandbox.zosah("sweep problem.toml points.csv --max-time 100ms").exits(75).says("1.0,,pending");
+}
+
+#[test]
+fn a_run_starts_at_the_best_known_evaluation_and_repeats_none() {
+    let sandbox = Sandbox::new(BOWL);
+    sandbox.write("known.csv", "a,b,f\n0,0,26\n3,-3,2\n9,9,nan\n1,1,\n");
+    let first = sandbox.run("--evaluations known.csv --max-evaluations 1 -j 1").exits(0);
+    assert!(first.f() <= 2.0);
+    sandbox.run("--evaluations known.csv -j 1").finds(1.0, &[("a", 3.0), ("b", -4.0)]);
+    assert!(!sandbox.log().contains(&"0.0 0.0".into()));
+
+    sandbox.write("known.csv", "a,b,cost\n0,0,26\n");
+    sandbox.run("--evaluations known.csv").exits(2).says("no column `f`").says("`cost`");
+}
+
+#[test]
+fn names_and_output_stay_text_and_the_history_reads_back() {
+    let sandbox = Sandbox::new(
+        r#"command = '''awk 'BEGIN {printf "%.17g\n", ({{=$(touch pwned)}} - 2)^2 + ({{f}} - 1)^2 + 1}' '''
+        [parameters]
+        "=$(touch pwned)" = { start = 0 }
+        f = { start = 0 }"#,
+    );
+    let first = sandbox.run("--max-evaluations 12").exits(0);
+    assert_eq!(sandbox.table("problem.run/history.csv")[0][..3], ["'=$(touch pwned)", "f", "f_"]);
+    assert!(!sandbox.path("problem.run/best/pwned").exists());
+    let second = sandbox.run("--start-from problem.run/history.csv --out next --max-evaluations 1");
+    assert_eq!((&second.json["x"], second.f()), (&first.json["x"], first.f()));
+}
