@@ -1,0 +1,26 @@
+"""Minimise an expensive function that has no gradient, on all cores, with nothing to tune.
+
+>>> import zosah
+>>> zosah.minimize(lambda x: (x[0] - 3) ** 2 + (x[1] + x[0]) ** 2, [0, 0]).x.round(3)
+array([ 3., -3.])
+"""
+
+from ._arguments import Options
+from ._methods import Adaptive, Classic
+from ._minimize import minimize
+from ._native import VERSION, JournalError, default_workers
+from ._result import History, Result
+from ._solver import Solver
+
+__version__ = VERSION
+__all__ = [
+    "Adaptive",
+    "Classic",
+    "History",
+    "JournalError",
+    "Options",
+    "Result",
+    "Solver",
+    "default_workers",
+    "minimize",
+]

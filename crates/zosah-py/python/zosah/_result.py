@@ -1,0 +1,105 @@
+"""What a run returns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._native import Run
+from ._objective import Array
+
+Stop = Literal[
+    "converged", "target", "budget", "stalled", "unbounded", "time", "interrupted", "failed"
+]
+STATUS = {"budget": 1, "stalled": 2, "unbounded": 3, "time": 4, "interrupted": 5, "failed": 6}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class History:
+    """Every evaluation, one a row, in the order in which the points were asked for.
+
+    Attributes:
+        x: The points.
+        fun: Their values. A failed point has NaN.
+        step: The step of the method that asked.
+        round: The round to which the evaluation belongs.
+        worker: Who ran it, counted from zero; -1 under ask and tell.
+        started: When it began, in seconds since 1970.
+        duration: How long it took, in seconds.
+        errors: Why a point failed, by its row.
+    """
+
+    x: Array
+    fun: Array
+    step: NDArray[np.int64]
+    round: NDArray[np.int64]
+    worker: NDArray[np.int64]
+    started: Array
+    duration: Array
+    errors: dict[int, str]
+
+    def __len__(self) -> int:
+        return len(self.fun)
+
+    def __repr__(self) -> str:
+        return f"<History of {len(self)} evaluations>"
+
+
+class Result(dict[str, Any]):
+    """A dictionary whose keys are attributes too, like SciPy's `OptimizeResult`.
+
+    `x` is the best point really evaluated, and `fun` its value, or NaN if no point has one.
+    docs/python.md lists the rest.
+    """
+
+    x: Array
+    fun: float
+    success: bool
+    status: int
+    stop: Stop
+    message: str
+    nit: int
+    nfev: int
+    failures: int
+    rounds: int
+    width: int
+    resumed: int
+    cache_hits: int
+    steals: int
+    utilisation: float | None
+    elapsed: float
+    stop_value: float
+    stop_threshold: float
+    idle_variables: list[int]
+    notes: list[str]
+    history: History | None
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+    def __dir__(self) -> list[str]:
+        return list(self)
+
+    def __repr__(self) -> str:
+        column = max(map(len, self), default=0)
+        indent = "\n" + " " * (column + 2)
+        lines = (
+            f"{key:>{column}}: " + str(value).replace("\n", indent) for key, value in self.items()
+        )
+        return "\n".join(lines)
+
+
+def result_of(run: Run) -> Result:
+    report = run.report()
+    history = History(**report["history"])
+    was_kept = len(history) > 0 or report["nfev"] == 0
+    return Result(
+        report, history=history if was_kept else None, status=STATUS.get(report["stop"], 0)
+    )

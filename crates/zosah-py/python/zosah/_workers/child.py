@@ -1,0 +1,70 @@
+"""What runs inside a worker process."""
+
+import os
+import pickle
+import sys
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from threading import Thread
+
+import cloudpickle
+import psutil
+
+
+class WorkerTraceback(Exception):
+    """Where in a worker process an exception came from."""
+
+
+class Raised:
+    """An exception on its way to the caller. Pickling alone would lose its traceback."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.summary = "".join(traceback.format_exception_only(error)).strip()
+        self.traceback = "".join(traceback.format_exception(error))
+        self.pickled = b""
+        with suppress(Exception):
+            self.pickled = cloudpickle.dumps(error)
+
+    def exception(self) -> BaseException:
+        error: BaseException = RuntimeError(f"fun raised {self.summary}")
+        # Not every exception survives the journey, as when its constructor takes other arguments.
+        with suppress(Exception):
+            error = pickle.loads(self.pickled)
+        error.__cause__ = WorkerTraceback("\n" + self.traceback)
+        return error
+
+
+def kill_tree(process: psutil.Process) -> None:
+    """Ends a worker together with the simulators that it has started."""
+    descendants = process.children(recursive=True)
+    # A worker that outlived its simulator would take that death for a result.
+    order = [*descendants, process] if process.pid == os.getpid() else [process, *descendants]
+    for member in order:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+
+
+def die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    kill_tree(psutil.Process())
+
+
+def serve(pipe: Connection, parent: int) -> None:
+    """Loads the objective from the first message, then answers each point until the pipe closes."""
+    Thread(target=die_with, args=(parent,), daemon=True).start()
+    objective = None
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        while True:
+            request, reply = pipe.recv(), None
+            try:
+                if objective is None:
+                    objective = pickle.loads(request)
+                else:
+                    reply = objective(request)
+            except BaseException as error:
+                reply = Raised(error)
+            sys.stdout.flush()
+            pipe.send(reply)

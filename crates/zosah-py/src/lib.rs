@@ -1,0 +1,28 @@
+//! `zosah._native`: the solver and the scheduler, for the Python package in `python/zosah`.
+
+mod errors;
+mod inline;
+mod observer;
+mod options;
+mod report;
+mod run;
+mod workers;
+
+use pyo3::prelude::*;
+
+#[pymodule(name = "_native")]
+mod native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{errors::JournalError, run::Run};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The number of cores that this process may really use.
+    #[pyfunction]
+    fn default_workers() -> usize {
+        zosah::default_workers()
+    }
+}

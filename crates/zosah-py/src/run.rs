@@ -1,0 +1,102 @@
+//! The solver, as a Python object.
+
+use numpy::PyArray2;
+use parking_lot::Mutex;
+use pyo3::{prelude::*, types::PyDict};
+use zosah::{Error, EvalId, Solver, Trace};
+
+use crate::{
+    errors::{Raised, exception},
+    inline::Inline,
+    observer::Observer,
+    options::Setup,
+    report,
+    workers::Workers,
+};
+
+type Batch<'py> = (Vec<u64>, Bound<'py, PyArray2<f64>>);
+
+/// One run, with its trace. Python's other threads go on while it works.
+#[pyclass(frozen, module = "zosah._native")]
+pub struct Run(Mutex<Traced>);
+
+struct Traced {
+    solver: Solver,
+    trace: Option<Trace>,
+}
+
+fn recording<R>(trace: Option<&Trace>, body: impl FnOnce() -> R) -> R {
+    match trace {
+        Some(trace) => trace.record(body),
+        None => body(),
+    }
+}
+
+impl Run {
+    fn with<R: Send>(&self, py: Python<'_>, body: impl FnOnce(&mut Solver) -> R + Send) -> R {
+        py.detach(|| {
+            let Traced { solver, trace } = &mut *self.0.lock();
+            recording(trace.as_ref(), || body(solver))
+        })
+    }
+}
+
+#[pymethods]
+impl Run {
+    #[new]
+    fn new(py: Python<'_>, start: Vec<f64>, keywords: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let Setup { options, variables, trace } = Setup::new(start, keywords)?;
+        let trace = trace.map(Trace::create).transpose().map_err(exception)?;
+        let solver = py.detach(|| recording(trace.as_ref(), || options.solver_for(variables)));
+        Ok(Self(Mutex::new(Traced { solver: solver.map_err(exception)?, trace })))
+    }
+
+    /// The ids and the coordinates of the next points.
+    fn ask<'py>(&self, py: Python<'py>) -> PyResult<Option<Batch<'py>>> {
+        let (tasks, dimension) = self.with(py, |solver| (solver.ask(), solver.dimension()));
+        let Some(tasks) = tasks else { return Ok(None) };
+        let points = report::matrix(py, tasks.iter().map(|task| &task.point), dimension)?;
+        Ok(Some((tasks.iter().map(|task| task.id.0).collect(), points)))
+    }
+
+    fn tell(&self, py: Python<'_>, values: Vec<(u64, f64)>) -> PyResult<()> {
+        self.with(py, |solver| values.iter().try_for_each(|&(id, f)| solver.tell(EvalId(id), f)))
+            .map_err(exception)
+    }
+
+    /// Runs to the end on workers that `open` makes: one on this thread, if `inline`.
+    fn drive(
+        &self,
+        py: Python<'_>,
+        open: Py<PyAny>,
+        inline: bool,
+        on_evaluation: Option<Py<PyAny>>,
+        on_step: Option<Py<PyAny>>,
+    ) -> PyResult<()> {
+        let raised = &Raised::default();
+        let cancelled = py.import("threading")?.call_method0("Event")?.unbind();
+        let workers = Workers { open, cancelled, raised };
+        let mut observer = Observer { on_evaluation, on_step, steps: 0, stopped: false, raised };
+        let ended = self.with(py, |solver| -> Result<_, Error> {
+            observer.steps = solver.progress().steps;
+            if inline {
+                solver.run(&mut Inline::new(&workers)?, |progress| observer.observe(progress))
+            } else {
+                solver.run_on_threads(&workers, |progress| observer.observe(progress))
+            }
+        });
+        raised.raise()?;
+        ended.map(drop).map_err(exception)
+    }
+
+    /// Ends the run, and lets go of the journal and the trace.
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        let finished = self.with(py, |solver| solver.finish().map(drop));
+        let traced = py.detach(|| self.0.lock().trace.take().map_or(Ok(()), Trace::finish));
+        finished.and(traced).map_err(exception)
+    }
+
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        report::report(py, self.with(py, |solver| solver.report()))
+    }
+}

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+import textwrap
+import time
+
+import psutil
+import pytest
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.02)
+
+    return wait
+
+
+@pytest.fixture
+def is_gone():
+    def gone(pid):
+        try:
+            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return gone
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Starts a program in `tmp_path`, in a process group of its own."""
+    started = []
+
+    def start(source):
+        (tmp_path / "main.py").write_text(textwrap.dedent(source))
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [sys.executable, "main.py"]
+        started.append(subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

@@ -1,0 +1,30 @@
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import zosah
+
+PAGE = Path(__file__).parents[3] / "docs" / "python.md"
+
+
+@pytest.mark.parametrize("documented", [zosah, zosah._solver])
+def test_the_examples_in_docstrings(documented):
+    failed, tried = doctest.testmod(documented)
+    assert tried and not failed
+
+
+def test_the_examples_of_the_page_run_in_order(script):
+    blocks = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    program = script("\n".join(block for block in blocks if "distributed" not in block))
+    _, errors = program.communicate(timeout=120)
+    assert blocks and program.returncode == 0, errors
+
+
+def test_the_page_names_every_option_and_every_field():
+    page = PAGE.read_text(encoding="utf-8")
+    result = zosah.minimize(lambda x: x @ x, [1.0])
+    assert set(result) == set(zosah.Result.__annotations__)
+    names = [*zosah.Options.__annotations__, *zosah.minimize.__kwdefaults__, *result]
+    assert [name for name in names if f"`{name}`" not in page] == []

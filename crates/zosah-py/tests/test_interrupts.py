@@ -1,0 +1,53 @@
+import os
+import signal
+
+import pytest
+
+import zosah
+
+# It has no `if __name__ == "__main__"`, which workers must not need.
+PROGRAM = """
+    import os, subprocess, zosah
+
+    def fun(x):
+        if x.any():
+            with subprocess.Popen(["sleep", "300"]) as simulator:
+                open(f"{{simulator.pid}}.pid", "w").close()
+                open(f"{{os.getpid()}}.pid", "w").close()
+                simulator.wait()
+            return float("nan")
+        return (x[0] - 2) ** 2 + (x[1] - 2) ** 2
+
+    try:
+        zosah.minimize(fun, [0, 0], workers={workers}, journal="run.journal")
+    except KeyboardInterrupt as interrupt:
+        print(interrupt.result.stop, interrupt.result.fun)
+"""
+
+
+@pytest.mark.parametrize(
+    ("workers", "send", "number"),
+    [
+        (3, os.kill, signal.SIGINT),
+        (3, os.killpg, signal.SIGINT),
+        (1, os.killpg, signal.SIGINT),
+        (3, os.killpg, signal.SIGTERM),
+        (3, os.kill, signal.SIGKILL),
+    ],
+)
+def test_a_signal_loses_nothing_and_leaves_no_process(
+    tmp_path, script, wait_until, is_gone, workers, send, number
+):
+    def pids():
+        return [int(path.stem) for path in tmp_path.glob("*.pid")]
+
+    journal = tmp_path / "run.journal"
+    program = script(PROGRAM.format(workers=workers))
+    wait_until(lambda: len(pids()) >= 2 * workers and "8" in journal.read_text().splitlines()[-1])
+    send(program.pid, number)
+    output, errors = program.communicate(timeout=60)
+    if number == signal.SIGINT:
+        assert (output, errors) == ("interrupted 8.0\n", "")
+    wait_until(lambda: all(map(is_gone, pids())))
+    with zosah.Solver([0, 0], journal=journal) as resumed:
+        assert resumed.result().history.fun.tolist() == [8]
