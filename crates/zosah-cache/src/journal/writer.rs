@@ -13,7 +13,7 @@ use zosah_core::EvalId;
 use super::{JournalError, JournalFault, Reader, first_line, line, stored::Encoder};
 use crate::{Evaluation, Header, Launch, Record, Run};
 
-/// A kill loses nothing that was committed. A power cut may lose this much.
+/// Slow outcomes are each synced. A sync for each quick one would cost more than it protects.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The one writer of a journal. It holds the file's lock until it is dropped.
@@ -23,7 +23,8 @@ pub struct Journal {
     file: File,
     encoder: Encoder,
     unwritten: Vec<u8>,
-    unsynced_since: Option<Instant>,
+    is_synced: bool,
+    last_sync: Instant,
 }
 
 impl Journal {
@@ -93,12 +94,13 @@ impl Journal {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
-            self.unsynced_since.get_or_insert_with(Instant::now);
+            self.is_synced = false;
         }
-        match self.unsynced_since.take_if(|since| since.elapsed() >= patience) {
-            Some(_) => self.file.sync_data(),
-            None => Ok(()),
+        if !self.is_synced && self.last_sync.elapsed() >= patience {
+            self.file.sync_data()?;
+            (self.is_synced, self.last_sync) = (true, Instant::now());
         }
+        Ok(())
     }
 
     fn lock(path: &Path) -> Result<Self, JournalFault> {
@@ -108,8 +110,15 @@ impl Journal {
             return Err(JournalFault::Foreign);
         }
         take_lock(&file)?;
-        let (encoder, unwritten, unsynced_since) = Default::default();
-        Ok(Self { path: path.into(), file, encoder, unwritten, unsynced_since })
+        let (encoder, unwritten) = Default::default();
+        Ok(Self {
+            path: path.into(),
+            file,
+            encoder,
+            unwritten,
+            is_synced: true,
+            last_sync: Instant::now(),
+        })
     }
 
     fn resume(
