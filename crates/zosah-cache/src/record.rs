@@ -110,6 +110,8 @@ pub enum Purpose {
     Search,
     /// It had failed before.
     Retry,
+    /// It had a value before, so it shows whether the objective still works.
+    Check,
     /// The user asked for it.
     Sweep,
     /// A reason that a later release knows.

@@ -123,8 +123,9 @@ impl Options {
         Self { max_time: Some(time), ..self }
     }
 
-    /// Stops after a batch that ends this many failures in a row, as when a licence server is
-    /// lost. The default is 20 + 3 (variables + width).
+    /// After a batch that ends this many failures in a row, the best point is evaluated again. If
+    /// it fails too, as when a licence server is lost, the run stops. If not, the limit doubles.
+    /// The default is 20 + 3 (variables + width).
     pub fn max_failures_in_a_row(self, failures: u64) -> Self {
         Self { max_failures_in_a_row: Some(failures), ..self }
     }

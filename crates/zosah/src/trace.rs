@@ -16,6 +16,7 @@ use tracing::{
     Dispatch, Subscriber,
     field::{Field, Visit},
     span,
+    subscriber::NoSubscriber,
 };
 use tracing_subscriber::{Layer, layer::Context, prelude::*, registry::LookupSpan};
 
@@ -41,6 +42,9 @@ pub struct Trace {
     path: PathBuf,
     layer: TraceLayer,
     dispatch: Dispatch,
+    /// While `tracing` knows of one subscriber only, it asks the thread that first meets a span
+    /// whether anyone wants it. An untraced run on another thread would then switch it off for all.
+    _second: Dispatch,
 }
 
 /// A [`Trace`] as one layer of a subscriber of your own.
@@ -64,8 +68,9 @@ impl Trace {
             json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "zosah"}});
         sink.write(format_args!("[{process}"));
         let layer = TraceLayer { began: Instant::now(), sink: Arc::new(Mutex::new(sink)) };
+        let _second = Dispatch::new(NoSubscriber::new());
         let dispatch = tracing_subscriber::registry().with(layer.clone()).into();
-        Ok(Self { path: path.into(), layer, dispatch })
+        Ok(Self { path: path.into(), layer, dispatch, _second })
     }
 
     /// Records the spans of `body`, and of the workers that it starts. Make the solver inside it.

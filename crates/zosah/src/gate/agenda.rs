@@ -2,18 +2,18 @@
 
 use std::time::Instant;
 
-use zosah_cache::{Launch, Run};
+use zosah_cache::{Launch, Purpose, Run};
 
-use super::{Solver, check::Finding, course::Course};
-use crate::{Error, ErrorKind, Method, Stop, Variable};
+use super::{Solver, batch::Batch, check::Finding, course::Course};
+use crate::{Error, ErrorKind, Method, Point, Stop, Variable};
 
 impl Solver {
     /// Goes on until there are points to evaluate, or the run has ended.
     pub(super) fn proceed(&mut self) -> Result<(), Error> {
         while self.conclusion.is_none() {
             self.announce();
-            if let Some(conclusion) = self.limit_reached() {
-                self.conclude(conclusion);
+            self.watch_the_limits();
+            if self.conclusion.is_some() {
                 break;
             }
             if let Some(batch) = self.batch() {
@@ -89,6 +89,12 @@ impl Solver {
         }
         self.course = Some(course);
         Ok(())
+    }
+
+    pub(super) fn set_errand(&mut self, purpose: Purpose, points: impl IntoIterator<Item = Point>) {
+        self.errand = Some(Batch::new(purpose, self.width, &mut self.ledger, |batch, _| {
+            points.into_iter().for_each(|point| batch.demand(point, None));
+        }));
     }
 
     /// The search, once nothing else comes before it.

@@ -58,7 +58,7 @@ impl Check {
 }
 
 fn repeat(best: &Best, times: usize, ledger: &mut Ledger) -> Batch {
-    Batch::new(Purpose::Other, times, ledger, |batch, _| {
+    Batch::new(Purpose::Check, times, ledger, |batch, _| {
         (0..times).for_each(|_| batch.demand(best.point.clone(), None));
     })
 }

@@ -3,7 +3,7 @@
 use zosah_cache::Purpose;
 use zosah_core::{Ending, Query, Request, Search, Verdict};
 
-use super::{batch::Batch, ledger::Ledger};
+use super::{batch::Batch, ledger::Ledger, outage::Streak};
 use crate::{Error, Point, Stop, problem::Problem, stop::Conclusion};
 
 /// A method that asks for nothing new in this many batches is going round in a circle.
@@ -15,10 +15,10 @@ pub(super) struct Course {
     pub width: usize,
     pub batch: Batch,
     pub conclusion: Option<Conclusion>,
+    pub streak: Streak,
     search: Search,
     sign: f64,
     earlier_steps: u64,
-    earlier_failures_in_a_row: u64,
     cached_batches: u32,
 }
 
@@ -47,7 +47,7 @@ impl Course {
             search,
             sign: problem.sign,
             earlier_steps: ledger.steps,
-            earlier_failures_in_a_row: 0,
+            streak: Streak::default(),
             cached_batches: 0,
         })
     }
@@ -59,7 +59,6 @@ impl Course {
     /// Gives the method the values of its complete batch, and admits its next one.
     pub fn advance(&mut self, ledger: &mut Ledger) {
         self.batch.store(&ledger.memo);
-        self.earlier_failures_in_a_row = self.failures_in_a_row();
         self.cached_batches = if self.batch.fresh() == 0 { self.cached_batches + 1 } else { 0 };
         if self.cached_batches >= MAX_CACHED_BATCHES {
             let message = "the method asks only for points that are already evaluated";
@@ -79,12 +78,10 @@ impl Course {
         }
     }
 
-    /// In the order of ids, up to the last complete batch.
-    pub fn failures_in_a_row(&self) -> u64 {
-        if self.can_advance() {
-            self.batch.failures_in_a_row(self.earlier_failures_in_a_row)
-        } else {
-            self.earlier_failures_in_a_row
+    /// To be called after each outcome. The last one of a batch brings the streak up to date.
+    pub fn count_failures(&mut self) {
+        if self.batch.is_complete() {
+            self.streak.length = self.batch.failures_in_a_row(self.streak.length);
         }
     }
 }

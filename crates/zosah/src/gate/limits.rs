@@ -7,13 +7,17 @@ use crate::{Stop, stop::Conclusion};
 const ROUNDS_IN_A_LEG: usize = 4;
 
 impl Solver {
-    pub(super) fn limit_reached(&self) -> Option<Conclusion> {
+    /// Ends the run if it has reached a limit or its search has ended.
+    pub(super) fn watch_the_limits(&mut self) {
         let between_legs = self.batch().is_none_or(|batch| batch.is_between_legs(self.leg()));
-        self.target_reached().filter(|_| between_legs && self.check.is_none()).or_else(|| {
-            let course = self.course_in_hand()?;
-            let ended = self.nothing_but_failures(course).or_else(|| course.conclusion.clone());
-            ended.or_else(|| self.steps_used_up())
-        })
+        if between_legs && self.check.is_none() {
+            self.conclusion = self.target_reached();
+        }
+        if self.conclusion.is_none() && !self.suspects_an_outage() {
+            let ended =
+                |course: &Course| course.conclusion.clone().or_else(|| self.steps_used_up());
+            self.conclusion = self.course_in_hand().and_then(ended);
+        }
     }
 
     fn target_reached(&self) -> Option<Conclusion> {
@@ -21,20 +25,6 @@ impl Solver {
         (self.problem.sign * best <= self.problem.sign * target).then(|| {
             let message = format!("the value {best:?} has reached the target {target:?}");
             Stop::Target.because(message).measuring(best, target)
-        })
-    }
-
-    fn nothing_but_failures(&self, course: &Course) -> Option<Conclusion> {
-        let default = 20 + 3 * (self.dimension() + self.width) as u64;
-        let limit = self.options.max_failures_in_a_row.unwrap_or(default);
-        let count = course.failures_in_a_row();
-        (count >= limit).then(|| {
-            let cause = self.ledger.last_failure();
-            let message = format!(
-                "{count} evaluations in a row have failed; mend the cause, and resume with a \
-                 retry of the failed points. The last failure: {cause}"
-            );
-            Stop::Failed.because(message).measuring(count as f64, limit as f64)
         })
     }
 

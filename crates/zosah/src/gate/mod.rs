@@ -10,6 +10,7 @@ mod course;
 mod ledger;
 mod limits;
 mod meter;
+mod outage;
 mod reporting;
 mod resume;
 mod sweep;
@@ -62,7 +63,7 @@ pub struct Solver {
     journal: Option<Journal>,
     // The work to do, most urgent first. The first of these that exists has the batch in hand.
     check: Option<Check>,
-    /// Failed points to try again, or the points of a sweep.
+    /// Failed points to try again, the best point after many failures, or the points of a sweep.
     errand: Option<Batch>,
     course: Option<Course>,
     sweep: Option<Sweep>,
@@ -231,10 +232,13 @@ impl Solver {
         }
         if self.errand.is_some() {
             self.absorb(evaluation);
-        } else if let Outcome::Failed(failure) = &evaluation.outcome
-            && self.course.as_ref().is_some_and(|course| course.start == evaluation.point)
-        {
-            self.conclude(Stop::Failed.because(format!("the start failed: {failure}")));
+        } else if let Some(course) = &mut self.course {
+            course.count_failures();
+            if let Outcome::Failed(failure) = &evaluation.outcome
+                && course.start == evaluation.point
+            {
+                self.conclude(Stop::Failed.because(format!("the start failed: {failure}")));
+            }
         }
         if let Some(journal) = &mut self.journal {
             journal.add_evaluation(evaluation);

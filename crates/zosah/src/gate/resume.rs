@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use zosah_cache::{Journal, Launch, Purpose, Record};
 use zosah_core::PointKey;
 
-use super::{Solver, batch::Batch, check::Check, course::Course, ledger::number};
+use super::{Solver, check::Check, course::Course, ledger::number};
 use crate::{Error, EvalId, Evaluation, Point};
 
 /// What a replay learns besides the evaluations.
@@ -73,12 +73,6 @@ impl Solver {
         }
     }
 
-    fn set_errand(&mut self, purpose: Purpose, points: impl IntoIterator<Item = Point>) {
-        self.errand = Some(Batch::new(purpose, self.width, &mut self.ledger, |batch, _| {
-            points.into_iter().for_each(|point| batch.demand(point, None));
-        }));
-    }
-
     fn replay(&mut self, record: Record, replay: &mut Replay) {
         match record {
             Record::Run(run) if run.method != "sweep" => replay.start = Some(Point::new(run.start)),
@@ -108,14 +102,14 @@ impl Solver {
         if let Some(sweep) = &mut self.sweep {
             sweep.enter(&evaluation);
         }
-        let Evaluation { id, point, outcome, .. } = evaluation;
+        let Evaluation { id, purpose, point, outcome, .. } = evaluation;
         if outcome.value().is_some() {
             replay.failed.remove(&point.key());
             return;
         }
         self.start_failed |=
             searched && replay.launch.as_ref().is_some_and(|(start, _)| *start == point);
-        if self.options.retry_failed {
+        if self.options.retry_failed && purpose != Purpose::Check {
             replay.failed.insert(point.key(), (id, point));
         }
     }
@@ -128,16 +122,23 @@ impl Solver {
         }
         let slot = course.batch.find_journalled(evaluation.id, evaluation.point.key())?;
         course.batch.settle(slot, number(&evaluation.outcome));
+        course.count_failures();
         self.ledger.next_id = self.ledger.next_id.max(course.batch.end_id());
         Some(())
     }
 
-    /// Caches an evaluation that the search did not ask for. Unless it only confirms a failure,
-    /// the search knows less than the journal now, and must begin afresh.
+    /// Takes an evaluation that the search did not ask for.
     pub(super) fn absorb(&mut self, Evaluation { purpose, point, outcome, .. }: &Evaluation) {
-        if *purpose != Purpose::Retry || outcome.value().is_some() {
-            self.abandon_course();
-            self.ledger.memo.insert(point.key(), number(outcome));
+        let streak = self.course.as_mut().map(|course| &mut course.streak);
+        match (purpose, outcome.value(), streak) {
+            (Purpose::Check, value, Some(streak)) => streak.judge(value.is_some()),
+            (Purpose::Retry, None, Some(streak)) => streak.pardon(),
+            (Purpose::Check, _, None) => {}
+            // The search knows less than the journal now, so it must begin afresh.
+            _ => {
+                self.abandon_course();
+                self.ledger.memo.insert(point.key(), number(outcome));
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use zosah::{
     Variable,
 };
 
-use crate::{Calls, START, essence, solve, valley};
+use crate::{Calls, START, classic, essence, solve, valley};
 
 #[test]
 fn solvers_and_errors_cross_threads() {
@@ -37,7 +37,7 @@ fn the_report_counts_what_really_happened() {
 
 #[test]
 fn a_wrong_or_repeated_id_is_refused_and_changes_nothing() {
-    let mut solver = Options::new().solver(&START).unwrap();
+    let mut solver = Options::new().width(8).solver(&START).unwrap();
     assert_eq!(solver.tell(EvalId(0), 1.0).unwrap_err().kind(), ErrorKind::Input);
     let tasks = solver.ask().unwrap();
     solver.tell(tasks[1].id, 7.0).unwrap();
@@ -51,7 +51,7 @@ fn a_wrong_or_repeated_id_is_refused_and_changes_nothing() {
 
 #[test]
 fn outcomes_that_were_out_at_a_stop_still_count() {
-    let mut solver = Options::new().solver(&START).unwrap();
+    let mut solver = Options::new().width(8).solver(&START).unwrap();
     let tasks = solver.ask().unwrap();
     assert!(solver.report().f.is_nan());
     solver.stop();
@@ -64,7 +64,7 @@ fn outcomes_that_were_out_at_a_stop_still_count() {
 
 #[test]
 fn a_huge_batch_comes_in_whole_rounds() {
-    let mut solver = Options::new().width(7).solver(&vec![1.0; 20_000]).unwrap();
+    let mut solver = classic().width(7).solver(&vec![1.0; 20_000]).unwrap();
     let (first, second) = (solver.ask().unwrap(), solver.ask().unwrap());
     assert!(first.len() < 1000 && first.len().is_multiple_of(7));
     assert_eq!(second[0].id, EvalId(first.len() as u64));

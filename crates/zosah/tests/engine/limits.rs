@@ -4,7 +4,7 @@ use std::{thread, time::Duration};
 
 use zosah::{Options, Stop};
 
-use crate::{Calls, START, solve, valley};
+use crate::{Calls, START, classic, solve, valley};
 
 #[test]
 fn the_budget_is_exact_and_only_cuts_the_tail() {
@@ -39,7 +39,7 @@ fn at_width_one_the_target_is_the_last_value() {
 
 #[test]
 fn a_target_cuts_a_long_batch_short() {
-    let options = Options::new().width(2).maximize(true).target(-1e9);
+    let options = classic().width(2).maximize(true).target(-1e9);
     let report = solve(options.solver(&[0.0; 100]).unwrap(), |x| -valley(x));
     assert_eq!((report.stop, report.rounds), (Stop::Target, 4));
 }
@@ -57,7 +57,7 @@ fn time_runs_out_in_the_middle_of_a_batch() {
         thread::sleep(Duration::from_millis(50));
         calls.valley(x)
     };
-    let options = Options::new().workers(2).max_time(Duration::from_millis(120));
+    let options = classic().workers(2).max_time(Duration::from_millis(120));
     let report = options.minimize(slow, &[0.0; 2000]).unwrap();
     assert_eq!((report.stop, report.stop_threshold), (Stop::Time, 0.12));
     assert!(report.stop_value >= 0.12 && report.evaluations < 1000);
@@ -102,4 +102,15 @@ fn nothing_but_failures_stops_the_run_and_says_why() {
             assert_eq!(report.f, valley(&report.x));
         }
     }
+}
+
+#[test]
+fn a_wall_of_failures_is_no_outage() {
+    let calls = Calls::default();
+    let walled = |x: &[f64]| Some(calls.valley(x)).filter(|_| x[0] < -1.0).ok_or("past the wall");
+    let options = Options::new().width(8).max_failures_in_a_row(2).max_evaluations(1000);
+    let report = solve(options.solver(&START).unwrap(), walled);
+    assert_ne!(report.stop, Stop::Failed);
+    assert_eq!(report.evaluations, calls.count());
+    assert!((1..12).contains(&calls.repeats()), "the limit doubles after each check");
 }

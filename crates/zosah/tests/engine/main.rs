@@ -19,7 +19,7 @@ use std::{
 
 use tempfile::TempDir;
 use zosah::{
-    Evaluation, Options, Outcome, Progress, Report, Solver,
+    Classic, Evaluation, Method, Options, Outcome, Progress, Report, Solver,
     journal::{Reader, Record},
 };
 
@@ -29,6 +29,11 @@ const START: [f64; 4] = [-1.2, 1.0, 0.5, -0.5];
 fn valley(x: &[f64]) -> f64 {
     let link = |x: &[f64]| (1.0 - x[0]).powi(2) + 20.0 * (x[1] - x[0] * x[0]).powi(2);
     1.0 + x.windows(2).map(link).sum::<f64>()
+}
+
+/// Its first batch is the start and all its probes, however the adaptive method is tuned.
+fn classic() -> Options {
+    Options::new().method(Method::Classic(Classic::default()))
 }
 
 fn unobserved(_: &Progress) -> ControlFlow<()> {

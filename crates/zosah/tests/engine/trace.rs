@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, fs};
 
 use serde_json::Value;
-use zosah::{Classic, ErrorKind, Method, Options, Trace};
+use zosah::{ErrorKind, Trace};
 
-use crate::{START, Scratch, valley};
+use crate::{START, Scratch, classic, valley};
 
 fn number(event: &Value, pointer: &str) -> u64 {
     event.pointer(pointer).and_then(Value::as_u64).unwrap_or_else(|| panic!("{pointer} of {event}"))
@@ -21,7 +21,7 @@ fn each_evaluation_is_one_span_in_its_workers_lane() {
     let scratch = Scratch::new();
     let path = scratch.folder.path().join("trace.json");
     let trace = Trace::create(&path).unwrap();
-    let options = Options::new().method(Method::Classic(Classic::default())).workers(3);
+    let options = classic().workers(3);
     let options = options.max_steps(6).keep_history(true);
     let objective = |x: &[f64]| tracing::info_span!("solve").in_scope(|| valley(x));
     let report = trace.record(|| options.minimize(objective, &START)).unwrap();
@@ -45,7 +45,8 @@ fn each_evaluation_is_one_span_in_its_workers_lane() {
     }
     assert!(named("evaluation").any(|span| span["args"]["plane"] == 1));
     for (inner, outer) in [("evaluation", "batch"), ("batch", "step"), ("step", "run")] {
-        assert!(named(inner).all(|inner| named(outer).any(|outer| contains(outer, inner))));
+        let stray = named(inner).find(|inner| !named(outer).any(|outer| contains(outer, inner)));
+        assert_eq!(stray, None);
     }
     let total = |field| named("batch").map(|batch| number(batch, field)).sum::<u64>();
     assert_eq!(total("/args/fresh"), report.evaluations);

@@ -30,6 +30,9 @@ fn options(rng: &mut ChaCha8Rng) -> Options {
     if rng.random_bool(0.3) {
         options = options.cache_size(rng.random_range(0..30));
     }
+    if rng.random_bool(0.3) {
+        options = options.max_failures_in_a_row(1);
+    }
     if rng.random_bool(0.2) {
         options = options.max_steps(rng.random_range(1..10));
     }
@@ -102,7 +105,10 @@ fn no_point_is_lost_or_paid_for_twice_however_the_options_change() {
         let scratch = Scratch::new();
         let mut last = None;
         for life in [30, 30, 30, 30, usize::MAX] {
-            let options = options(rng).cache_size(10_000).bounds(&[-2.0; 4], &[2.0; 4]);
+            let options = options(rng)
+                .cache_size(10_000)
+                .bounds(&[-2.0; 4], &[2.0; 4])
+                .max_failures_in_a_row(1000);
             last = live(options.journal(&scratch.journal).solver(&START).unwrap(), life, rng);
         }
         let (report, paid) = (last.unwrap(), journalled(&scratch.journal));
