@@ -58,11 +58,10 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
 /// Each row that has a value, or `nan` for a failure. A fixed parameter may be left out.
 pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, f64)>> {
     let points = read(path, problem)?;
-    let is_needed = |index: usize| problem.variables.get(index).is_none_or(|v| v.lower != v.upper);
     let f = own_column("f", problem.names());
     let mut columns = problem.names().chain([&*f]).zip(&points.has_column).enumerate();
     if let Some((_, (name, _))) =
-        columns.find(|&(index, (_, &is_there))| !is_there && is_needed(index))
+        columns.find(|&(index, (_, &is_there))| !is_there && !problem.is_fixed(index))
     {
         bail!("{} has no column `{name}`{}", path.display(), rename_advice(name, &points));
     }

@@ -6,7 +6,12 @@ use anyhow::{Result, bail};
 use zosah::{Stop, Variable};
 
 use super::{Exit, earlier, job::Job, say};
-use crate::{arguments::Sweep, problem::Problem, run_folder::EvaluationTable, text::counted};
+use crate::{
+    arguments::Sweep,
+    problem::Problem,
+    run_folder::EvaluationTable,
+    text::{counted, points::Points, shortened},
+};
 
 pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
     let problem = job.problem;
@@ -40,13 +45,7 @@ pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
 
 fn read_points(path: &Path, problem: &Problem) -> Result<Vec<Vec<f64>>> {
     let points = earlier::read(path, problem)?;
-    let columns = problem.names().zip(&problem.variables).zip(&points.has_column);
-    let mut missing =
-        columns.filter(|((_, variable), is_there)| !**is_there && variable.lower != variable.upper);
-    // With a column that nothing reads, a missing one is more likely misspelt than left out.
-    if let Some(((name, _), _)) = missing.next().filter(|_| !points.other_columns.is_empty()) {
-        bail!("{} has no column `{name}`{}", path.display(), earlier::rename_advice(name, &points));
-    }
+    check_missing_columns(&points, problem, path)?;
     let point = |row| {
         let x = earlier::coordinates(row, &points, problem, path)?;
         for ((value, Variable { lower, upper, .. }), name) in
@@ -62,4 +61,24 @@ fn read_points(path: &Path, problem: &Problem) -> Result<Vec<Vec<f64>>> {
         Ok(x)
     };
     points.rows.iter().map(point).collect()
+}
+
+fn check_missing_columns(points: &Points, problem: &Problem, path: &Path) -> Result<()> {
+    let is_missing = |index: usize| !points.has_column[index] && !problem.is_fixed(index);
+    let missing: Vec<_> = problem
+        .names()
+        .enumerate()
+        .filter(|&(index, _)| is_missing(index))
+        .map(|(_, name)| name)
+        .collect();
+    let (Some(first), path) = (missing.first(), path.display()) else { return Ok(()) };
+    // Beside a column that nothing reads, a missing one is more likely misspelt than left out.
+    if !points.other_columns.is_empty() {
+        bail!("{path} has no column `{first}`{}", earlier::rename_advice(first, points));
+    }
+    say(format_args!(
+        "note: {path} has no column for {}: the start is used",
+        shortened(&missing.join(", "))
+    ));
+    Ok(())
 }

@@ -12,8 +12,13 @@ use crate::text::{self, number, printable, shortened, suggestion};
 
 const MAX_BYTES: usize = 32 << 20;
 
-/// Other words for a key. The first two are accepted, and the rest are corrected.
+/// What text pasted from a word processor has in place of spaces, quotes and minus signs.
+const LOOKALIKES: [char; 7] = ['\u{a0}', '“', '”', '‘', '’', '−', '–'];
+
+/// Other words for a key, which are accepted.
 const SPELLINGS: &[(&str, &str)] = &[("maximize", "maximise"), ("logarithmic", "log")];
+
+/// Other words for a key, which are corrected.
 const SYNONYMS: &[(&str, &str)] = &[
     ("min", "lower"),
     ("max", "upper"),
@@ -44,7 +49,17 @@ impl Document {
             Ok(table) => Ok(DeValue::Table(table.into_inner())),
             Err(error) => {
                 let offset = error.span().map_or(0, |span| span.start);
-                Err(self.mistake(offset, format_args!("this is not TOML: {}", error.message())))
+                let line =
+                    self.text.lines().nth(text::line_number(self.text.as_bytes(), offset) - 1);
+                let advice = match line.unwrap_or_default().matches(LOOKALIKES).next() {
+                    Some(mark) => format!(
+                        ". Replace {} with a plain space, quote or minus",
+                        mark.escape_unicode()
+                    ),
+                    None => String::new(),
+                };
+                Err(self
+                    .mistake(offset, format_args!("this is not TOML: {}{advice}", error.message())))
             }
         }
     }

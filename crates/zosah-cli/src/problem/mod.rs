@@ -100,10 +100,14 @@ impl Problem {
         self.variables.iter().map(|variable| variable.name.as_deref().unwrap_or_default())
     }
 
+    pub fn is_fixed(&self, index: usize) -> bool {
+        self.variables.get(index).is_some_and(|variable| variable.lower == variable.upper)
+    }
+
     /// The value of a fixed parameter, if it is whole. Drivers read their discrete variables so.
     pub fn fixed_integer(&self, index: usize) -> Option<i64> {
-        let Variable { lower, upper, .. } = self.variables[index];
-        (lower == upper && lower as i64 as f64 == lower).then_some(lower as i64)
+        let value = self.variables[index].start;
+        (self.is_fixed(index) && value as i64 as f64 == value).then_some(value as i64)
     }
 
     /// A line of advice if the command or a failure's text names a file that only lies beside the

@@ -23,6 +23,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     decoder.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large());
+    if !bytes.contains(&b'\n') {
+        // Some spreadsheets still end lines with CR alone, which no simulator here reads.
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     Ok(bytes)
 }
 

@@ -42,7 +42,8 @@ impl Points {
             let record = record?;
             let line = lines.of(&record);
             let cells = cells(&record);
-            if cells.iter().all(String::is_empty) || cells[0].starts_with('#') || cells == names {
+            if cells.iter().all(String::is_empty) || is_comment(&cells, &columns) || cells == names
+            {
                 continue;
             }
             ensure!(
@@ -99,6 +100,14 @@ fn cells(record: &ByteRecord) -> Vec<String> {
         unquoted.unwrap_or(&cell).trim().to_owned()
     };
     record.iter().map(clean).collect()
+}
+
+/// A `#` also begins a spreadsheet's `#DIV/0!`, and a row's name such as `#1`.
+fn is_comment(cells: &[String], columns: &[Option<usize>]) -> bool {
+    cells[0].strip_prefix('#').is_some_and(|rest| match columns.contains(&Some(0)) {
+        true => !rest.starts_with(|c: char| c.is_uppercase() || c == '#'),
+        false => cells.len() == 1,
+    })
 }
 
 /// Counts lines. A record's own position lies before the blank lines that precede it.
@@ -261,6 +270,8 @@ mod tests {
             ("a\n1,5\n", "line 2 has more cells"),
             ("a,b\n1,2\n\n\n1,two\n", "line 5: `b` is `two`"),
             ("a,b,A\n1,2,3\n", "more than one column for `a`"),
+            ("a,b\n# old\n#1,2\n#DIV/0!,2\n", "line 4: `a` is `#DIV/0!`"),
+            ("run,a,b\n# old\n#1,one,2\n", "line 3: `a` is `one`"),
             ("1,2\n3,4\n", "no header row"),
         ] {
             let error = Points::parse(text.as_bytes(), &["a", "b"]).err().expect(text);

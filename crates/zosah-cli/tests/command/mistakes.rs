@@ -38,6 +38,12 @@ fn an_unknown_or_misplaced_key() {
 fn a_wrong_value() {
     refused("problem.toml", (r#""30s""#, "30"), 2, r#""30s""#);
     refused("problem.toml", (r#""30s""#, "30s"), 2, "not TOML");
+    refused(
+        "problem.toml",
+        ("start = 1", "start =\u{a0}1"),
+        9,
+        "Replace \\u{a0} with a plain space",
+    );
     refused("problem.toml", ("start = 1", "start = 3"), 9, "between 0.0 and 2.0");
     refused("problem.toml", ("start = 1", "start = nan"), 9, "must be a number");
     refused("problem.toml", ("start = 1, ", ""), 9, "has no `start`");

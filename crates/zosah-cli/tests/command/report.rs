@@ -1,4 +1,4 @@
-//! The page and the traces. `browser.py` looks at the page in Chromium.
+//! The page and the traces. `test_browser.py` looks at the page in Chromium.
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -49,7 +49,7 @@ fn a_live_or_killed_run_has_a_page() {
 #[test]
 fn a_run_without_a_value_shows_its_failure_as_text() {
     let sandbox = Sandbox::shell("echo '<script>alert(1)</script>' >&2; exit 1", "", "start = 2");
-    sandbox.run("-j 1").exits(1);
+    sandbox.run("--max-evaluations 1").exits(1);
     let page = page(&sandbox);
     assert!(page.contains("crash: 1 of 1") && page.contains("&lt;script&gt;alert(1)"));
     assert!(!page.contains("<script"));

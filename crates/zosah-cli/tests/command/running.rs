@@ -77,10 +77,10 @@ fn a_template_keeps_its_text_and_its_numbers_read_back_exactly() {
 #[test]
 fn a_narrow_field_holds_every_point_inside_the_bounds() {
     let command = r#"echo {{a:6}} | tee -a "$LOG" | awk '{printf "%.17g\n", ($1-5)^2}'"#;
-    let sandbox = Sandbox::shell(command, "", "start = 1, lower = 0, upper = 2.718281828");
-    assert_eq!(sandbox.run("-j 2").exits(0).x("a"), 2.7182);
+    let sandbox = Sandbox::shell(command, "", "start = 1, lower = 0, upper = 2.468086");
+    assert_eq!(sandbox.run("-j 2").exits(0).x("a"), 2.468);
     let mut written: Vec<f64> = sandbox.log().iter().map(|line| line.parse().unwrap()).collect();
-    assert!(written.iter().all(|a| (0.0..=2.7182).contains(a)));
+    assert!(written.iter().all(|a| (0.0..=2.468).contains(a)));
     written.sort_by(f64::total_cmp);
     assert!(written.windows(2).all(|pair| pair[0] != pair[1]), "no point is paid for twice");
 }

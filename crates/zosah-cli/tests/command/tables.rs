@@ -16,7 +16,7 @@ fn a_sweep_keeps_its_order_and_pays_for_each_point_once() {
     assert_eq!(sandbox.log().len(), 2);
 
     sandbox.write("points.csv", "a\n0\n3\n");
-    sandbox.zosah("sweep problem.toml points.csv").exits(0);
+    sandbox.zosah("sweep problem.toml points.csv").exits(0).says("no column for b");
     assert_eq!(values(&sandbox), ["26.0", "17.0"]);
     assert_eq!(sandbox.log().len(), 4, "one new point, and the check on resuming");
 }

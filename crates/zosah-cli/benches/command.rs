@@ -1,0 +1,170 @@
+//! What the command costs around a simulator. Linux only, since it reads `/proc`.
+//!
+//! `cargo bench -p zosah-cli -- [overhead] [wide] [long] [kills]`
+
+use std::{
+    env, fs,
+    path::Path,
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Steps so short that the run ends only with its budget.
+const ENDLESS: &str = "--method classic --step-size 1e-4";
+
+fn main() {
+    let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let benches: [(&str, fn()); 4] =
+        [("overhead", overhead), ("wide", wide), ("long", long), ("kills", kills)];
+    for (name, bench) in benches {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            bench();
+        }
+    }
+}
+
+/// One worker with a template and a journal, beside a loop that only spawns the same program.
+fn overhead() {
+    const COUNT: usize = 2000;
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..5 {
+        let folder = bowl(10, "");
+        let started = Instant::now();
+        run(folder.path(), &format!("-j 1 --max-evaluations {COUNT} {ENDLESS}"), COUNT);
+        times[0].push(started.elapsed());
+
+        let started = Instant::now();
+        for _ in 0..COUNT {
+            let mut model = Command::new("awk");
+            model
+                .args(["-f", "model.awk", "in.txt"])
+                .current_dir(folder.path().join("problem.run/best"));
+            assert!(model.output().unwrap().status.success());
+        }
+        times[1].push(started.elapsed());
+    }
+    let [ours, plain] = times.map(|mut times| {
+        times.sort();
+        times[2].as_secs_f64() * 1e3 / COUNT as f64
+    });
+    println!(
+        "overhead: zosah {ours:.2} ms, a plain loop {plain:.2} ms: {:.2} ms more",
+        ours - plain
+    );
+}
+
+/// Five full rounds of 64 simulators that sleep for 5 s.
+fn wide() {
+    let folder = bowl(63, r#"END { system("sleep 5") }"#);
+    let started = Instant::now();
+    let result = run(folder.path(), "-j 64 --max-evaluations 320", 320);
+    let seconds = started.elapsed().as_secs_f64();
+    println!("wide: {} rounds in {seconds:.2} s, {:.3}× of 25 s", result["rounds"], seconds / 25.0);
+}
+
+/// Growth from 10,000 evaluations to 100,000.
+fn long() {
+    let [short, long] = [10_000, 100_000].map(|count| {
+        let folder = bowl(10, "");
+        let started = Instant::now();
+        let flags = format!("run problem.toml -q -j 2 --max-evaluations {count} {ENDLESS}");
+        let (megabytes, files) = peaks(zosah(folder.path(), &flags));
+        let seconds = started.elapsed().as_secs_f64();
+        let history = fs::read_to_string(folder.path().join("problem.run/history.csv")).unwrap();
+        assert_eq!(history.lines().count(), count + 1);
+
+        let started = Instant::now();
+        let (report_megabytes, _) = peaks(zosah(folder.path(), "report problem.run"));
+        let report_seconds = started.elapsed().as_secs_f64();
+        let page = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("report-{count}.html"));
+        let bytes = fs::copy(folder.path().join("problem.run/report.html"), &page).unwrap();
+        println!("long: wrote {}", page.display());
+        [seconds, megabytes, files, report_seconds, report_megabytes, bytes as f64 / 1e3]
+    });
+    let names = ["run, s", "run, MB", "open files", "report, s", "report, MB", "page, kB"];
+    for (name, (short, long)) in names.iter().zip(short.iter().zip(long)) {
+        println!("long: {name:10} {short:8.2} {long:8.2} {:5.1}×", long / short);
+    }
+}
+
+/// Three SIGKILLs at random moments, each followed by the same command.
+fn kills() {
+    const FLAGS: &str = "-j 8 --max-evaluations 200";
+    let model =
+        r#"END { print "call" >> (ENVIRON["ZOSAH_PROBLEM_DIR"] "/calls"); system("sleep 0.1") }"#;
+    let unbroken = run(bowl(30, model).path(), FLAGS, 200);
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let repeats = (0..8).map(|_| {
+        let folder = bowl(30, model);
+        for _ in 0..3 {
+            let mut child =
+                zosah(folder.path(), &format!("run problem.toml -q {FLAGS}")).spawn().unwrap();
+            thread::sleep(Duration::from_millis(random.random_range(0..900)));
+            child.kill().and_then(|()| child.wait()).unwrap();
+        }
+        assert_eq!(run(folder.path(), FLAGS, 200), unbroken);
+        let folders = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .flat_map(|e| fs::read_link(e.path().join("cwd")));
+        assert_eq!(
+            folders.filter(|cwd| cwd.starts_with(folder.path())).count(),
+            0,
+            "a process is left"
+        );
+        fs::read_to_string(folder.path().join("calls")).unwrap().lines().count() - 200
+    });
+    let repeats: Vec<_> = repeats.collect();
+    println!(
+        "kills: the same result, no process left; evaluations repeated, of 27 allowed: {repeats:?}"
+    );
+}
+
+/// A problem whose simulator is a coupled quartic in awk, with `more` lines after it.
+fn bowl(dimension: usize, more: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text: String| fs::write(folder.path().join(name), text).unwrap();
+    let each = |line: fn(usize) -> String| (0..dimension).map(line).collect::<String>();
+    let head = "command = ['awk', '-f', 'model.awk', 'in.txt']\ntemplates.'in.txt' = 'in.tmpl'\n";
+    write("problem.toml", head.to_owned() + &each(|i| format!("parameters.x{i}.start = 0\n")));
+    write("in.tmpl", each(|i| format!("{{{{x{i}}}}}\n")));
+    let model =
+        r#"{ f += NR * ($1 - 1)^2 + ($1 - last^2)^2; last = $1 } END { printf "%.17g\n", f }"#;
+    write("model.awk", format!("{model}\n{more}\n"));
+    folder
+}
+
+fn zosah(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_zosah"));
+    command.args(arguments.split(' ')).current_dir(folder).stdout(Stdio::null());
+    command
+}
+
+fn run(folder: &Path, flags: &str, evaluations: usize) -> Value {
+    let mut command = zosah(folder, &format!("run problem.toml -q --json {flags}"));
+    let result: Value =
+        serde_json::from_slice(&command.stdout(Stdio::piped()).output().unwrap().stdout).unwrap();
+    assert_eq!(result["evaluations"], evaluations, "{result}");
+    result
+}
+
+/// The most resident megabytes and open files that were seen.
+fn peaks(mut command: Command) -> (f64, f64) {
+    let mut child = command.spawn().unwrap();
+    let (mut megabytes, mut files) = (0.0, 0);
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let peak = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
+        megabytes = peak.map_or(megabytes, |kilobytes| kilobytes.parse::<f64>().unwrap() / 1e3);
+        files =
+            files.max(fs::read_dir(format!("/proc/{}/fd", child.id())).map_or(0, Iterator::count));
+        thread::sleep(Duration::from_millis(5));
+    }
+    assert!(child.wait().unwrap().success());
+    (megabytes, files as f64)
+}
