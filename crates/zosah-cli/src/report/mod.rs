@@ -64,6 +64,7 @@ impl Run {
                 _ => {}
             }
         }
+        run.evaluations.sort_by_key(|evaluation| evaluation.id);
         Ok(run)
     }
 
@@ -88,9 +89,7 @@ impl Run {
             })
         };
         let allowed = self.values().filter(|(evaluation, _)| is_inside(&evaluation.point));
-        allowed.min_by(|a, b| {
-            (self.sign() * a.1).total_cmp(&(self.sign() * b.1)).then(a.0.id.cmp(&b.0.id))
-        })
+        allowed.min_by(|a, b| (self.sign() * a.1).total_cmp(&(self.sign() * b.1)))
     }
 
     pub fn page(&self) -> String {

@@ -73,7 +73,7 @@ fn sensitivity(run: &Run, rows: &[Row]) -> Markup {
             h2 { "Sensitivity" }
             p {
                 "The change of the value when one parameter alone moves. At the start it is the slope, over 1% of the parameter's range. "
-                "Near the best point it is the move nearest to that size that the run really made."
+                "Near the best point it is the move nearest to that size that the run really made, as it does to check its result."
             }
             table {
                 tr { th { "Name" } th colspan="2" { "At the start" } th colspan="2" { "Near the best point" } }
