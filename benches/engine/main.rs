@@ -11,7 +11,7 @@ use std::{env, error::Error, fs, process::Command};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
-const NAMES: [&str; 4] = ["overhead", "large", "replay", "switching"];
+const NAMES: [&str; 5] = ["overhead", "large", "replay", "eviction", "switching"];
 
 fn main() -> Outcome {
     let arguments: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
@@ -22,6 +22,7 @@ fn main() -> Outcome {
         ["large", n] => large::measure(n.parse()?),
         ["replay"] => replay::measure(),
         ["replay", journal] => replay::resume(journal),
+        ["eviction"] => replay::evict(),
         ["switching"] => switching::measure(),
         _ => Err(format!("choose one of {NAMES:?}").into()),
     }

@@ -13,12 +13,12 @@ pub fn measure() -> Outcome {
     for (n, bounded) in [(10, false), (100, false), (1000, false), (1000, true)] {
         let mut runs = (0..REPEATS).map(|_| run(n, bounded)).collect::<Result<Vec<_>, _>>()?;
         runs.sort_by_key(|(time, _)| *time);
-        let (time, Report { evaluations, steps, x, .. }) = &runs[REPEATS / 2];
+        let (time, Report { evaluations, steps, stop, x, .. }) = &runs[REPEATS / 2];
         let each = time.as_secs_f64() * 1e6 / *evaluations as f64;
         let active = x.iter().step_by(2).filter(|&&x| bounded && x == UPPER).count();
         println!(
             "  n = {n:4}, {active:3} bounds active: {each:7.2} µs each of {evaluations} \
-             evaluations in {steps} steps"
+             evaluations in {steps} steps ({stop})"
         );
     }
     Ok(())

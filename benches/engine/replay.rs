@@ -1,4 +1,4 @@
-//! Writing and resuming long journals, at n = 30.
+//! Very long runs and their journals, at n = 30.
 
 use std::{fs, time::Instant};
 
@@ -45,6 +45,13 @@ pub fn resume(journal: &str) -> Outcome {
         solver.progress().resumed,
         peak_megabytes()
     );
+    Ok(())
+}
+
+/// A run four times as long as the cache.
+pub fn evict() -> Outcome {
+    let report = evaluate(crawl().max_evaluations(4_000_000).solver(&START)?)?;
+    println!("eviction: {} evaluations in {:.0} MB", report.evaluations, peak_megabytes());
     Ok(())
 }
 
