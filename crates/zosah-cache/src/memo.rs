@@ -21,7 +21,7 @@ struct Table {
 }
 
 impl Memo {
-    /// The default number of points. A full table takes about 90 MB, whatever their dimension.
+    /// The default number of points. A full table takes about 100 MB, whatever their dimension.
     pub const DEFAULT_CAPACITY: usize = 1_000_000;
 
     /// An empty table that will hold `capacity` points at most.
