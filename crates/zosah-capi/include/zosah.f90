@@ -1,0 +1,527 @@
+! zosah for Fortran 2008. Compile this file with your program, `use zosah`, and link libzosah.
+
+! The declarations of zosah.h. Programs have no need of them.
+module zosah_c_interface
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  type, bind(c) :: c_report
+    integer(c_size_t) :: n
+    type(c_ptr) :: x
+    real(c_double) :: f
+    logical(c_bool) :: success
+    integer(c_int) :: stop
+    type(c_ptr) :: stop_name, message
+    real(c_double) :: stop_value, stop_threshold
+    integer(c_int64_t) :: evaluations, failures, resumed, rounds, steps, cache_hits, steals
+    real(c_double) :: utilisation
+    integer(c_size_t) :: width
+    real(c_double) :: seconds
+    type(c_ptr) :: notes
+    integer(c_size_t) :: idle_count
+    type(c_ptr) :: idle_variables
+    integer(c_size_t) :: history_count
+    type(c_ptr) :: history_x, history_f
+  end type
+
+  type, bind(c) :: c_progress
+    integer(c_size_t) :: n
+    type(c_ptr) :: x
+    real(c_double) :: f
+    integer(c_int64_t) :: evaluations, failures, budget, rounds, steps
+    real(c_double) :: seconds
+  end type
+
+  type, bind(c) :: c_batch
+    integer(c_size_t) :: count, n
+    type(c_ptr) :: ids, x
+  end type
+
+  abstract interface
+    subroutine c_free(object) bind(c)
+      import
+      type(c_ptr), value :: object
+    end subroutine
+    integer(c_int) function c_get(from, object) bind(c)
+      import
+      type(c_ptr), value :: from
+      type(c_ptr), intent(out) :: object
+    end function
+  end interface
+
+  procedure(c_free), bind(c, name='zosah_options_free') :: c_options_free
+  procedure(c_free), bind(c, name='zosah_solver_free') :: c_solver_free
+  procedure(c_free), bind(c, name='zosah_batch_free') :: c_batch_free
+  procedure(c_free), bind(c, name='zosah_report_free') :: c_report_free
+  procedure(c_get), bind(c, name='zosah_options_new') :: c_options_new
+  procedure(c_get), bind(c, name='zosah_solver_report') :: c_solver_report
+  procedure(c_get), bind(c, name='zosah_finish') :: c_finish
+
+  interface
+    integer(c_int) function c_set_integer(options, name, value) bind(c, name='zosah_set_integer')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: value
+    end function
+    integer(c_int) function c_set_real(options, name, value) bind(c, name='zosah_set_real')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), value :: value
+    end function
+    integer(c_int) function c_set_text(options, name, value) bind(c, name='zosah_set_text')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*), value(*)
+    end function
+    integer(c_int) function c_set_array(options, name, n, values) bind(c, name='zosah_set_array')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_size_t), value :: n
+      real(c_double), intent(in) :: values(*)
+    end function
+    integer(c_int) function c_minimize(objective, observer, user, n, start, options, report) &
+        bind(c, name='zosah_minimize_observed')
+      import
+      type(c_funptr), value :: objective, observer
+      type(c_ptr), value :: user, options
+      integer(c_size_t), value :: n
+      real(c_double), intent(in) :: start(*)
+      type(c_ptr), intent(out) :: report
+    end function
+    integer(c_int) function c_solver_new(n, start, options, solver) bind(c, name='zosah_solver_new')
+      import
+      integer(c_size_t), value :: n
+      real(c_double), intent(in) :: start(*)
+      type(c_ptr), value :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+    integer(c_int) function c_ask(solver, most, batch) bind(c, name='zosah_ask')
+      import
+      type(c_ptr), value :: solver
+      integer(c_size_t), value :: most
+      type(c_ptr), intent(out) :: batch
+    end function
+    integer(c_int) function c_tell(solver, id, f) bind(c, name='zosah_tell')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: id
+      real(c_double), value :: f
+    end function
+    integer(c_int) function c_tell_failure(solver, id, reason) bind(c, name='zosah_tell_failure')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: id
+      character(kind=c_char), intent(in) :: reason(*)
+    end function
+    type(c_ptr) function c_last_error() bind(c, name='zosah_last_error')
+      import
+    end function
+    integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
+      import
+      type(c_ptr), value :: text
+    end function
+  end interface
+
+contains
+
+  ! A subroutine, since gfortran's functions of deferred length are not safe on several threads.
+  recursive subroutine copy_text(address, text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable, intent(out) :: text
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(address, letters, [c_strlen(address)])
+    allocate (character(size(letters)) :: text)
+    if (len(text) > 0) text = transfer(letters, text)
+  end subroutine
+
+  recursive function reals(address, count)
+    type(c_ptr), intent(in) :: address
+    integer(c_size_t), intent(in) :: count
+    real(c_double) :: reals(count)
+    real(c_double), pointer :: values(:)
+    if (count == 0) return
+    call c_f_pointer(address, values, [count])
+    reals = values
+  end function
+end module
+
+! Without `stat`, an error prints its message and stops the program, as `allocate` does.
+module zosah
+  use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64, real32, real64
+  use zosah_c_interface
+  implicit none
+  private
+  public :: zosah_minimize, zosah_objective, zosah_observer
+
+  ! The values of `stat`. zosah.h explains them.
+  integer, parameter, public :: zosah_ok = 0, zosah_error_input = -1, zosah_error_io = -2, &
+    zosah_error_locked = -3, zosah_error_damaged = -4, zosah_error_other_objective = -5, &
+    zosah_error_aborted = -6, zosah_error_internal = -7
+  ! The `stat` with which an objective ends the whole run.
+  integer, parameter, public :: zosah_abort = -1000000
+
+  ! Any option of zosah.h: zosah_option('tolerance', 1d-6), zosah_option('method', 'classic').
+  type, public :: zosah_option
+    private
+    character(64) :: name
+    integer(int64), allocatable :: count
+    real(real64), allocatable :: number, array(:)
+    character(:), allocatable :: text
+  end type
+
+  interface zosah_option
+    module procedure int32_option, int64_option, logical_option, real32_option, real64_option, &
+      text_option, array_option, matrix_option
+  end interface
+
+  ! The fields of zosah_report in zosah.h. `stop` is a word, such as 'converged'.
+  type, public :: zosah_report
+    real(real64), allocatable :: x(:), history_x(:, :), history_f(:)
+    real(real64) :: f, stop_value, stop_threshold, utilisation, seconds
+    logical :: success = .false.
+    character(:), allocatable :: stop, message, notes
+    integer(int64) :: evaluations, failures, resumed, rounds, steps, cache_hits, steals
+    integer :: width
+    integer, allocatable :: idle_variables(:)
+  end type
+
+  type, public :: zosah_progress
+    real(real64), allocatable :: x(:)
+    real(real64) :: f, seconds
+    integer(int64) :: evaluations, failures, budget, rounds, steps
+  end type
+
+  ! A run that its caller drives. Any threads may tell at once. It cannot be copied.
+  type, public :: zosah_solver
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  contains
+    procedure :: start, ask, tell, tell_failure, report => report_so_far, finish
+    procedure, private :: refuse_copy
+    generic :: assignment(=) => refuse_copy
+    final :: release
+  end type
+
+  abstract interface
+    ! `worker` counts from 1. `stat` is 0 on entry; any other value makes a failed point.
+    subroutine zosah_objective(x, f, worker, stat)
+      import :: real64
+      real(real64), intent(in) :: x(:)
+      real(real64), intent(out) :: f
+      integer, intent(in) :: worker
+      integer, intent(inout) :: stat
+    end subroutine
+
+    ! Returns whether the run should go on.
+    logical function zosah_observer(progress)
+      import :: zosah_progress
+      type(zosah_progress), intent(in) :: progress
+    end function
+  end interface
+
+  type :: callbacks
+    procedure(zosah_objective), pointer, nopass :: objective => null()
+    procedure(zosah_observer), pointer, nopass :: observer => null()
+  end type
+
+contains
+
+  ! Minimises `objective` from `x`, and leaves the best point there.
+  recursive subroutine zosah_minimize(objective, x, report, lower, upper, workers, width, &
+      max_evaluations, seed, journal, options, observer, stat, errmsg)
+    procedure(zosah_objective) :: objective
+    real(real64), intent(inout) :: x(:)
+    type(zosah_report), intent(out) :: report
+    real(real64), intent(in), optional :: lower(:), upper(:)
+    integer, intent(in), optional :: workers, width, max_evaluations, seed
+    character(*), intent(in), optional :: journal
+    type(zosah_option), intent(in), optional :: options(:)
+    procedure(zosah_observer), optional :: observer
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(callbacks), target :: user
+    type(c_funptr) :: on_progress
+    type(c_ptr) :: handle, result
+    integer :: status
+
+    user%objective => objective
+    on_progress = c_null_funptr
+    if (present(observer)) then
+      user%observer => observer
+      on_progress = c_funloc(observe)
+    end if
+    call gather(handle, status, lower, upper, workers, width, max_evaluations, seed, journal, options)
+    if (status == zosah_ok) then
+      status = c_minimize(c_funloc(evaluate), on_progress, c_loc(user), size(x, kind=c_size_t), x, &
+        handle, result)
+      call take_report(result, report)
+      if (allocated(report%x)) x = report%x
+    end if
+    call c_options_free(handle)
+    call settle(status, stat, errmsg)
+  end subroutine
+
+  recursive integer(c_int) function evaluate(n, x, f, worker, address) bind(c, name='')
+    integer(c_size_t), value :: n, worker
+    real(c_double), intent(in) :: x(n)
+    real(c_double), intent(inout) :: f
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: user
+    integer :: stat
+    call c_f_pointer(address, user)
+    stat = 0
+    call user%objective(x, f, int(worker) + 1, stat)
+    evaluate = stat
+  end function
+
+  recursive integer(c_int) function observe(now, address) bind(c, name='')
+    type(c_progress), intent(in) :: now
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: user
+    type(zosah_progress) :: progress
+    call c_f_pointer(address, user)
+    progress = zosah_progress(null(), now%f, now%seconds, now%evaluations, now%failures, &
+      now%budget, now%rounds, now%steps)
+    progress%x = reals(now%x, now%n)
+    observe = merge(0, 1, user%observer(progress))
+  end function
+
+  ! Begins a run from `x`, or from where its journal ends. `width` points run at once.
+  recursive subroutine start(self, x, lower, upper, width, max_evaluations, seed, journal, &
+      options, stat, errmsg)
+    class(zosah_solver), intent(inout) :: self
+    real(real64), intent(in) :: x(:)
+    real(real64), intent(in), optional :: lower(:), upper(:)
+    integer, intent(in), optional :: width, max_evaluations, seed
+    character(*), intent(in), optional :: journal
+    type(zosah_option), intent(in), optional :: options(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: handle
+    integer :: status
+
+    call release(self)
+    call gather(handle, status, lower, upper, width=width, max_evaluations=max_evaluations, &
+      seed=seed, journal=journal, options=options)
+    if (status == zosah_ok) status = c_solver_new(size(x, kind=c_size_t), x, handle, self%handle)
+    call c_options_free(handle)
+    call settle(status, stat, errmsg)
+  end subroutine
+
+  ! Gets the next points, one a column: none while the solver waits. False once the run has ended.
+  recursive logical function ask(self, ids, x, most, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    integer(int64), allocatable, intent(out) :: ids(:)
+    real(real64), allocatable, intent(out) :: x(:, :)
+    integer, intent(in), optional :: most
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: address
+    type(c_batch), pointer :: batch
+    integer(c_int64_t), pointer :: lent_ids(:)
+    integer(c_size_t) :: limit
+
+    limit = 0
+    if (present(most)) limit = most
+    call settle(min(c_ask(self%handle, limit, address), zosah_ok), stat, errmsg)
+    ask = c_associated(address)
+    if (.not. ask) return
+    call c_f_pointer(address, batch)
+    x = reshape(reals(batch%x, batch%n*batch%count), [batch%n, batch%count])
+    allocate (ids(batch%count))
+    if (batch%count > 0) then
+      call c_f_pointer(batch%ids, lent_ids, [batch%count])
+      ids(:) = lent_ids
+    end if
+    call c_batch_free(address)
+  end function
+
+  recursive subroutine tell(self, id, f, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    integer(int64), intent(in) :: id
+    real(real64), intent(in) :: f
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call settle(c_tell(self%handle, id, f), stat, errmsg)
+  end subroutine
+
+  recursive subroutine tell_failure(self, id, reason, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    integer(int64), intent(in) :: id
+    character(*), intent(in) :: reason
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call settle(c_tell_failure(self%handle, id, trim(reason)//c_null_char), stat, errmsg)
+  end subroutine
+
+  recursive subroutine report_so_far(self, report, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    type(zosah_report), intent(out) :: report
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: address
+    call settle(c_solver_report(self%handle, address), stat, errmsg)
+    call take_report(address, report)
+  end subroutine
+
+  ! Ends the run if it goes on, and closes its journal and trace.
+  recursive subroutine finish(self, report, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    type(zosah_report), intent(out) :: report
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: address
+    call settle(c_finish(self%handle, address), stat, errmsg)
+    call take_report(address, report)
+  end subroutine
+
+  recursive subroutine release(self)
+    type(zosah_solver), intent(inout) :: self
+    call c_solver_free(self%handle)
+    self%handle = c_null_ptr
+  end subroutine
+
+  subroutine refuse_copy(self, original)
+    class(zosah_solver), intent(inout) :: self
+    class(zosah_solver), intent(in) :: original
+    if (c_associated(original%handle)) error stop 'zosah: a solver cannot be copied'
+    call release(self)
+  end subroutine
+
+  ! Makes the C options from whichever arguments are present.
+  recursive subroutine gather(handle, status, lower, upper, workers, width, max_evaluations, &
+      seed, journal, options)
+    type(c_ptr), intent(out) :: handle
+    integer, intent(out) :: status
+    real(real64), intent(in), optional :: lower(:), upper(:)
+    integer, intent(in), optional :: workers, width, max_evaluations, seed
+    character(*), intent(in), optional :: journal
+    type(zosah_option), intent(in), optional :: options(:)
+    integer :: i
+
+    status = c_options_new(c_null_ptr, handle)
+    call apply(zosah_option('one_based', .true.))
+    if (present(lower)) call apply(zosah_option('lower', lower))
+    if (present(upper)) call apply(zosah_option('upper', upper))
+    if (present(workers)) call apply(zosah_option('workers', workers))
+    if (present(width)) call apply(zosah_option('width', width))
+    if (present(max_evaluations)) call apply(zosah_option('max_evaluations', max_evaluations))
+    if (present(seed)) call apply(zosah_option('seed', seed))
+    if (present(journal)) call apply(zosah_option('journal', journal))
+    if (.not. present(options)) return
+    do i = 1, size(options)
+      call apply(options(i))
+    end do
+
+  contains
+
+    recursive subroutine apply(option)
+      type(zosah_option), intent(in) :: option
+      character(len(option%name) + 1) :: name
+      if (status /= zosah_ok) return
+      name = trim(option%name)//c_null_char
+      if (allocated(option%count)) status = c_set_integer(handle, name, option%count)
+      if (allocated(option%number)) status = c_set_real(handle, name, option%number)
+      if (allocated(option%text)) status = c_set_text(handle, name, option%text//c_null_char)
+      if (allocated(option%array)) &
+        status = c_set_array(handle, name, size(option%array, kind=c_size_t), option%array)
+    end subroutine
+  end subroutine
+
+  ! Copies a C report, if there is one, and frees it.
+  recursive subroutine take_report(address, report)
+    type(c_ptr), intent(in) :: address
+    type(zosah_report), intent(inout) :: report
+    type(c_report), pointer :: c
+    integer(c_size_t), pointer :: idle(:)
+
+    if (.not. c_associated(address)) return
+    call c_f_pointer(address, c)
+    report = zosah_report(f=c%f, stop_value=c%stop_value, stop_threshold=c%stop_threshold, &
+      utilisation=c%utilisation, seconds=c%seconds, success=logical(c%success), &
+      evaluations=c%evaluations, failures=c%failures, resumed=c%resumed, rounds=c%rounds, &
+      steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width))
+    report%x = reals(c%x, c%n)
+    report%history_x = reshape(reals(c%history_x, c%n*c%history_count), [c%n, c%history_count])
+    report%history_f = reals(c%history_f, c%history_count)
+    call copy_text(c%stop_name, report%stop)
+    call copy_text(c%message, report%message)
+    call copy_text(c%notes, report%notes)
+    allocate (report%idle_variables(c%idle_count))
+    if (c%idle_count > 0) then
+      call c_f_pointer(c%idle_variables, idle, [c%idle_count])
+      report%idle_variables(:) = int(idle) + 1
+    end if
+    call c_report_free(address)
+  end subroutine
+
+  recursive subroutine settle(status, stat, errmsg)
+    integer, intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:), allocatable :: message
+
+    if (present(stat)) stat = status
+    if (status == zosah_ok) return
+    call copy_text(c_last_error(), message)
+    if (present(errmsg)) errmsg = message
+    if (present(stat)) return
+    write (error_unit, '(2a)') 'zosah: ', message
+    error stop 1
+  end subroutine
+
+  pure type(zosah_option) function int64_option(name, value) result(option)
+    character(*), intent(in) :: name
+    integer(int64), intent(in) :: value
+    option%name = name
+    option%count = value
+  end function
+
+  pure type(zosah_option) function int32_option(name, value) result(option)
+    character(*), intent(in) :: name
+    integer(int32), intent(in) :: value
+    option = int64_option(name, int(value, int64))
+  end function
+
+  pure type(zosah_option) function logical_option(name, value) result(option)
+    character(*), intent(in) :: name
+    logical, intent(in) :: value
+    option = int64_option(name, merge(1_int64, 0_int64, value))
+  end function
+
+  pure type(zosah_option) function real64_option(name, value) result(option)
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: value
+    option%name = name
+    option%number = value
+  end function
+
+  pure type(zosah_option) function real32_option(name, value) result(option)
+    character(*), intent(in) :: name
+    real(real32), intent(in) :: value
+    option = real64_option(name, real(value, real64))
+  end function
+
+  pure type(zosah_option) function text_option(name, value) result(option)
+    character(*), intent(in) :: name, value
+    option%name = name
+    option%text = trim(value)
+  end function
+
+  pure type(zosah_option) function array_option(name, values) result(option)
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: values(:)
+    option%name = name
+    allocate (option%array, source=values)
+  end function
+
+  ! For known_x, with one point a column.
+  pure type(zosah_option) function matrix_option(name, values) result(option)
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: values(:, :)
+    option = array_option(name, reshape(values, [size(values)]))
+  end function
+end module

@@ -1,0 +1,279 @@
+/* zosah: minimise an expensive function in few rounds of parallel evaluation.
+ *
+ * Generated from crates/zosah-capi/src by `ZOSAH_WRITE_HEADER=1 cargo test -p zosah-capi`.
+ *
+ * A pointer is null or valid for the length given with it, and is not kept after the call.
+ * Structs are made and freed by the library, and later releases only add fields at their ends. */
+
+#ifndef ZOSAH_H
+#define ZOSAH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// What an objective returns to end the whole run. No error code of a simulation is likely to
+// have this value.
+#define ZOSAH_ABORT -1000000
+
+// What a call returns. Errors are negative, and `zosah_last_error` explains them.
+// No release changes these numbers.
+typedef enum zosah_status {
+  // The call succeeded. For how a run ended, see its report.
+  ZOSAH_OK = 0,
+  // From `zosah_ask`: the run has ended.
+  ZOSAH_FINISHED = 1,
+  // A null pointer, a wrong size, an unknown id or option, or a value that makes no sense.
+  ZOSAH_ERROR_INPUT = -1,
+  // The journal or the trace cannot be read or written.
+  ZOSAH_ERROR_IO = -2,
+  // Another run is using the journal.
+  ZOSAH_ERROR_LOCKED = -3,
+  // The journal is damaged, has a later format, or is no journal.
+  ZOSAH_ERROR_DAMAGED = -4,
+  // The journal belongs to another objective.
+  ZOSAH_ERROR_OTHER_OBJECTIVE = -5,
+  // The objective returned `ZOSAH_ABORT`, or a worker could not be started.
+  ZOSAH_ERROR_ABORTED = -6,
+  // A bug in zosah.
+  ZOSAH_ERROR_INTERNAL = -7,
+} zosah_status;
+
+// Why a run ended. No release changes these numbers.
+typedef enum zosah_stop {
+  // No step gains anything more, and an audit of the point agrees.
+  ZOSAH_STOP_CONVERGED = 0,
+  // A value reached the target.
+  ZOSAH_STOP_TARGET = 1,
+  // The evaluations or the steps were used up.
+  ZOSAH_STOP_BUDGET = 2,
+  // The method makes no progress, and cannot vouch for the point.
+  ZOSAH_STOP_STALLED = 3,
+  // The objective goes on improving without end.
+  ZOSAH_STOP_UNBOUNDED = 4,
+  // The time was used up.
+  ZOSAH_STOP_TIME = 5,
+  // The caller or the observer stopped the run, or it has not ended yet.
+  ZOSAH_STOP_INTERRUPTED = 6,
+  // The start failed, a long run of points failed, or there was an error.
+  ZOSAH_STOP_FAILED = 7,
+} zosah_stop;
+
+// Room for C's `fenv_t`, which takes 32 bytes at most on the systems that Rust supports.
+typedef struct HostMode HostMode;
+
+// The choices of a run. A run copies them, so one handle can serve many.
+typedef struct zosah_options zosah_options;
+
+// A run that its caller drives. Any threads may use one solver at once, until it is freed.
+typedef struct zosah_solver zosah_solver;
+
+// Writes the value at `x` to `f` and returns 0. Any other code, NaN or an infinity makes a failed
+// point, which the search goes around; but `ZOSAH_ABORT` ends the run.
+//
+// It is called on the workers' threads. `worker` counts from 0, and one worker always has the same
+// thread. It must return: no `longjmp`, and no exception.
+typedef int (*zosah_objective)(size_t n, const double *x, double *f, size_t worker, void *user);
+
+// The result of a run. Its counts include all that a resumed journal held.
+typedef struct zosah_report {
+  // The number of variables.
+  size_t n;
+  // The best point really evaluated, or the start if no point has a value.
+  const double *x;
+  // The value at `x`, or NaN if no point has one.
+  double f;
+  // Whether the run converged or reached its target.
+  bool success;
+  // Why the run ended.
+  enum zosah_stop stop;
+  // The same in a word, such as "converged".
+  const char *stop_name;
+  // The same in a sentence.
+  const char *message;
+  // The figure that ended the run, or NaN.
+  double stop_value;
+  // What that figure was held against, or NaN.
+  double stop_threshold;
+  // How many points were paid for, failures included.
+  uint64_t evaluations;
+  // How many of them failed.
+  uint64_t failures;
+  // How many of them came from the journal.
+  uint64_t resumed;
+  // The sum over batches of fresh points / width, rounded up.
+  uint64_t rounds;
+  // How many steps the method completed.
+  uint64_t steps;
+  // How many points were asked for again and cost nothing.
+  uint64_t cache_hits;
+  // How many evaluations ran on another worker than the one they were dealt to.
+  uint64_t steals;
+  // The share of the workers' time that went into the objective. NaN for ask and tell.
+  double utilisation;
+  // The width in force.
+  size_t width;
+  // How long the run took.
+  double seconds;
+  // What a user should know of how the journal was resumed: one note a line, or "".
+  const char *notes;
+  // How many variables had no effect on the objective.
+  size_t idle_count;
+  // Their indices.
+  const size_t *idle_variables;
+  // With keep_history, the number of evaluations; otherwise 0.
+  size_t history_count;
+  // Their points, one after another.
+  const double *history_x;
+  // Their values, NaN for a failure.
+  const double *history_f;
+} zosah_report;
+
+// A run so far. It lasts until the observer returns.
+typedef struct zosah_progress {
+  // The number of variables.
+  size_t n;
+  // The best point so far, or the start.
+  const double *x;
+  // The value at `x`, or NaN if no point has one yet.
+  double f;
+  // How many points were paid for.
+  uint64_t evaluations;
+  // How many of them failed.
+  uint64_t failures;
+  // The limit on `evaluations`.
+  uint64_t budget;
+  // How many rounds have begun.
+  uint64_t rounds;
+  // How many steps are complete.
+  uint64_t steps;
+  // How long the run has taken.
+  double seconds;
+} zosah_progress;
+
+// Called on the caller's thread after each evaluation, and twenty times a second between them.
+// A return other than 0 stops the run as `ZOSAH_STOP_INTERRUPTED`.
+typedef int (*zosah_observer)(const struct zosah_progress *progress, void *user);
+
+// Points to evaluate, in any order and anywhere.
+typedef struct zosah_batch {
+  // The number of points.
+  size_t count;
+  // The number of variables.
+  size_t n;
+  // The id of each point, for `zosah_tell`.
+  const uint64_t *ids;
+  // Point `i` begins at `x + i * n`.
+  const double *x;
+} zosah_batch;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+extern int fesetenv(const struct HostMode *saved);
+
+// Minimises `objective` from the `n` values of `start`. `user` is passed to it as it is.
+//
+// `options` may be null, for the defaults: they have one worker. `*report` is the result, or after
+// an error the best so far, or null if the run never began. Free it in every case.
+enum zosah_status zosah_minimize(zosah_objective objective,
+                                 void *user,
+                                 size_t n,
+                                 const double *start,
+                                 const struct zosah_options *options,
+                                 struct zosah_report **report);
+
+// `zosah_minimize`, with an `observer` that may be null. It gets the same `user`.
+enum zosah_status zosah_minimize_observed(zosah_objective objective,
+                                          zosah_observer observer,
+                                          void *user,
+                                          size_t n,
+                                          const double *start,
+                                          const struct zosah_options *options,
+                                          struct zosah_report **report);
+
+// Makes options: a copy of `original`, or the defaults if that is null.
+enum zosah_status zosah_options_new(const struct zosah_options *original,
+                                    struct zosah_options **options);
+
+// Frees options. Null is allowed, as in every `_free`.
+void zosah_options_free(struct zosah_options *options);
+
+// Sets a count or a switch (0 or 1). A real option may be set this way too.
+//
+// Counts: workers, width, seed, max_evaluations, max_steps, max_failures_in_a_row, stack_size,
+// cache_size, classic.dimension, classic.period.
+// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, adaptive.planes,
+// adaptive.secant, adaptive.speculation.
+enum zosah_status zosah_set_integer(struct zosah_options *options, const char *name, int64_t value);
+
+// Sets target, tolerance, max_time (seconds), classic.step_size, classic.difference_step or
+// classic.ridge.
+enum zosah_status zosah_set_real(struct zosah_options *options, const char *name, double value);
+
+// Sets journal or trace (paths), fingerprint, method ("adaptive" or "classic") or classic.planes
+// ("coordinate" or "orthonormal").
+enum zosah_status zosah_set_text(struct zosah_options *options,
+                                 const char *name,
+                                 const char *value);
+
+// Sets lower, upper, scales or logarithmic (0 or 1), with one value for each variable. Or sets
+// known_x (one point after another) and known_f: evaluations already made.
+enum zosah_status zosah_set_array(struct zosah_options *options,
+                                  const char *name,
+                                  size_t length,
+                                  const double *values);
+
+// Frees a report, with its arrays and texts.
+void zosah_report_free(struct zosah_report *report);
+
+// Makes a solver that sets out from the `n` values of `start`, or from where its journal ends.
+// Set the option width to the number of points that you evaluate at once. `options` may be null.
+enum zosah_status zosah_solver_new(size_t n,
+                                   const double *start,
+                                   const struct zosah_options *options,
+                                   struct zosah_solver **solver);
+
+// Frees a solver. All that it was told is in its journal.
+void zosah_solver_free(struct zosah_solver *solver);
+
+// Gets the next points: `most` at most, or with 0 as many as are ready and fit in about 32 MB.
+//
+// No point comes twice, so the batch is empty while the solver waits to be told. Once the run has
+// ended, this returns `ZOSAH_FINISHED` and `*batch` is null.
+enum zosah_status zosah_ask(const struct zosah_solver *solver,
+                            size_t most,
+                            struct zosah_batch **batch);
+
+// Frees a batch. Its points may be told before or after.
+void zosah_batch_free(struct zosah_batch *batch);
+
+// Gives the value of a point; NaN and the infinities are failures. It is in the journal when this
+// returns. An id that is not awaited is `ZOSAH_ERROR_INPUT`, and changes nothing.
+enum zosah_status zosah_tell(const struct zosah_solver *solver, uint64_t id, double f);
+
+// Says that a point has no value, and why.
+enum zosah_status zosah_tell_failure(const struct zosah_solver *solver,
+                                     uint64_t id,
+                                     const char *reason);
+
+// Gets the report so far, and leaves the run as it is.
+enum zosah_status zosah_solver_report(const struct zosah_solver *solver,
+                                      struct zosah_report **report);
+
+// Ends the run if it goes on, closes its journal and trace, and gets the report. Free that after
+// an error too.
+enum zosah_status zosah_finish(const struct zosah_solver *solver, struct zosah_report **report);
+
+// The message of this thread's latest error, or "". It lasts until this thread's next error.
+const char *zosah_last_error(void);
+
+// The library's version, such as "0.1.0".
+const char *zosah_version(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* ZOSAH_H */

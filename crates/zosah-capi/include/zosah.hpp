@@ -1,0 +1,256 @@
+// zosah for C++20: owners for the handles of zosah.h, with lambdas, spans and exceptions.
+#ifndef ZOSAH_HPP
+#define ZOSAH_HPP
+
+#include <concepts>
+#include <exception>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "zosah.h"
+
+namespace zosah {
+
+// What a call throws in place of a negative zosah_status.
+struct Error : std::runtime_error {
+  explicit Error(zosah_status code) : std::runtime_error(zosah_last_error()), status(code) {}
+  zosah_status status;
+};
+
+// An argument of numbers: any contiguous range, or a list in braces.
+struct Values : std::span<const double> {
+  using std::span<const double>::span;
+  Values(std::initializer_list<double> list) : span(list.begin(), list.size()) {}
+  Values(std::span<const double> values) : span(values) {}
+};
+
+namespace detail {
+
+struct Free {
+  void operator()(zosah_options *options) const { zosah_options_free(options); }
+  void operator()(zosah_solver *solver) const { zosah_solver_free(solver); }
+  void operator()(zosah_batch *batch) const { zosah_batch_free(batch); }
+};
+
+template <class T>
+using Owner = std::unique_ptr<T, Free>;
+
+inline zosah_status check(zosah_status status) {
+  if (status < 0) throw Error(status);
+  return status;
+}
+
+}  // namespace detail
+
+// Every field of zosah_report, with these four as C++ values.
+class Report : public zosah_report {
+ public:
+  std::vector<double> x;
+  std::string stop_name, message, notes;
+
+  // Takes over what `call` writes to its argument, even if it then fails.
+  template <class Call>
+  static Report from(Call call) {
+    zosah_report *raw = nullptr;
+    const zosah_status status = call(&raw);
+    std::shared_ptr<zosah_report> owner(raw, zosah_report_free);
+    detail::check(status);
+    return Report(std::move(owner));
+  }
+
+ private:
+  explicit Report(std::shared_ptr<zosah_report> owner)
+      : zosah_report(*owner), x(owner->x, owner->x + owner->n), stop_name(owner->stop_name),
+        message(owner->message), notes(owner->notes), owner_(std::move(owner)) {}
+
+  std::shared_ptr<zosah_report> owner_;
+};
+
+// The choices of a run. `set` takes every name that zosah.h lists.
+class Options {
+ public:
+  Options() : Options(nullptr) {}
+  Options(const Options &original) : Options(original.get()) {}
+  Options &operator=(Options other) {
+    handle_.swap(other.handle_);
+    return *this;
+  }
+
+  Options &set(const char *name, std::integral auto value) {
+    return checked(zosah_set_integer(handle_.get(), name, static_cast<int64_t>(value)));
+  }
+  Options &set(const char *name, std::floating_point auto value) {
+    return checked(zosah_set_real(handle_.get(), name, static_cast<double>(value)));
+  }
+  Options &set(const char *name, const std::string &text) {
+    return checked(zosah_set_text(handle_.get(), name, text.c_str()));
+  }
+  Options &set_array(const char *name, Values values) {
+    return checked(zosah_set_array(handle_.get(), name, values.size(), values.data()));
+  }
+
+  Options &bounds(Values lower, Values upper) {
+    return set_array("lower", lower).set_array("upper", upper);
+  }
+  Options &workers(std::integral auto count) { return set("workers", count); }
+  Options &width(std::integral auto count) { return set("width", count); }
+  Options &max_evaluations(std::integral auto count) { return set("max_evaluations", count); }
+  Options &seed(std::integral auto seed) { return set("seed", seed); }
+  Options &journal(const std::string &path) { return set("journal", path); }
+
+  const zosah_options *get() const { return handle_.get(); }
+
+ private:
+  explicit Options(const zosah_options *original) {
+    zosah_options *raw = nullptr;
+    detail::check(zosah_options_new(original, &raw));
+    handle_.reset(raw);
+  }
+
+  Options &checked(zosah_status status) {
+    detail::check(status);
+    return *this;
+  }
+
+  detail::Owner<zosah_options> handle_;
+};
+
+using Progress = zosah_progress;
+
+// Returns whether the run should go on.
+using Observer = std::function<bool(const Progress &)>;
+
+namespace detail {
+
+// No exception may pass through the library, so the first one waits here.
+template <class Objective>
+class Callbacks {
+ public:
+  Callbacks(Objective &objective, const Observer &observer)
+      : objective_(objective), observer_(observer) {}
+
+  static int evaluate(size_t n, const double *x, double *f, size_t worker, void *user) noexcept {
+    auto &self = *static_cast<Callbacks *>(user);
+    return self.attempt([&] {
+      const std::optional<double> value = self.call({x, n}, worker);
+      if (value) *f = *value;
+      return value ? 0 : 1;
+    });
+  }
+
+  static int observe(const Progress *progress, void *user) noexcept {
+    auto &self = *static_cast<Callbacks *>(user);
+    return self.attempt([&] { return self.observer_(*progress) ? 0 : 1; });
+  }
+
+  void rethrow() const {
+    if (exception_) std::rethrow_exception(exception_);
+  }
+
+ private:
+  std::optional<double> call(std::span<const double> x, size_t worker) {
+    if constexpr (std::invocable<Objective &, std::span<const double>, size_t>) {
+      return std::invoke(objective_, x, worker);
+    } else {
+      return std::invoke(objective_, x);
+    }
+  }
+
+  int attempt(auto body) noexcept {
+    try {
+      return body();
+    } catch (...) {
+      std::call_once(caught_, [this] { exception_ = std::current_exception(); });
+      return ZOSAH_ABORT;
+    }
+  }
+
+  Objective &objective_;
+  const Observer &observer_;
+  std::once_flag caught_;
+  std::exception_ptr exception_;
+};
+
+}  // namespace detail
+
+// Minimises `objective(x)` or `objective(x, worker)`, where x is a std::span<const double>.
+//
+// It returns a double or a std::optional<double>; NaN, an infinity and nullopt are failed points.
+// If it or the observer throws, the run ends and that exception is thrown again here.
+template <class Objective>
+Report minimize(Objective &&objective, Values start, const Options &options = {},
+                const Observer &observer = {}) {
+  using Callbacks = detail::Callbacks<Objective>;
+  Callbacks callbacks(objective, observer);
+  try {
+    Report report = Report::from([&](zosah_report **raw) {
+      return zosah_minimize_observed(Callbacks::evaluate, observer ? Callbacks::observe : nullptr,
+                                     &callbacks, start.size(), start.data(), options.get(), raw);
+    });
+    callbacks.rethrow();
+    return report;
+  } catch (const Error &) {
+    callbacks.rethrow();
+    throw;
+  }
+}
+
+// A point to evaluate.
+struct Task {
+  uint64_t id;
+  std::vector<double> x;
+};
+
+// A run that its caller drives. Any threads may use one solver at once.
+class Solver {
+ public:
+  explicit Solver(Values start, const Options &options = {}) {
+    zosah_solver *raw = nullptr;
+    detail::check(zosah_solver_new(start.size(), start.data(), options.get(), &raw));
+    handle_.reset(raw);
+  }
+
+  // The next points: none while the solver waits to be told, and nullopt once the run has ended.
+  std::optional<std::vector<Task>> ask(size_t most = 0) {
+    zosah_batch *raw = nullptr;
+    if (detail::check(zosah_ask(handle_.get(), most, &raw)) == ZOSAH_FINISHED) return std::nullopt;
+    const detail::Owner<zosah_batch> batch(raw);
+    std::vector<Task> tasks;
+    for (size_t i = 0; i < batch->count; ++i) {
+      const double *x = batch->x + i * batch->n;
+      tasks.push_back({batch->ids[i], {x, x + batch->n}});
+    }
+    return tasks;
+  }
+
+  void tell(uint64_t id, double f) { detail::check(zosah_tell(handle_.get(), id, f)); }
+
+  void tell_failure(uint64_t id, const std::string &reason) {
+    detail::check(zosah_tell_failure(handle_.get(), id, reason.c_str()));
+  }
+
+  // The report so far.
+  Report report() const {
+    return Report::from([&](zosah_report **raw) { return zosah_solver_report(handle_.get(), raw); });
+  }
+
+  // Ends the run if it goes on, and closes its journal and trace.
+  Report finish() {
+    return Report::from([&](zosah_report **raw) { return zosah_finish(handle_.get(), raw); });
+  }
+
+ private:
+  detail::Owner<zosah_solver> handle_;
+};
+
+}  // namespace zosah
+
+#endif

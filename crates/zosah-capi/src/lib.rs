@@ -1,0 +1,14 @@
+//! The C interface. `include/zosah.h` is generated from these sources, so their docs are C's.
+//!
+//! The safety contract of every function is the one at the top of that header.
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod boundary;
+/// cbindgen:ignore
+mod floating_point;
+mod minimize;
+mod options;
+mod report;
+mod run;
+mod solver;
+mod status;

@@ -1,0 +1,106 @@
+//! The handle that holds options. They go by name, so a new one changes no signature.
+
+mod choices;
+mod value;
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+pub(crate) use self::choices::Choices;
+use self::value::Value;
+use crate::{
+    boundary::{array, c_str, guard, output, required},
+    status::{Result, zosah_status},
+};
+
+/// The longest array that an option takes: 2 GiB.
+const LONGEST_ARRAY: usize = 1 << 28;
+
+/// The choices of a run. A run copies them, so one handle can serve many.
+pub struct zosah_options(pub(crate) Choices);
+
+/// Makes options: a copy of `original`, or the defaults if that is null.
+#[unsafe(no_mangle)]
+pub extern "C" fn zosah_options_new(
+    original: Option<&zosah_options>,
+    options: Option<&mut MaybeUninit<*mut zosah_options>>,
+) -> zosah_status {
+    guard(|| {
+        let options = output("options", options)?;
+        *options = Box::into_raw(Box::new(zosah_options(Choices::of(original))));
+        Ok(())
+    })
+}
+
+/// Frees options. Null is allowed, as in every `_free`.
+#[unsafe(no_mangle)]
+pub extern "C" fn zosah_options_free(options: Option<Box<zosah_options>>) {
+    drop(options);
+}
+
+/// Sets a count or a switch (0 or 1). A real option may be set this way too.
+///
+/// Counts: workers, width, seed, max_evaluations, max_steps, max_failures_in_a_row, stack_size,
+/// cache_size, classic.dimension, classic.period.
+/// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, one_based (messages say
+/// x(1), not x[0]), adaptive.planes, adaptive.secant, adaptive.speculation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_set_integer(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    value: i64,
+) -> zosah_status {
+    // SAFETY: the header's contract.
+    unsafe { set(options, name, |_| Ok(Value::Integer(value))) }
+}
+
+/// Sets target, tolerance, max_time (seconds), classic.step_size, classic.difference_step or
+/// classic.ridge.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_set_real(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    value: f64,
+) -> zosah_status {
+    // SAFETY: the header's contract.
+    unsafe { set(options, name, |_| Ok(Value::Real(value))) }
+}
+
+/// Sets journal or trace (paths), fingerprint, method ("adaptive" or "classic") or classic.planes
+/// ("coordinate" or "orthonormal").
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_set_text(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    value: *const c_char,
+) -> zosah_status {
+    // SAFETY: the header's contract.
+    unsafe { set(options, name, |name| c_str(name, value).map(Value::Text)) }
+}
+
+/// Sets lower, upper, scales or logarithmic (0 or 1), with one value for each variable. Or sets
+/// known_x (one point after another) and known_f: evaluations already made.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_set_array(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    length: usize,
+    values: *const f64,
+) -> zosah_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        set(options, name, |name| array(name, values, length, LONGEST_ARRAY).map(Value::Array))
+    }
+}
+
+unsafe fn set<'a>(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    value: impl FnOnce(&str) -> Result<Value<'a>>,
+) -> zosah_status {
+    guard(|| {
+        let choices = &mut required("options", options)?.0;
+        // SAFETY: the header's contract.
+        let name = unsafe { c_str("the option's name", name) }?.to_string_lossy();
+        choices.set(&name, value(&name)?)
+    })
+}

@@ -1,0 +1,136 @@
+//! The result of a run, as C reads it.
+
+use std::ffi::c_char;
+
+use zosah::{Evaluation, Report, Stop};
+
+use crate::boundary::Lent;
+
+/// Why a run ended. No release changes these numbers.
+#[repr(C)]
+pub enum zosah_stop {
+    /// No step gains anything more, and an audit of the point agrees.
+    ZOSAH_STOP_CONVERGED = 0,
+    /// A value reached the target.
+    ZOSAH_STOP_TARGET = 1,
+    /// The evaluations or the steps were used up.
+    ZOSAH_STOP_BUDGET = 2,
+    /// The method makes no progress, and cannot vouch for the point.
+    ZOSAH_STOP_STALLED = 3,
+    /// The objective goes on improving without end.
+    ZOSAH_STOP_UNBOUNDED = 4,
+    /// The time was used up.
+    ZOSAH_STOP_TIME = 5,
+    /// The caller or the observer stopped the run, or it has not ended yet.
+    ZOSAH_STOP_INTERRUPTED = 6,
+    /// The start failed, a long run of points failed, or there was an error.
+    ZOSAH_STOP_FAILED = 7,
+}
+
+/// The result of a run. Its counts include all that a resumed journal held.
+#[repr(C)]
+pub struct zosah_report {
+    /// The number of variables.
+    pub n: usize,
+    /// The best point really evaluated, or the start if no point has a value.
+    pub x: *const f64,
+    /// The value at `x`, or NaN if no point has one.
+    pub f: f64,
+    /// Whether the run converged or reached its target.
+    pub success: bool,
+    /// Why the run ended.
+    pub stop: zosah_stop,
+    /// The same in a word, such as "converged".
+    pub stop_name: *const c_char,
+    /// The same in a sentence.
+    pub message: *const c_char,
+    /// The figure that ended the run, or NaN.
+    pub stop_value: f64,
+    /// What that figure was held against, or NaN.
+    pub stop_threshold: f64,
+    /// How many points were paid for, failures included.
+    pub evaluations: u64,
+    /// How many of them failed.
+    pub failures: u64,
+    /// How many of them came from the journal.
+    pub resumed: u64,
+    /// The sum over batches of fresh points / width, rounded up.
+    pub rounds: u64,
+    /// How many steps the method completed.
+    pub steps: u64,
+    /// How many points were asked for again and cost nothing.
+    pub cache_hits: u64,
+    /// How many evaluations ran on another worker than the one they were dealt to.
+    pub steals: u64,
+    /// The share of the workers' time that went into the objective. NaN for ask and tell.
+    pub utilisation: f64,
+    /// The width in force.
+    pub width: usize,
+    /// How long the run took.
+    pub seconds: f64,
+    /// What a user should know of how the journal was resumed: one note a line, or "".
+    pub notes: *const c_char,
+    /// How many variables had no effect on the objective.
+    pub idle_count: usize,
+    /// Their indices.
+    pub idle_variables: *const usize,
+    /// With keep_history, the number of evaluations; otherwise 0.
+    pub history_count: usize,
+    /// Their points, one after another.
+    pub history_x: *const f64,
+    /// Their values, NaN for a failure.
+    pub history_f: *const f64,
+}
+
+/// Frees a report, with its arrays and texts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_report_free(report: *mut zosah_report) {
+    // SAFETY: the header's contract.
+    unsafe { Lent::free(report) }
+}
+
+pub(crate) fn lend(report: &Report) -> *mut zosah_report {
+    let value = |evaluation: &Evaluation| evaluation.outcome.value().unwrap_or(f64::NAN);
+    Lent::into_raw(|backing| zosah_report {
+        n: report.x.len(),
+        x: backing.array(report.x.clone()),
+        f: report.f,
+        success: report.success(),
+        stop: report.stop.into(),
+        stop_name: backing.text(report.stop.name()),
+        message: backing.text(&report.message),
+        stop_value: report.stop_value,
+        stop_threshold: report.stop_threshold,
+        evaluations: report.evaluations,
+        failures: report.failures,
+        resumed: report.resumed,
+        rounds: report.rounds,
+        steps: report.steps,
+        cache_hits: report.cache_hits,
+        steals: report.steals,
+        utilisation: report.utilisation.unwrap_or(f64::NAN),
+        width: report.width,
+        seconds: report.elapsed.as_secs_f64(),
+        notes: backing.text(&report.notes.join("\n")),
+        idle_count: report.idle_variables.len(),
+        idle_variables: backing.array(report.idle_variables.clone()),
+        history_count: report.history.len(),
+        history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
+        history_f: backing.array(report.history.iter().map(value)),
+    })
+}
+
+impl From<Stop> for zosah_stop {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Converged => Self::ZOSAH_STOP_CONVERGED,
+            Stop::Target => Self::ZOSAH_STOP_TARGET,
+            Stop::Budget => Self::ZOSAH_STOP_BUDGET,
+            Stop::Stalled => Self::ZOSAH_STOP_STALLED,
+            Stop::Unbounded => Self::ZOSAH_STOP_UNBOUNDED,
+            Stop::Time => Self::ZOSAH_STOP_TIME,
+            Stop::Interrupted => Self::ZOSAH_STOP_INTERRUPTED,
+            _ => Self::ZOSAH_STOP_FAILED,
+        }
+    }
+}

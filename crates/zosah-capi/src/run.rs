@@ -1,0 +1,54 @@
+//! A solver together with its trace.
+
+use zosah::{Error, MAX_VARIABLES, Report, Solver, Trace};
+
+use crate::{
+    boundary::array,
+    options::{Choices, zosah_options},
+    report::{lend, zosah_report},
+    status::Result,
+};
+
+pub(crate) struct Run {
+    solver: Solver,
+    trace: Option<Trace>,
+}
+
+impl Run {
+    pub unsafe fn begin(
+        n: usize,
+        start: *const f64,
+        options: Option<&zosah_options>,
+    ) -> Result<Self> {
+        // SAFETY: the header's contract.
+        let start = unsafe { array("start", start, n, MAX_VARIABLES) }?;
+        let choices = Choices::of(options);
+        let trace = choices.create_trace()?;
+        Ok(Self { solver: traced(&trace, || choices.solver(start))?, trace })
+    }
+
+    pub fn with<T>(&mut self, body: impl FnOnce(&mut Solver) -> T) -> T {
+        traced(&self.trace, || body(&mut self.solver))
+    }
+
+    /// Hands over the report even after an error, and closes the trace.
+    pub fn end(
+        &mut self,
+        report: &mut *mut zosah_report,
+        finish: impl FnOnce(&mut Solver) -> std::result::Result<Report, Error>,
+    ) -> Result<()> {
+        let finished = self.with(finish);
+        if let Some(reached) = finished.as_ref().map_or_else(Error::report, Some) {
+            *report = lend(reached);
+        }
+        let closed = self.trace.take().map_or(Ok(()), Trace::finish);
+        Ok(finished.and(closed)?)
+    }
+}
+
+fn traced<T>(trace: &Option<Trace>, body: impl FnOnce() -> T) -> T {
+    match trace {
+        Some(trace) => trace.record(body),
+        None => body(),
+    }
+}
