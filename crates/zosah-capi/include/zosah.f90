@@ -37,27 +37,38 @@ module zosah_c_interface
     type(c_ptr) :: ids, x
   end type
 
-  abstract interface
-    subroutine c_free(object) bind(c)
-      import
-      type(c_ptr), value :: object
-    end subroutine
-    integer(c_int) function c_get(from, object) bind(c)
-      import
-      type(c_ptr), value :: from
-      type(c_ptr), intent(out) :: object
-    end function
-  end interface
-
-  procedure(c_free), bind(c, name='zosah_options_free') :: c_options_free
-  procedure(c_free), bind(c, name='zosah_solver_free') :: c_solver_free
-  procedure(c_free), bind(c, name='zosah_batch_free') :: c_batch_free
-  procedure(c_free), bind(c, name='zosah_report_free') :: c_report_free
-  procedure(c_get), bind(c, name='zosah_options_new') :: c_options_new
-  procedure(c_get), bind(c, name='zosah_solver_report') :: c_solver_report
-  procedure(c_get), bind(c, name='zosah_finish') :: c_finish
-
   interface
+    subroutine c_options_free(options) bind(c, name='zosah_options_free')
+      import
+      type(c_ptr), value :: options
+    end subroutine
+    subroutine c_solver_free(solver) bind(c, name='zosah_solver_free')
+      import
+      type(c_ptr), value :: solver
+    end subroutine
+    subroutine c_batch_free(batch) bind(c, name='zosah_batch_free')
+      import
+      type(c_ptr), value :: batch
+    end subroutine
+    subroutine c_report_free(report) bind(c, name='zosah_report_free')
+      import
+      type(c_ptr), value :: report
+    end subroutine
+    integer(c_int) function c_options_new(original, options) bind(c, name='zosah_options_new')
+      import
+      type(c_ptr), value :: original
+      type(c_ptr), intent(out) :: options
+    end function
+    integer(c_int) function c_solver_report(solver, report) bind(c, name='zosah_solver_report')
+      import
+      type(c_ptr), value :: solver
+      type(c_ptr), intent(out) :: report
+    end function
+    integer(c_int) function c_finish(solver, report) bind(c, name='zosah_finish')
+      import
+      type(c_ptr), value :: solver
+      type(c_ptr), intent(out) :: report
+    end function
     integer(c_int) function c_set_integer(options, name, value) bind(c, name='zosah_set_integer')
       import
       type(c_ptr), value :: options

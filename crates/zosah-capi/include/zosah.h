@@ -59,9 +59,6 @@ typedef enum zosah_stop {
   ZOSAH_STOP_FAILED = 7,
 } zosah_stop;
 
-// Room for C's `fenv_t`, which takes 32 bytes at most on the systems that Rust supports.
-typedef struct HostMode HostMode;
-
 // The choices of a run. A run copies them, so one handle can serve many.
 typedef struct zosah_options zosah_options;
 
@@ -171,8 +168,6 @@ typedef struct zosah_batch {
 extern "C" {
 #endif // __cplusplus
 
-extern int fesetenv(const struct HostMode *saved);
-
 // Minimises `objective` from the `n` values of `start`. `user` is passed to it as it is.
 //
 // `options` may be null, for the defaults: they have one worker. `*report` is the result, or after
@@ -204,8 +199,8 @@ void zosah_options_free(struct zosah_options *options);
 //
 // Counts: workers, width, seed, max_evaluations, max_steps, max_failures_in_a_row, stack_size,
 // cache_size, classic.dimension, classic.period.
-// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, adaptive.planes,
-// adaptive.secant, adaptive.speculation.
+// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, one_based (messages say
+// x(1), not x[0]), adaptive.planes, adaptive.secant, adaptive.speculation.
 enum zosah_status zosah_set_integer(struct zosah_options *options, const char *name, int64_t value);
 
 // Sets target, tolerance, max_time (seconds), classic.step_size, classic.difference_step or

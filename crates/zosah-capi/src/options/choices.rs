@@ -30,7 +30,7 @@ impl Choices {
     pub fn of(options: Option<&zosah_options>) -> Self {
         options.map(|options| options.0.clone()).unwrap_or_else(|| {
             // A legacy code keeps global state, so more than one worker must be asked for.
-            let options = Options::new().workers(1).stack_size(default_stack_size());
+            let options = Options::new().default_workers(1).stack_size(default_stack_size());
             Self { options, ..Self::default() }
         })
     }

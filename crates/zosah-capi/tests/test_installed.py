@@ -1,0 +1,158 @@
+"""Installs libzosah, then builds and runs programs against it, all outside the checkout.
+
+`.ci/embedding` installs the compilers, and builds the command and the Python package.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CRATE = Path(__file__).parents[1]
+ROOT = CRATE.parents[1]
+WARNINGS = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-ffp-contract=off", "-g"]
+COMPILERS = {
+    ".c": ["cc", "-std=c99", "-Wno-unused-parameter"],
+    ".cpp": ["c++", "-std=c++20"],
+    ".f90": "gfortran -std=f2008 -Wno-unused-dummy-argument -Wno-compare-reals -Wno-uninitialized "
+    "-fcheck=bounds,pointer -fopenmp -fstack-arrays -ffpe-trap=invalid,zero,overflow".split(),
+}
+VALGRIND = "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite".split()
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --timeout 120".split()
+
+
+def run(*command, **keywords):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **keywords)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """It is moved after the install, to a path with a space."""
+    folder = tmp_path_factory.mktemp("prefix")
+    run(CRATE / "install", "--debug", "first", cwd=folder)
+    return (folder / "first").rename(folder / "my libraries")
+
+
+def pkg_config(prefix, *arguments):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    return shlex.split(run("pkg-config", *arguments, "zosah", env=environment))
+
+
+@pytest.fixture
+def build(prefix, tmp_path):
+    """Builds one of the test programs, by pkg-config."""
+
+    def build(name):
+        source = Path(shutil.copy(CRATE / "tests/programs" / name, tmp_path))
+        module = pkg_config(prefix, "--variable=fortran_source") if source.suffix == ".f90" else []
+        program = tmp_path / name.replace(".", "_")
+        flags = pkg_config(prefix, "--cflags", "--libs")
+        compiler = COMPILERS[source.suffix] + WARNINGS
+        run(*compiler, *module, source, "-o", program, *flags, "-lm", cwd=tmp_path)
+        return program
+
+    return build
+
+
+@pytest.fixture
+def example(prefix, tmp_path):
+    """Builds a folder of examples, by find_package."""
+
+    def example(name):
+        source = shutil.copytree(ROOT / "examples" / name, tmp_path / name)
+        settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=RelWithDebInfo"]
+        run("cmake", "-S", source, "-B", source / "build", *settings)
+        run("cmake", "--build", source / "build")
+        return source / "build"
+
+    return example
+
+
+def test_the_c_interface(build, prefix, tmp_path):
+    program = build("interface.c")
+    assert run(program, cwd=tmp_path).split() == pkg_config(prefix, "--modversion")
+    spans = json.loads((tmp_path / "trace.json").read_text())
+    assert {"run", "batch", "evaluation"} <= {span["name"] for span in spans}
+    (tmp_path / "run.journal").unlink()
+    run(*VALGRIND, program, cwd=tmp_path)
+
+
+def test_the_cpp_interface(build, tmp_path):
+    run(*VALGRIND, build("interface.cpp"), cwd=tmp_path)
+
+
+def test_the_fortran_interface(build, tmp_path):
+    program = build("interface.f90")
+    run(program, cwd=tmp_path)
+    without_stat = subprocess.run([program, "fail"], capture_output=True, text=True, check=False)
+    assert without_stat.returncode == 1
+    assert without_stat.stderr.startswith("zosah: ")
+
+
+def test_the_c_examples(example):
+    programs = example("c")
+    assert "damping 0.7000" in run(*VALGRIND, programs / "fit_decay")
+    assert "converged" in run(*VALGRIND, programs / "ask_tell", env={**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+    assert "libzosah" in run("ldd", programs / "fit_decay")
+    assert "libzosah" not in run("ldd", programs / "ask_tell")
+
+
+def test_the_cpp_example(example):
+    printed = run(*VALGRIND, example("cpp") / "launch")
+    assert "a wrong start: " in printed
+    assert "own exception: no air" in printed
+
+
+def test_the_fortran_example(example):
+    assert run(example("fortran") / "calibrate").startswith("converged")
+
+
+def test_the_example_with_groups_of_ranks(example):
+    assert "rounds of 2 groups" in run(*MPIRUN, "-n", "4", example("mpi") / "groups")
+
+
+def polynomial_from_python():
+    import zosah
+
+    def polynomial(x):
+        coupling = x[0] * x[1] - 1
+        f = coupling * coupling + 0.5
+        for i, value in enumerate(x, 1):
+            f += i * ((value - 1) * (value - 1))
+        return f
+
+    result = zosah.minimize(polynomial, [0.0] * 4, seed=11, width=6)
+    return [result.nfev, result.fun, *result.x]
+
+
+def polynomial_from_the_command(simulator):
+    problem = simulator.with_name("problem.toml")
+    command = [str(simulator), "{{a}}", "{{b}}", "{{c}}", "{{d}}"]
+    parameters = "".join(f"{name} = {{ start = 0 }}\n" for name in "abcd")
+    problem.write_text(f"command = {json.dumps(command)}\n[parameters]\n{parameters}")
+    arguments = ["--seed", "11", "--width", "6", "--json", "--out", simulator.with_name("out")]
+    result = json.loads(run(ROOT / "target/debug/zosah", "run", problem, *arguments))
+    return [result["evaluations"], result["f"], *(result["x"][name] for name in "abcd")]
+
+
+def test_every_front_end_gives_the_same_bits(build):
+    def numbers(*command):
+        return [float(word) for word in run(*command, cwd=ROOT).split()]
+
+    rust = numbers("cargo", "run", "-p", "zosah-capi", "--example", "polynomial")
+    assert rust[1:] == pytest.approx([0.5, 1, 1, 1, 1], rel=1e-3)
+    c_program = build("polynomial.c")
+    results = {
+        "C": numbers(c_program),
+        "C++": numbers(build("polynomial.cpp")),
+        "Fortran": numbers(build("polynomial.f90")),
+        "Python": polynomial_from_python(),
+        "the command": polynomial_from_the_command(c_program),
+    }
+    assert results == dict.fromkeys(results, rust)
