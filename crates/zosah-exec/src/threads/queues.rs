@@ -79,9 +79,10 @@ impl Queues {
         self.steals.load(Ordering::Relaxed)
     }
 
+    /// Jobs of no plane go first: a batch's start or trial point is among them.
     fn find(&self, worker: usize) -> Option<Job> {
-        settle(|| self.deques[worker].steal())
-            .or_else(|| settle(|| self.injector.steal()))
+        settle(|| self.injector.steal())
+            .or_else(|| settle(|| self.deques[worker].steal()))
             .or_else(|| settle(|| self.steal(worker)))
     }
 

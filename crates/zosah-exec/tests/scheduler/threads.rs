@@ -30,6 +30,21 @@ fn idle_workers_steal_from_one_deque() {
 }
 
 #[test]
+fn the_point_that_leads_a_batch_begins_before_its_probes() {
+    let begun = Mutex::new(Vec::new());
+    let objective = from_fn(|x| {
+        begun.lock().push(x[0]);
+        0.0
+    });
+    let body = |evaluator: &mut dyn Evaluator| {
+        evaluator.submit([tasks(0..1, None), tasks(1..4, Some(0))].concat());
+        drain(evaluator);
+    };
+    Threads::new(1).run(&objective, body).unwrap();
+    assert_eq!(*begun.lock(), [0.0, 1.0, 2.0, 3.0]);
+}
+
+#[test]
 fn no_task_is_lost_or_repeated_as_workers_park_and_wake() {
     let calls = AtomicUsize::new(0);
     let objective = from_fn(|_| calls.fetch_add(1, SeqCst) as f64);
