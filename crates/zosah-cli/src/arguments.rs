@@ -80,6 +80,9 @@ pub struct Job {
     /// Simulators to run at once [default: the usable cores]
     #[arg(long, short = 'j', value_name = "N")]
     pub workers: Option<NonZero<usize>>,
+    /// Spread over the ranks of mpirun or srun, with --workers on each [default: 1]
+    #[arg(long)]
+    pub mpi: bool,
     /// The run folder [default: beside the problem file, ending in .run]
     #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -5,7 +5,10 @@ use std::thread;
 use mpi::{Threading, environment::Universe, topology::SimpleCommunicator, traits::*};
 use zosah_exec::{Abort, Evaluator, Objective, Threads};
 
-use crate::{follower, leader, link::Patience};
+use crate::{
+    follower, leader,
+    link::{Link, Patience},
+};
 
 /// The ranks of a job. Every rank must make one.
 ///
@@ -69,6 +72,14 @@ impl Cluster {
             }
             Err(absence) if rank == 0 => Err(absence),
             Err(_) => Ok(None),
+        }
+    }
+
+    /// In place of [`run`](Self::run), for a rank above 0 that cannot take part: the leader's
+    /// `run` fails with this `reason`. The leader itself need only drop the cluster.
+    pub fn decline(&mut self, reason: String) {
+        if self.rank() > 0 && self.roll_call(Some(0)).is_ok() {
+            follower::decline(&mut Link::new(&self.ranks), reason);
         }
     }
 

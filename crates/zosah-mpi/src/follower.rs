@@ -13,10 +13,14 @@ const LEADER: usize = 0;
 pub(crate) fn follow(ranks: &SimpleCommunicator, threads: &Threads, objective: &impl Objective) {
     let mut link = Link::new(ranks);
     if let Err(abort) = threads.run(objective, |workers| serve(&mut link, workers)) {
-        link.send(LEADER, &Reply::Ready(Err(abort.to_string())));
-        while !matches!(link.wait(), (_, Order::Leave)) {}
-        link.send(LEADER, &Reply::Left);
+        decline(&mut link, abort.to_string());
     }
+}
+
+pub(crate) fn decline(link: &mut Link<'_>, reason: String) {
+    link.send(LEADER, &Reply::Ready(Err(reason)));
+    while !matches!(link.wait(), (_, Order::Leave)) {}
+    link.send(LEADER, &Reply::Left);
 }
 
 fn serve(link: &mut Link<'_>, workers: &mut dyn Evaluator) {

@@ -1,12 +1,13 @@
 //! Rank 0: it hands each point to whichever worker is free, its own included.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     time::{Duration, Instant},
 };
 
 use mpi::topology::SimpleCommunicator;
-use zosah_exec::{Abort, EvalId, Evaluator, Event, Objective, PointKey, Task, Threads};
+use tracing::{Span, field};
+use zosah_exec::{Abort, Completion, EvalId, Evaluator, Event, Objective, PointKey, Task, Threads};
 
 use crate::{
     link::{Link, Patience},
@@ -20,7 +21,8 @@ pub(crate) fn lead<R>(
     objective: &impl Objective,
     body: impl FnOnce(&mut dyn Evaluator) -> R,
 ) -> Result<R, Abort> {
-    let mut followers = Followers { link: Link::new(ranks), bases: vec![None; workers.len()] };
+    let (link, bases) = (Link::new(ranks), vec![None; workers.len()]);
+    let mut followers = Followers { link, bases, spans: HashMap::new() };
     // The dispatcher itself holds a worker back until its last event has been handled.
     threads.clone().acknowledged(false).run(objective, |local| {
         followers.await_readiness()?;
@@ -33,6 +35,8 @@ struct Followers<'a> {
     link: Link<'a>,
     /// For each rank, the base that it holds.
     bases: Vec<Option<PointKey>>,
+    /// Stand-ins for the spans of their evaluations, so that the leader's trace has every worker.
+    spans: HashMap<EvalId, Span>,
 }
 
 impl Followers<'_> {
@@ -47,15 +51,22 @@ impl Followers<'_> {
         if self.bases[rank].replace(point.base_key()) != Some(point.base_key()) {
             self.link.send(rank, &Order::Base(point.base().to_vec()));
         }
+        let span = tracing::info_span!("evaluation", id = id.0, worker = field::Empty, plane, rank);
+        self.spans.insert(id, span);
         let changes = point.changes().to_vec();
         self.link.send(rank, &Order::Evaluate { id: id.0, plane, changes });
     }
 
     fn poll(&mut self) -> Option<(usize, Event)> {
-        match self.link.poll()? {
-            (rank, Reply::Event(event)) => Some((rank, event.received_from(rank))),
-            _ => None,
+        let (rank, Reply::Event(event)) = self.link.poll()? else { return None };
+        let event = event.received_from(rank);
+        if let Event::Completed(Completion { id, .. }) | Event::Cancelled(id) = &event
+            && let Some(span) = self.spans.remove(id)
+            && let Event::Completed(done) = &event
+        {
+            span.record("worker", done.worker);
         }
+        Some((rank, event))
     }
 
     fn tell_all(&mut self, order: &Order) {
@@ -78,7 +89,8 @@ struct Dispatcher<'a, 'link> {
     workers: usize,
     /// The rank of each free worker.
     free: VecDeque<usize>,
-    queue: VecDeque<Task>,
+    /// Each task with the span of its batch.
+    queue: VecDeque<(Task, Span)>,
     cancelled: Vec<EvalId>,
     patience: Patience,
 }
@@ -99,7 +111,8 @@ impl<'a, 'link> Dispatcher<'a, 'link> {
 
     fn dispatch(&mut self) {
         let count = self.free.len().min(self.queue.len());
-        for (rank, task) in self.free.drain(..count).zip(self.queue.drain(..count)) {
+        for (rank, (task, batch)) in self.free.drain(..count).zip(self.queue.drain(..count)) {
+            let _in_batch = batch.enter();
             match rank {
                 0 => self.local.submit(vec![task]),
                 _ => self.followers.send(rank, task),
@@ -120,7 +133,8 @@ impl Evaluator for Dispatcher<'_, '_> {
     }
 
     fn submit(&mut self, tasks: Vec<Task>) {
-        self.queue.extend(tasks);
+        let batch = Span::current();
+        self.queue.extend(tasks.into_iter().map(|task| (task, batch.clone())));
         self.dispatch();
     }
 
@@ -149,7 +163,7 @@ impl Evaluator for Dispatcher<'_, '_> {
     }
 
     fn cancel(&mut self) {
-        self.cancelled.extend(self.queue.drain(..).map(|task| task.id));
+        self.cancelled.extend(self.queue.drain(..).map(|(task, _)| task.id));
         self.local.cancel();
         self.followers.tell_all(&Order::Cancel);
     }

@@ -118,6 +118,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
             && let Some(slice) = span.extensions_mut().get_mut::<Slice>()
         {
             values.record(slice);
+            slice.worker = slice.fields.get("worker").and_then(Value::as_u64).or(slice.worker);
         }
     }
 

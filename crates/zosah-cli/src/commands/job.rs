@@ -8,10 +8,10 @@ use std::{
     },
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use zosah::{
     ErrorKind, Evaluator, Options, Report, Solver, Stop, Trace,
-    exec::Threads,
+    exec::{Abort, Threads},
     journal::{JournalError, JournalFault},
 };
 
@@ -33,26 +33,77 @@ pub struct Job<'a> {
     stop: &'a AtomicBool,
 }
 
+/// Where the workers are.
+pub trait Host {
+    /// The number of workers in this process, and the environment of their simulators.
+    fn plan(&self, problem: &Problem, arguments: &arguments::Job) -> (usize, Environment);
+
+    /// Whether this is the one process that owns the run.
+    fn leads(&self) -> bool;
+
+    /// Starts the workers and, in the process that leads, lends all of them to `owner`.
+    fn lend(
+        &mut self,
+        threads: &Threads,
+        simulator: &Simulator,
+        owner: impl FnOnce(&mut dyn Evaluator) -> Result<Exit>,
+    ) -> Result<Result<Exit>, Abort>;
+}
+
+struct ThisMachine;
+
+impl Host for ThisMachine {
+    fn plan(&self, problem: &Problem, arguments: &arguments::Job) -> (usize, Environment) {
+        let workers =
+            arguments.workers.map_or_else(|| Environment::default_workers(problem), Into::into);
+        (workers, Environment::new(problem, workers))
+    }
+
+    fn leads(&self) -> bool {
+        true
+    }
+
+    fn lend(
+        &mut self,
+        threads: &Threads,
+        simulator: &Simulator,
+        owner: impl FnOnce(&mut dyn Evaluator) -> Result<Exit>,
+    ) -> Result<Result<Exit>, Abort> {
+        threads.run(simulator, owner)
+    }
+}
+
 /// Reads the problem, starts its workers, and lends them to `owner`.
 pub fn start(arguments: &arguments::Job, owner: impl FnOnce(Job) -> Result<Exit>) -> Result<Exit> {
+    #[cfg(feature = "mpi")]
+    if arguments.mpi {
+        return super::mpi::start(arguments, owner);
+    }
+    ensure!(!arguments.mpi, "--mpi needs a zosah that was installed with `--features mpi`");
+    start_on(&mut ThisMachine, arguments, owner)
+}
+
+pub fn start_on(
+    host: &mut impl Host,
+    arguments: &arguments::Job,
+    owner: impl FnOnce(Job) -> Result<Exit>,
+) -> Result<Exit> {
     let stop = signals::stop_flag()?;
     let problem = &Problem::read(&arguments.problem)?;
     let folder = &RunFolder::at(arguments.out.clone().unwrap_or(RunFolder::beside(&problem.path)))?;
-    let workers =
-        arguments.workers.map_or_else(|| Environment::default_workers(problem), Into::into);
+    let (workers, environment) = host.plan(problem, arguments);
     let scratch = Scratch::new(folder.absolute(), problem.maximise);
-    let simulator =
-        Simulator::new(problem, scratch, Environment::new(problem, workers), Arc::clone(&stop))?;
+    let simulator = Simulator::new(problem, scratch, environment, Arc::clone(&stop))?;
 
+    let trace = arguments.trace.as_ref().filter(|_| host.leads());
     let threads = Threads::new(workers).acknowledged(true);
     let work = || {
-        threads
-            .run(&simulator, |evaluator| {
-                owner(Job { problem, folder, arguments, evaluator, stop: &stop })
-            })
-            .map_err(zosah::Error::from)?
+        host.lend(&threads, &simulator, |evaluator| {
+            owner(Job { problem, folder, arguments, evaluator, stop: &stop })
+        })
+        .map_err(zosah::Error::from)?
     };
-    let Some(path) = &arguments.trace else { return work() };
+    let Some(path) = trace else { return work() };
     let trace = Trace::create(path)?;
     let exit = trace.record(work)?;
     trace.finish()?;
@@ -106,7 +157,7 @@ impl Job<'_> {
             .default_workers(self.evaluator.workers());
         // A resumed run keeps its width, unless the user gives workers.
         if self.arguments.workers.is_some() {
-            options = options.workers(self.evaluator.workers());
+            options = options.width(self.evaluator.workers());
         }
         if let Some(limit) = signals::time_limit(self.arguments.max_time) {
             options = options.max_time(limit);

@@ -4,6 +4,8 @@ mod check;
 mod earlier;
 mod init;
 mod job;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod progress;
 mod report;
 mod run;

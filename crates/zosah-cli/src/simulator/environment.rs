@@ -11,17 +11,35 @@ use crate::problem::Problem;
 /// Left alone, each of these libraries starts a thread for every core, in every simulator.
 const THREAD_COUNTS: [&str; 3] = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"];
 
+/// Left alone, every small `mpirun` of Open MPI 4 or 5 binds its ranks to the same first cores.
+const MPI_BINDINGS: [&str; 2] =
+    ["OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy"];
+
 /// Changes to zosah's own environment, in order. `None` removes a variable.
 pub struct Environment(Vec<(OsString, Option<OsString>)>);
 
 impl Environment {
     /// For `workers` simulators at once on this machine, which share its cores.
     pub fn new(problem: &Problem, workers: usize) -> Self {
+        Self::without(problem, workers, default_workers() / workers.max(1), Vec::new())
+    }
+
+    /// With `threads` for each simulator unless the user chose, and without the `removed` variables.
+    pub fn without(
+        problem: &Problem,
+        workers: usize,
+        threads: usize,
+        removed: Vec<OsString>,
+    ) -> Self {
         allow_open_files(workers);
-        let threads = chosen_threads(problem).unwrap_or(default_workers() / workers.max(1)).max(1);
-        let unset = THREAD_COUNTS.into_iter().filter(|name| env::var_os(name).is_none());
+        let threads = chosen_threads(problem).unwrap_or(threads).max(1).to_string();
+        let defaults = (THREAD_COUNTS.map(|name| (name, threads.as_str())).into_iter())
+            .chain(MPI_BINDINGS.map(|name| (name, "none")));
+        let is_unset =
+            |name| env::var_os(name).is_none() || removed.iter().any(|gone| gone == name);
+        let unset = defaults.filter(|&(name, _)| is_unset(name));
         let mut settings: Vec<(_, OsString)> =
-            unset.map(|name| (name, threads.to_string().into())).collect();
+            unset.map(|(name, value)| (name, value.into())).collect();
 
         let mut search_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
         search_path.extend([":".as_ref(), problem.folder.as_os_str()]);
@@ -29,7 +47,8 @@ impl Environment {
         settings.push(("ZOSAH_PROBLEM_DIR", problem.folder.clone().into()));
         settings
             .extend(problem.environment.iter().map(|(name, value)| (name.as_str(), value.into())));
-        Self(settings.into_iter().map(|(name, value)| (name.into(), Some(value))).collect())
+        let settings = settings.into_iter().map(|(name, value)| (name.into(), Some(value)));
+        Self(removed.into_iter().map(|name| (name, None)).chain(settings).collect())
     }
 
     /// As many workers as fill the cores, given the threads that the user has set for each.

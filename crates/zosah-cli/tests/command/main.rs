@@ -3,6 +3,8 @@
 mod before;
 mod folders;
 mod mistakes;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod outputs;
 mod processes;
 mod protocols;

@@ -1,0 +1,74 @@
+//! `--mpi`: every rank runs simulators, and rank 0 also owns the run.
+
+use std::{env, ffi::OsString};
+
+use anyhow::Result;
+use zosah::{
+    Evaluator, default_workers,
+    exec::{Abort, Threads},
+};
+use zosah_mpi::Cluster;
+
+use super::{
+    Exit,
+    job::{self, Host, Job},
+    say,
+};
+use crate::{
+    arguments,
+    problem::Problem,
+    simulator::{Environment, Simulator},
+    text::counted,
+};
+
+pub fn start(arguments: &arguments::Job, owner: impl FnOnce(Job) -> Result<Exit>) -> Result<Exit> {
+    let mut cluster = Cluster::initialize().map_err(zosah::Error::from)?;
+    match job::start_on(&mut cluster, arguments, owner) {
+        // One rank speaks for all, so that a mistake is shown once.
+        Err(error) if !cluster.leads() => {
+            cluster.decline(format!("{error:#}"));
+            Ok(Exit::Done)
+        }
+        exit => exit,
+    }
+}
+
+impl Host for Cluster {
+    fn plan(&self, problem: &Problem, arguments: &arguments::Job) -> (usize, Environment) {
+        let (workers, cores) = (arguments.workers.map_or(1, Into::into), default_workers());
+        if self.leads() && cores < workers && !arguments.quiet {
+            say(format_args!(
+                "note: rank 0 may use {} for its {workers} workers. If mpirun has bound it to \
+                 them, add `--bind-to none`",
+                counted(cores, "core")
+            ));
+        }
+        // Other ranks may share this one's cores, so a simulator is given one thread.
+        (workers, Environment::without(problem, workers, 1, launcher_variables()))
+    }
+
+    fn leads(&self) -> bool {
+        self.rank() == 0
+    }
+
+    fn lend(
+        &mut self,
+        threads: &Threads,
+        simulator: &Simulator,
+        owner: impl FnOnce(&mut dyn Evaluator) -> Result<Exit>,
+    ) -> Result<Result<Exit>, Abort> {
+        Ok(self.run(threads, simulator, owner)?.unwrap_or(Ok(Exit::Done)))
+    }
+}
+
+/// With these, a simulator that uses MPI would take itself for a rank of this job, and fail or hang.
+fn launcher_variables() -> Vec<OsString> {
+    const PREFIXES: [&str; 5] = ["OMPI_", "PMIX_", "PMI_", "PRTE_", "OPAL_"];
+    const THE_USERS: [&str; 3] =
+        ["OPAL_PREFIX", "OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"];
+    let is_launchers = |name: &str| {
+        PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !THE_USERS.contains(&name)
+    };
+    let names = env::vars_os().map(|(name, _)| name);
+    names.filter(|name| name.to_str().is_some_and(is_launchers)).collect()
+}
