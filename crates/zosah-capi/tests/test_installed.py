@@ -21,7 +21,9 @@ COMPILERS = {
     ".f90": "gfortran -std=f2008 -Wno-unused-dummy-argument -Wno-compare-reals -Wno-uninitialized "
     "-fcheck=bounds,pointer -fopenmp -fstack-arrays -ffpe-trap=invalid,zero,overflow".split(),
 }
-VALGRIND = "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite".split()
+VALGRIND = (
+    "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite".split()
+)
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --timeout 120".split()
 
 
@@ -98,7 +100,11 @@ def test_the_fortran_interface(build, tmp_path):
 def test_the_c_examples(example):
     programs = example("c")
     assert "damping 0.7000" in run(*VALGRIND, programs / "fit_decay")
-    assert "converged" in run(*VALGRIND, programs / "ask_tell", env={**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+    assert "converged" in run(
+        *VALGRIND,
+        programs / "ask_tell",
+        env={**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"},
+    )
     assert "libzosah" in run("ldd", programs / "fit_decay")
     assert "libzosah" not in run("ldd", programs / "ask_tell")
 

@@ -1,6 +1,6 @@
 //! What the command costs around a simulator. Linux only, since it reads `/proc`.
 //!
-//! `cargo bench -p zosah-cli -- [overhead] [wide] [long] [kills]`
+//! `cargo bench -p zosah-cli -- [overhead] [wide] [long] [kills]`, and with `--features mpi` `[ranks]`
 
 use std::{
     env, fs,
@@ -19,8 +19,14 @@ const ENDLESS: &str = "--method classic --step-size 1e-4";
 
 fn main() {
     let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let benches: [(&str, fn()); 4] =
-        [("overhead", overhead), ("wide", wide), ("long", long), ("kills", kills)];
+    let benches: &[(&str, fn())] = &[
+        ("overhead", overhead),
+        ("wide", wide),
+        #[cfg(feature = "mpi")]
+        ("ranks", ranks),
+        ("long", long),
+        ("kills", kills),
+    ];
     for (name, bench) in benches {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             bench();
@@ -65,6 +71,25 @@ fn wide() {
     let result = run(folder.path(), "-j 64 --max-evaluations 320", 320);
     let seconds = started.elapsed().as_secs_f64();
     println!("wide: {} rounds in {seconds:.2} s, {:.3}× of 25 s", result["rounds"], seconds / 25.0);
+}
+
+/// The same on 8 MPI ranks of 16 workers. The time includes the start and the end of `mpirun`.
+#[cfg(feature = "mpi")]
+fn ranks() {
+    let folder = bowl(127, r#"END { system("sleep 5") }"#);
+    let mut mpirun = Command::new("mpirun");
+    mpirun.args("--allow-run-as-root --oversubscribe -n 8".split(' '));
+    mpirun.arg(env!("CARGO_BIN_EXE_zosah")).current_dir(folder.path());
+    mpirun.args("run problem.toml -q --json --mpi -j 16 --max-evaluations 640".split(' '));
+    let started = Instant::now();
+    let result: Value = serde_json::from_slice(&mpirun.output().unwrap().stdout).unwrap();
+    let seconds = started.elapsed().as_secs_f64();
+    assert_eq!(result["evaluations"], 640, "{result}");
+    println!(
+        "ranks: {} rounds in {seconds:.2} s, {:.3}× of 25 s",
+        result["rounds"],
+        seconds / 25.0
+    );
 }
 
 /// Growth from 10,000 evaluations to 100,000.

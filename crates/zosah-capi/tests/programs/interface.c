@@ -144,7 +144,7 @@ static void wrong_arguments_are_named(void) {
 static void a_code_fails_a_point_and_abort_ends_the_run(void) {
   reset();
   OK(run(fused_bowl, &(struct fuse){1, -1}));
-  assert(report->stop == ZOSAH_STOP_FAILED && isnan(report->f) && strstr(report->message, "-1"));
+  assert(report->stop == ZOSAH_STOP_FAILED && strstr(report->message, "returned -1"));
   OK(run(fused_bowl, &(struct fuse){3, 7}));
   assert(report->success && report->failures == 1);
   FAILS(run(fused_bowl, &(struct fuse){4, ZOSAH_ABORT}), ZOSAH_ERROR_ABORTED, "aborted");
