@@ -14,17 +14,17 @@ import pytest
 
 CRATE = Path(__file__).parents[1]
 ROOT = CRATE.parents[1]
-WARNINGS = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-ffp-contract=off", "-g"]
+COMMON_FLAGS = "-Wall -Wextra -Werror -pedantic -ffp-contract=off -g"
 COMPILERS = {
-    ".c": ["cc", "-std=c99", "-Wno-unused-parameter"],
-    ".cpp": ["c++", "-std=c++20"],
+    ".c": "cc -std=c99 -Wno-unused-parameter",
+    ".cpp": "c++ -std=c++20",
     ".f90": "gfortran -std=f2008 -Wno-unused-dummy-argument -Wno-compare-reals -Wno-uninitialized "
-    "-fcheck=bounds,pointer -fopenmp -fstack-arrays -ffpe-trap=invalid,zero,overflow".split(),
+    "-fcheck=bounds,pointer -fopenmp -fstack-arrays -ffpe-trap=invalid,zero,overflow",
 }
-VALGRIND = (
-    "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite".split()
+VALGRIND = shlex.split(
+    "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite"
 )
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --timeout 120".split()
+MPIRUN = shlex.split("mpirun --allow-run-as-root --oversubscribe --timeout 120")
 
 
 def run(*command, **keywords):
@@ -55,7 +55,7 @@ def build(prefix, tmp_path):
         module = pkg_config(prefix, "--variable=fortran_source") if source.suffix == ".f90" else []
         program = tmp_path / name.replace(".", "_")
         flags = pkg_config(prefix, "--cflags", "--libs")
-        compiler = COMPILERS[source.suffix] + WARNINGS
+        compiler = f"{COMPILERS[source.suffix]} {COMMON_FLAGS}".split()
         run(*compiler, *module, source, "-o", program, *flags, "-lm", cwd=tmp_path)
         return program
 
@@ -100,11 +100,8 @@ def test_the_fortran_interface(build, tmp_path):
 def test_the_c_examples(example):
     programs = example("c")
     assert "damping 0.7000" in run(*VALGRIND, programs / "fit_decay")
-    assert "converged" in run(
-        *VALGRIND,
-        programs / "ask_tell",
-        env={**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"},
-    )
+    two_threads = os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+    assert "converged" in run(*VALGRIND, programs / "ask_tell", env=two_threads)
     assert "libzosah" in run("ldd", programs / "fit_decay")
     assert "libzosah" not in run("ldd", programs / "ask_tell")
 
