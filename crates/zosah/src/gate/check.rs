@@ -45,7 +45,8 @@ impl Check {
         let least = self.samples.iter().copied().fold(f64::NAN, f64::min);
         let greatest = self.samples.iter().copied().fold(f64::NAN, f64::max);
         let journalled = self.best.value;
-        let slack = SPREADS * (greatest - least) + ROUNDING * journalled.abs();
+        let digit = last_digit(journalled, least).unwrap_or(0.0);
+        let slack = SPREADS * (greatest - least) + ROUNDING * journalled.abs() + 1.5 * digit;
         if (least - slack..=greatest + slack).contains(&journalled) {
             return Finding::Same;
         }
@@ -55,6 +56,21 @@ impl Check {
         }
         self.samples.first().map_or(Finding::Fails, |&now| Finding::Differs { journalled, now })
     }
+}
+
+/// The unit of the last digit of two printed values, unless they are too short to look printed.
+///
+/// Faint noise flips that digit now and then. A flip is then the best value, and no repeat shows it.
+fn last_digit(a: f64, b: f64) -> Option<f64> {
+    let digits = |value: f64| {
+        format!("{value:e}")
+            .bytes()
+            .take_while(|&byte| byte != b'e')
+            .filter(u8::is_ascii_digit)
+            .count()
+    };
+    let digits = digits(a).max(digits(b)) as f64;
+    (digits >= 6.0).then(|| 10_f64.powf(a.abs().log10().floor() + 1.0 - digits))
 }
 
 fn repeat(best: &Best, times: usize, ledger: &mut Ledger) -> Batch {

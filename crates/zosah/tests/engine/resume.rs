@@ -110,6 +110,23 @@ fn a_noisy_objective_is_still_the_same_one() {
 }
 
 #[test]
+fn only_the_last_printed_digit_may_flip() {
+    let flips = [
+        (12.3456, 12.3457, true),
+        (-1.99999e-7, -2e-7, true),
+        (12.3456, 12.3458, false),
+        (1.5, 1.6, false),
+        (0.0, 1.23456, false),
+    ];
+    for (then, now, is_same) in flips {
+        let scratch = Scratch::new();
+        let options = scratch.options().max_evaluations(1);
+        options.minimize(|_| then, &START).unwrap();
+        assert_eq!(options.minimize(|_| now, &START).is_ok(), is_same, "{then}, then {now}");
+    }
+}
+
+#[test]
 fn a_mended_start_runs_as_if_it_had_never_failed() {
     let scratch = Scratch::new();
     let broken = scratch.options().fingerprint("simulator", "old").minimize(|_| f64::NAN, &START);
