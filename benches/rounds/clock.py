@@ -58,21 +58,20 @@ def seconds_to_solve(solve: Callable[[Objective, Array], None], problem: Problem
 
     with suppress(Finished):
         solve(fun, problem.start)
-    return min(solved_after, PATIENCE)
+    return solved_after
 
 
 def wall_time() -> str:
-    rows: list[list[object]] = []
-    times = []
-    for problem in (problem for problem in load("smooth") if problem.n >= 10):
-        pair = [seconds_to_solve(solve, problem) for solve in (zosah_on_threads, scipy_on_threads)]
-        shown = [f"{seconds:.2f} s" if seconds < PATIENCE else "miss" for seconds in pair]
-        rows.append([problem.name, problem.n, *shown, f"{pair[1] / pair[0]:.2f}×"])
-        times.append(pair)
-    ours, theirs = map(geometric_mean, np.transpose(times))
-    rows.append(
-        ["geometric mean", "", f"{ours:.2f} s", f"{theirs:.2f} s", f"**{theirs / ours:.2f}×**"]
-    )
+    def row(name: str, n: object, ours: float, theirs: float) -> list[object]:
+        times = [f"{t:.2f} s" if math.isfinite(t) else "miss" for t in (ours, theirs)]
+        return [name, n, *times, f"{theirs / ours:.2f}×" if math.isfinite(ours + theirs) else ""]
+
+    problems = [problem for problem in load("smooth") if problem.n >= 10]
+    solvers = (zosah_on_threads, scipy_on_threads)
+    seconds = np.array([[seconds_to_solve(solve, p) for solve in solvers] for p in problems])
+    rows = [row(p.name, p.n, *pair) for p, pair in zip(problems, seconds, strict=True)]
+    both_solve = seconds[np.isfinite(seconds).all(axis=1)]
+    rows.append(row("geometric mean where both solve", "", *map(geometric_mean, both_solve.T)))
     return table(["Problem", "n", "zosah", "L-BFGS-B with `workers`", "Speed-up"], rows)
 
 

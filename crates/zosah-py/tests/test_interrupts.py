@@ -43,7 +43,7 @@ def test_a_signal_loses_nothing_and_leaves_no_process(
 
     journal = tmp_path / "run.journal"
     program = script(PROGRAM.format(workers=workers))
-    wait_until(lambda: len(pids()) >= 2 * workers and "8" in journal.read_text().splitlines()[-1])
+    wait_until(lambda: len(pids()) >= 2 and '"value":8.0' in journal.read_text())
     send(program.pid, number)
     output, errors = program.communicate(timeout=60)
     if number == signal.SIGINT:
