@@ -118,8 +118,8 @@ impl Job<'_> {
         make: impl FnOnce(Options) -> Result<Solver, zosah::Error>,
     ) -> Result<Report> {
         let manifest = self.folder.prepare(self.problem)?;
-        let options =
-            self.options(self.problem.fingerprint(&manifest.named_inputs, self.folder.absolute())?);
+        let digest = || self.problem.fingerprint(&manifest.named_inputs, self.folder.absolute());
+        let options = self.options(signals::abandonable(digest)??);
         let mut solver = make(options).map_err(|error| self.explain(error))?;
         let mut results = Results::open(self.folder, self.problem, manifest, &solver.progress())?;
         let mut display = Display::new(self.arguments.quiet, has_end);

@@ -11,6 +11,8 @@ use signal_hook::{
     flag,
 };
 
+use super::Exit;
+
 /// A flag that Ctrl-C, SIGTERM and SIGUSR1 set.
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::<AtomicBool>::default();
@@ -18,6 +20,16 @@ pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
         flag::register(signal, Arc::clone(&stop))?;
     }
     Ok(stop)
+}
+
+/// Does work that loses nothing if it is cut off, such as reading a large mesh, during which Ctrl-C
+/// ends the process at once.
+pub fn abandonable<T>(work: impl FnOnce() -> T) -> io::Result<T> {
+    let always = Arc::new(AtomicBool::new(true));
+    let handler = flag::register_conditional_shutdown(SIGINT, Exit::Stopped as i32, always)?;
+    let result = work();
+    signal_hook::low_level::unregister(handler);
+    Ok(result)
 }
 
 /// The time that a run has. It ends before its Slurm job does, so that the script can requeue.

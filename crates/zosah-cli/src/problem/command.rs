@@ -109,6 +109,8 @@ fn find_program(name: &str, folder: &Path, files: &Files) -> Result<PathBuf, Str
     found.ok_or_else(|| {
         if folder.join(name).is_file() {
             format!("`{name}` may not be run: allow it with `chmod +x`")
+        } else if name.contains(' ') && !name.contains('/') {
+            format!("there is no program `{name}`: give each word as an item, or all as one string")
         } else if name.contains('/') {
             format!("there is no program `{name}`; a relative path starts at {}", folder.display())
         } else {

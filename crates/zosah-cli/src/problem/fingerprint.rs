@@ -3,6 +3,7 @@
 //! Journals store these names and digests, so neither may change from one release to the next.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::{NomadOutput, Problem, Protocol, Provided, files::is_program};
+use super::{Files, NomadOutput, Problem, Protocol, Provided, files::is_program};
 
 /// Folders that tools fill behind the user's back.
 const CACHES: &[&str] = &["__pycache__", ".git"];
@@ -56,10 +57,13 @@ impl Problem {
     }
 
     /// The files that must not change while evaluations run.
-    pub fn watched_files(&self) -> impl Iterator<Item = &Path> {
-        let programs = self.files.elsewhere.iter().filter(|file| is_program(&file.source));
-        let all = self.files.links.iter().chain(&self.files.copies).chain(programs);
-        all.map(|file| &*file.source).filter(|path| path.is_file() && !self.files.is_ignored(path))
+    pub fn watched_files(&self) -> BTreeSet<PathBuf> {
+        let Files { links, copies, elsewhere, .. } = &self.files;
+        let source = |file: &Provided| file.source.clone();
+        let words = self.command.inputs.iter().map(|word| self.folder.join(word));
+        let programs = words.chain(elsewhere.iter().map(source)).filter(|path| is_program(path));
+        let all = links.iter().chain(copies).map(source).chain(programs);
+        all.filter(|path| path.is_file() && !self.files.is_ignored(path)).collect()
     }
 
     fn digest_files(&self, provided: &Provided, run_folder: &Path) -> Result<u128> {

@@ -20,7 +20,8 @@ use crate::problem::Problem;
 const FORMAT: u32 = 1;
 
 /// What a run replaces or removes, and so must not find in a folder that is not its own.
-const OWN_NAMES: &[&str] = &["work", "failed", "best", "best.csv", "history.csv", "sweep.csv"];
+const OWN_NAMES: &[&str] =
+    &["work", "failed", "best", "best.csv", "history.csv", "sweep.csv", "report.html"];
 
 pub struct RunFolder {
     path: PathBuf,

@@ -44,7 +44,7 @@ pub struct Simulator<'a> {
     environment: Environment,
     stop: Arc<AtomicBool>,
     watcher: Watcher,
-    watched_files: Vec<(PathBuf, Option<SystemTime>)>,
+    watched_files: Vec<(Option<SystemTime>, PathBuf)>,
 }
 
 impl<'a> Simulator<'a> {
@@ -55,8 +55,8 @@ impl<'a> Simulator<'a> {
         environment: Environment,
         stop: Arc<AtomicBool>,
     ) -> Result<Self> {
-        let watched_files =
-            problem.watched_files().map(|path| (path.into(), modified(path))).collect();
+        let watched = problem.watched_files().into_iter();
+        let watched_files = watched.map(|path| (modified(&path), path)).collect();
         let watcher =
             Watcher::start().context("cannot start the process that watches simulators")?;
         Ok(Self { problem, scratch, environment, stop, watcher, watched_files })
@@ -93,9 +93,9 @@ impl<'a> Simulator<'a> {
 
     /// A value from an edited simulator must not join those from before the edit.
     pub fn check_unchanged(&self) -> Result<(), String> {
-        match self.watched_files.iter().find(|(path, then)| modified(path) != *then) {
+        match self.watched_files.iter().find(|(then, path)| modified(path) != *then) {
             None => Ok(()),
-            Some((path, _)) => Err(format!(
+            Some((_, path)) => Err(format!(
                 "{} changed during the run. If the simulator writes to it, list it under `copy`, \
                  not `link`. If it does not affect the value, list it under `ignore`",
                 path.display()

@@ -59,6 +59,15 @@ fn writing_to_a_link_stops_the_run() {
 }
 
 #[test]
+fn a_program_that_is_rebuilt_during_the_run_stops_it() {
+    let sandbox = Sandbox::shell("bin/model", "link = ['bin']", "start = 1");
+    sandbox
+        .script("bin/model", r#"test $ZOSAH_EVALUATION = 2 && touch -t 200001010000 "$0"; echo 1"#);
+    let result = sandbox.run("-j 1").stops("failed").says("bin/model changed during the run");
+    assert!(result.count("evaluations") <= 2);
+}
+
+#[test]
 fn the_latest_twenty_failed_folders_are_kept() {
     let sandbox = Sandbox::shell("echo diverged at {{a}} >&2; touch core; exit 1", "", "start = 1");
     sandbox.write("points.csv", (1..=30).fold("a\n".to_owned(), |text, a| format!("{text}{a}\n")));
