@@ -140,7 +140,7 @@ impl Job<'_> {
 
         let mut report = solver.report();
         self.reword(&mut report);
-        if let Err(error) = unrecorded.and(results.close(&report)) {
+        if let Err(error) = unrecorded.and(results.close(&solver.progress(), &report)) {
             (report.stop, report.message) = (Stop::Failed, format!("{error:#}"));
         }
         match ran {

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -17,12 +18,18 @@ use crate::{
     simulator::{Scratch, write_inputs},
 };
 
+/// A quick simulator sets records faster than `best` is worth rewriting.
+const BEST_INTERVAL: Duration = Duration::from_millis(500);
+
 pub struct Results<'a> {
     folder: &'a RunFolder,
     problem: &'a Problem,
     manifest: Manifest,
     scratch: Scratch,
     history: EvaluationTable,
+    /// The best evaluation, while its folder is still a candidate.
+    waiting_best: Option<EvalId>,
+    next_best: Duration,
     _lock: File,
 }
 
@@ -50,7 +57,16 @@ impl<'a> Results<'a> {
 
         let scratch = Scratch::new(&folder.absolute, problem.maximise);
         fs::create_dir_all(scratch.work())?;
-        let results = Self { folder, problem, manifest, scratch, history, _lock: lock };
+        let results = Self {
+            folder,
+            problem,
+            manifest,
+            scratch,
+            history,
+            waiting_best: None,
+            next_best: Duration::ZERO,
+            _lock: lock,
+        };
         results.keep_best(progress)?;
         if progress.resumed == 0 {
             let _ = fs::remove_dir_all(results.scratch.failed());
@@ -62,20 +78,27 @@ impl<'a> Results<'a> {
 
     /// Takes in the evaluation that has just been journalled, if there is one.
     pub fn record(&mut self, progress: &Progress) -> Result<()> {
-        let Some(latest) = progress.latest else { return Ok(()) };
-        let written = self.history.add(latest).and_then(|()| self.history.flush());
-        written.with_context(|| {
-            format!("cannot write the history in {}", self.folder.path.display())
-        })?;
-        if progress.best_id == Some(latest.id) {
-            return self.keep_best(progress);
+        if let Some(latest) = progress.latest {
+            let written = self.history.add(latest).and_then(|()| self.history.flush());
+            written.with_context(|| {
+                format!("cannot write the history in {}", self.folder.path.display())
+            })?;
+            let is_best = progress.best_id == Some(latest.id);
+            let beaten =
+                if is_best { self.waiting_best.replace(latest.id) } else { Some(latest.id) };
+            let folder =
+                beaten.map(|id| self.scratch.candidate(id)).filter(|folder| folder.exists());
+            folder.into_iter().for_each(|folder| self.scratch.discard(folder));
         }
-        // Most evaluations leave no candidate.
-        let _ = fs::remove_dir_all(self.scratch.candidate(latest.id));
+        if self.waiting_best.is_some() && progress.elapsed >= self.next_best {
+            (self.waiting_best, self.next_best) = (None, progress.elapsed + BEST_INTERVAL);
+            self.keep_best(progress)?;
+        }
         Ok(())
     }
 
-    pub fn close(mut self, report: &Report) -> Result<()> {
+    pub fn close(mut self, progress: &Progress, report: &Report) -> Result<()> {
+        self.keep_best(progress)?;
         self.clear_work();
         let (stop, message) = (report.stop.to_string(), report.message.clone());
         self.manifest.ending = Some(Ending { stop, message });
@@ -98,7 +121,7 @@ impl<'a> Results<'a> {
         let swap = || -> io::Result<()> {
             // Moved aside first: a simulator may leave files that cannot be removed.
             let old = self.scratch.folder(id).with_extension("old");
-            let _ = fs::rename(&best, &old).and_then(|()| fs::remove_dir_all(&old));
+            let _ = fs::rename(&best, &old).map(|()| self.scratch.discard(old));
             match has_candidate {
                 true => fs::rename(&candidate, &best),
                 false => write_inputs(self.problem, &best, &x, id).map(drop),

@@ -4,6 +4,8 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     process,
+    sync::mpsc::{self, SyncSender, TrySendError},
+    thread,
 };
 
 use parking_lot::Mutex;
@@ -21,12 +23,17 @@ pub struct Scratch {
     sign: f64,
     /// The least of sign × value on this machine.
     record: Mutex<f64>,
+    janitor: SyncSender<PathBuf>,
 }
 
 impl Scratch {
     /// `run_folder` must be absolute, and its `work` folder must exist before any evaluation.
     pub fn new(run_folder: &Path, maximise: bool) -> Self {
+        let (janitor, unwanted) = mpsc::sync_channel(8);
+        // If the thread cannot start, the channel closes and each caller removes its own folder.
+        let _ = thread::Builder::new().spawn(move || unwanted.into_iter().for_each(remove));
         Self {
+            janitor,
             work: run_folder.join("work"),
             failed: run_folder.join("failed"),
             sign: if maximise { -1.0 } else { 1.0 },
@@ -52,6 +59,16 @@ impl Scratch {
         self.work.join(format!("{id}-candidate"))
     }
 
+    /// Removes a folder, in the background unless that has fallen behind. Even an empty one takes
+    /// milliseconds on some file systems, in which the next simulator could be running.
+    pub fn discard(&self, folder: PathBuf) {
+        if let Err(TrySendError::Full(folder) | TrySendError::Disconnected(folder)) =
+            self.janitor.try_send(folder)
+        {
+            remove(folder);
+        }
+    }
+
     /// Keeps or removes the folder of a finished evaluation.
     pub(super) fn put_away(&self, id: EvalId, outcome: &Outcome, finished: &Finished) {
         let folder = self.folder(id);
@@ -59,7 +76,7 @@ impl Scratch {
         let _ = match outcome.value() {
             None => self.keep_failure(id, finished),
             Some(value) if self.is_record(value) => keep(&folder, &self.candidate(id), finished),
-            Some(_) => fs::remove_dir_all(folder),
+            Some(_) => return self.discard(folder),
         };
     }
 
@@ -80,6 +97,11 @@ impl Scratch {
         }
         Ok(())
     }
+}
+
+/// What cannot be removed now goes with `work`.
+fn remove(folder: PathBuf) {
+    let _ = fs::remove_dir_all(folder);
 }
 
 fn keep(folder: &Path, target: &Path, finished: &Finished) -> io::Result<()> {
