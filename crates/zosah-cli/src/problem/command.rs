@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::{
     Files,
     document::Entry,
-    files::is_executable,
+    files::{is_executable, is_program},
     shell_words::{self, Word},
 };
 use crate::text::{
@@ -48,7 +48,8 @@ impl Command {
         };
         if entry.is_list() {
             let program = find_program(first, folder, files).map_err(|why| entry.mistake(why))?;
-            let anchored = |word: &String| parse(&anchor(word, folder).unwrap_or(word.clone()));
+            let anchored =
+                |word: &String| parse(&anchor(word, folder, files).unwrap_or(word.clone()));
             let arguments = rest.iter().map(anchored).collect::<Result<_>>()?;
             return Ok(Self {
                 inputs: written.clone(),
@@ -59,7 +60,7 @@ impl Command {
         }
         let (outputs, inputs): (Vec<_>, Vec<_>) =
             shell_words::split(first).into_iter().partition(|word| word.is_written);
-        let arguments = vec![parse(&anchor_words(first, &inputs, folder)?)?];
+        let arguments = vec![parse(&anchor_words(first, &inputs, folder, files)?)?];
         let is_read = |text: &String| outputs.iter().all(|output| output.text != *text);
         let inputs = inputs.into_iter().map(|word| word.text).filter(is_read).collect();
         Ok(Self { written, inputs, program: None, arguments })
@@ -119,16 +120,19 @@ fn find_program(name: &str, folder: &Path, files: &Files) -> Result<PathBuf, Str
     })
 }
 
-/// `../model` is seen from the problem's folder, though the command runs in another.
-fn anchor(word: &str, folder: &Path) -> Option<String> {
-    let path = word.starts_with("../").then(|| folder.join(word))?;
-    path.exists().then(|| path.to_str().map(str::to_owned))?
+/// The absolute path for a word that no link can serve: `../mesh`, or a program such as
+/// `venv/bin/python`, which looks for its neighbours.
+fn anchor(word: &str, folder: &Path, files: &Files) -> Option<String> {
+    let path = folder.join(word);
+    let is_above = word.starts_with("../") && path.exists();
+    let is_below = files.is_in_other_folder(word.as_ref()) && is_program(&path);
+    path.to_str().filter(|_| is_above || is_below).map(str::to_owned)
 }
 
-fn anchor_words(script: &str, words: &[Word], folder: &Path) -> Result<String> {
+fn anchor_words(script: &str, words: &[Word], folder: &Path, files: &Files) -> Result<String> {
     let mut script = script.to_owned();
     for word in words.iter().rev() {
-        if let Some(path) = anchor(&word.text, folder) {
+        if let Some(path) = anchor(&word.text, folder, files) {
             script.replace_range(word.span.clone(), &shlex::try_quote(&path)?);
         }
     }

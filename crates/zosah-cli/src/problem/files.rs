@@ -1,7 +1,9 @@
 //! The files that each evaluation's folder is given: templates, links and copies.
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
+    io::Read,
     os::unix::fs::PermissionsExt,
     path::{Component, Path, PathBuf},
 };
@@ -73,6 +75,12 @@ impl Files {
         inside(path).is_some_and(|path| self.names().any(|name| path.starts_with(name)))
     }
 
+    /// Whether this path lies in a subfolder of which an evaluation is given nothing.
+    pub(super) fn is_in_other_folder(&self, path: &Path) -> bool {
+        let Some(path) = inside(path).filter(|path| path.iter().count() > 1) else { return false };
+        self.names().all(|name| name.iter().next() != path.iter().next())
+    }
+
     pub fn is_ignored(&self, path: &Path) -> bool {
         self.ignored.iter().any(|ignored| path.starts_with(ignored))
     }
@@ -90,7 +98,7 @@ impl Files {
             let path = expand(word, folder);
             let source = folder.join(&path);
             match inside(&path) {
-                _ if !source.is_file() || self.holds(&path) => {}
+                _ if !source.is_file() || self.holds(&path) || is_stream(&source) => {}
                 None => self.elsewhere.push(Provided { name: word.into(), source }),
                 Some(name) if is_program(&source) && Some(&*name) != reply => {
                     self.links.push(Provided { name, source });
@@ -198,11 +206,25 @@ fn expand(word: &str, folder: &Path) -> PathBuf {
     expanded.unwrap_or_else(|| word.into())
 }
 
+/// `/dev/stderr` passes for a file while zosah's own output goes to one.
+fn is_stream(path: &Path) -> bool {
+    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+        .iter()
+        .any(|p| path.starts_with(p))
+}
+
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 pub(super) fn is_program(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    is_executable(path) || SCRIPTS.iter().any(|script| extension.eq_ignore_ascii_case(script))
+    let Some(extension) = path.extension() else { return is_executable(path) };
+    // On a Windows drive every file is executable, data too.
+    let mut magic = [0; 2];
+    let mut is_code = || {
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut magic));
+        read.is_ok() && [b"#!", b"\x7fE", b"MZ", b"\xcf\xfa"].contains(&&magic)
+    };
+    let is_script = SCRIPTS.iter().any(|script| extension.eq_ignore_ascii_case(script));
+    (is_script && path.is_file()) || (is_executable(path) && is_code())
 }

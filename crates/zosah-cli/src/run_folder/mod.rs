@@ -96,7 +96,7 @@ impl RunFolder {
             );
         }
         fs::create_dir_all(&self.path)
-            .with_context(|| format!("cannot make the run folder {shown}"))?;
+            .with_context(|| format!("cannot make the run folder {shown}; --out names another"))?;
         let with_values = earlier.filter(|_| self.best_table().exists());
         Ok(Manifest {
             format: FORMAT,

@@ -55,7 +55,10 @@ impl Points {
                 let cell =
                     column.and_then(|column| cells.get(column)).filter(|cell| !cell.is_empty());
                 let not_a_number = |cell: &str| {
-                    anyhow!("line {line}: `{name}` is `{}`, not a number", shortened(cell))
+                    anyhow!(
+                        "line {line}: `{name}` is `{}`: write a plain number, with no unit or thousands separator",
+                        shortened(cell)
+                    )
                 };
                 cell.map(|cell| decimals.parse(cell, line).ok_or_else(|| not_a_number(cell)))
                     .transpose()

@@ -21,6 +21,8 @@ fn stale_output_is_never_read() {
 fn an_old_output_that_the_command_names_is_left_alone() {
     let sandbox = Sandbox::shell("./model out.dat; cat out.dat", "", "start = 1");
     sandbox.script("model", r#"echo 5 > "$1""#);
+    // Executable, as every file on a Windows drive is.
+    sandbox.script("out.dat", "");
     sandbox.write("out.dat", "-999\n");
     assert_eq!(sandbox.run("--max-evaluations 1").f(), 5.0);
     assert_eq!(sandbox.read("out.dat"), "-999\n");

@@ -103,6 +103,17 @@ fn a_file_named_by_its_full_path_counts_unless_it_is_a_log_or_ignored() {
 }
 
 #[test]
+fn the_batch_jobs_own_log_is_no_input() {
+    let sandbox = Sandbox::shell("tee /dev/stderr", "", "start = 1");
+    sandbox.write("log", "the job has begun\n");
+    for budget in [2, 4] {
+        let log = fs::File::options().append(true).open(sandbox.path("log")).unwrap();
+        let mut run = sandbox.command(&format!("run problem.toml --max-evaluations {budget}"));
+        assert!(run.stderr(log).output().unwrap().status.success(), "{:?}", sandbox.log());
+    }
+}
+
+#[test]
 fn comments_bounds_and_timeouts_may_change_and_the_folder_may_move() {
     let sandbox = Sandbox::new(BOWL);
     sandbox.run("--max-evaluations 8").exits(0);

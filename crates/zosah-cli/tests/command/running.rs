@@ -117,6 +117,14 @@ fn a_shell_command_finds_programs_beside_below_and_above_the_problem() {
 }
 
 #[test]
+fn a_program_in_a_subfolder_finds_its_neighbours() {
+    let sandbox = Sandbox::shell("tools/model", "", "start = 1");
+    sandbox.script("tools/model", r#"cat "$(dirname "$0")/table""#);
+    sandbox.write("tools/table", "5");
+    assert_eq!(sandbox.run("--max-evaluations 1").f(), 5.0);
+}
+
+#[test]
 fn a_template_may_be_the_program() {
     let sandbox =
         Sandbox::new("command = ['./run']\ntemplates.run = 'run.tmpl'\nparameters.a.start = 1");
