@@ -1,13 +1,13 @@
 //! Failures by cause.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use maud::{Markup, html};
 use zosah::Outcome;
 
 use super::Run;
 
-/// The latest failures of each cause that are shown in full.
+/// The latest failures of each cause that are shown, if their texts differ.
 const SHOWN: usize = 3;
 
 pub fn section(run: &Run) -> Markup {
@@ -23,7 +23,8 @@ pub fn section(run: &Run) -> Markup {
             @if by_cause.is_empty() { p { "No evaluation failed." } }
             @for (cause, failures) in &by_cause {
                 h3 { (cause.name()) ": " (failures.len()) " of " (run.evaluations.len()) " evaluations" }
-                @for (id, detail) in failures.iter().rev().take(SHOWN) {
+                @let mut seen = HashSet::new();
+                @for (id, detail) in failures.iter().rev().filter(|(_, detail)| seen.insert(detail)).take(SHOWN) {
                     pre { span.note { "evaluation " (id) ": " } (detail) }
                 }
             }

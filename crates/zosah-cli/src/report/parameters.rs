@@ -58,7 +58,10 @@ pub fn section(run: &Run, best: &Evaluation, value: f64) -> Markup {
 fn sensitivity(run: &Run, rows: &[Row]) -> Markup {
     let evidence = Evidence::new(run);
     let measure = |row: &Row| {
-        [evidence.at_start(row.index, row.range()), evidence.near_best(row.index, row.range())]
+        [
+            evidence.at_start(row.index, row.range(row.parameter.start)),
+            evidence.near_best(row.index, row.range(row.best)),
+        ]
     };
     let mut measured: Vec<_> =
         rows.iter().filter(|row| !row.is_fixed()).map(|row| (row, measure(row))).collect();
@@ -108,11 +111,19 @@ impl<'a> Row<'a> {
     }
 
     /// The distance between the bounds. Without them, or if they are far away, the parameter's size.
-    fn range(&self) -> f64 {
+    /// On a logarithmic scale, it is the same ratio wherever the parameter is `at`.
+    fn range(&self, at: f64) -> f64 {
         let Parameter { start, lower, upper, .. } = *self.parameter;
+        if lower.and(upper).is_some() && self.is_logarithmic() {
+            return at * (self.ends[1] / self.ends[0]).ln();
+        }
         let size = Some(start.abs().max(self.best.abs())).filter(|&size| size > 0.0).unwrap_or(1.0);
         let width = lower.zip(upper).map(|(lower, upper)| upper - lower);
         width.filter(|&width| width <= 1000.0 * size.max(1.0)).unwrap_or(size)
+    }
+
+    fn is_logarithmic(&self) -> bool {
+        self.ends[0] > 0.0 && self.ends[1] >= 100.0 * self.ends[0]
     }
 
     fn note(&self) -> &'static str {
@@ -125,7 +136,7 @@ impl<'a> Row<'a> {
     }
 
     fn scatter(&self, run: &Run, up: Axis) -> Markup {
-        let across = Axis::new(self.ends, [4.0, 296.0], self.ends[1] >= 100.0 * self.ends[0]);
+        let across = Axis::new(self.ends, [4.0, 296.0], self.is_logarithmic());
         let pixels = run
             .values()
             .map(|(e, value)| (across.pixel(coordinate(&e.point, self.index)), up.pixel(value)));

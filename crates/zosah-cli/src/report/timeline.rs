@@ -9,7 +9,7 @@ use super::{
     Run,
     axis::{self, Axis, LEFT, RIGHT, TOP},
 };
-use crate::text;
+use crate::text::{self, number};
 
 /// More workers than this share lanes.
 const LANES: usize = 128;
@@ -37,8 +37,8 @@ pub fn section(run: &Run) -> Markup {
         section #timeline {
             h2 { "Workers" }
             p {
-                "Workers were busy for " ((100.0 * busy / (workers as f64 * length)).round())
-                "% of " (text::duration(length)) ". Red bars are failures."
+                "On average " (number::rounded(busy / length, 2)) " evaluations ran at once, for "
+                (text::duration(length)) ". Red bars are failures."
                 @if !pauses.is_empty() { " A dashed line stands for a pause in which nothing ran." }
             }
             (chart(&bars, &pauses, workers, length))

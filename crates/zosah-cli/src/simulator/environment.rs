@@ -3,8 +3,7 @@
 use std::{env, ffi::OsString, path::Path, process::Command};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use zosah::EvalId;
-use zosah::exec::default_workers;
+use zosah::{EvalId, default_workers};
 
 use crate::problem::Problem;
 

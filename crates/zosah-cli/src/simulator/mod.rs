@@ -24,8 +24,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use zosah::exec::{Abort, Call, Halt, Objective};
-use zosah::{EvalId, Outcome};
+use zosah::{
+    EvalId, Outcome,
+    exec::{Abort, Call, Halt, Objective},
+};
 
 pub use self::{
     environment::Environment, inputs::write_inputs, process::Finished, scratch::Scratch,

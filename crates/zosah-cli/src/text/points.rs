@@ -55,10 +55,8 @@ impl Points {
                 let cell =
                     column.and_then(|column| cells.get(column)).filter(|cell| !cell.is_empty());
                 let not_a_number = |cell: &str| {
-                    anyhow!(
-                        "line {line}: `{name}` is `{}`: write a plain number, with no unit or thousands separator",
-                        shortened(cell)
-                    )
+                    let advice = "write a plain number, with no unit or thousands separator";
+                    anyhow!("line {line}: `{name}` is `{}`: {advice}", shortened(cell))
                 };
                 cell.map(|cell| decimals.parse(cell, line).ok_or_else(|| not_a_number(cell)))
                     .transpose()

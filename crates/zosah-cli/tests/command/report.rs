@@ -35,6 +35,14 @@ fn sensitivity_is_the_slope_of_each_parameter_alone() {
 }
 
 #[test]
+fn a_parameter_that_spans_decades_moves_by_a_ratio() {
+    let sandbox = Sandbox::shell("cat", "", "start = 2, lower = 0.001, upper = 1000");
+    sandbox.run("--max-evaluations 4").exits(0);
+    // 2 × ln(1e6) / 100, where 1% of the distance between the bounds would be 10.
+    assert!(page(&sandbox).contains(r#"<td>0.276<span class="note"> for a move of 0.28<"#));
+}
+
+#[test]
 fn a_live_or_killed_run_has_a_page() {
     let sandbox = Sandbox::shell("awk '{exit $1 != 2}' && echo 9 || sleep 300", "", "start = 2");
     let running = sandbox.start("-j 2");
