@@ -54,7 +54,7 @@ def draw_width(results: Results, width: int) -> Figure:
         axes.set_axis_off()
     lines = {line.get_label(): line for axes in panels for line in axes.lines}
     panels[-1].legend(handles=[lines[name] for name in STYLES if name in lines], frameon=False)
-    figure.supxlabel(f"rounds at width {width}, in units of ceil((n + 1) / {width})")
+    figure.supxlabel(f"rounds at width {width}, in forward-difference gradients")
     figure.supylabel("share solved to 1e-6")
     return figure
 

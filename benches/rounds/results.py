@@ -39,6 +39,7 @@ def run_ours(name: str, seed: int, meter: Meter) -> None:
         method=OURS[name],
         width=width,
         seed=seed,
+        history=False,
         max_evaluations=round_budget(problem.n, width) * width,
     )
     while (points := solver.ask()) is not None:

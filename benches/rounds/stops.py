@@ -32,7 +32,7 @@ def peers_still_gain(problem: Problem, x: Array) -> bool:
 def run_to_the_end(suite: str, width: int, seed: int, index: int) -> Ending:
     problem = load(suite)[index]
     target = problem.best + TOLERANCES[-1] * problem.drop
-    solver = zosah.Solver(problem.start, problem.bounds, width=width, seed=seed)
+    solver = zosah.Solver(problem.start, problem.bounds, width=width, seed=seed, history=False)
     best_shown, surplus = math.inf, math.nan
     while (points := solver.ask()) is not None:
         values = [problem.evaluate(x) for x in points]

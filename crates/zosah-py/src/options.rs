@@ -10,6 +10,9 @@ use pyo3::{
 };
 use zosah::{Adaptive, Classic, Method, Options, Planes, Variable};
 
+/// The interpreter overflows a stack much smaller than this.
+const LEAST_STACK: usize = 1 << 20;
+
 /// All that the keywords describe.
 pub struct Setup {
     pub options: Options,
@@ -71,6 +74,9 @@ impl<'py> Argument<'py> {
             "max_failures_in_a_row" => self.set(options, Options::max_failures_in_a_row),
             "workers" => self.set(options, Options::workers),
             "width" => self.set(options, Options::width),
+            "stack_size" if self.get::<Option<usize>>()?.is_some_and(|size| size < LEAST_STACK) => {
+                Err(self.wrong(&format!("must be at least {LEAST_STACK} bytes")))
+            }
             "stack_size" => self.set(options, Options::stack_size),
             "pinned" => self.set(options, Options::pinned),
             "journal" => self.set(options, |options, path: PathBuf| options.journal(path)),

@@ -1,5 +1,7 @@
 //! Reports as dictionaries, with the names that SciPy's results use.
 
+use std::collections::BTreeMap;
+
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::{prelude::*, types::PyDict};
 use zosah::{Evaluation, Outcome, Point, Progress, Report};
@@ -81,6 +83,6 @@ fn history<'py>(
         worker: counts(|entry| entry.worker.map_or(-1, |worker| worker as i64)),
         started: reals(|entry| entry.started),
         duration: reals(|entry| entry.duration.as_secs_f64()),
-        errors: errors.collect::<std::collections::BTreeMap<_, _>>(),
+        errors: errors.collect::<BTreeMap<_, _>>(),
     ))
 }

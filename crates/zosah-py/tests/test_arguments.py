@@ -24,6 +24,7 @@ WRONG_VALUES = [
     ("max_evaluations", -5),
     ("max_time", -1),
     ("seed", -1),
+    ("stack_size", 64),
     ("method", "BFGS"),
     ("tolerance", -1.0),
     ("target", math.nan),

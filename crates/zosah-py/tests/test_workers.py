@@ -15,7 +15,7 @@ from scipy.optimize import rosen
 import zosah
 
 
-def test_a_closure_gives_the_same_bits_on_any_workers(is_gone):
+def test_a_closure_gives_the_same_bits_on_any_workers():
     c = np.array([1.5, -2.5, 4.0])
 
     def run(**workers):
