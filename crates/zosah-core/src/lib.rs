@@ -4,12 +4,13 @@
 //! points and is given their values. Behind it, each method is an `async fn` that awaits its
 //! batches, so that it reads as straight-line code.
 
-#![allow(clippy::all, dead_code)]
-
 mod adaptive;
 mod classic;
+mod ending;
 mod input;
 mod line;
+mod metric;
+mod model;
 mod noise;
 mod outcome;
 mod point;
@@ -19,6 +20,7 @@ mod settings;
 mod shift;
 mod space;
 mod spectrum;
+mod survey;
 mod variable;
 mod wall;
 

@@ -1,46 +1,60 @@
 //! The search along a step, a round of lengths at a time.
 
 use crate::{
-    Vector,
+    Query, Vector,
+    noise::twins,
     run::{Run, Site},
     space::Space,
 };
 
+pub const MAX_ROUNDS: usize = 10;
 /// Multiples of the expected length, in the order in which slots are given to them.
-const LADDER: [f64; 16] =
-    [1.0, 2.0, 0.4, 4.0, 0.1, 1.45, 0.7, 10.0, 0.02, 3.0, 0.2, 0.004, 6.0, 25.0, 0.05, 1e-3];
+const LADDER: [f64; 16] = [1.0, 2.0, 0.4, 4.0, 0.1, 1.45, 0.7, 10.0, 0.02, 3.0, 0.2, 0.004, 6.0, 25.0, 0.05, 1e-3];
+/// Further passes over the ladder fill the gaps between its rungs.
+const PASSES: [f64; 6] = [1.0, 1.19, 0.87, 1.09, 0.93, 1.3];
+/// Offsets around a forecast, in units of its distance from the best length so far.
+const AROUND: [f64; 8] = [0.0, 0.3, -0.3, 0.7, -0.6, 0.12, -0.12, 1.2];
 /// No step changes a variable by more than this many times its size.
 const MAX_STEP: f64 = 10.0;
-const MAX_ROUNDS: usize = 10;
-/// The most lengths in a round after the first.
-const LATER_LENGTHS: usize = 8;
+/// Most objectives are misfits, which end at zero. So the first length expects to lose no more than
+/// this many halves of a positive f; a lone length, which has no longer one beside it, twice that.
+const MODEST: f64 = 2.0;
+const MODEST_ALONE: f64 = 4.0;
+const LEAST_EXPECTED: f64 = 1e-4;
 const MIN_SHRINK: f64 = 0.15;
 const MAX_SHRINK: f64 = 0.5;
 const MAX_STRETCH: f64 = 6.0;
 /// Another round must promise this share of the gain so far, over the rounds that a gradient takes.
-const WORTH: f64 = 0.2;
-const POWER_MODEL: f64 = 1.0;
-const NOISE_WORTH: f64 = 2.0;
+const WORTH_ALONE: f64 = 0.15;
+const WORTH: f64 = 0.5;
+/// A sample this many times further out says little about the shape of f at a length.
+const FAR: f64 = 3.0;
+const NEIGHBOUR: f64 = 4.5;
 
 /// The values known along x + t·direction, kept inside the bounds.
-#[derive(Clone)]
 pub struct Line {
     pub origin: Site,
     pub direction: Vector,
     /// The derivative of f by t at the origin.
     pub slope: f64,
     longest: f64,
-    /// (t, f) by rising t, from the origin on.
-    samples: Vec<(f64, f64)>,
+    /// By rising length, from the origin on.
+    samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub length: f64,
+    pub f: f64,
 }
 
 impl Line {
     /// A `direction` that is too long is shortened.
     pub fn new(space: &Space, origin: Site, direction: Vector, slope: f64) -> Self {
-        let longest = MAX_STEP / direction.component_div(&space.sizes(&origin.x)).amax();
+        let longest = MAX_STEP / space.share(&origin.x, &direction);
         let shrink = longest.min(1.0);
         Self {
-            samples: vec![(0.0, origin.f)],
+            samples: vec![Sample { length: 0.0, f: origin.f }],
             origin,
             direction: direction * shrink,
             slope: slope * shrink,
@@ -48,45 +62,64 @@ impl Line {
         }
     }
 
+    /// The gain of a full Newton step.
+    pub fn promise(&self) -> f64 {
+        -0.5 * self.slope
+    }
+
     pub fn at(&self, space: &Space, length: f64) -> Vector {
         space.settle(&(&self.origin.x + length * &self.direction))
     }
 
-    /// Up to `count` lengths around `expected`, which comes first.
-    pub fn ladder(&self, expected: f64, count: usize) -> Vec<f64> {
-        let expected = expected.min(self.longest);
-        // Further passes fill the gaps between the rungs of the first.
-        let passes = [1.0, 1.19, 0.87, 1.09].into_iter();
-        let lengths = passes.flat_map(|pass| LADDER.map(|rung| expected * rung * pass));
-        lengths.filter(|&length| length <= self.longest).take(count).collect()
+    pub fn queries(&self, space: &Space, lengths: &[f64]) -> Vec<Query> {
+        lengths.iter().map(|&length| space.point(&self.at(space, length)).into()).collect()
     }
 
     pub fn record(&mut self, lengths: &[f64], values: &[f64]) {
-        self.samples.extend(lengths.iter().copied().zip(values.iter().copied()));
-        self.samples.sort_by(|a, b| a.0.total_cmp(&b.0));
-        self.samples.dedup_by_key(|sample| sample.0);
+        self.samples.extend(lengths.iter().zip(values).map(|(&length, &f)| Sample { length, f }));
+        self.samples.sort_by(|a, b| a.length.total_cmp(&b.length));
+        self.samples.dedup_by_key(|sample| sample.length);
     }
 
-    fn best_index(&self) -> usize {
-        (0..self.samples.len())
-            .fold(0, |best, k| if self.samples[k].1 < self.samples[best].1 { k } else { best })
+    pub fn is_untried(&self) -> bool {
+        self.samples.len() == 1
     }
 
-    /// The length with the lowest value, which is 0 if nothing was gained, and that value.
-    pub fn best(&self) -> (f64, f64) {
-        self.samples[self.best_index()]
+    /// The lowest sample, which is the origin if nothing was gained.
+    pub fn best(&self) -> Sample {
+        self.samples.iter().fold(self.samples[0], |best, &sample| if sample.f < best.f { sample } else { best })
     }
 
     pub fn best_site(&self, space: &Space) -> Site {
-        let (length, f) = self.best();
+        let Sample { length, f } = self.best();
         Site { x: self.at(space, length), f }
     }
 
-    /// The shortest length from which on every point failed, if two or more did.
-    pub fn blocked_from(&self) -> Option<f64> {
-        let beyond = &self.samples[self.best_index() + 1..];
-        (beyond.len() >= 2 && beyond.iter().all(|sample| sample.1.is_infinite()))
-            .then(|| beyond[0].0)
+    /// Whether two or more lengths beyond the best were tried, and all of them failed.
+    pub fn is_blocked(&self) -> bool {
+        let best = self.best().length;
+        let beyond = self.samples.iter().filter(|sample| sample.length > best);
+        beyond.clone().count() >= 2 && beyond.clone().all(|sample| sample.f.is_infinite())
+    }
+
+    /// The slope of f along the whole step to the best sample, at its end, from a cubic through the
+    /// samples beside it. `None` if there is no step, or a bound has bent it.
+    pub fn end_slope(&self, space: &Space) -> Option<f64> {
+        let best = self.best();
+        let length = best.length;
+        if length == 0.0 || self.at(space, length) != &self.origin.x + length * &self.direction {
+            return None;
+        }
+        let ratio = |sample: &Sample| (sample.length / length).max(length / sample.length);
+        let others = self.samples.iter().filter(|sample| sample.length != length && sample.f.is_finite() && ratio(sample) < NEIGHBOUR);
+        let nearest = others.min_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        let trend = nearest.map_or(0.0, |&other| (self.bend(other) - self.bend(best)) / (other.length - length));
+        Some(length * (self.slope + length * (2.0 * self.bend(best) + length * trend))).filter(|slope| slope.is_finite())
+    }
+
+    /// Half the curvature of the parabola that leaves the origin at its slope and meets `sample`.
+    fn bend(&self, sample: Sample) -> f64 {
+        ((sample.f - self.origin.f) / sample.length - self.slope) / sample.length
     }
 
     /// Tries lengths until another round is not worth its cost.
@@ -100,82 +133,93 @@ impl Line {
         }
     }
 
+    /// While the noise is unknown, the last slots of the round go to a look at it.
     pub async fn try_lengths(&mut self, run: &mut Run, lengths: &[f64]) {
-        let places: Vec<Vector> =
-            lengths.iter().map(|&length| self.at(&run.space, length)).collect();
-        let values = run.values_at(&places).await;
+        let twin_count = if run.noise.is_measured() { 0 } else { (run.width / 2).min(2) };
+        let lengths = &lengths[..lengths.len().min(run.width - twin_count)];
+        let mut queries = self.queries(&run.space, lengths);
+        queries.extend(twins(run, &self.origin.x, twin_count));
+        let values = run.evaluate(queries).await;
         self.record(lengths, &values);
+        run.noise.read_twins(self.origin.f, &values[lengths.len()..]);
     }
 
-    fn next_lengths(&self, run: &Run) -> Vec<f64> {
-        if self.samples.len() == 1 {
-            return self.ladder(1.0, run.width);
+    /// At most a round of lengths, the likeliest first; none when the search is over.
+    pub fn next_lengths(&self, run: &Run) -> Vec<f64> {
+        if self.is_untried() {
+            return self.ladder(run.width);
         }
-        let sigma = run.noise.level(self.origin.f);
         let series = |first: f64, ratio: f64| -> Vec<f64> {
-            let lengths = (0..run.width.min(LATER_LENGTHS)).map(|k| first * ratio.powi(k as i32));
+            let lengths = (0..run.width.min(AROUND.len())).map(|k| first * ratio.powi(k as i32));
             lengths.filter(|&length| length <= self.longest).collect()
         };
-        let (best, f) = self.best();
+        let best = self.best().length;
         if best == 0.0 {
+            let sigma = run.noise.level(self.origin.f);
             return self.shorter(sigma).map_or_else(Vec::new, |length| series(length, 0.3));
         }
-        let Some((length, further_gain)) = self.forecast() else { return Vec::new() };
-        let gradient_rounds = run.rounds_for(self.direction.len() + 1) as f64;
-        let mut gain = self.origin.f - f;
-        if POWER_MODEL > 0.0 && f > 0.0 {
-            gain = gain.min(POWER_MODEL * f * (self.origin.f / f).ln());
+        let is_new = |length: f64| self.at(&run.space, length) != self.at(&run.space, best);
+        match self.forecast().filter(|&(length, gain)| gain >= self.least_worthwhile_gain(run) && is_new(length)) {
+            None => Vec::new(),
+            Some((length, _)) if self.samples.iter().all(|sample| sample.length < length) => series(length, 1.6),
+            Some((length, _)) => {
+                let around = AROUND.map(|offset| length + offset * (length - best).abs());
+                around.into_iter().filter(|&length| length > 0.0).take(run.width).collect()
+            }
         }
-        let is_new = self.at(&run.space, length) != self.at(&run.space, best);
-        if !is_new || further_gain < (WORTH * gain / gradient_rounds).max(NOISE_WORTH * sigma) {
-            Vec::new()
-        } else if length > self.samples[self.samples.len() - 1].0 {
-            series(length, 1.6)
-        } else {
-            let spread = (length - best).abs();
-            let around = [0.0, 0.3, -0.3, 0.7, -0.6, 0.12, -0.12, 1.2].map(|k| length + k * spread);
-            around.into_iter().filter(|&length| length > 0.0).take(run.width).collect()
-        }
+    }
+
+    /// Up to `count` lengths around the expected one, which comes first.
+    pub fn ladder(&self, count: usize) -> Vec<f64> {
+        let modest = if count == 1 { MODEST_ALONE } else { MODEST } * self.origin.f / -self.slope;
+        let expected = if modest > 0.0 { modest.clamp(LEAST_EXPECTED, 1.0) } else { 1.0 };
+        let lengths = PASSES.into_iter().flat_map(|pass| LADDER.map(|rung| expected * rung * pass));
+        lengths.filter(|&length| length <= self.longest).take(count).collect()
+    }
+
+    fn least_worthwhile_gain(&self, run: &Run) -> f64 {
+        let (before, f) = (self.origin.f, self.best().f);
+        // What is left of a positive f counts for more than what it has already lost.
+        let gain = if f > 0.0 { f * (before / f).ln() } else { before - f };
+        let worth = if run.width == 1 { WORTH_ALONE } else { WORTH };
+        (worth * gain / run.rounds_for(self.direction.len() + 1) as f64).max(2.0 * run.noise.level(before))
     }
 
     /// A length below all that were tried, unless its gain would drown in the noise.
     fn shorter(&self, sigma: f64) -> Option<f64> {
-        let (length, f) = self.samples[1];
+        let shortest @ Sample { length, f } = self.samples[1];
         if -self.slope * length < 0.3 * sigma {
             return None;
         }
         if f.is_infinite() {
-            // One failure may be chance; several mean a region.
-            return Some(length * if self.samples.len() == 2 { 0.7 } else { 0.2 });
+            // One failure may be chance; several mean a region, and many that its edge is right here.
+            let failures = self.samples.iter().filter(|sample| sample.f.is_infinite()).count();
+            return (failures < 6 || length > 1e-3).then_some(length * if failures == 1 { 0.7 } else { 0.2 });
         }
-        let bend = f - self.origin.f - self.slope * length;
-        Some(length * (-0.5 * self.slope * length / bend).clamp(MIN_SHRINK, MAX_SHRINK))
+        let lowest = -0.5 * self.slope / self.bend(shortest);
+        Some(lowest.max(MIN_SHRINK * length).min(MAX_SHRINK * length))
     }
 
     /// Where a parabola through the best sample and its neighbours is lowest, and its gain there.
     fn forecast(&self) -> Option<(f64, f64)> {
-        let (best, f) = self.best();
-        let known: Vec<(f64, f64)> =
-            self.samples.iter().copied().filter(|sample| sample.1.is_finite()).collect();
-        let k = known.iter().position(|sample| sample.0 == best)?;
-        let chord = |j: usize| (known[j].1 - f) / (known[j].0 - best);
-        let (other, other_chord) = match known.get(k + 1) {
-            Some(next) => (next.0, chord(k + 1)),
-            None if k >= 2 => (known[k - 2].0, chord(k - 2)),
-            None => (0.0, f64::NAN),
+        let best @ Sample { length: here, f } = self.best();
+        let known = self.samples.iter().filter(|sample| sample.f.is_finite());
+        let mut before = known.clone().rev().filter(|sample| sample.length < here);
+        let previous = before.next()?;
+        let next = known.clone().find(|sample| sample.length > here).filter(|next| next.length < FAR * here);
+        let chord = |sample: &Sample| (sample.f - f) / (sample.length - here);
+        let bend = match next.or(before.next()) {
+            Some(third) => (chord(third) - chord(previous)) / (third.length - previous.length),
+            None => self.bend(best),
         };
-        let bend = if other_chord.is_nan() {
-            (chord(0) - self.slope) / best
-        } else {
-            (other_chord - chord(k - 1)) / (other - known[k - 1].0)
+        let slope = chord(previous) + bend * (here - previous.length);
+        let farthest = match self.samples.iter().find(|sample| sample.length > here) {
+            Some(next) => here * (next.length / here).powf(0.6),
+            None => (MAX_STRETCH * here).min(self.longest),
         };
-        let slope = chord(k - 1) + bend * (best - known[k - 1].0);
-        let next = self.samples.iter().find(|sample| sample.0 > best);
-        let farthest =
-            next.map_or((MAX_STRETCH * best).min(self.longest), |next| 0.5 * (best + next.0));
-        let lowest = if bend > 0.0 { best - 0.5 * slope / bend } else { farthest };
-        let length = lowest.min(farthest).max(0.1 * best);
-        let gain = -(length - best) * (slope + bend * (length - best));
+        let lowest = if bend > 0.0 { here - 0.5 * slope / bend } else { farthest };
+        let length = lowest.min(farthest).max(0.1 * here);
+        let gain = -(length - here) * (slope + bend * (length - here));
         gain.is_finite().then_some((length, gain))
     }
 }

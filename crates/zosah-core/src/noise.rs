@@ -6,14 +6,16 @@ use crate::{
     run::{Run, Site},
 };
 
-const TWIN_SHARE: f64 = 1e-11;
-const TWIN_COUNT: usize = 4;
 /// The round-off of a sum of doubles, relative to its size.
 const ROUND_OFF: f64 = 4e-16;
 /// The standard deviation of a rounding error, in steps of the last digit.
 const QUANTUM_SIGMA: f64 = 0.29;
 /// A double that needs this many digits was not printed on the way.
 const FULL_DIGITS: i32 = 15;
+/// Twins that differ by less than this share of f may show its slope, not its noise.
+const LEAST_TWIN_NOISE: f64 = 1e-9;
+const TWINS: usize = 4;
+const MOST_TWINS: usize = 16;
 const LINE_POINTS: usize = 7;
 /// Differences of this order cancel the smooth part of f along a short line.
 const ORDER: usize = 3;
@@ -47,6 +49,11 @@ impl Noise {
     /// σ where the objective has the value `f`.
     pub fn level(&self, f: f64) -> f64 {
         self.scatter(f).max(self.rounding(f))
+    }
+
+    /// A gain of at most this much, 4σ, is nothing.
+    pub fn nothing(&self, f: f64) -> f64 {
+        4.0 * self.level(f)
     }
 
     /// The part of σ that comes from the digits of the values.
@@ -105,14 +112,14 @@ impl Noise {
     pub fn read_twins(&mut self, f: f64, twins: &[f64]) {
         let values: Vec<f64> = twins.iter().copied().chain([f]).filter(|v| v.is_finite()).collect();
         if let Some(sigma) = scatter_of(&values, 1) {
-            self.record(sigma, f);
+            self.record(if sigma > LEAST_TWIN_NOISE * f.abs() { sigma } else { 0.0 }, f);
         }
     }
 }
 
 /// Points so close to `x` that only noise can make their values differ from its value.
 pub fn twins(run: &mut Run, x: &Vector, count: usize) -> Vec<Query> {
-    let nudges = run.space.sizes(x) * TWIN_SHARE;
+    let nudges = run.space.float_grain(x);
     let twin = |_| {
         let nudge = run.random_vector(x.len()).component_mul(&nudges);
         run.space.point(&(x + nudge)).into()
@@ -120,10 +127,24 @@ pub fn twins(run: &mut Run, x: &Vector, count: usize) -> Vec<Query> {
     (0..count).map(twin).collect()
 }
 
+/// The value at `x`, with one twin to see whether there is noise, and a few more if there is.
+pub async fn first_look(run: &mut Run, x: &Vector) -> Option<f64> {
+    let mut queries = vec![run.space.point(x).into()];
+    queries.extend(twins(run, x, 1));
+    let mut values = run.evaluate(queries).await;
+    let f = Some(values.remove(0)).filter(|f| f.is_finite())?;
+    if (values[0] - f).abs() > LEAST_TWIN_NOISE * f.abs() {
+        let more = twins(run, x, TWINS - 1);
+        values.extend(run.evaluate(more).await);
+    }
+    run.noise.read_twins(f, &values);
+    Some(f)
+}
+
 /// Measures σ again at `site`. Where the noise is heavy, a mean also replaces its value, which won by luck.
 pub async fn measure(run: &mut Run, site: &mut Site, stride: &Vector) {
     if run.is_noisy(site.f) {
-        let queries = twins(run, &site.x, TWIN_COUNT.next_multiple_of(run.width).min(16));
+        let queries = twins(run, &site.x, TWINS.next_multiple_of(run.width).min(MOST_TWINS));
         let mut values = run.evaluate(queries).await;
         values.retain(|value| value.is_finite());
         if let Some(sigma) = scatter_of(&values, 1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f)) {
@@ -137,7 +158,6 @@ pub async fn measure(run: &mut Run, site: &mut Site, stride: &Vector) {
 /// Measures σ along a line from `site`, at the spacing `stride` or wider if the values do not move.
 async fn measure_along(run: &mut Run, site: &Site, stride: &Vector) {
     let reach = LINE_POINTS as f64;
-    let sizes = run.space.sizes(&site.x);
     let mut stride = stride.clone();
     for _ in 0..WIDENINGS {
         let space = &run.space;
@@ -149,7 +169,7 @@ async fn measure_along(run: &mut Run, site: &Site, stride: &Vector) {
         let values = run.values_at(&line).await;
         let ties =
             values.windows(2).filter(|pair| pair[0] == pair[1] && pair[0].is_finite()).count();
-        let share = stride.component_div(&sizes).amax();
+        let share = run.space.share(&site.x, &stride);
         if 2 * ties < LINE_POINTS - 1 || share * WIDENING * reach > 0.1 {
             if let Some(sigma) = scatter_of(&values, ORDER) {
                 run.noise.record(sigma, site.f);

@@ -5,12 +5,17 @@ use std::{future::poll_fn, sync::Arc, task::Poll};
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use crate::{Batch, Point, Query, Settings, Vector, noise::Noise, space::Space};
+use crate::{Batch, Point, Query, Settings, Vector, noise::Noise, space::Space, wall::Wall};
 
 /// The value of a failed point. It loses every comparison, and enters no formula.
 pub const FAILED: f64 = f64::INFINITY;
 /// Values past this size would overflow in differences and squares.
 pub const MAX_VALUE: f64 = 1e300;
+/// Noise is slight below these shares of all that was gained, or of the value itself.
+const NOISE_OF_GAIN: f64 = 1e-8;
+const NOISE_OF_VALUE: f64 = 1e-10;
+/// Values with fewer than about five digits are as good as noisy.
+const COARSE_DIGIT: f64 = 3e-5;
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
@@ -33,14 +38,14 @@ pub struct Run {
     pub tolerance: f64,
     pub rng: ChaCha8Rng,
     pub step: u64,
-    /// Rounds asked for so far, old points included.
-    pub rounds: usize,
+    //DBG pub rounds: usize,
     pub failures: usize,
     /// The value at the start.
     pub first: f64,
     /// Whether any value has differed from the first.
     pub varied: bool,
-    pub wall: Option<crate::wall::Wall>,
+    /// The edge of failures that steps must keep behind, if one was met.
+    pub wall: Option<Wall>,
     lowest: Option<(Point, f64)>,
     mailbox: Arc<Mutex<Mailbox>>,
 }
@@ -54,7 +59,7 @@ impl Run {
             tolerance: settings.tolerance,
             rng: ChaCha8Rng::seed_from_u64(settings.seed),
             step: 0,
-            rounds: 0,
+            //DBG rounds: 0,
             failures: 0,
             first: FAILED,
             varied: false,
@@ -74,7 +79,7 @@ impl Run {
         suspend().await;
         let mut values = std::mem::take(&mut self.mailbox.lock().values);
         values.resize(points.len(), FAILED);
-        self.rounds += self.rounds_for(points.len());
+        //DBG self.rounds += self.rounds_for(points.len());
         for (point, value) in points.into_iter().zip(&mut values) {
             if value.is_finite() {
                 self.observe(point, *value);
@@ -115,19 +120,20 @@ impl Run {
         self.lowest.as_ref().map(|(point, f)| Site { x: self.space.locate(point), f: *f })
     }
 
-    /// Whether a `gain` by a `step` from `x` is within the noise, or both are within the tolerance.
-    pub fn is_negligible(&self, x: &Vector, f: f64, step: &Vector, gain: f64) -> bool {
-        let is_short = || step.component_div(&self.space.sizes(x)).amax() <= self.tolerance;
-        gain <= 4.0 * self.noise.level(f) || gain <= self.tolerance * (self.first - f) && is_short()
+    /// Whether a `gain` by a `step` from `site` is within the noise, or both are within the tolerance.
+    pub fn is_negligible(&self, site: &Site, step: &Vector, gain: f64) -> bool {
+        let is_small = gain <= self.tolerance * (self.first - site.f);
+        gain <= self.noise.nothing(site.f) || is_small && self.space.share(&site.x, step) <= self.tolerance
     }
 
-    /// Whether the noise at `f` is a real part of all that was gained.
+    /// Whether the noise at `f`, or the last digit, is a real part of all that was gained.
     pub fn is_noisy(&self, f: f64) -> bool {
-        self.noise.scatter(f) > self.tolerable_noise(f)
+        self.noise.scatter(f) > self.tolerable_noise(f) || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f)
     }
 
+    /// The most noise under which a point with the value `f` may be called a minimum.
     pub fn tolerable_noise(&self, f: f64) -> f64 {
-        (1e-8 * (self.first - f)).max(3.0 * self.noise.rounding(f)).max(1e-10 * f.abs())
+        (NOISE_OF_GAIN * (self.first - f)).max(NOISE_OF_VALUE * f.abs()).max(3.0 * self.noise.rounding(f))
     }
 
     pub fn rounds_for(&self, points: usize) -> usize {

@@ -9,7 +9,7 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::{
-    InvalidInput, Method, Point, Settings, Variable, classic, input,
+    InvalidInput, Method, Point, Settings, Variable, adaptive, classic, input,
     run::{Mailbox, Run},
     space::Space,
 };
@@ -104,7 +104,7 @@ async fn minimize(mut run: Run, method: Method) -> Ending {
     }
     match method {
         Method::Classic(options) => classic::minimize(&mut run, &options).await,
-        Method::Adaptive(options) => crate::adaptive::minimize(&mut run, &options).await,
+        Method::Adaptive(options) => adaptive::minimize(&mut run, &options).await,
     }
 }
 

@@ -44,8 +44,26 @@ impl Shift {
 
     /// Its largest component, as a share of that variable's size.
     pub fn share_of(&self, sizes: &Vector) -> f64 {
-        self.components().map(|(i, change)| change.abs() / sizes[i]).fold(0.0, f64::max)
+        match self {
+            Self::Axis(i, length) => length.abs() / sizes[*i],
+            Self::Dense(vector) => largest_ratio(vector.as_slice(), sizes.as_slice()),
+        }
     }
+}
+
+/// max |a / b|, in four lanes: a survey takes n of these, and a plain fold does not vectorise.
+fn largest_ratio(a: &[f64], b: &[f64]) -> f64 {
+    let mut lanes = [0.0; 4];
+    let mut take = |a: &[f64], b: &[f64]| {
+        for (largest, (a, b)) in lanes.iter_mut().zip(a.iter().zip(b)) {
+            let ratio = (a / b).abs();
+            *largest = if ratio > *largest { ratio } else { *largest };
+        }
+    };
+    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    a_fours.iter().zip(b_fours).for_each(|(a, b)| take(a, b));
+    take(a_rest, b_rest);
+    lanes.into_iter().fold(0.0, f64::max)
 }
 
 /// A sum of multiples of shifts. No two of its axis shifts change the same variable.

@@ -4,6 +4,8 @@ use rayon::prelude::*;
 
 use crate::{Matrix, Vector};
 
+/// Curvatures this far below the largest of a block are lost in its round-off.
+const ROUND_OFF: f64 = 1e-14;
 /// Fewer fits than this do not repay waking a thread pool.
 const PARALLEL_FITS: usize = 4096;
 
@@ -15,9 +17,9 @@ pub struct Spectrum {
 }
 
 impl Spectrum {
-    /// `None` unless the block is finite.
+    /// `None` if the block is empty or not finite.
     pub fn of(hessian: Matrix) -> Option<Self> {
-        if !hessian.iter().all(|entry| entry.is_finite()) {
+        if hessian.is_empty() || !hessian.iter().all(|entry| entry.is_finite()) {
             return None;
         }
         let sweeps = 100 * hessian.nrows();
@@ -33,8 +35,9 @@ impl Spectrum {
     /// Turns downward curvature up, and raises each to `floor` of the slope along it.
     pub fn safeguard(&mut self, gradient: &Vector, floor: impl Fn(f64) -> f64) {
         let slopes = self.directions.tr_mul(gradient);
+        let round_off = (ROUND_OFF * self.curvatures.amax()).max(f64::MIN_POSITIVE);
         self.curvatures.zip_apply(&slopes, |curvature, slope| {
-            *curvature = curvature.abs().max(floor(slope.abs())).max(f64::MIN_POSITIVE);
+            *curvature = curvature.abs().max(floor(slope.abs())).max(round_off);
         });
     }
 

@@ -1,21 +1,24 @@
 //! The default method: ZO-SAH's planes, drawn in a learned metric.
 
 mod descent;
-pub mod ending;
-mod metric;
-pub mod model;
-mod survey;
+mod opening;
+mod schedule;
+mod speculation;
 
-use crate::{Adaptive, Ending, run::Run};
-use descent::{Descent, first_model};
-use ending::{Doubt, Finding, Strikes, audit};
+use crate::{
+    Adaptive, Ending,
+    ending::{self, Doubt, Finding, Strikes, audit},
+    run::Run,
+};
+use descent::Descent;
+use opening::first_model;
 
+/// Descends, audits, and restarts until an audit is passed or too many have failed.
 pub async fn minimize(run: &mut Run, options: &Adaptive) -> Ending {
-    let start = run.space.start();
-    let Some(mut model) = first_model(run, options, start).await else { return Ending::failed_start() };
-    let mut strikes = Strikes::new();
+    let Some(mut model) = opening::open(run, options).await else { return Ending::failed_start() };
+    let mut strikes = Strikes::default();
     loop {
-        model = Descent::new(run, options, model).run(run).await;
+        model = Descent::new(options, model).descend(run).await;
         if let Some(ending) = ending::unbounded(run, &model.site) {
             return ending;
         }
@@ -23,18 +26,16 @@ pub async fn minimize(run: &mut Run, options: &Adaptive) -> Ending {
         //DBG if crate::dbg() { eprintln!("audit rounds {} {}", run.rounds, match &finding { Finding::Doubt(d) => format!("{d:?}"), Finding::Lower(s) => format!("lower {}", s.f), Finding::Elsewhere(s) => format!("elsewhere {}", s.f), _ => "min".into() }); }
         let restart = match finding {
             Finding::Minimum(ending) => return ending,
-            Finding::Doubt(doubt) if strikes.is_out(run, false) || !run.varied => return doubt.ending(run),
-            Finding::Lower(_) | Finding::Elsewhere(_) if strikes.is_out(run, true) => return Doubt::Crawl.ending(run),
+            Finding::Doubt(doubt) if strikes.after_doubt(run) => return doubt.ending(run),
+            Finding::Doubt(_) => run.lowest().unwrap_or_else(|| model.site.clone()),
+            _ if strikes.after_gain(run) => return Doubt::Crawl.ending(run),
+            Finding::Elsewhere(site) => site,
             Finding::Lower(site) => {
                 let gain = model.site.f - site.f;
-                model = Descent::new(run, options, model).survey_at(run, site, gain).await;
+                model = Descent::new(options, model).model_at(run, site, gain, None).await;
                 continue;
             }
-            Finding::Elsewhere(site) => site.x,
-            Finding::Doubt(Doubt::Noise) if KEEP_IN_NOISE > 0 => continue,
-            Finding::Doubt(_) => run.lowest().map_or(model.site.x.clone(), |lowest| lowest.x),
         };
-        model = first_model(run, options, restart).await.unwrap_or(model);
+        model = first_model(run, options, restart.x).await.unwrap_or(model);
     }
 }
-const KEEP_IN_NOISE: usize = 0;

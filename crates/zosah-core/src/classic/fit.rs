@@ -26,11 +26,10 @@ pub fn newton_step(
     let entries = fit_hessian(readings, plane, ridge);
     let hessian = Matrix::from_fn(free.len(), free.len(), |a, b| entries[free[a] + free[b]]);
     let mut step = [0.0; 2];
-    let Some(mut spectrum) = (!free.is_empty()).then(|| Spectrum::of(hessian)).flatten() else {
+    let Some(mut spectrum) = Spectrum::of(hessian) else {
         return (step, 0.0);
     };
-    let least = f64::EPSILON * spectrum.curvatures.amax();
-    spectrum.safeguard(&gradient, |slope| least.max(slope / (MAX_STEP * size)));
+    spectrum.safeguard(&gradient, |slope| slope / (MAX_STEP * size));
     let newton = -spectrum.power(-1.0) * &gradient;
     for (&k, &length) in free.iter().zip(&newton) {
         step[k] = length;

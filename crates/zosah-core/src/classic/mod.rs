@@ -9,7 +9,8 @@ use std::ops::ControlFlow;
 
 use crate::{
     Classic, Ending, Vector,
- adaptive::{ending::{self, Doubt, Finding, Strikes, audit}, model::Model},
+ ending::{self, Doubt, Finding, Strikes, audit},
+ model::Model,
     line::Line,
     run::{Run, Site},
     spectrum::fit_each,
@@ -24,7 +25,7 @@ const IDLE_SWITCHES: usize = 3;
 
 pub async fn minimize(run: &mut Run, options: &Classic) -> Ending {
     let mut x = run.space.start();
-    let mut strikes = Strikes::new();
+    let mut strikes = Strikes::default();
     loop {
         let next = match descend(run, options, x).await {
             ControlFlow::Continue(site) => conclude(run, options, site, &mut strikes).await,
@@ -43,9 +44,9 @@ async fn conclude(run: &mut Run, options: &Classic, site: Site, strikes: &mut St
     loop {
         let lower = match audit(run, &mut model).await {
             Finding::Minimum(ending) => return ControlFlow::Break(ending),
-            Finding::Doubt(doubt) if strikes.is_out(run, false) => return ControlFlow::Break(doubt.ending(run)),
+            Finding::Doubt(doubt) if strikes.after_doubt(run) => return ControlFlow::Break(doubt.ending(run)),
             Finding::Doubt(_) => continue,
-            _ if strikes.is_out(run, true) => return ControlFlow::Break(Doubt::Crawl.ending(run)),
+            _ if strikes.after_gain(run) => return ControlFlow::Break(Doubt::Crawl.ending(run)),
             Finding::Lower(site) | Finding::Elsewhere(site) => site,
         };
         if (&lower.x - &model.site.x).component_div(&run.space.scale).amax() > 100.0 * options.difference_step {
@@ -135,8 +136,8 @@ async fn take_step(
     step: Vector,
     slope: f64,
 ) -> bool {
-    let share = step.component_div(&run.space.sizes(&here.x)).amax();
-    let noise = 4.0 * run.noise.level(here.f);
+    let share = run.space.share(&here.x, &step);
+    let noise = run.noise.nothing(here.f);
     if !(share.is_finite() && share > run.tolerance && -slope > noise) {
         return false;
     }
@@ -147,7 +148,8 @@ async fn take_step(
     }
     line.search(run).await;
     *here = line.best_site(&run.space);
-    line.origin.f - here.f > noise
+    // Forward differences are off by ε/2, so shorter moves only circle the minimum.
+    line.origin.f - here.f > noise && (&here.x - &line.origin.x).component_div(&run.space.scale).amax() > 0.1 * options.difference_step
 }
 
 /// A fixed step size has led to a failed point: go back half-way to the best one.

@@ -8,7 +8,6 @@ pub use audit::{Finding, audit};
 
 /// The run has stalled when this many audits in a row had no real gain before them.
 const STRIKES: usize = 3;
-const STRIKES_NOISY: usize = 3;
 /// A gain below this share of all that was gained does not clear the strikes.
 const REAL_GAIN: f64 = 1e-8;
 
@@ -34,7 +33,7 @@ impl Doubt {
     pub fn ending(&self, run: &Run) -> Ending {
         let f = run.lowest_value();
         let sigma = run.noise.level(f);
-        let nothing = 4.0 * sigma;
+        let nothing = run.noise.nothing(f);
         let (cause, value, threshold) = match self {
             _ if !run.varied => (format!("no value differed from the first, {:?}", run.first), 0.0, 0.0),
             Self::Noise => (format!("gains are lost in the noise of f, which is about {sigma:.1e}"), sigma, run.tolerable_noise(f)),
@@ -57,29 +56,36 @@ impl Doubt {
     }
 }
 
-fn least_real_gain(run: &Run) -> f64 {
+pub fn least_real_gain(run: &Run) -> f64 {
     let f = run.lowest_value();
-    (REAL_GAIN.max(run.tolerance) * (run.first - f)).max(4.0 * run.noise.level(f))
+    (REAL_GAIN.max(run.tolerance) * (run.first - f)).max(run.noise.nothing(f))
 }
 
 /// Counts the audits that found no minimum since the last real gain.
+#[derive(Default)]
 pub struct Strikes {
-    count: usize,
-    mark: f64,
+    /// In halves, for an audit that found a lower point counts as half.
+    halves: usize,
+    mark: Option<f64>,
 }
 
 impl Strikes {
-    pub fn new() -> Self {
-        Self { count: 0, mark: f64::INFINITY }
+    /// Whether this doubt is the last that the run may have.
+    pub fn after_doubt(&mut self, run: &Run) -> bool {
+        self.add(run, 2) || !run.varied
     }
 
-    /// Adds one, and tells whether it is the last. An audit that gained counts as half.
-    pub fn is_out(&mut self, run: &Run, gained: bool) -> bool {
-        if self.mark - run.lowest_value() > least_real_gain(run) {
-            (self.count, self.mark) = (0, run.lowest_value());
+    /// Whether this lower point is the last that the run may follow.
+    pub fn after_gain(&mut self, run: &Run) -> bool {
+        self.add(run, 1)
+    }
+
+    fn add(&mut self, run: &Run, halves: usize) -> bool {
+        if self.mark.is_none_or(|mark| mark - run.lowest_value() > least_real_gain(run)) {
+            (self.halves, self.mark) = (0, Some(run.lowest_value()));
         }
-        self.count += if gained { 1 } else { 2 };
-        self.count >= 2 * if run.is_noisy(run.lowest_value()) { STRIKES_NOISY } else { STRIKES }
+        self.halves += halves;
+        self.halves >= 2 * STRIKES
     }
 }
 

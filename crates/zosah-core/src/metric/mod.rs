@@ -6,8 +6,8 @@ mod boxed;
 mod dense;
 mod limited;
 
-use crate::{Matrix, Vector, shift::Shift, space::Space, spectrum::Spectrum};
-pub use dense::Dense;
+use crate::{Vector, shift::Shift, space::Space, spectrum::Spectrum};
+use dense::Dense;
 use limited::Limited;
 
 /// Up to here the n² numbers of a dense metric cost less than the evaluations that they save.
@@ -20,6 +20,7 @@ pub enum Metric {
 }
 
 /// A probing direction of unit curvature.
+#[derive(Clone)]
 pub struct Direction {
     pub unit: Shift,
     /// A variable near its bound, which no other direction changes.
@@ -46,6 +47,18 @@ impl Metric {
         }
     }
 
+    pub fn is_dense(&self) -> bool {
+        matches!(self, Self::Dense(_))
+    }
+
+    /// Turns the columns so that `step` is a multiple of one of them. Gives that column and the multiple.
+    pub fn face(&mut self, step: &Vector) -> Option<(usize, f64)> {
+        match self {
+            Self::Dense(dense) => dense.face(step, None),
+            Self::Limited(_) => None,
+        }
+    }
+
     /// The most directions that one measured block may span.
     pub fn largest_block(&self) -> usize {
         match self {
@@ -63,12 +76,13 @@ impl Metric {
     }
 
     /// The gradient that has these slopes along the last [`Self::directions`].
-    pub fn gradient(&self, directions: &[&Direction], slopes: &Vector) -> Vector {
-        let mut gradient = match self {
-            Self::Dense(dense) => dense.gradient(directions, slopes),
-            Self::Limited(_) => slopes.clone(),
-        };
-        for (direction, slope) in directions.iter().zip(slopes) {
+    pub fn gradient<'a>(&self, directions: impl Iterator<Item = &'a Direction> + Clone, slopes: &Vector) -> Vector {
+        let shared = directions.clone().zip(slopes).map(|(direction, &slope)| if direction.own_variable.is_none() { slope } else { 0.0 });
+        let mut gradient = Vector::from_iterator(slopes.len(), shared);
+        if let Self::Dense(dense) = self {
+            gradient = dense.duals() * gradient;
+        }
+        for (direction, slope) in directions.zip(slopes) {
             if let Shift::Axis(i, length) = direction.unit {
                 gradient[i] = slope / length;
             }
@@ -139,13 +153,5 @@ impl Metric {
             Self::Limited(limited) => limited.step(space, x, gradient),
         };
         space.map(|i| step[i].clamp(space.lower[i] - x[i], space.upper[i] - x[i]))
-    }
-}
-
-/// Multiplies `columns` of `matrix` by `factor` from the right.
-fn mix_columns(matrix: &mut Matrix, columns: &[usize], factor: &Matrix) {
-    let mixed = matrix.select_columns(columns) * factor;
-    for (&c, column) in columns.iter().zip(mixed.column_iter()) {
-        matrix.set_column(c, &column);
     }
 }

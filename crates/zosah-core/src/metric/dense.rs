@@ -1,20 +1,17 @@
 //! The metric as a full matrix. Every operation of a usual step is O(n²).
 
-use super::{Direction, Unexplored, mix_columns};
+use super::{Direction, Unexplored};
 use crate::{Matrix, Vector, shift::Shift, spectrum::Spectrum};
 
 /// Parts of a step this much below the rest are round-off.
 const NEGLIGIBLE: f64 = 1e-11;
-const MAX_SELF_SCALE: f64 = 10.0;
-const SCALE_UP: f64 = 1.2;
-const SCALE_DOWN: f64 = 0.0;
-const SCALE_MIX: f64 = 0.5;
+/// How far one step may lower the curvature of the directions that it did not explore.
+const MAX_SELF_SCALE: f64 = 12.0;
+/// BFGS mends a metric that is too long sooner than one that is too short.
+const FIRST_SURPLUS: f64 = 2.0;
 const RESIZE_MIX: f64 = 0.7;
-const RESIZE_FACTOR: f64 = 2.0;
+const SCALE_MIX: f64 = 0.3;
 const SCALE_OLD: f64 = 1.0;
-const SR_FLOOR: f64 = 1.0;
-const SR_CEIL: f64 = 1.0;
-const SR_UP: f64 = 0.0;
 
 #[derive(Clone)]
 pub struct Dense {
@@ -32,6 +29,10 @@ impl Dense {
 
     pub fn columns(&self) -> &Matrix {
         &self.columns
+    }
+
+    pub fn duals(&self) -> &Matrix {
+        &self.duals
     }
 
     pub fn axis_curvatures(&self) -> Vector {
@@ -112,15 +113,13 @@ impl Dense {
         }
     }
 
-    /// Right in every variable that has no direction of its own.
-    pub fn gradient(&self, directions: &[&Direction], slopes: &Vector) -> Vector {
-        let shared = Vector::from_fn(slopes.len(), |c, _| if directions[c].own_variable.is_none() { slopes[c] } else { 0.0 });
-        &self.duals * shared
-    }
-
     pub fn absorb(&mut self, columns: &[usize], spectrum: &Spectrum) {
-        mix_columns(&mut self.columns, columns, &spectrum.power(-0.5));
-        mix_columns(&mut self.duals, columns, &spectrum.power(0.5));
+        for (matrix, exponent) in [(&mut self.columns, -0.5), (&mut self.duals, 0.5)] {
+            let mixed = matrix.select_columns(columns) * spectrum.power(exponent);
+            for (&c, column) in columns.iter().zip(mixed.column_iter()) {
+                matrix.set_column(c, &column);
+            }
+        }
     }
 
     pub fn absorb_axis(&mut self, i: usize, curvature: f64) {
@@ -132,67 +131,48 @@ impl Dense {
         &self.duals * self.duals.tr_mul(step)
     }
 
-    /// BFGS in product form. The columns turn so that the newest step is the first of them.
+    /// BFGS in product form, after the columns have turned so that the step is the first of them.
     pub fn learn(&mut self, step: &Vector, change: &Vector, error: f64, unexplored: Unexplored) -> bool {
-        let mut t = self.duals.tr_mul(step);
         let mut y = self.columns.tr_mul(change);
-        let (length, y_length, curvature) = (t.norm(), y.norm(), step.dot(change));
-        if !(curvature > (1e-8 * y_length).max(error) * length && curvature.is_finite()) {
+        let (y_length, curvature) = (y.norm(), step.dot(change));
+        let Some((first, length)) = self.face(step, Some(&mut y)) else { return false };
+        if !(curvature > (1e-8 * y_length).max(error) * length.abs() && curvature.is_finite()) {
             return false;
         }
-        let Some(first) = self.turn_towards(&mut t, &mut y, NEGLIGIBLE * length) else { return false };
-
-        let b = curvature / (length * length);
-        let h = y_length * y_length / curvature;
-        self.explored += 1;
-        let n = step.len();
-        let others: Vec<usize> = (0..n).filter(|&c| c != first).collect();
-        let ratio = 1.0 / (h.powf(1.0 - SCALE_MIX) * b.powf(SCALE_MIX));
+        // Two estimates of how much too short the metric is: from the change, and from the step.
+        let (by_change, by_step) = (curvature / (y_length * y_length), length * length / curvature);
+        let shortfall = |mix: f64| by_change.powf(1.0 - mix) * by_step.powf(mix);
         let growth = match unexplored {
-            Unexplored::Resize => RESIZE_FACTOR / (h.powf(1.0 - RESIZE_MIX) * b.powf(RESIZE_MIX)),
-            Unexplored::Adjust if ratio > 1.0 => ratio.min(MAX_SELF_SCALE).powf(SCALE_UP),
-            Unexplored::Adjust => ratio.max(1.0 / MAX_SELF_SCALE),
+            Unexplored::Resize => FIRST_SURPLUS * shortfall(RESIZE_MIX),
+            Unexplored::Adjust => shortfall(SCALE_MIX).clamp(1.0, MAX_SELF_SCALE),
             Unexplored::Keep => 1.0,
         };
-        for &c in &others {
-            let mut growth = growth;
-            if unexplored == Unexplored::Adjust {
-                let old = c < self.explored;
-                if growth < 1.0 {
-                    growth = if old { 1.0 } else { growth.powf(SCALE_DOWN) };
-                } else if old {
-                    growth = growth.powf(SCALE_OLD);
-                }
-            }
-            let factor = growth.sqrt();
+        self.explored += 1;
+        for c in 0..step.len() {
+            let factor = if c < self.explored && unexplored == Unexplored::Adjust { growth.powf(0.5 * SCALE_OLD) } else { growth.sqrt() };
             self.columns.column_mut(c).axpy(-factor * y[c] / curvature, step, factor);
-            self.duals.column_mut(c).unscale_mut(factor);
-            y[c] *= factor;
+            self.duals.column_mut(c).scale_mut(factor.recip());
         }
         self.columns.set_column(first, &(step / curvature.sqrt()));
         self.duals.set_column(first, &(change / curvature.sqrt()));
-        if (SR_FLOOR < 1.0 || SR_CEIL > 1.0) && unexplored != Unexplored::Resize && n > 1 {
-            let rest = Vector::from_iterator(n - 1, others.iter().map(|&c| y[c]));
-            let r2 = rest.norm_squared() / (length * length);
-            let bb = b * growth.max(1.0);
-            let schur = if bb < 1.0 { (1.0 + r2 / b / (bb - 1.0)).max(SR_FLOOR) } else if SR_UP > 0.0 { (1.0 + r2 / b / (bb - 1.0)).min(SR_CEIL) } else { 1.0 };
-            if r2 > 0.0 && schur.is_finite() {
-                self.stretch(&others, &rest.normalize(), schur.sqrt().recip());
-            }
-        }
         true
     }
 
-    /// Givens rotations that leave `t` in one column, which is returned. `y` turns with them.
-    fn turn_towards(&mut self, t: &mut Vector, y: &mut Vector, negligible: f64) -> Option<usize> {
+    /// Givens rotations that make `step` a multiple of one column, and keep the order of earlier
+    /// steps behind it. Gives that column and the multiple. `slopes` along the columns turn with them.
+    pub fn face(&mut self, step: &Vector, mut slopes: Option<&mut Vector>) -> Option<(usize, f64)> {
+        let mut t = self.duals.tr_mul(step);
+        let negligible = NEGLIGIBLE * t.norm();
         let involved: Vec<usize> = (0..t.len()).filter(|&c| t[c].abs() > negligible).collect();
         for pair in involved.windows(2).rev() {
             let (a, b) = (pair[0], pair[1]);
             let length = t[a].hypot(t[b]);
             let (cos, sin) = (t[a] / length, t[b] / length);
             let turn = |p: f64, q: f64| (cos * p + sin * q, cos * q - sin * p);
-            (t[a], t[b]) = (length, 0.0);
-            (y[a], y[b]) = turn(y[a], y[b]);
+            t[a] = length;
+            if let Some(slopes) = &mut slopes {
+                (slopes[a], slopes[b]) = turn(slopes[a], slopes[b]);
+            }
             for matrix in [&mut self.columns, &mut self.duals] {
                 let (mut first, mut second) = matrix.columns_range_pair_mut(a, b);
                 for (p, q) in first.as_mut_slice().iter_mut().zip(second.as_mut_slice()) {
@@ -200,6 +180,6 @@ impl Dense {
                 }
             }
         }
-        involved.first().copied()
+        involved.first().map(|&c| (c, t[c]))
     }
 }

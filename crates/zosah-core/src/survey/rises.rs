@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Probe;
+use super::Survey;
 
 /// How far the probes that have a value lie above the centre.
 pub struct Rises {
@@ -12,9 +12,9 @@ pub struct Rises {
 }
 
 impl Rises {
-    pub fn new(rays: usize, probes: &[Probe], f: f64, values: &[f64]) -> Self {
-        let mut rises = Self { along: vec![[None; 2]; rays], across: HashMap::new() };
-        for (probe, value) in probes.iter().zip(values).filter(|(_, value)| value.is_finite()) {
+    pub fn new(survey: &Survey, f: f64, values: &[f64]) -> Self {
+        let mut rises = Self { along: vec![[None; 2]; survey.rays.len()], across: HashMap::new() };
+        for (probe, value) in survey.probes.iter().zip(values).filter(|(_, value)| value.is_finite()) {
             let sample = (probe.times, value - f);
             if let Some(other) = probe.across {
                 rises.across.insert(ordered(probe.ray, other), sample);

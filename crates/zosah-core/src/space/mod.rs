@@ -2,19 +2,20 @@
 
 use crate::{InvalidInput, Point, Rounding, Variable, Vector};
 
+const KINDRED_PULL_BOX: f64 = 0.9;
 /// Positive bounds this far apart make a variable logarithmic.
 const LOG_SPAN: f64 = 100.0;
 /// A start on a lower bound this far below the upper one means "zero, but for a division".
 const NEAR_ZERO_SPAN: f64 = 1e6;
 /// A box this many times wider than the start says nothing about the scale.
 const LOOSE_BOX: f64 = 1000.0;
-const BOX_SHARE: f64 = 0.25;
+const BOX_SHARE: f64 = 0.33;
 const MAX_LOG_SCALE: f64 = 2.0;
-/// A start this small beside the others, and beside 1, is a zero in disguise.
-const ALMOST_ZERO: f64 = 1e-9;
+/// A start this far below its floor is either in units of its own, or a zero in disguise.
+const TINY_START: f64 = 0.01;
 /// Scales that differ by less than this factor are taken for one kind of quantity.
-const KINDRED: f64 = 10.0;
-const KINDRED_PULL: f64 = 0.7;
+const KINDRED: f64 = 8.0;
+const KINDRED_PULL: f64 = 0.85;
 const START_FLOOR: f64 = 0.1;
 /// A probe spans at least this many steps of `f64`, and this many of a variable's rounding.
 const FLOAT_STEPS: f64 = 500.0;
@@ -150,6 +151,24 @@ impl Space {
         self.map(|i| self.settle_one(i, x[i]))
     }
 
+    /// Raises the scale of each variable whose tiny start proves to be a zero in disguise.
+    ///
+    /// `responses` are the changes of f over each scale. Tells whether any scale was raised.
+    pub fn raise_idle_scales(&mut self, gradient: &Vector, f: f64) -> bool {
+        let responses = gradient.component_mul(&self.scale);
+        let typical = responses.amax().max(f.abs());
+        let mut raised = false;
+        for (i, axis) in self.axes.iter().enumerate() {
+            let ceiling = (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0);
+            let is_guess = axis.variable.scale.is_none() && !axis.logarithmic && self.scale[i] < TINY_START * START_FLOOR * ceiling;
+            if is_guess && responses[i].abs() <= 1e-3 * typical {
+                self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i].abs()).min(ceiling);
+                raised = true;
+            }
+        }
+        raised
+    }
+
     /// What steps and probes at `x` are measured against.
     pub fn sizes(&self, x: &Vector) -> Vector {
         self.map(|i| {
@@ -157,13 +176,22 @@ impl Space {
         })
     }
 
+    /// The largest change of a variable in `step`, as a share of its size at `x`.
+    pub fn share(&self, x: &Vector, step: &Vector) -> f64 {
+        step.component_div(&self.sizes(x)).amax()
+    }
+
     /// The shortest change of each variable that is still measured well at `x`.
     pub fn grain(&self, x: &Vector) -> Vector {
-        let relative = FLOAT_STEPS * f64::EPSILON;
+        let float_grain = self.float_grain(x);
+        self.map(|i| float_grain[i].max(ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain[i])))
+    }
+
+    /// The same, if the variables had all the digits of an `f64`.
+    pub fn float_grain(&self, x: &Vector) -> Vector {
         self.map(|i| {
             let least = if self.axes[i].logarithmic { 1.0 } else { f64::EPSILON * self.scale[i] };
-            let float_grain = relative * x[i].abs().max(least);
-            float_grain.max(ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain))
+            FLOAT_STEPS * f64::EPSILON * x[i].abs().max(least)
         })
     }
 
@@ -254,10 +282,11 @@ impl Axis {
             (BOX_SHARE * span).min(MAX_LOG_SCALE)
         } else if span <= LOOSE_BOX * start.abs().max(1.0) {
             BOX_SHARE * span
-        } else if start == 0.0 || largest < ALMOST_ZERO && start.abs() < ALMOST_ZERO * largest {
+        } else if start == 0.0 {
             1.0
         } else {
-            start.abs().max(START_FLOOR * largest.min(1.0))
+            let floor = START_FLOOR * largest.min(1.0);
+            if start.abs() < TINY_START * floor { start.abs().max(1e-30) } else { start.abs().max(floor).max(1e-30) }
         }
     }
 }
@@ -283,6 +312,6 @@ fn draw_kindred_together(scale: &mut Vector, axes: &[Axis]) {
         if scale[i] * KINDRED < leader {
             leader = scale[i];
         }
-        scale[i] *= (leader / scale[i]).powf(KINDRED_PULL);
+        scale[i] *= (leader / scale[i]).powf(if axes[i].variable.upper.is_finite() { KINDRED_PULL_BOX } else { KINDRED_PULL });
     }
 }

@@ -4,7 +4,7 @@
 use super::Doubt;
 use crate::{
     Query, Vector,
-    adaptive::model::Model,
+    model::Model,
     run::{Run, Site},
     shift::{Centre, Shift},
     space::Space,
@@ -17,8 +17,6 @@ const LAST_STRIDE: f64 = 1e4;
 const BISECTIONS: usize = 4;
 /// The most variables on their bounds that are also walked in pairs.
 const MAX_PAIRED: usize = 20;
-/// Above this many variables, the planes' flat directions are too many to hold.
-pub const MAX_DENSE_WALKS: usize = 300;
 
 pub enum Walk {
     Lower(Site),
@@ -46,7 +44,7 @@ struct Walker {
 pub async fn walk(run: &mut Run, model: &Model, floor: f64, doubtful: Vec<Shift>) -> Walk {
     let Site { x, f } = &model.site;
     let centre = Centre::new(&run.space, x.clone());
-    let nothing = 4.0 * run.noise.level(*f);
+    let nothing = run.noise.nothing(*f);
     let mut walkers = set_out(&run.space, model, doubtful);
     while walkers.iter().any(|walker| !walker.is_done) {
         let mut active: Vec<&mut Walker> = walkers.iter_mut().filter(|walker| !walker.is_done).collect();
@@ -102,7 +100,7 @@ fn out_of_corners(space: &Space, model: &Model, sizes: &Vector) -> Vec<Shift> {
         Shift::Dense(direction)
     };
     let mut diagonals: Vec<Shift> = (loose.len() > 2).then(|| diagonal(&loose)).into_iter().collect();
-    for (k, &i) in loose.iter().enumerate().filter(|_| loose.len() <= MAX_PAIRED && x.len() <= MAX_DENSE_WALKS) {
+    for (k, &i) in loose.iter().enumerate().filter(|_| loose.len() <= MAX_PAIRED) {
         diagonals.extend(loose[..k].iter().map(|&j| diagonal(&[i, j])));
     }
     diagonals
@@ -113,7 +111,7 @@ impl Walker {
         let strides = direction.components().filter(|&(_, part)| part != 0.0).map(|(i, part)| space.room(i, x[i], part) / part.abs());
         let limit = strides.fold(f64::INFINITY, f64::min);
         let stride = first.min(limit);
-        Self { direction, limit, stride, level: 0.0, risen: f64::INFINITY, bisections: 0, is_done: !(stride > 0.0), has_effect: false }
+        Self { direction, limit, stride, level: 0.0, risen: f64::INFINITY, bisections: 0, is_done: stride <= 0.0, has_effect: false }
     }
 
     fn go_on(&mut self, rise: f64, nothing: f64) {
@@ -136,7 +134,7 @@ impl Walker {
     }
 
     fn is_on_plateau(&self) -> bool {
-        self.level >= LAST_STRIDE || self.level >= 0.1 && self.risen.is_finite() && false
+        self.level >= LAST_STRIDE
     }
 }
 

@@ -1,0 +1,195 @@
+//! The tests that a point must pass to be called a minimum: noise, curvature, a last step, kinks
+//! and a walk.
+
+use super::{
+    Doubt,
+    walk::{Walk, walk},
+};
+use crate::{
+    Ending, Query, Verdict,
+    line::Line,
+    model::{Depth, Maturity, Model},
+    noise,
+    run::{Run, Site},
+    shift::{Centre, Shift},
+    survey::{Inspection, Spacing, Survey},
+};
+
+/// A smooth second difference grows 16 times from h to 4h, and one across a kink 4 times.
+pub const SMOOTH_GROWTH: f64 = 8.0;
+const WIDE: f64 = 4.0;
+/// One that grows this much is held up by the walls of a curved valley, not by its floor.
+const QUARTIC_GROWTH: f64 = 1e9;
+/// A second difference of this many σ is clearly there.
+const RESOLVED: f64 = 10.0;
+/// Up to here the whole Hessian is always measured, and up to the second if planes could mislead.
+const ALWAYS_WHOLE: usize = 40;
+const EVER_WHOLE: usize = 300;
+const PASSES: usize = 5;
+/// Probes this many times too wide, or too narrow to show anything, are taken again.
+const MISJUDGED: f64 = 30.0;
+/// Below this relative noise, no flat direction can hide a gain that matters.
+const PRECISE: f64 = 1e-13;
+/// A wall this near, in the variables' sizes, is what ended the descent.
+const AT_WALL: f64 = 1e-3;
+const MAX_NAMES: usize = 10;
+
+pub enum Finding {
+    Minimum(Ending),
+    /// A lower point, from which the audited metric can go on.
+    Lower(Site),
+    /// A lower point so far off that the metric says nothing about it.
+    Elsewhere(Site),
+    Doubt(Doubt),
+}
+
+/// Audits `model`'s point, and leaves in `model` what was measured.
+pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
+    run.step += 1;
+    if run.wall.take().is_some_and(|wall| wall.distance(&model.site.x) < AT_WALL) {
+        return Finding::Doubt(Doubt::Failures);
+    }
+    let stride = model.stride(run);
+    noise::measure(run, &mut model.site, &stride).await;
+    let inspection = measure_curvature(run, model).await;
+    let (site, sigma) = (&model.site, run.noise.level(model.site.f));
+
+    let mut line = model.line(run);
+    if line.promise() > 0.3 * sigma {
+        line.search(run).await;
+    }
+    let doubt = match judge_step(run, model, &line) {
+        Some(Finding::Doubt(doubt)) => Some(doubt),
+        Some(finding) => return finding,
+        None => doubt_in(run, &inspection).await,
+    };
+
+    let floor = line.best().f;
+    let flat = inspection.principal.into_iter().filter(|(_, second)| *second < RESOLVED * sigma);
+    match (walk(run, model, floor, flat.map(|(direction, _)| direction).collect()).await, doubt) {
+        (Walk::Lower(site), _) => Finding::Elsewhere(site),
+        _ if run.is_noisy(site.f) => Finding::Doubt(Doubt::Noise),
+        (_, Some(doubt)) | (Walk::Doubt(doubt), _) => Finding::Doubt(doubt),
+        (Walk::Enclosed { idle }, None) => match run.lowest().filter(|lowest| is_another(run, &line, lowest)) {
+            Some(lowest) => Finding::Lower(lowest),
+            None => Finding::Minimum(converged(run, &line, &idle)),
+        },
+    }
+}
+
+fn is_precise(run: &Run, f: f64) -> bool {
+    run.noise.level(f) <= PRECISE * (run.first - f).max(f.abs())
+}
+
+/// Surveys the point until the curvature is plain in every direction.
+async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
+    let f = model.site.f;
+    let (n, sigma) = (model.site.x.len(), run.noise.level(f));
+    let is_whole = n <= ALWAYS_WHOLE || n <= EVER_WHOLE && (!is_precise(run, f) || f >= run.first);
+    // Precise values allow wider probes, which resolve flatter directions.
+    let rise = sigma * (f.abs().min(run.first - f) / sigma).cbrt().max(100.0);
+    // Probes outreach a step within the tolerance, so that they straddle any kink that it would meet.
+    let least_share = (10.0 * run.tolerance).clamp(1e-7, 1e-3);
+    let mut spacing = Spacing { length: rise.sqrt(), least_share, clearance: WIDE };
+    if model.maturity == Maturity::Blank {
+        inspect(run, model, Spacing { length: 1e-4, ..spacing }, Depth::Lines).await;
+    }
+    for pass in 1.. {
+        let inspection = inspect(run, model, spacing, if is_whole { Depth::Whole } else { Depth::Planes }).await;
+        let measured = || inspection.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)));
+        let is_flat = measured().all(|(_, second)| second.abs() < RESOLVED * sigma);
+        let is_narrow = is_flat || is_whole && !is_precise(run, f) && is_blurred(&inspection, sigma);
+        let can_widen = measured().any(|(ray, _)| ray.is_shared() && !ray.is_capped);
+        let is_wide = measured().any(|(ray, second)| ray.reach.abs() == model.spacing && second > MISJUDGED * ray.reach.powi(2));
+        if !(is_narrow && can_widen && pass < PASSES || is_wide && pass < 3) {
+            return inspection;
+        } else if is_flat {
+            spacing.least_share *= MISJUDGED;
+        }
+    }
+    unreachable!("the passes are limited")
+}
+
+async fn inspect(run: &mut Run, model: &mut Model, spacing: Spacing, depth: Depth) -> Inspection {
+    let mut survey = Survey::new(run, model, model.site.x.clone(), spacing);
+    survey.deepen(run, survey.cost_of(depth));
+    let inspection = survey.inspect(run, model, model.site.f).await;
+    model.clone_from(&inspection.model);
+    inspection
+}
+
+/// Whether noise hides the curvature along a direction that wider probes could still resolve.
+fn is_blurred(inspection: &Inspection, sigma: f64) -> bool {
+    let flat = inspection.principal.iter().filter(|(_, second)| *second < RESOLVED * sigma);
+    flat.count() > inspection.rays.iter().filter(|(ray, _)| ray.is_capped).count()
+}
+
+/// What the searched Newton step says against the point, if anything.
+fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
+    let (site, promise) = (&model.site, line.promise());
+    let gain = site.f - line.best().f;
+    // A step that gains as promised, and stays among the probes, ends where they vouch for the model.
+    let is_vouched = (0.5..2.0).contains(&(gain / promise)) && -line.slope <= model.spacing.powi(2) && is_precise(run, site.f);
+    let is_short = run.space.share(&site.x, &line.direction) <= run.tolerance;
+    if is_vouched {
+        None
+    } else if !run.is_negligible(site, &line.direction, gain) {
+        Some(Finding::Lower(line.best_site(&run.space)))
+    } else if promise.is_nan() || !is_short && promise > 4.0 * run.noise.nothing(site.f) {
+        Some(Finding::Doubt(Doubt::Promise(promise)))
+    } else {
+        None
+    }
+}
+
+async fn doubt_in(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
+    let Model { site: Site { f, .. }, depth, .. } = inspection.model;
+    if !inspection.is_complete {
+        return Some(Doubt::Failures);
+    } else if !is_precise(run, f) && (depth < Depth::Whole || is_blurred(inspection, run.noise.level(f))) {
+        return Some(Doubt::Blur);
+    }
+    let growths = growths(run, inspection).await;
+    if !is_precise(run, f) && growths.iter().any(|&growth| growth > QUARTIC_GROWTH) {
+        return Some(Doubt::Blur);
+    }
+    growths.into_iter().reduce(f64::min).filter(|&slowest| slowest < SMOOTH_GROWTH).map(Doubt::Kink)
+}
+
+/// How each clear second difference grows when it is taken again at four times the spacing.
+async fn growths(run: &mut Run, inspection: &Inspection) -> Vec<f64> {
+    let Site { x, f } = &inspection.model.site;
+    let (centre, sigma) = (Centre::new(&run.space, x.clone()), run.noise.level(*f));
+    let curved: Vec<(&Shift, f64, f64)> = (inspection.rays.iter().filter(|(ray, _)| ray.is_shared()))
+        .filter_map(|(ray, second)| Some((&ray.direction.unit, WIDE * ray.reach, second.filter(|&second| second >= RESOLVED * sigma)?)))
+        .collect();
+    let probes = curved.iter().flat_map(|&(unit, reach, _)| [reach, -reach].map(|reach| centre.probe(&run.space, &[(unit, reach)])));
+    let values = run.evaluate(probes.map(Query::from).collect()).await;
+    let growth = |(pair, (_, _, second)): (&[f64], &(_, _, f64))| ((pair[0] - f) + (pair[1] - f)) / (second - run.noise.nothing(*f));
+    values.chunks(2).zip(&curved).map(growth).filter(|growth| growth.is_finite()).collect()
+}
+
+/// Whether `lowest`, which is what the run will report, is not the point that was audited.
+fn is_another(run: &Run, line: &Line, lowest: &Site) -> bool {
+    let site = &line.origin;
+    let gain = line.best().f - lowest.f - 2.0 * run.noise.level(site.f);
+    gain > -line.slope && !run.is_negligible(site, &(&lowest.x - &site.x), gain)
+}
+
+fn converged(run: &Run, line: &Line, idle: &[usize]) -> Ending {
+    let (site, tolerance) = (&line.origin, run.tolerance);
+    let (share, nothing) = (run.space.share(&site.x, &line.direction), run.noise.nothing(site.f));
+    // A promise that the search could not keep is not left to gain.
+    let left = if line.promise() > nothing { (line.best().f - run.lowest_value()).abs() } else { line.promise().max(0.0) };
+    let (mut message, value, threshold) = if share <= tolerance && line.promise() > nothing || left > nothing {
+        (format!("the last step, {share:.1e} of the variables' sizes, is within the tolerance {tolerance:.1e}"), share, tolerance)
+    } else {
+        (format!("the gain left, {left:.1e}, is within four times the noise of f, {nothing:.1e}"), left, nothing)
+    };
+    let (idle_variables, names): (Vec<usize>, Vec<String>) = idle.iter().map(|&i| run.space.identify(i)).unzip();
+    if !names.is_empty() {
+        let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
+        message += &format!("; {}{more} had no effect", names[..names.len().min(MAX_NAMES)].join(", "));
+    }
+    Ending { idle_variables, ..Ending::new(Verdict::Converged, message, value, threshold) }
+}

@@ -1,0 +1,28 @@
+//! How spare slots become lines, then planes, then larger blocks, up to the whole Hessian.
+
+/// The probes that a block needs beyond the first along each of its directions.
+fn cost(size: usize) -> usize {
+    size * (size + 1) / 2
+}
+
+/// The cost of covering `count` directions with blocks of `size`, and one smaller for the rest.
+pub fn cost_of_cover(size: usize, count: usize) -> usize {
+    count.checked_div(size).map_or(0, |blocks| blocks * cost(size) + cost(count % size))
+}
+
+/// The sizes of the blocks that `slots` pay for among `count` directions: as even as may be.
+pub fn sizes(count: usize, largest: usize, slots: usize) -> Vec<usize> {
+    let largest = largest.min(count);
+    let even = (1..=largest).take_while(|&size| cost_of_cover(size, count) <= slots).last().unwrap_or(0);
+    let (mut count, mut slots) = (count, slots);
+    let mut sizes = Vec::new();
+    loop {
+        let larger = (even + 1).min(largest).min(count);
+        let size = if cost(larger) + cost_of_cover(even, count - larger) <= slots { larger } else { even.min(count) };
+        if size == 0 {
+            return sizes;
+        }
+        sizes.push(size);
+        (count, slots) = (count - size, slots - cost(size));
+    }
+}
