@@ -16,19 +16,19 @@ const PASSES: [f64; 6] = [1.0, 1.19, 0.87, 1.09, 0.93, 1.3];
 const AROUND: [f64; 8] = [0.0, 0.3, -0.3, 0.7, -0.6, 0.12, -0.12, 1.2];
 /// No step changes a variable by more than this many times its size.
 const MAX_STEP: f64 = 10.0;
-/// Most objectives are misfits, which end at zero. So the first length expects to lose no more than
-/// this many halves of a positive f; a lone length, which has no longer one beside it, twice that.
+/// Most objectives are misfits, which end at zero. So the first length is cut where its parabola would
+/// take a positive f below zero: at a slope of twice f. A lone length, with no longer one beside it, dares more.
 const MODEST: f64 = 2.0;
-const MODEST_ALONE: f64 = 4.0;
+const MODEST_ALONE: f64 = 6.0;
 const LEAST_EXPECTED: f64 = 1e-4;
-const MIN_SHRINK: f64 = 0.15;
+const MIN_SHRINK: f64 = 0.2;
 const MAX_SHRINK: f64 = 0.5;
-const MAX_STRETCH: f64 = 6.0;
+const MAX_STRETCH: f64 = 12.0;
 /// Another round must promise this share of the gain so far, over the rounds that a gradient takes.
-const WORTH_ALONE: f64 = 0.15;
+const WORTH_ALONE: f64 = 0.05;
 const WORTH: f64 = 0.5;
 /// A sample this many times further out says little about the shape of f at a length.
-const FAR: f64 = 3.0;
+const FAR: f64 = 2.5;
 const NEIGHBOUR: f64 = 4.5;
 
 /// The values known along x + t·direction, kept inside the bounds.
@@ -37,7 +37,8 @@ pub struct Line {
     pub direction: Vector,
     /// The derivative of f by t at the origin.
     pub slope: f64,
-    longest: f64,
+    /// The largest change of a variable at t = 1, as a share of its size.
+    pub share: f64,
     /// By rising length, from the origin on.
     samples: Vec<Sample>,
 }
@@ -51,15 +52,19 @@ pub struct Sample {
 impl Line {
     /// A `direction` that is too long is shortened.
     pub fn new(space: &Space, origin: Site, direction: Vector, slope: f64) -> Self {
-        let longest = MAX_STEP / space.share(&origin.x, &direction);
-        let shrink = longest.min(1.0);
+        let share = space.share(&origin.x, &direction);
+        let shrink = (MAX_STEP / share).min(1.0);
         Self {
             samples: vec![Sample { length: 0.0, f: origin.f }],
             origin,
             direction: direction * shrink,
             slope: slope * shrink,
-            longest: longest / shrink,
+            share: share * shrink,
         }
+    }
+
+    fn longest(&self) -> f64 {
+        (MAX_STEP / self.share).max(1.0)
     }
 
     /// The gain of a full Newton step.
@@ -151,12 +156,11 @@ impl Line {
         }
         let series = |first: f64, ratio: f64| -> Vec<f64> {
             let lengths = (0..run.width.min(AROUND.len())).map(|k| first * ratio.powi(k as i32));
-            lengths.filter(|&length| length <= self.longest).collect()
+            lengths.filter(|&length| length <= self.longest()).collect()
         };
         let best = self.best().length;
         if best == 0.0 {
-            let sigma = run.noise.level(self.origin.f);
-            return self.shorter(sigma).map_or_else(Vec::new, |length| series(length, 0.3));
+            return self.shorter(run).map_or_else(Vec::new, |length| series(length, 0.3));
         }
         let is_new = |length: f64| self.at(&run.space, length) != self.at(&run.space, best);
         match self.forecast().filter(|&(length, gain)| gain >= self.least_worthwhile_gain(run) && is_new(length)) {
@@ -174,7 +178,7 @@ impl Line {
         let modest = if count == 1 { MODEST_ALONE } else { MODEST } * self.origin.f / -self.slope;
         let expected = if modest > 0.0 { modest.clamp(LEAST_EXPECTED, 1.0) } else { 1.0 };
         let lengths = PASSES.into_iter().flat_map(|pass| LADDER.map(|rung| expected * rung * pass));
-        lengths.filter(|&length| length <= self.longest).take(count).collect()
+        lengths.filter(|&length| length <= self.longest()).take(count).collect()
     }
 
     fn least_worthwhile_gain(&self, run: &Run) -> f64 {
@@ -185,10 +189,10 @@ impl Line {
         (worth * gain / run.rounds_for(self.direction.len() + 1) as f64).max(2.0 * run.noise.level(before))
     }
 
-    /// A length below all that were tried, unless its gain would drown in the noise.
-    fn shorter(&self, sigma: f64) -> Option<f64> {
+    /// A length below all that were tried, unless it would be lost in the noise or the tolerance.
+    fn shorter(&self, run: &Run) -> Option<f64> {
         let shortest @ Sample { length, f } = self.samples[1];
-        if -self.slope * length < 0.3 * sigma {
+        if -self.slope * length < 0.3 * run.noise.level(self.origin.f) || length * self.share <= run.tolerance {
             return None;
         }
         if f.is_infinite() {
@@ -215,7 +219,7 @@ impl Line {
         let slope = chord(previous) + bend * (here - previous.length);
         let farthest = match self.samples.iter().find(|sample| sample.length > here) {
             Some(next) => here * (next.length / here).powf(0.6),
-            None => (MAX_STRETCH * here).min(self.longest),
+            None => (MAX_STRETCH * here).min(self.longest()),
         };
         let lowest = if bend > 0.0 { here - 0.5 * slope / bend } else { farthest };
         let length = lowest.min(farthest).max(0.1 * here);

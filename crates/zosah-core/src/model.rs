@@ -18,9 +18,9 @@ const MAX_STRIDE: f64 = 1e-3;
 /// The error of a change of slope, in σ over the spacing.
 const SLOPE_ERROR: f64 = 4.0;
 /// How far the cubic term along a step may change the curvature that is learned from it.
-const MAX_CUBIC: f64 = 2.0;
+const MAX_CUBIC: f64 = 3.0;
 /// For each variable, the share of a step's curvature that may be cubic if its lowest point is to be inferred.
-const NEARLY_QUADRATIC: f64 = 0.001;
+const NEARLY_QUADRATIC: f64 = 0.0005;
 const MAX_INFERENCE: f64 = 3.0;
 
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Model {
         }
     }
 
-    /// Whether the length of its step rests on more than the scales and a few stray curvatures.
+    /// Whether the length of its step rests on more than the scales.
     pub fn has_step_length(&self) -> bool {
         self.maturity == Maturity::Learned
     }

@@ -1,5 +1,7 @@
 //! The noise level σ of the objective: read from the digits of its values, and measured.
 
+use std::ops::RangeInclusive;
+
 use crate::{
     Query,
     Vector,
@@ -17,8 +19,8 @@ const LEAST_TWIN_NOISE: f64 = 1e-9;
 const TWINS: usize = 4;
 const MOST_TWINS: usize = 16;
 const LINE_POINTS: usize = 7;
-/// Differences of this order cancel the smooth part of f along a short line.
-const ORDER: usize = 3;
+/// Differences of these orders cancel the smooth part of f along a short line.
+const ORDERS: RangeInclusive<usize> = 3..=5;
 const WIDENINGS: usize = 4;
 const WIDENING: f64 = 30.0;
 
@@ -111,7 +113,7 @@ impl Noise {
     /// Reads σ from the values at points too close to `f`'s for the objective to really differ.
     pub fn read_twins(&mut self, f: f64, twins: &[f64]) {
         let values: Vec<f64> = twins.iter().copied().chain([f]).filter(|v| v.is_finite()).collect();
-        if let Some(sigma) = scatter_of(&values, 1) {
+        if let Some(sigma) = scatter_of(&values, 1..=1) {
             self.record(if sigma > LEAST_TWIN_NOISE * f.abs() { sigma } else { 0.0 }, f);
         }
     }
@@ -147,7 +149,7 @@ pub async fn measure(run: &mut Run, site: &mut Site, stride: &Vector) {
         let queries = twins(run, &site.x, TWINS.next_multiple_of(run.width).min(MOST_TWINS));
         let mut values = run.evaluate(queries).await;
         values.retain(|value| value.is_finite());
-        if let Some(sigma) = scatter_of(&values, 1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f)) {
+        if let Some(sigma) = scatter_of(&values, 1..=1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f)) {
             site.f = values.iter().sum::<f64>() / values.len() as f64;
             return run.noise.record(sigma, site.f);
         }
@@ -171,7 +173,7 @@ async fn measure_along(run: &mut Run, site: &Site, stride: &Vector) {
             values.windows(2).filter(|pair| pair[0] == pair[1] && pair[0].is_finite()).count();
         let share = run.space.share(&site.x, &stride);
         if 2 * ties < LINE_POINTS - 1 || share * WIDENING * reach > 0.1 {
-            if let Some(sigma) = scatter_of(&values, ORDER) {
+            if let Some(sigma) = scatter_of(&values, ORDERS) {
                 run.noise.record(sigma, site.f);
             }
             return;
@@ -180,15 +182,22 @@ stride *= WIDENING;
 }
 }
 
-/// The σ that explains the differences of `order` among evenly spaced values.
-fn scatter_of(values: &[f64], order: usize) -> Option<f64> {
+/// The σ that explains the differences among evenly spaced values, at the first of `orders` at which
+/// they change sign. Those of one sign are still the shape of f.
+fn scatter_of(values: &[f64], orders: RangeInclusive<usize>) -> Option<f64> {
     let mut differences = values.to_vec();
-    let mut variance_gain = 1.0;
-    for k in 1..=order {
+    let (mut variance_gain, mut sigma) = (1.0, None);
+    for order in 1..=*orders.end() {
         differences = differences.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        variance_gain *= 4.0 - 2.0 / k as f64;
+        variance_gain *= 4.0 - 2.0 / order as f64;
+        let known: Vec<f64> = differences.iter().copied().filter(|difference| difference.is_finite()).collect();
+        if orders.contains(&order) && !known.is_empty() {
+            let length = known.iter().fold(0.0, |sum: f64, &difference| sum.hypot(difference));
+            sigma = Some(length / (variance_gain * known.len() as f64).sqrt());
+            if known.iter().any(|difference| difference.signum() != known[0].signum()) {
+                break;
+            }
+        }
     }
-    differences.retain(|difference| difference.is_finite());
-    let length = differences.iter().fold(0.0, |sum: f64, &difference| sum.hypot(difference));
-    (!differences.is_empty()).then(|| length / (variance_gain * differences.len() as f64).sqrt())
+    sigma
 }

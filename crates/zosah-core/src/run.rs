@@ -11,6 +11,8 @@ use crate::{Batch, Point, Query, Settings, Vector, noise::Noise, space::Space, w
 pub const FAILED: f64 = f64::INFINITY;
 /// Values past this size would overflow in differences and squares.
 pub const MAX_VALUE: f64 = 1e300;
+/// Up to here the whole Hessian is cheap enough to be part of every audit.
+pub const FEW_VARIABLES: usize = 40;
 /// Noise is slight below these shares of all that was gained, or of the value itself.
 const NOISE_OF_GAIN: f64 = 1e-8;
 const NOISE_OF_VALUE: f64 = 1e-10;
@@ -39,6 +41,7 @@ pub struct Run {
     pub rng: ChaCha8Rng,
     pub step: u64,
     //DBG pub rounds: usize,
+    pub evaluations: usize,
     pub failures: usize,
     /// The value at the start.
     pub first: f64,
@@ -60,6 +63,7 @@ impl Run {
             rng: ChaCha8Rng::seed_from_u64(settings.seed),
             step: 0,
             //DBG rounds: 0,
+            evaluations: 0,
             failures: 0,
             first: FAILED,
             varied: false,
@@ -78,6 +82,7 @@ impl Run {
         self.mailbox.lock().batch = Batch { step: self.step, queries };
         suspend().await;
         let mut values = std::mem::take(&mut self.mailbox.lock().values);
+        self.evaluations += points.len();
         values.resize(points.len(), FAILED);
         //DBG self.rounds += self.rounds_for(points.len());
         for (point, value) in points.into_iter().zip(&mut values) {
@@ -122,13 +127,15 @@ impl Run {
 
     /// Whether a `gain` by a `step` from `site` is within the noise, or both are within the tolerance.
     pub fn is_negligible(&self, site: &Site, step: &Vector, gain: f64) -> bool {
-        let is_small = gain <= self.tolerance * (self.first - site.f);
+        // Among many variables a short step may only mean that a flat direction is yet to be learned.
+        let share = if step.len() <= FEW_VARIABLES { self.tolerance } else { self.tolerance.powi(2) };
+        let is_small = gain <= share * (self.first - site.f);
         gain <= self.noise.nothing(site.f) || is_small && self.space.share(&site.x, step) <= self.tolerance
     }
 
     /// Whether the noise at `f`, or the last digit, is a real part of all that was gained.
     pub fn is_noisy(&self, f: f64) -> bool {
-        self.noise.scatter(f) > self.tolerable_noise(f) || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f)
+        self.noise.scatter(f) > self.tolerable_noise(f) || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f).max(1e-290)
     }
 
     /// The most noise under which a point with the value `f` may be called a minimum.

@@ -25,7 +25,6 @@ const LEAST_REMAINDER: f64 = 0.2;
 /// A descent is stuck after this many failed line searches, or steps within the noise, in a row.
 const MAX_FAILURES: usize = 3;
 const MAX_IDLE: usize = 10;
-const TRUST: f64 = 0.1;
 
 pub struct Descent<'a> {
     options: &'a Adaptive,
@@ -39,7 +38,6 @@ pub struct Descent<'a> {
     /// Steps since f last fell clearly, and its value then.
     idle: usize,
     mark: f64,
-    trusted: bool,
 }
 
 /// A line with the lowest point on it, and the model that it came from.
@@ -52,7 +50,7 @@ struct Refuge {
 impl<'a> Descent<'a> {
     pub fn new(options: &'a Adaptive, model: Model) -> Self {
         let (schedule, mark) = (Schedule::default(), model.site.f);
-        Self { options, model, schedule, refuge: None, failures: 0, blocked: 0, idle: 0, mark, trusted: true }
+        Self { options, model, schedule, refuge: None, failures: 0, blocked: 0, idle: 0, mark }
     }
 
     /// The model at the point where steps end.
@@ -62,8 +60,8 @@ impl<'a> Descent<'a> {
             //DBG if crate::dbg() { eprintln!("step {} rounds {} f {:.6e} slope {:.2e} sigma {:.1e} h {:.1e} {:?} ref {}", run.step, run.rounds, self.model.site.f, line.slope, run.noise.level(self.model.site.f), self.model.spacing, self.model.depth, self.refuge.is_some()); }
             self.note_progress(run);
             if !self.is_over(run, &line) {
-                run.step += 1;
                 self.step_along(run, line).await;
+                run.step += 1;
             } else if let Some(Refuge { model, line, .. }) = self.refuge.take() {
                 self.model = model;
                 self.settle(run, &line).await;
@@ -85,7 +83,8 @@ impl<'a> Descent<'a> {
 
     fn is_over(&self, run: &Run, line: &Line) -> bool {
         let site = &self.model.site;
-        let can_descend = line.slope < 0.0 && self.failures < MAX_FAILURES && self.idle <= MAX_IDLE;
+        let max_failures = if line.share <= run.tolerance { 1 } else { MAX_FAILURES };
+        let can_descend = line.slope < 0.0 && self.failures < max_failures && self.idle <= MAX_IDLE;
         // Under heavy noise, steps that promise less than the noise still close in on the minimum.
         let is_level = self.model.is_measured && !run.is_noisy(site.f) && run.is_negligible(site, &line.direction, line.promise());
         let is_at_wall = run.wall.is_some() && line.promise() < least_real_gain(run);
@@ -115,7 +114,7 @@ impl<'a> Descent<'a> {
     fn speculates(&self, run: &Run, line: &Line, attempt: usize) -> bool {
         let rounds = run.rounds_for(line.direction.len() + 1);
         let pays = match attempt {
-            0 => self.refuge.is_some() || rounds <= SPECULATION_ROUNDS && self.model.has_step_length() && (self.trusted || rounds == 1),
+            0 => self.refuge.is_some() || rounds <= SPECULATION_ROUNDS && self.model.has_step_length(),
             _ => rounds == 1 && attempt < SPECULATIONS && !line.is_blocked(),
         };
         pays && self.options.speculation && run.width > 1 && run.noise.is_measured()
@@ -150,7 +149,6 @@ impl<'a> Descent<'a> {
     async fn settle(&mut self, run: &mut Run, line: &Line) {
         let length = line.best().length;
         let mut site = line.best_site(&run.space);
-        self.trusted = length >= TRUST;
         self.failures = if length > 0.0 { 0 } else { self.failures + 1 };
         self.blocked = if line.is_blocked() { self.blocked + 1 } else { 0 };
         if self.blocked > 0 && self.blocked + self.failures > 1 {

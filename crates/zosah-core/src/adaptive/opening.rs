@@ -14,7 +14,7 @@ const BLIND_SPACING: f64 = 0.0187654321;
 const LEAST_SPACING: f64 = 0.0000987654321;
 const MOST_SPACING: f64 = 0.0987654321;
 /// In square roots of the relative noise.
-const NOISE_SPACING: f64 = 2.987654321;
+const NOISE_SPACING: f64 = 1.987654321;
 /// Up to this width, looking at the noise before the first probes costs no round.
 const NARROW: usize = 2;
 const MOST_TWINS: usize = 8;

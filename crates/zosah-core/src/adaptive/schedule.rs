@@ -4,16 +4,16 @@ use crate::{
     Adaptive, Vector,
     model::{Depth, Model},
     run::{Run, Site},
-    survey::{Spacing, Survey},
+    survey::{Spacing, Survey, probes_for_all_curvatures},
 };
 
 /// Steps between two measurements of every plane, if spare slots have not paid for one.
-const PERIOD: usize = 15;
+const PERIOD: usize = 12;
 /// Noise threatens a forward gradient when a step gains less than this many σ for each variable.
-const THREAT: f64 = 36.0;
+const THREAT: f64 = 10.0;
 /// The least spacing in √σ: for slopes alone, and where curvature is measured too.
 const NOISE_SPACING: f64 = 3.3;
-const NOISE_SPACING_DEEP: f64 = 8.5;
+const NOISE_SPACING_DEEP: f64 = 7.7;
 /// The least spacing as a share of the step. Wide central differences smooth over ripples.
 const STEP_SHARE: f64 = 1e-4;
 const STEP_SHARE_DEEP: f64 = 0.03;
@@ -51,7 +51,7 @@ impl Schedule {
         let (n, sigma) = (x.len(), run.noise.level(f));
         let is_threatened = gain < THREAT * sigma * n as f64;
         let is_due = options.planes && (is_threatened || self.steps_since_planes >= PERIOD);
-        let is_deep = is_due || options.planes && run.spare_slots(n + others) >= n;
+        let is_deep = is_due || options.planes && run.spare_slots(n + others) >= probes_for_all_curvatures(n);
         let (noise_spacing, share) =
             if is_deep { (NOISE_SPACING_DEEP, STEP_SHARE_DEEP) } else { (NOISE_SPACING, STEP_SHARE) };
         let spacing = Spacing::of((noise_spacing * sigma.sqrt()).max(share * (gain / n as f64).sqrt()));

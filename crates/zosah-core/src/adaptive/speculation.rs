@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Probes that need further rounds are dropped unless the trial point has this share of the best gain.
-const WORTH_FINISHING: f64 = 0.5;
+const WORTH_FINISHING: f64 = 0.8;
 /// With this many slots to spare, half of them try the way of steepest descent.
 const SECOND_LINE: usize = 6;
 /// A value this many σ above another is as good.

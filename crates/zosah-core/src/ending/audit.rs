@@ -2,29 +2,27 @@
 //! and a walk.
 
 use super::{
-    Doubt,
-    walk::{Walk, walk},
+    Doubt, smoothness::{self, WIDE},
+    walk::{FIRST_STRIDE, Walk, walk},
 };
 use crate::{
-    Ending, Query, Verdict,
+    Ending, Verdict,
     line::Line,
     model::{Depth, Maturity, Model},
     noise,
-    run::{Run, Site},
-    shift::{Centre, Shift},
+    run::{FEW_VARIABLES, Run, Site},
     survey::{Inspection, Spacing, Survey},
 };
 
-/// A smooth second difference grows 16 times from h to 4h, and one across a kink 4 times.
-pub const SMOOTH_GROWTH: f64 = 8.0;
-const WIDE: f64 = 4.0;
-/// One that grows this much is held up by the walls of a curved valley, not by its floor.
-const QUARTIC_GROWTH: f64 = 1e9;
-/// A second difference of this many σ is clearly there.
-const RESOLVED: f64 = 10.0;
-/// Up to here the whole Hessian is always measured, and up to the second if planes could mislead.
-const ALWAYS_WHOLE: usize = 40;
-const EVER_WHOLE: usize = 300;
+/// Second differences in σ: what probes aim at, what is clearly there although the centre may be
+/// the luckiest of many values, and what makes the noise beside the point.
+const AIM: f64 = 100.0;
+pub const RESOLVED: f64 = 30.0;
+const SHARP: f64 = 1e5;
+/// The whole Hessian is measured up to the first if planes could mislead, and up to the second if it
+/// adds at most half to the cost of the run.
+const WHOLE_IF_NEEDED: usize = 300;
+const WHOLE_IF_CHEAP: usize = 1000;
 const PASSES: usize = 5;
 /// Probes this many times too wide, or too narrow to show anything, are taken again.
 const MISJUDGED: f64 = 30.0;
@@ -45,7 +43,6 @@ pub enum Finding {
 
 /// Audits `model`'s point, and leaves in `model` what was measured.
 pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
-    run.step += 1;
     if run.wall.take().is_some_and(|wall| wall.distance(&model.site.x) < AT_WALL) {
         return Finding::Doubt(Doubt::Failures);
     }
@@ -58,17 +55,19 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
     if line.promise() > 0.3 * sigma {
         line.search(run).await;
     }
+    //DBG if crate::dbg() { eprintln!("f {:e} sigma {sigma:e} promise {:e} gain {:e} seconds {:?}", site.f, line.promise(), site.f - line.best().f, inspection.principal.iter().map(|p| p.1 / sigma).collect::<Vec<_>>()); }
     let doubt = match judge_step(run, model, &line) {
         Some(Finding::Doubt(doubt)) => Some(doubt),
         Some(finding) => return finding,
         None => doubt_in(run, &inspection).await,
     };
 
+    let is_noisy = run.is_noisy(site.f) && !is_sharp(&inspection, sigma);
     let floor = line.best().f;
     let flat = inspection.principal.into_iter().filter(|(_, second)| *second < RESOLVED * sigma);
     match (walk(run, model, floor, flat.map(|(direction, _)| direction).collect()).await, doubt) {
         (Walk::Lower(site), _) => Finding::Elsewhere(site),
-        _ if run.is_noisy(site.f) => Finding::Doubt(Doubt::Noise),
+        _ if is_noisy => Finding::Doubt(Doubt::Noise),
         (_, Some(doubt)) | (Walk::Doubt(doubt), _) => Finding::Doubt(doubt),
         (Walk::Enclosed { idle }, None) => match run.lowest().filter(|lowest| is_another(run, &line, lowest)) {
             Some(lowest) => Finding::Lower(lowest),
@@ -85,9 +84,11 @@ fn is_precise(run: &Run, f: f64) -> bool {
 async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
     let f = model.site.f;
     let (n, sigma) = (model.site.x.len(), run.noise.level(f));
-    let is_whole = n <= ALWAYS_WHOLE || n <= EVER_WHOLE && (!is_precise(run, f) || f >= run.first);
+    let is_whole = n <= FEW_VARIABLES
+        || n <= WHOLE_IF_NEEDED && (!is_precise(run, f) || f >= run.first)
+        || n <= WHOLE_IF_CHEAP && n * n <= run.evaluations;
     // Precise values allow wider probes, which resolve flatter directions.
-    let rise = sigma * (f.abs().min(run.first - f) / sigma).cbrt().max(100.0);
+    let rise = sigma * (f.abs().min(run.first - f) / sigma).cbrt().max(AIM * (n as f64 / 10.0).max(1.0).sqrt());
     // Probes outreach a step within the tolerance, so that they straddle any kink that it would meet.
     let least_share = (10.0 * run.tolerance).clamp(1e-7, 1e-3);
     let mut spacing = Spacing { length: rise.sqrt(), least_share, clearance: WIDE };
@@ -98,7 +99,7 @@ async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
         let inspection = inspect(run, model, spacing, if is_whole { Depth::Whole } else { Depth::Planes }).await;
         let measured = || inspection.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)));
         let is_flat = measured().all(|(_, second)| second.abs() < RESOLVED * sigma);
-        let is_narrow = is_flat || is_whole && !is_precise(run, f) && is_blurred(&inspection, sigma);
+        let is_narrow = is_flat || is_whole && !is_precise(run, f) && is_blurred(run, &inspection);
         let can_widen = measured().any(|(ray, _)| ray.is_shared() && !ray.is_capped);
         let is_wide = measured().any(|(ray, second)| ray.reach.abs() == model.spacing && second > MISJUDGED * ray.reach.powi(2));
         if !(is_narrow && can_widen && pass < PASSES || is_wide && pass < 3) {
@@ -119,9 +120,16 @@ async fn inspect(run: &mut Run, model: &mut Model, spacing: Spacing, depth: Dept
 }
 
 /// Whether noise hides the curvature along a direction that wider probes could still resolve.
-fn is_blurred(inspection: &Inspection, sigma: f64) -> bool {
-    let flat = inspection.principal.iter().filter(|(_, second)| *second < RESOLVED * sigma);
-    flat.count() > inspection.rays.iter().filter(|(ray, _)| ray.is_capped).count()
+fn is_blurred(run: &Run, inspection: &Inspection) -> bool {
+    let Site { x, f } = &inspection.model.site;
+    let (sizes, resolved) = (run.space.sizes(x), RESOLVED * run.noise.level(*f));
+    inspection.principal.iter().any(|(direction, second)| *second < resolved && direction.share_of(&sizes) < FIRST_STRIDE)
+}
+
+/// Whether even probes as short as the tolerance allows rise far above the noise, every way.
+fn is_sharp(inspection: &Inspection, sigma: f64) -> bool {
+    let along_rays = inspection.rays.iter().map(|(_, second)| second.unwrap_or(0.0));
+    along_rays.chain(inspection.principal.iter().map(|(_, second)| *second)).all(|second| second >= SHARP * sigma)
 }
 
 /// What the searched Newton step says against the point, if anything.
@@ -129,13 +137,12 @@ fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
     let (site, promise) = (&model.site, line.promise());
     let gain = site.f - line.best().f;
     // A step that gains as promised, and stays among the probes, ends where they vouch for the model.
-    let is_vouched = (0.5..2.0).contains(&(gain / promise)) && -line.slope <= model.spacing.powi(2) && is_precise(run, site.f);
-    let is_short = run.space.share(&site.x, &line.direction) <= run.tolerance;
+    let is_vouched = (0.8..1.25).contains(&(gain / promise)) && -line.slope <= model.spacing.powi(2) && is_precise(run, site.f);
     if is_vouched {
         None
     } else if !run.is_negligible(site, &line.direction, gain) {
         Some(Finding::Lower(line.best_site(&run.space)))
-    } else if promise.is_nan() || !is_short && promise > 4.0 * run.noise.nothing(site.f) {
+    } else if promise.is_nan() || line.share > run.tolerance && promise > 4.0 * run.noise.nothing(site.f) {
         Some(Finding::Doubt(Doubt::Promise(promise)))
     } else {
         None
@@ -144,29 +151,13 @@ fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
 
 async fn doubt_in(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
     let Model { site: Site { f, .. }, depth, .. } = inspection.model;
+    let sigma = run.noise.level(f);
     if !inspection.is_complete {
         return Some(Doubt::Failures);
-    } else if !is_precise(run, f) && (depth < Depth::Whole || is_blurred(inspection, run.noise.level(f))) {
+    } else if !is_precise(run, f) && !is_sharp(inspection, sigma) && (depth < Depth::Whole || is_blurred(run, inspection)) {
         return Some(Doubt::Blur);
     }
-    let growths = growths(run, inspection).await;
-    if !is_precise(run, f) && growths.iter().any(|&growth| growth > QUARTIC_GROWTH) {
-        return Some(Doubt::Blur);
-    }
-    growths.into_iter().reduce(f64::min).filter(|&slowest| slowest < SMOOTH_GROWTH).map(Doubt::Kink)
-}
-
-/// How each clear second difference grows when it is taken again at four times the spacing.
-async fn growths(run: &mut Run, inspection: &Inspection) -> Vec<f64> {
-    let Site { x, f } = &inspection.model.site;
-    let (centre, sigma) = (Centre::new(&run.space, x.clone()), run.noise.level(*f));
-    let curved: Vec<(&Shift, f64, f64)> = (inspection.rays.iter().filter(|(ray, _)| ray.is_shared()))
-        .filter_map(|(ray, second)| Some((&ray.direction.unit, WIDE * ray.reach, second.filter(|&second| second >= RESOLVED * sigma)?)))
-        .collect();
-    let probes = curved.iter().flat_map(|&(unit, reach, _)| [reach, -reach].map(|reach| centre.probe(&run.space, &[(unit, reach)])));
-    let values = run.evaluate(probes.map(Query::from).collect()).await;
-    let growth = |(pair, (_, _, second)): (&[f64], &(_, _, f64))| ((pair[0] - f) + (pair[1] - f)) / (second - run.noise.nothing(*f));
-    values.chunks(2).zip(&curved).map(growth).filter(|growth| growth.is_finite()).collect()
+    smoothness::check(run, inspection, is_precise(run, f)).await
 }
 
 /// Whether `lowest`, which is what the run will report, is not the point that was audited.
@@ -178,12 +169,12 @@ fn is_another(run: &Run, line: &Line, lowest: &Site) -> bool {
 
 fn converged(run: &Run, line: &Line, idle: &[usize]) -> Ending {
     let (site, tolerance) = (&line.origin, run.tolerance);
-    let (share, nothing) = (run.space.share(&site.x, &line.direction), run.noise.nothing(site.f));
-    // A promise that the search could not keep is not left to gain.
-    let left = if line.promise() > nothing { (line.best().f - run.lowest_value()).abs() } else { line.promise().max(0.0) };
-    let (mut message, value, threshold) = if share <= tolerance && line.promise() > nothing || left > nothing {
+    let (share, nothing) = (line.share, run.noise.nothing(site.f));
+    let (mut message, value, threshold) = if share <= tolerance && line.promise() > nothing {
         (format!("the last step, {share:.1e} of the variables' sizes, is within the tolerance {tolerance:.1e}"), share, tolerance)
     } else {
+        // A larger promise was either kept by the last step, or shown by it to be empty.
+        let left = if line.promise() > nothing { 0.0 } else { line.promise().max(0.0) };
         (format!("the gain left, {left:.1e}, is within four times the noise of f, {nothing:.1e}"), left, nothing)
     };
     let (idle_variables, names): (Vec<usize>, Vec<String>) = idle.iter().map(|&i| run.space.identify(i)).unzip();

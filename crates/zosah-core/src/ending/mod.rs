@@ -1,6 +1,7 @@
 //! When to stop. `converged` is said only of a point that has passed an audit.
 
 mod audit;
+mod smoothness;
 mod walk;
 
 use crate::{Ending, Verdict, run::{MAX_VALUE, Run, Site}};
@@ -20,8 +21,8 @@ pub enum Doubt {
     Promise(f64),
     /// The noise hides the curvature in some direction.
     Blur,
-    /// A second difference grew by only this factor from h to 4h.
-    Kink(f64),
+    /// What happens from h to 4h, by how much, and the limit for a smooth f.
+    Kink(&'static str, f64, f64),
     Failures,
     /// f stays level along this variable.
     Plateau(String),
@@ -43,10 +44,10 @@ impl Doubt {
                 nothing,
             ),
             Self::Blur => (format!("the noise of f, about {sigma:.1e}, hides its curvature along a flat valley"), sigma, run.tolerable_noise(f)),
-            Self::Kink(growth) => (
-                format!("f has a kink here: a second difference grew {growth:.1} times from h to 4h, where {} would be smooth", audit::SMOOTH_GROWTH),
-                *growth,
-                audit::SMOOTH_GROWTH,
+            Self::Kink(sign, value, limit) => (
+                format!("f has a kink here: at four times the spacing, {sign} by {value:.2}, against a limit of {limit}"),
+                *value,
+                *limit,
             ),
             Self::Failures => ("points right beside the best one fail".into(), run.failures as f64, 0.0),
             Self::Plateau(name) => (format!("f stays level, within {nothing:.1e}, along {name}"), 0.0, nothing),

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The first and the longest stride, as shares of the variables' sizes.
-const FIRST_STRIDE: f64 = 0.01;
+pub const FIRST_STRIDE: f64 = 0.01;
 const LAST_STRIDE: f64 = 1e4;
 /// A dip may lie between the last level stride and the first that rose.
 const BISECTIONS: usize = 4;
@@ -31,6 +31,8 @@ struct Walker {
     /// The stride at which a bound is met.
     limit: f64,
     stride: f64,
+    /// The stride at which a level f counts as level for good.
+    last: f64,
     /// The longest stride at which f was level, and the shortest at which it had risen.
     level: f64,
     risen: f64,
@@ -52,17 +54,30 @@ pub async fn walk(run: &mut Run, model: &Model, floor: f64, doubtful: Vec<Shift>
         let values = run.evaluate(probes.map(Query::from).collect()).await;
         let lowest = (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
         if values[lowest] < floor - nothing {
-            let Walker { direction, stride, .. } = &*active[lowest];
-            if let Shift::Axis(i, length) = *direction {
-                run.space.scale[i] = run.space.scale[i].max(length.abs() * stride);
-            }
-            return Walk::Lower(Site { x: run.space.settle(&centre.moved(&[(direction, *stride)])), f: values[lowest] });
+            return Walk::Lower(follow(run, &centre, active[lowest], values[lowest]).await);
         }
         for (walker, value) in active.iter_mut().zip(values) {
             walker.go_on(value - f, nothing);
         }
     }
     judge(run, x, &walkers)
+}
+
+/// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
+async fn follow(run: &mut Run, centre: &Centre, walker: &Walker, f: f64) -> Site {
+    let at = |run: &Run, stride: f64| run.space.settle(&centre.moved(&[(&walker.direction, stride)]));
+    let mut stride = walker.stride;
+    let mut lowest = Site { x: at(run, stride), f };
+    while stride < walker.limit && super::unbounded(run, &lowest).is_none() {
+        stride = (10.0 * stride).min(walker.limit);
+        let x = at(run, stride);
+        match run.value_at(&x).await {
+            f if f < lowest.f => lowest = Site { x, f },
+            _ => break,
+        }
+    }
+    run.space.raise_scales(&(&lowest.x - &centre.x));
+    lowest
 }
 
 /// Two walkers for each axis, in order, then two for each other direction.
@@ -111,7 +126,9 @@ impl Walker {
         let strides = direction.components().filter(|&(_, part)| part != 0.0).map(|(i, part)| space.room(i, x[i], part) / part.abs());
         let limit = strides.fold(f64::INFINITY, f64::min);
         let stride = first.min(limit);
-        Self { direction, limit, stride, level: 0.0, risen: f64::INFINITY, bisections: 0, is_done: stride <= 0.0, has_effect: false }
+        // A tiny size may be a zero in disguise, so an axis is followed at least to a change of 1.
+        let last = if let Shift::Axis(_, size) = direction { LAST_STRIDE.max(size.abs().recip()) } else { LAST_STRIDE };
+        Self { direction, limit, stride, last, level: 0.0, risen: f64::INFINITY, bisections: 0, is_done: stride <= 0.0, has_effect: false }
     }
 
     fn go_on(&mut self, rise: f64, nothing: f64) {
@@ -128,13 +145,13 @@ impl Walker {
             self.is_done = self.level < FIRST_STRIDE || self.bisections > BISECTIONS;
             self.stride = 0.5 * (self.level + self.risen);
         } else {
-            self.is_done = self.stride >= self.limit.min(LAST_STRIDE);
+            self.is_done = self.stride >= self.limit.min(self.last);
             self.stride = (10.0 * self.stride).min(self.limit);
         }
     }
 
     fn is_on_plateau(&self) -> bool {
-        self.level >= LAST_STRIDE
+        self.level >= self.last
     }
 }
 

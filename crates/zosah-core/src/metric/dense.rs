@@ -7,11 +7,10 @@ use crate::{Matrix, Vector, shift::Shift, spectrum::Spectrum};
 const NEGLIGIBLE: f64 = 1e-11;
 /// How far one step may lower the curvature of the directions that it did not explore.
 const MAX_SELF_SCALE: f64 = 12.0;
+/// The weight of the bolder of two estimates of that.
+const STEP_WEIGHT: f64 = 0.2;
 /// BFGS mends a metric that is too long sooner than one that is too short.
-const FIRST_SURPLUS: f64 = 2.0;
-const RESIZE_MIX: f64 = 0.7;
-const SCALE_MIX: f64 = 0.3;
-const SCALE_OLD: f64 = 1.0;
+const FIRST_SURPLUS: f64 = 2.5;
 
 #[derive(Clone)]
 pub struct Dense {
@@ -19,12 +18,11 @@ pub struct Dense {
     columns: Matrix,
     /// W = L⁻ᵀ, kept beside L so that no step has to solve with it. WWᵀ ≈ H.
     duals: Matrix,
-    explored: usize,
 }
 
 impl Dense {
     pub fn diagonal(scale: &Vector) -> Self {
-        Self { columns: Matrix::from_diagonal(scale), duals: Matrix::from_diagonal(&scale.map(f64::recip)), explored: 0 }
+        Self { columns: Matrix::from_diagonal(scale), duals: Matrix::from_diagonal(&scale.map(f64::recip)) }
     }
 
     pub fn columns(&self) -> &Matrix {
@@ -141,15 +139,13 @@ impl Dense {
         }
         // Two estimates of how much too short the metric is: from the change, and from the step.
         let (by_change, by_step) = (curvature / (y_length * y_length), length * length / curvature);
-        let shortfall = |mix: f64| by_change.powf(1.0 - mix) * by_step.powf(mix);
         let growth = match unexplored {
-            Unexplored::Resize => FIRST_SURPLUS * shortfall(RESIZE_MIX),
-            Unexplored::Adjust => shortfall(SCALE_MIX).clamp(1.0, MAX_SELF_SCALE),
+            Unexplored::Resize => FIRST_SURPLUS * by_step,
+            Unexplored::Adjust => (by_change.powf(1.0 - STEP_WEIGHT) * by_step.powf(STEP_WEIGHT)).clamp(1.0, MAX_SELF_SCALE),
             Unexplored::Keep => 1.0,
         };
-        self.explored += 1;
+        let factor = growth.sqrt();
         for c in 0..step.len() {
-            let factor = if c < self.explored && unexplored == Unexplored::Adjust { growth.powf(0.5 * SCALE_OLD) } else { growth.sqrt() };
             self.columns.column_mut(c).axpy(-factor * y[c] / curvature, step, factor);
             self.duals.column_mut(c).scale_mut(factor.recip());
         }

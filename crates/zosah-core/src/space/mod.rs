@@ -1,22 +1,11 @@
 //! The search space: the free variables, each linear or logarithmic and with a scale.
 
-use crate::{InvalidInput, Point, Rounding, Variable, Vector};
+mod axis;
+mod scale;
 
-const KINDRED_PULL_BOX: f64 = 0.9;
-/// Positive bounds this far apart make a variable logarithmic.
-const LOG_SPAN: f64 = 100.0;
-/// A start on a lower bound this far below the upper one means "zero, but for a division".
-const NEAR_ZERO_SPAN: f64 = 1e6;
-/// A box this many times wider than the start says nothing about the scale.
-const LOOSE_BOX: f64 = 1000.0;
-const BOX_SHARE: f64 = 0.33;
-const MAX_LOG_SCALE: f64 = 2.0;
-/// A start this far below its floor is either in units of its own, or a zero in disguise.
-const TINY_START: f64 = 0.01;
-/// Scales that differ by less than this factor are taken for one kind of quantity.
-const KINDRED: f64 = 8.0;
-const KINDRED_PULL: f64 = 0.85;
-const START_FLOOR: f64 = 0.1;
+use crate::{InvalidInput, Point, Variable, Vector};
+use axis::Axis;
+
 /// A probe spans at least this many steps of `f64`, and this many of a variable's rounding.
 const FLOAT_STEPS: f64 = 500.0;
 const ROUNDING_STEPS: f64 = 3.0;
@@ -36,13 +25,6 @@ pub struct Space {
     is_plain: bool,
 }
 
-/// One free variable. A logarithmic one has the coordinate ln(x / start).
-struct Axis {
-    index: usize,
-    variable: Variable,
-    logarithmic: bool,
-}
-
 impl Space {
     pub fn new(variables: &[Variable]) -> Result<Self, InvalidInput> {
         let mut axes = Vec::with_capacity(variables.len());
@@ -56,15 +38,11 @@ impl Space {
         }
         let gather =
             |of: &dyn Fn(&Axis) -> f64| Vector::from_iterator(axes.len(), axes.iter().map(of));
-        let largest =
-            gather(&|axis| if axis.logarithmic { 0.0 } else { axis.variable.start }).amax();
-        let mut scale = gather(&|axis| axis.scale(largest));
-        draw_kindred_together(&mut scale, &axes);
         let is_rounded = axes.iter().any(|axis| axis.variable.rounding.is_some());
         Ok(Self {
             lower: gather(&|axis| axis.inward(axis.variable.lower)),
             upper: gather(&|axis| axis.inward(axis.variable.upper)),
-            scale,
+            scale: scale::guess(&axes),
             
             is_rounded,
             is_plain: !is_rounded
@@ -151,24 +129,6 @@ impl Space {
         self.map(|i| self.settle_one(i, x[i]))
     }
 
-    /// Raises the scale of each variable whose tiny start proves to be a zero in disguise.
-    ///
-    /// `responses` are the changes of f over each scale. Tells whether any scale was raised.
-    pub fn raise_idle_scales(&mut self, gradient: &Vector, f: f64) -> bool {
-        let responses = gradient.component_mul(&self.scale);
-        let typical = responses.amax().max(f.abs());
-        let mut raised = false;
-        for (i, axis) in self.axes.iter().enumerate() {
-            let ceiling = (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0);
-            let is_guess = axis.variable.scale.is_none() && !axis.logarithmic && self.scale[i] < TINY_START * START_FLOOR * ceiling;
-            if is_guess && responses[i].abs() <= 1e-3 * typical {
-                self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i].abs()).min(ceiling);
-                raised = true;
-            }
-        }
-        raised
-    }
-
     /// What steps and probes at `x` are measured against.
     pub fn sizes(&self, x: &Vector) -> Vector {
         self.map(|i| {
@@ -234,84 +194,5 @@ impl Space {
             (value.abs() > limit && self.room(i, x[i], value).is_infinite())
                 .then_some((i, value, limit))
         })
-    }
-}
-
-impl Axis {
-    fn new(index: usize, mut variable: Variable) -> Result<Self, InvalidInput> {
-        if let Some(rounding) = variable.rounding.clone() {
-            let pinned = variable.lower == variable.upper;
-            let (lower, upper) = if pinned {
-                (rounding.apply(variable.lower), rounding.apply(variable.upper))
-            } else {
-                (
-                    round_inward(&rounding, variable.lower, 1.0),
-                    round_inward(&rounding, variable.upper, -1.0),
-                )
-            };
-            if lower.partial_cmp(&upper).is_none_or(|order| order.is_gt()) {
-                let label = variable.label(index);
-                return Err(InvalidInput(format!(
-                    "{label}: its rounding allows no value inside the bounds"
-                )));
-            }
-            (variable.start, variable.lower, variable.upper) =
-                (rounding.apply(variable.start), lower, upper);
-        }
-        variable.start = variable.start.clamp(variable.lower, variable.upper);
-        let Variable { start, lower, upper, .. } = variable;
-        let spans_decades = lower > 0.0 && upper.is_finite() && upper >= LOG_SPAN * lower;
-        let starts_at_zero = start <= 2.0 * lower && upper > NEAR_ZERO_SPAN * lower;
-        let logarithmic =
-            variable.logarithmic.unwrap_or(spans_decades && !starts_at_zero) && start > 0.0;
-        Ok(Self { index, variable, logarithmic })
-    }
-
-    fn inward(&self, value: f64) -> f64 {
-        if self.logarithmic { (value.max(0.0) / self.variable.start).ln() } else { value }
-    }
-
-    /// `largest` is the size of the largest linear start.
-    fn scale(&self, largest: f64) -> f64 {
-        let Variable { start, lower, upper, scale, .. } = self.variable;
-        let span = self.inward(upper) - self.inward(lower);
-        if let Some(scale) = scale {
-            return if self.logarithmic { (scale / start).ln_1p() } else { scale }.min(span);
-        }
-        if self.logarithmic {
-            (BOX_SHARE * span).min(MAX_LOG_SCALE)
-        } else if span <= LOOSE_BOX * start.abs().max(1.0) {
-            BOX_SHARE * span
-        } else if start == 0.0 {
-            1.0
-        } else {
-            let floor = START_FLOOR * largest.min(1.0);
-            if start.abs() < TINY_START * floor { start.abs().max(1e-30) } else { start.abs().max(floor).max(1e-30) }
-        }
-    }
-}
-
-/// The allowed value nearest to `bound` on the side of `sign`.
-fn round_inward(rounding: &Rounding, bound: f64, sign: f64) -> f64 {
-    if bound.is_infinite() {
-        return bound;
-    }
-    let miss = (rounding.apply(bound) - bound).abs();
-    let nudges = std::iter::once(0.0).chain((0..100).map(|doublings| miss * 2f64.powi(doublings)));
-    let mut candidates = nudges.map(|nudge| rounding.apply(bound + sign * nudge));
-    candidates.find(|value| sign * (value - bound) >= 0.0).unwrap_or(f64::NAN)
-}
-
-/// Starts and boxes are rough guesses, so a small difference between two of them is mostly chance.
-fn draw_kindred_together(scale: &mut Vector, axes: &[Axis]) {
-    let mut guessed: Vec<usize> =
-        (0..axes.len()).filter(|&i| axes[i].variable.scale.is_none()).collect();
-    guessed.sort_by(|&i, &j| scale[j].total_cmp(&scale[i]));
-    let mut leader = f64::INFINITY;
-    for i in guessed {
-        if scale[i] * KINDRED < leader {
-            leader = scale[i];
-        }
-        scale[i] *= (leader / scale[i]).powf(if axes[i].variable.upper.is_finite() { KINDRED_PULL_BOX } else { KINDRED_PULL });
     }
 }

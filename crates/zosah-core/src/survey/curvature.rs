@@ -9,17 +9,12 @@ use crate::{
 
 /// In units of the variables' scales: the first step if no curvature is known, and the longest
 /// along any principal direction if it is.
-const FIRST_STEP: f64 = 1.5;
-const FIRST_RADIUS: f64 = 8.0;
-/// How far one measurement may lower a curvature.
-const MAX_GROWTH: f64 = 10.0;
+const FIRST_STEP: f64 = 2.0;
+const FIRST_RADIUS: f64 = 5.0;
 /// The error of a second difference, in σ.
-const BLUR: f64 = 5.0;
-/// Among more directions than this, a few stray curvatures upset the secant updates, and count for less.
-const FEW_DIRECTIONS: f64 = 10.0;
-const FEW_POWER: f64 = 1.5;
+const BLUR: f64 = 2.5;
 /// The power to which a fall in the measured curvatures is passed on to the directions left out.
-const SPREAD: f64 = 0.6;
+const SPREAD: f64 = 0.25;
 
 /// The rays of a block that have values and an effect, and the Hessian among them.
 pub struct Block {
@@ -54,12 +49,12 @@ impl Survey {
         Some(Block { rays, spectrum })
     }
 
-    /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues.
-    pub(super) fn absorb_curvature(&mut self, maturity: Maturity, rises: &Rises, slopes: &Vector, sigma: f64) -> Maturity {
+    /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues: the noise, and 1 / `max_growth`.
+    pub(super) fn absorb_curvature(&mut self, maturity: Maturity, rises: &Rises, slopes: &Vector, sigma: f64, max_growth: f64) -> Maturity {
         let is_blank = maturity == Maturity::Blank;
         let floor = |reach: f64, slope: f64| {
             let blur = BLUR * sigma / (reach * reach);
-            if is_blank { blur.max(slope / FIRST_RADIUS) } else { blur.clamp(1.0 / MAX_GROWTH, 1.0) }
+            if is_blank { blur.max(slope / FIRST_RADIUS) } else { blur.clamp(1.0 / max_growth, 1.0) }
         };
         let mut blocks = self.fit_blocks(rises);
         for Block { rays, spectrum } in &mut blocks {
@@ -74,14 +69,11 @@ impl Survey {
             None => 1.0,
         };
 
+        // The first few curvatures say more about the size of all than about their own directions.
         let covered: usize = self.blocks.iter().map(Vec::len).sum();
         let is_partial = covered < self.rays.iter().filter(|ray| ray.is_shared()).count();
         let mut is_left = vec![true; self.rays.len()];
-        for Block { rays, mut spectrum } in blocks.into_iter().filter(|_| !(is_blank && is_partial)) {
-            if is_partial {
-                let weight = (FEW_DIRECTIONS / self.rays.len() as f64).min(1.0).powf(FEW_POWER);
-                spectrum.curvatures.apply(|curvature| *curvature = curvature.powf(weight));
-            }
+        for Block { rays, spectrum } in blocks.into_iter().filter(|_| !(is_blank && is_partial)) {
             self.metric.absorb(&rays, &spectrum);
             rays.iter().for_each(|&c| is_left[c] = false);
         }
@@ -97,14 +89,9 @@ impl Survey {
                 _ => {}
             }
         }
-        match maturity {
-            Maturity::Learned => Maturity::Learned,
-            _ if typical.is_some() && (PARTIAL_LEARNS > 0 || !is_partial) => Maturity::Learned,
-            _ => Maturity::Guessed,
-        }
+        if typical.is_some() || maturity == Maturity::Learned { Maturity::Learned } else { Maturity::Guessed }
     }
 }
-const PARTIAL_LEARNS: usize = 1;
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);

@@ -7,6 +7,8 @@ use crate::{
     run::{Run, Site},
 };
 
+/// How far one measurement may lower a curvature, as the next step will leave its probes far behind.
+const MAX_GROWTH: f64 = 10.0;
 const ROUNDING_PASSES: usize = 4;
 
 impl Survey {
@@ -23,7 +25,7 @@ impl Survey {
             values.extend(self.retry(run, other_sides).await);
         }
         let (rises, slopes) = self.read(run, parent, f, &values);
-        self.fit(run, parent, f, &rises, &slopes)
+        self.fit(run, parent, f, &rises, &slopes, MAX_GROWTH)
     }
 
     fn lost_rays(&self, rises: &Rises) -> Vec<usize> {
@@ -42,11 +44,11 @@ impl Survey {
         (rises, slopes)
     }
 
-    pub(super) fn fit(mut self, run: &Run, parent: &Model, f: f64, rises: &Rises, slopes: &Vector) -> Model {
+    pub(super) fn fit(mut self, run: &Run, parent: &Model, f: f64, rises: &Rises, slopes: &Vector, max_growth: f64) -> Model {
         let gradient = self.gradient(slopes);
         let is_measured = self.lost_rays(rises).is_empty();
         let depth = self.depth(rises);
-        let maturity = self.absorb_curvature(parent.maturity, rises, slopes, run.noise.level(f));
+        let maturity = self.absorb_curvature(parent.maturity, rises, slopes, run.noise.level(f), max_growth);
         let site = Site { x: self.centre.x, f };
         Model { site, gradient, metric: self.metric, maturity, depth, spacing: self.spacing, is_measured, anchor: None }
     }

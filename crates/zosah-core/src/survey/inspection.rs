@@ -37,7 +37,7 @@ impl Survey {
         let blocks = if self.rays.len() <= MAX_PRINCIPAL { self.fit_blocks(&rises) } else { Vec::new() };
         let principal = blocks.iter().flat_map(|block| self.principal_directions(block)).collect();
         let rays = self.rays.iter().enumerate().map(|(c, ray)| (ray.clone(), rises.second_difference(c))).collect();
-        Inspection { model: self.fit(run, parent, f, &rises, &slopes), rays, principal, is_complete }
+        Inspection { model: self.fit(run, parent, f, &rises, &slopes, f64::INFINITY), rays, principal, is_complete }
     }
 
     fn principal_directions<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = (Shift, f64)> + 'a {

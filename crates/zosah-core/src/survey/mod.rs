@@ -15,10 +15,13 @@ use crate::{
     run::Run,
     shift::{Centre, Shift},
 };
+pub use blocks::probes_for_all_curvatures;
 pub use inspection::Inspection;
 
 /// No probe changes a variable by more than this share of its size.
 const MAX_SHARE: f64 = 0.2;
+/// Probes shrink to this share to stay clear of a bound. A nearer variable gets a probe of its own.
+const NEAR_SHARE: f64 = 0.03;
 
 pub struct Survey {
     pub centre: Centre,
@@ -106,13 +109,15 @@ impl Survey {
         let (sizes, grain) = (space.sizes(&x), space.grain(&x));
         let resolvable = if maturity == Maturity::Blank { 0.0 } else { metric.length_of_grain(&grain) };
         let length = spacing.length.max(resolvable);
-        let reach_of = |unit: &Shift| {
-            let share = unit.share_of(&sizes);
-            let wanted = length.max(spacing.least_share / share);
-            let reach = wanted.min(MAX_SHARE / share);
-            (if reach < resolvable || resolvable == 0.0 { reach.max(unit.share_of(&grain).recip()) } else { reach }, reach < wanted)
-        };
         let margins = space.map(|i| space.margin(i, x[i]) / spacing.clearance);
+        let limits = sizes.zip_map(&margins, |size, margin| margin.clamp(NEAR_SHARE * size, MAX_SHARE * size));
+        let reach_of = |unit: &Shift| {
+            let wanted = if spacing.least_share > 0.0 { length.max(spacing.least_share / unit.share_of(&sizes)) } else { length };
+            // The factor keeps round-off from taking a probe past its limit.
+            let reach = wanted.min(0.999 / unit.share_of(&limits));
+            let is_resolved = resolvable > 0.0 && reach >= resolvable;
+            (if is_resolved { reach } else { reach.max(unit.share_of(&grain).recip()) }, reach < wanted)
+        };
         let directions = metric.directions(&margins, |unit| reach_of(unit).0);
         let ray = |direction: Direction| {
             let (mut reach, is_capped) = reach_of(&direction.unit);

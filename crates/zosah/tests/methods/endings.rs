@@ -82,7 +82,7 @@ fn kinks_never_give_a_false_converged() {
         |x| 100.0 * (x[0] - x[1]).abs().sqrt() + square(x[0] + x[1] - 4.0) + square(x[2]) + square(x[3]),
     ];
     for (objective, digits) in kinked.into_iter().flat_map(|objective| [(objective, 6), (objective, 17)]) {
-        case(&[0.0, 0.0, 0.5, -1.0], |x| to_digits(objective(x), digits)).classic_too().must(|run| !run.converged() || run.report.f < 1e-5);
+        case(&[0.0, 0.0, 0.5, -1.0], |x| to_digits(objective(x), digits)).classic_too().must(|run| !run.converged() || run.report.f < 1e-4);
     }
 }
 

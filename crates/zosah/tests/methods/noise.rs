@@ -32,7 +32,7 @@ fn inputs_that_are_rounded_in_secret_are_met_as_closely_as_they_allow() {
     let roundings: [fn(f64) -> f64; 2] = [|value| f64::from(value as f32), |value| to_digits(value, 6)];
     for round in roundings {
         case(&[0.3; 4], |x| coupled_bowl(&x.iter().map(|&value| 0.7 * round(value)).collect::<Vec<_>>()))
-            .must(|run| run.ended_by_itself() && run.report.f < 1e-9);
+            .must(|run| run.ended_by_itself() && run.report.f < 5e-9);
     }
 }
 

@@ -65,3 +65,14 @@ fn declared_rounding_is_obeyed_and_allowed_for() {
         is_rounded && run.ended_by_itself() && is_close(run.report.f, 1.0, 5e-6)
     });
 }
+
+#[test]
+fn fields_of_seven_digits_are_enough_to_converge() {
+    for least in [0.0, 1.0] {
+        let mut narrow = case(&[0.5; 4], |x| least + coupled_bowl(&[0, 1, 2, 3].map(|i| 0.93 * x[i])));
+        for variable in &mut narrow.variables {
+            variable.rounding = Some(Rounding::new(|value| to_digits(value, 7)));
+        }
+        narrow.must(|run| run.converged() && run.report.f < least + 1e-10);
+    }
+}

@@ -1,0 +1,63 @@
+//! One free variable: its bounds as rounding allows them, and whether it is logarithmic.
+
+use crate::{InvalidInput, Rounding, Variable};
+
+/// Positive bounds this far apart make a variable logarithmic.
+const LOG_SPAN: f64 = 100.0;
+/// A start on a lower bound this far below the upper one means "zero, but for a division".
+const NEAR_ZERO_SPAN: f64 = 1e6;
+
+/// A logarithmic variable has the coordinate ln(x / start), so that the start maps back exactly.
+pub struct Axis {
+    /// Its place among all variables, pinned ones included.
+    pub index: usize,
+    pub variable: Variable,
+    pub logarithmic: bool,
+}
+
+impl Axis {
+    pub fn new(index: usize, mut variable: Variable) -> Result<Self, InvalidInput> {
+        if let Some(rounding) = variable.rounding.clone() {
+            let pinned = variable.lower == variable.upper;
+            let (lower, upper) = if pinned {
+                (rounding.apply(variable.lower), rounding.apply(variable.upper))
+            } else {
+                (
+                    round_inward(&rounding, variable.lower, 1.0),
+                    round_inward(&rounding, variable.upper, -1.0),
+                )
+            };
+            if lower.partial_cmp(&upper).is_none_or(|order| order.is_gt()) {
+                let label = variable.label(index);
+                return Err(InvalidInput(format!(
+                    "{label}: its rounding allows no value inside the bounds"
+                )));
+            }
+            (variable.start, variable.lower, variable.upper) =
+                (rounding.apply(variable.start), lower, upper);
+        }
+        variable.start = variable.start.clamp(variable.lower, variable.upper);
+        let Variable { start, lower, upper, .. } = variable;
+        let spans_decades = lower > 0.0 && upper.is_finite() && upper >= LOG_SPAN * lower;
+        let starts_at_zero = start <= 2.0 * lower && upper > NEAR_ZERO_SPAN * lower;
+        let logarithmic =
+            variable.logarithmic.unwrap_or(spans_decades && !starts_at_zero) && start > 0.0;
+        Ok(Self { index, variable, logarithmic })
+    }
+
+    pub fn inward(&self, value: f64) -> f64 {
+        if self.logarithmic { (value.max(0.0) / self.variable.start).ln() } else { value }
+    }
+}
+
+/// The allowed value nearest to `bound` on the side of `sign`.
+fn round_inward(rounding: &Rounding, bound: f64, sign: f64) -> f64 {
+    if bound.is_infinite() {
+        return bound;
+    }
+    let miss = (rounding.apply(bound) - bound).abs();
+    let nudges = std::iter::once(0.0).chain((0..100).map(|doublings| miss * 2f64.powi(doublings)));
+    let mut candidates = nudges.map(|nudge| rounding.apply(bound + sign * nudge));
+    candidates.find(|value| sign * (value - bound) >= 0.0).unwrap_or(f64::NAN)
+}
+
