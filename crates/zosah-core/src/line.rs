@@ -9,7 +9,8 @@ use crate::{
 
 pub const MAX_ROUNDS: usize = 10;
 /// Multiples of the expected length, in the order in which slots are given to them.
-const LADDER: [f64; 16] = [1.0, 2.0, 0.4, 4.0, 0.1, 1.45, 0.7, 10.0, 0.02, 3.0, 0.2, 0.004, 6.0, 25.0, 0.05, 1e-3];
+const LADDER: [f64; 16] =
+    [1.0, 2.0, 0.4, 4.0, 0.1, 1.45, 0.7, 10.0, 0.02, 3.0, 0.2, 0.004, 6.0, 25.0, 0.05, 1e-3];
 /// Further passes over the ladder fill the gaps between its rungs.
 const PASSES: [f64; 6] = [1.0, 1.19, 0.87, 1.09, 0.93, 1.3];
 /// Offsets around a forecast, in units of its distance from the best length so far.
@@ -92,7 +93,9 @@ impl Line {
 
     /// The lowest sample, which is the origin if nothing was gained.
     pub fn best(&self) -> Sample {
-        self.samples.iter().fold(self.samples[0], |best, &sample| if sample.f < best.f { sample } else { best })
+        self.samples
+            .iter()
+            .fold(self.samples[0], |best, &sample| if sample.f < best.f { sample } else { best })
     }
 
     pub fn best_site(&self, space: &Space) -> Site {
@@ -116,10 +119,14 @@ impl Line {
             return None;
         }
         let ratio = |sample: &Sample| (sample.length / length).max(length / sample.length);
-        let others = self.samples.iter().filter(|sample| sample.length != length && sample.f.is_finite() && ratio(sample) < NEIGHBOUR);
+        let others = self.samples.iter().filter(|sample| {
+            sample.length != length && sample.f.is_finite() && ratio(sample) < NEIGHBOUR
+        });
         let nearest = others.min_by(|a, b| ratio(a).total_cmp(&ratio(b)));
-        let trend = nearest.map_or(0.0, |&other| (self.bend(other) - self.bend(best)) / (other.length - length));
-        Some(length * (self.slope + length * (2.0 * self.bend(best) + length * trend))).filter(|slope| slope.is_finite())
+        let trend = nearest
+            .map_or(0.0, |&other| (self.bend(other) - self.bend(best)) / (other.length - length));
+        Some(length * (self.slope + length * (2.0 * self.bend(best) + length * trend)))
+            .filter(|slope| slope.is_finite())
     }
 
     /// Half the curvature of the parabola that leaves the origin at its slope and meets `sample`.
@@ -163,9 +170,14 @@ impl Line {
             return self.shorter(run).map_or_else(Vec::new, |length| series(length, 0.3));
         }
         let is_new = |length: f64| self.at(&run.space, length) != self.at(&run.space, best);
-        match self.forecast().filter(|&(length, gain)| gain >= self.least_worthwhile_gain(run) && is_new(length)) {
+        match self
+            .forecast()
+            .filter(|&(length, gain)| gain >= self.least_worthwhile_gain(run) && is_new(length))
+        {
             None => Vec::new(),
-            Some((length, _)) if self.samples.iter().all(|sample| sample.length < length) => series(length, 1.6),
+            Some((length, _)) if self.samples.iter().all(|sample| sample.length < length) => {
+                series(length, 1.6)
+            }
             Some((length, _)) => {
                 let around = AROUND.map(|offset| length + offset * (length - best).abs());
                 around.into_iter().filter(|&length| length > 0.0).take(run.width).collect()
@@ -186,19 +198,23 @@ impl Line {
         // What is left of a positive f counts for more than what it has already lost.
         let gain = if f > 0.0 { f * (before / f).ln() } else { before - f };
         let worth = if run.width == 1 { WORTH_ALONE } else { WORTH };
-        (worth * gain / run.rounds_for(self.direction.len() + 1) as f64).max(2.0 * run.noise.level(before))
+        (worth * gain / run.rounds_for(self.direction.len() + 1) as f64)
+            .max(2.0 * run.noise.level(before))
     }
 
     /// A length below all that were tried, unless it would be lost in the noise or the tolerance.
     fn shorter(&self, run: &Run) -> Option<f64> {
         let shortest @ Sample { length, f } = self.samples[1];
-        if -self.slope * length < 0.3 * run.noise.level(self.origin.f) || length * self.share <= run.tolerance {
+        if -self.slope * length < 0.3 * run.noise.level(self.origin.f)
+            || length * self.share <= run.tolerance
+        {
             return None;
         }
         if f.is_infinite() {
             // One failure may be chance; several mean a region, and many that its edge is right here.
             let failures = self.samples.iter().filter(|sample| sample.f.is_infinite()).count();
-            return (failures < 6 || length > 1e-3).then_some(length * if failures == 1 { 0.7 } else { 0.2 });
+            return (failures < 6 || length > 1e-3)
+                .then_some(length * if failures == 1 { 0.7 } else { 0.2 });
         }
         let lowest = -0.5 * self.slope / self.bend(shortest);
         Some(lowest.max(MIN_SHRINK * length).min(MAX_SHRINK * length))
@@ -210,7 +226,10 @@ impl Line {
         let known = self.samples.iter().filter(|sample| sample.f.is_finite());
         let mut before = known.clone().rev().filter(|sample| sample.length < here);
         let previous = before.next()?;
-        let next = known.clone().find(|sample| sample.length > here).filter(|next| next.length < FAR * here);
+        let next = known
+            .clone()
+            .find(|sample| sample.length > here)
+            .filter(|next| next.length < FAR * here);
         let chord = |sample: &Sample| (sample.f - f) / (sample.length - here);
         let bend = match next.or(before.next()) {
             Some(third) => (chord(third) - chord(previous)) / (third.length - previous.length),

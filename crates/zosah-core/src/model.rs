@@ -86,7 +86,8 @@ impl Model {
         let mut step = step_within(run.wall.as_ref().map(|wall| (&wall.normal, wall.distance(x))));
         if let Some(wall) = &run.wall {
             let sizes = run.space.sizes(x);
-            let pressure = -self.gradient.component_mul(&sizes).dot(&wall.normal.component_mul(&sizes));
+            let pressure =
+                -self.gradient.component_mul(&sizes).dot(&wall.normal.component_mul(&sizes));
             let clearance = WALL_TOLL * -self.gradient.dot(&step) / pressure;
             if clearance > 0.0 && wall.normal.dot(&step) > wall.distance(x) - clearance {
                 step = step_within(Some((&wall.normal, wall.distance(x) - clearance)));
@@ -99,8 +100,10 @@ impl Model {
     pub fn steepest_line(&self, run: &Run) -> Line {
         let (space, gradient) = (&run.space, &self.gradient);
         let is_free = |i: usize| !space.is_held(i, self.site.x[i], gradient[i]);
-        let downhill = space.map(|i| if is_free(i) { -gradient[i] * space.scale[i].powi(2) } else { 0.0 });
-        let length = -gradient.dot(&downhill) / downhill.dot(&self.metric.gradient_change(&downhill));
+        let downhill =
+            space.map(|i| if is_free(i) { -gradient[i] * space.scale[i].powi(2) } else { 0.0 });
+        let length =
+            -gradient.dot(&downhill) / downhill.dot(&self.metric.gradient_change(&downhill));
         self.line_along(space, downhill * length)
     }
 
@@ -130,19 +133,29 @@ impl Model {
             (_, Depth::Slopes) => Unexplored::Adjust,
             _ => Unexplored::Keep,
         };
-        let (from, old_gradient) = parent.anchor.as_ref().map_or((&parent.site, &parent.gradient), |(site, gradient)| (site, gradient));
+        let (from, old_gradient) = parent
+            .anchor
+            .as_ref()
+            .map_or((&parent.site, &parent.gradient), |(site, gradient)| (site, gradient));
         let step = &self.site.x - &from.x;
         let mut change = &self.gradient - old_gradient;
         let curvature = step.dot(&change);
         if curvature > 1e3 * SLOPE_ERROR * sigma {
             // The two values and two slopes fix a cubic, which tells the curvature at this end.
-            let cubic = (6.0 * (from.f - self.site.f) + 3.0 * (&self.gradient + old_gradient).dot(&step)) / curvature;
+            let cubic = (6.0 * (from.f - self.site.f)
+                + 3.0 * (&self.gradient + old_gradient).dot(&step))
+                / curvature;
             let overshoot = self.gradient.dot(&step) / curvature;
-            if (cubic * overshoot).abs() < NEARLY_QUADRATIC * step.len() as f64 && overshoot.abs() < MAX_INFERENCE {
-                let lowest = Site { x: &self.site.x - overshoot * &step, f: self.site.f - 0.5 * overshoot * overshoot * curvature };
+            if (cubic * overshoot).abs() < NEARLY_QUADRATIC * step.len() as f64
+                && overshoot.abs() < MAX_INFERENCE
+            {
+                let lowest = Site {
+                    x: &self.site.x - overshoot * &step,
+                    f: self.site.f - 0.5 * overshoot * overshoot * curvature,
+                };
                 self.anchor = Some((lowest, &self.gradient - overshoot * &change));
             }
-            change *= (1.0 + cubic).max(1.0 / MAX_CUBIC).min(MAX_CUBIC);
+            change *= (1.0 + cubic).clamp(1.0 / MAX_CUBIC, MAX_CUBIC);
         }
         if self.metric.learn(&step, &change, SLOPE_ERROR * sigma / self.spacing, unexplored) {
             self.maturity = Maturity::Learned;

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::{
-    Query,
-    Vector,
+    Query, Vector,
     run::{Run, Site},
 };
 
@@ -149,7 +148,9 @@ pub async fn measure(run: &mut Run, site: &mut Site, stride: &Vector) {
         let queries = twins(run, &site.x, TWINS.next_multiple_of(run.width).min(MOST_TWINS));
         let mut values = run.evaluate(queries).await;
         values.retain(|value| value.is_finite());
-        if let Some(sigma) = scatter_of(&values, 1..=1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f)) {
+        if let Some(sigma) =
+            scatter_of(&values, 1..=1).filter(|&sigma| sigma > 0.1 * run.noise.level(site.f))
+        {
             site.f = values.iter().sum::<f64>() / values.len() as f64;
             return run.noise.record(sigma, site.f);
         }
@@ -177,9 +178,9 @@ async fn measure_along(run: &mut Run, site: &Site, stride: &Vector) {
                 run.noise.record(sigma, site.f);
             }
             return;
-}
-stride *= WIDENING;
-}
+        }
+        stride *= WIDENING;
+    }
 }
 
 /// The σ that explains the differences among evenly spaced values, at the first of `orders` at which
@@ -190,7 +191,8 @@ fn scatter_of(values: &[f64], orders: RangeInclusive<usize>) -> Option<f64> {
     for order in 1..=*orders.end() {
         differences = differences.windows(2).map(|pair| pair[1] - pair[0]).collect();
         variance_gain *= 4.0 - 2.0 / order as f64;
-        let known: Vec<f64> = differences.iter().copied().filter(|difference| difference.is_finite()).collect();
+        let known: Vec<f64> =
+            differences.iter().copied().filter(|difference| difference.is_finite()).collect();
         if orders.contains(&order) && !known.is_empty() {
             let length = known.iter().fold(0.0, |sum: f64, &difference| sum.hypot(difference));
             sigma = Some(length / (variance_gain * known.len() as f64).sqrt());

@@ -40,7 +40,6 @@ pub struct Run {
     pub tolerance: f64,
     pub rng: ChaCha8Rng,
     pub step: u64,
-    //DBG pub rounds: usize,
     pub evaluations: usize,
     pub failures: usize,
     /// The value at the start.
@@ -62,7 +61,6 @@ impl Run {
             tolerance: settings.tolerance,
             rng: ChaCha8Rng::seed_from_u64(settings.seed),
             step: 0,
-            //DBG rounds: 0,
             evaluations: 0,
             failures: 0,
             first: FAILED,
@@ -84,7 +82,6 @@ impl Run {
         let mut values = std::mem::take(&mut self.mailbox.lock().values);
         self.evaluations += points.len();
         values.resize(points.len(), FAILED);
-        //DBG self.rounds += self.rounds_for(points.len());
         for (point, value) in points.into_iter().zip(&mut values) {
             if value.is_finite() {
                 self.observe(point, *value);
@@ -128,19 +125,24 @@ impl Run {
     /// Whether a `gain` by a `step` from `site` is within the noise, or both are within the tolerance.
     pub fn is_negligible(&self, site: &Site, step: &Vector, gain: f64) -> bool {
         // Among many variables a short step may only mean that a flat direction is yet to be learned.
-        let share = if step.len() <= FEW_VARIABLES { self.tolerance } else { self.tolerance.powi(2) };
+        let share =
+            if step.len() <= FEW_VARIABLES { self.tolerance } else { self.tolerance.powi(2) };
         let is_small = gain <= share * (self.first - site.f);
-        gain <= self.noise.nothing(site.f) || is_small && self.space.share(&site.x, step) <= self.tolerance
+        gain <= self.noise.nothing(site.f)
+            || is_small && self.space.share(&site.x, step) <= self.tolerance
     }
 
     /// Whether the noise at `f`, or the last digit, is a real part of all that was gained.
     pub fn is_noisy(&self, f: f64) -> bool {
-        self.noise.scatter(f) > self.tolerable_noise(f) || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f).max(1e-290)
+        self.noise.scatter(f) > self.tolerable_noise(f)
+            || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f).max(1e-290)
     }
 
     /// The most noise under which a point with the value `f` may be called a minimum.
     pub fn tolerable_noise(&self, f: f64) -> f64 {
-        (NOISE_OF_GAIN * (self.first - f)).max(NOISE_OF_VALUE * f.abs()).max(3.0 * self.noise.rounding(f))
+        (NOISE_OF_GAIN * (self.first - f))
+            .max(NOISE_OF_VALUE * f.abs())
+            .max(3.0 * self.noise.rounding(f))
     }
 
     pub fn rounds_for(&self, points: usize) -> usize {

@@ -48,7 +48,8 @@ impl Wall {
             normal[ray.variable] += ray.good.recip();
         }
         let length = normal.component_mul(&sizes).norm();
-        (length > 0.0).then(|| Self { offset: (normal.dot(x) + 1.0) / length, normal: normal / length })
+        (length > 0.0)
+            .then(|| Self { offset: (normal.dot(x) + 1.0) / length, normal: normal / length })
     }
 }
 
@@ -65,8 +66,15 @@ impl Ray {
     }
 }
 
-async fn fail_at(run: &mut Run, centre: &Centre, rays: &[Ray], offset: impl Fn(&Ray) -> f64) -> Vec<bool> {
-    let probes = rays.iter().map(|ray| centre.probe(&run.space, &[(&Shift::Axis(ray.variable, offset(ray)), 1.0)]));
+async fn fail_at(
+    run: &mut Run,
+    centre: &Centre,
+    rays: &[Ray],
+    offset: impl Fn(&Ray) -> f64,
+) -> Vec<bool> {
+    let probes = rays
+        .iter()
+        .map(|ray| centre.probe(&run.space, &[(&Shift::Axis(ray.variable, offset(ray)), 1.0)]));
     let values = run.evaluate(probes.map(Query::from).collect()).await;
     values.into_iter().map(f64::is_infinite).collect()
 }

@@ -57,7 +57,6 @@ impl<'a> Descent<'a> {
     pub async fn descend(mut self, run: &mut Run) -> Model {
         loop {
             let line = self.model.line(run);
-            //DBG if crate::dbg() { eprintln!("step {} rounds {} f {:.6e} slope {:.2e} sigma {:.1e} h {:.1e} {:?} ref {}", run.step, run.rounds, self.model.site.f, line.slope, run.noise.level(self.model.site.f), self.model.spacing, self.model.depth, self.refuge.is_some()); }
             self.note_progress(run);
             if !self.is_over(run, &line) {
                 self.step_along(run, line).await;
@@ -86,7 +85,9 @@ impl<'a> Descent<'a> {
         let max_failures = if line.share <= run.tolerance { 1 } else { MAX_FAILURES };
         let can_descend = line.slope < 0.0 && self.failures < max_failures && self.idle <= MAX_IDLE;
         // Under heavy noise, steps that promise less than the noise still close in on the minimum.
-        let is_level = self.model.is_measured && !run.is_noisy(site.f) && run.is_negligible(site, &line.direction, line.promise());
+        let is_level = self.model.is_measured
+            && !run.is_noisy(site.f)
+            && run.is_negligible(site, &line.direction, line.promise());
         let is_at_wall = run.wall.is_some() && line.promise() < least_real_gain(run);
         !can_descend || is_level || is_at_wall || ending::unbounded(run, site).is_some()
     }
@@ -101,7 +102,9 @@ impl<'a> Descent<'a> {
                 line.try_lengths(run, &lengths).await;
                 continue;
             }
-            let trial = speculate(run, self.options, &self.schedule, &self.model, &mut line, &lengths).await;
+            let trial =
+                speculate(run, self.options, &self.schedule, &self.model, &mut line, &lengths)
+                    .await;
             let trial = trial.map(|trial| self.learn(run, trial));
             match self.choose(run, trial, line) {
                 Some(lowest) => line = lowest,
@@ -114,7 +117,10 @@ impl<'a> Descent<'a> {
     fn speculates(&self, run: &Run, line: &Line, attempt: usize) -> bool {
         let rounds = run.rounds_for(line.direction.len() + 1);
         let pays = match attempt {
-            0 => self.refuge.is_some() || rounds <= SPECULATION_ROUNDS && self.model.has_step_length(),
+            0 => {
+                self.refuge.is_some()
+                    || rounds <= SPECULATION_ROUNDS && self.model.has_step_length()
+            }
             _ => rounds == 1 && attempt < SPECULATIONS && !line.is_blocked(),
         };
         pays && self.options.speculation && run.width > 1 && run.noise.is_measured()
@@ -124,17 +130,24 @@ impl<'a> Descent<'a> {
     /// valley. Otherwise goes back to the lowest point's model, and returns its line.
     fn choose(&mut self, run: &Run, trial: Option<Model>, line: Line) -> Option<Line> {
         let older = self.refuge.take().filter(|refuge| refuge.line.best().f <= line.best().f);
-        let (lowest, steps_away) = older.as_ref().map_or((line.best().f, 0), |refuge| (refuge.line.best().f, refuge.steps_away));
+        let (lowest, steps_away) = older
+            .as_ref()
+            .map_or((line.best().f, 0), |refuge| (refuge.line.best().f, refuge.steps_away));
         let goal = lowest + NOISE_ALLOWANCE * run.noise.level(lowest);
         let is_hopeful = |trial: &Model| {
             let f = trial.site.f;
-            steps_away < MAX_DETOUR && f - trial.line(run).promise() <= goal && (goal <= 0.0 || LEAST_REMAINDER * f <= goal)
+            steps_away < MAX_DETOUR
+                && f - trial.line(run).promise() <= goal
+                && (goal <= 0.0 || LEAST_REMAINDER * f <= goal)
         };
         match (trial, older) {
             (Some(trial), _) if trial.site.f <= goal => (self.model, self.failures) = (trial, 0),
             (Some(trial), older) if is_hopeful(&trial) => {
                 let model = std::mem::replace(&mut self.model, trial);
-                self.refuge = Some(Refuge { steps_away: steps_away + 1, ..older.unwrap_or(Refuge { model, line, steps_away }) });
+                self.refuge = Some(Refuge {
+                    steps_away: steps_away + 1,
+                    ..older.unwrap_or(Refuge { model, line, steps_away })
+                });
             }
             (_, Some(refuge)) => {
                 self.model = refuge.model;
@@ -165,9 +178,19 @@ impl<'a> Descent<'a> {
     }
 
     /// Surveys `site`, which a step from the present model has reached.
-    pub async fn model_at(&self, run: &mut Run, site: Site, gain: f64, end_slope: Option<f64>) -> Model {
+    pub async fn model_at(
+        &self,
+        run: &mut Run,
+        site: Site,
+        gain: f64,
+        end_slope: Option<f64>,
+    ) -> Model {
         let (parent, f) = (&self.model, site.f);
-        let survey = self.schedule.plan(run, self.options, Occasion { parent, site, gain, end_slope, others: 0 });
+        let survey = self.schedule.plan(
+            run,
+            self.options,
+            Occasion { parent, site, gain, end_slope, others: 0 },
+        );
         let values = run.evaluate(survey.queries(run)).await;
         let model = survey.into_model(run, parent, f, &values).await;
         self.learn(run, model)

@@ -23,7 +23,6 @@ pub async fn minimize(run: &mut Run, options: &Adaptive) -> Ending {
             return ending;
         }
         let finding = audit(run, &mut model).await;
-        //DBG if crate::dbg() { eprintln!("audit rounds {} {}", run.rounds, match &finding { Finding::Doubt(d) => format!("{d:?}"), Finding::Lower(s) => format!("lower {}", s.f), Finding::Elsewhere(s) => format!("elsewhere {}", s.f), _ => "min".into() }); }
         let restart = match finding {
             Finding::Minimum(ending) => return ending,
             Finding::Doubt(doubt) if strikes.after_doubt(run) => return doubt.ending(run),

@@ -38,7 +38,8 @@ pub struct Occasion<'a> {
 
 impl Schedule {
     pub fn note(&mut self, model: &Model) {
-        self.steps_since_planes = if model.depth >= Depth::Planes { 0 } else { self.steps_since_planes + 1 };
+        self.steps_since_planes =
+            if model.depth >= Depth::Planes { 0 } else { self.steps_since_planes + 1 };
     }
 
     pub fn demand_planes(&mut self) {
@@ -51,10 +52,15 @@ impl Schedule {
         let (n, sigma) = (x.len(), run.noise.level(f));
         let is_threatened = gain < THREAT * sigma * n as f64;
         let is_due = options.planes && (is_threatened || self.steps_since_planes >= PERIOD);
-        let is_deep = is_due || options.planes && run.spare_slots(n + others) >= probes_for_all_curvatures(n);
-        let (noise_spacing, share) =
-            if is_deep { (NOISE_SPACING_DEEP, STEP_SHARE_DEEP) } else { (NOISE_SPACING, STEP_SHARE) };
-        let spacing = Spacing::of((noise_spacing * sigma.sqrt()).max(share * (gain / n as f64).sqrt()));
+        let is_deep =
+            is_due || options.planes && run.spare_slots(n + others) >= probes_for_all_curvatures(n);
+        let (noise_spacing, share) = if is_deep {
+            (NOISE_SPACING_DEEP, STEP_SHARE_DEEP)
+        } else {
+            (NOISE_SPACING, STEP_SHARE)
+        };
+        let spacing =
+            Spacing::of((noise_spacing * sigma.sqrt()).max(share * (gain / n as f64).sqrt()));
 
         let mut survey = match end_slope.filter(|_| !is_due && saves_a_round(run, &x)) {
             Some(slope) => Survey::after_step(run, parent, x, spacing, slope),

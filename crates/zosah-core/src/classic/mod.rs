@@ -9,9 +9,9 @@ use std::ops::ControlFlow;
 
 use crate::{
     Classic, Ending, Vector,
- ending::{self, Doubt, Finding, Strikes, audit},
- model::Model,
+    ending::{self, Doubt, Finding, Strikes, audit},
     line::Line,
+    model::Model,
     run::{Run, Site},
     spectrum::fit_each,
 };
@@ -39,17 +39,26 @@ pub async fn minimize(run: &mut Run, options: &Classic) -> Ending {
 }
 
 /// Audits `site`, and each lower point that is too near for probes of ε to find.
-async fn conclude(run: &mut Run, options: &Classic, site: Site, strikes: &mut Strikes) -> ControlFlow<Ending, Site> {
+async fn conclude(
+    run: &mut Run,
+    options: &Classic,
+    site: Site,
+    strikes: &mut Strikes,
+) -> ControlFlow<Ending, Site> {
     let mut model = Model::blank(&run.space, site);
     loop {
         let lower = match audit(run, &mut model).await {
             Finding::Minimum(ending) => return ControlFlow::Break(ending),
-            Finding::Doubt(doubt) if strikes.after_doubt(run) => return ControlFlow::Break(doubt.ending(run)),
+            Finding::Doubt(doubt) if strikes.after_doubt(run) => {
+                return ControlFlow::Break(doubt.ending(run));
+            }
             Finding::Doubt(_) => continue,
             _ if strikes.after_gain(run) => return ControlFlow::Break(Doubt::Crawl.ending(run)),
             Finding::Lower(site) | Finding::Elsewhere(site) => site,
         };
-        if (&lower.x - &model.site.x).component_div(&run.space.scale).amax() > 100.0 * options.difference_step {
+        if (&lower.x - &model.site.x).component_div(&run.space.scale).amax()
+            > 100.0 * options.difference_step
+        {
             return ControlFlow::Continue(lower);
         }
         model.site = lower;
@@ -149,7 +158,9 @@ async fn take_step(
     line.search(run).await;
     *here = line.best_site(&run.space);
     // Forward differences are off by ε/2, so shorter moves only circle the minimum.
-    line.origin.f - here.f > noise && (&here.x - &line.origin.x).component_div(&run.space.scale).amax() > 0.1 * options.difference_step
+    line.origin.f - here.f > noise
+        && (&here.x - &line.origin.x).component_div(&run.space.scale).amax()
+            > 0.1 * options.difference_step
 }
 
 /// A fixed step size has led to a failed point: go back half-way to the best one.

@@ -57,7 +57,7 @@ impl Stencil {
             .collect();
         let along = |k: usize, length: f64| Probe {
             plane: k / 2,
-            offset: if k % 2 == 0 { [length, 0.0] } else { [0.0, length] },
+            offset: if k.is_multiple_of(2) { [length, 0.0] } else { [0.0, length] },
         };
         let mut probes: Vec<Probe> =
             spacings.iter().enumerate().map(|(k, s)| along(k, s[0])).collect();

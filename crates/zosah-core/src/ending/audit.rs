@@ -2,7 +2,8 @@
 //! and a walk.
 
 use super::{
-    Doubt, smoothness::{self, WIDE},
+    Doubt,
+    smoothness::{self, WIDE},
     walk::{FIRST_STRIDE, Walk, walk},
 };
 use crate::{
@@ -26,6 +27,8 @@ const WHOLE_IF_CHEAP: usize = 1000;
 const PASSES: usize = 5;
 /// Probes this many times too wide, or too narrow to show anything, are taken again.
 const MISJUDGED: f64 = 30.0;
+/// The objective may round its inputs to this share of their size without saying so.
+const HIDDEN_GRAIN: f64 = 3e-5;
 /// Below this relative noise, no flat direction can hide a gain that matters.
 const PRECISE: f64 = 1e-13;
 /// A wall this near, in the variables' sizes, is what ended the descent.
@@ -55,7 +58,6 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
     if line.promise() > 0.3 * sigma {
         line.search(run).await;
     }
-    //DBG if crate::dbg() { eprintln!("f {:e} sigma {sigma:e} promise {:e} gain {:e} seconds {:?}", site.f, line.promise(), site.f - line.best().f, inspection.principal.iter().map(|p| p.1 / sigma).collect::<Vec<_>>()); }
     let doubt = match judge_step(run, model, &line) {
         Some(Finding::Doubt(doubt)) => Some(doubt),
         Some(finding) => return finding,
@@ -69,10 +71,12 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
         (Walk::Lower(site), _) => Finding::Elsewhere(site),
         _ if is_noisy => Finding::Doubt(Doubt::Noise),
         (_, Some(doubt)) | (Walk::Doubt(doubt), _) => Finding::Doubt(doubt),
-        (Walk::Enclosed { idle }, None) => match run.lowest().filter(|lowest| is_another(run, &line, lowest)) {
-            Some(lowest) => Finding::Lower(lowest),
-            None => Finding::Minimum(converged(run, &line, &idle)),
-        },
+        (Walk::Enclosed { idle }, None) => {
+            match run.lowest().filter(|lowest| is_another(run, &line, lowest)) {
+                Some(lowest) => Finding::Lower(lowest),
+                None => Finding::Minimum(converged(run, &line, &idle)),
+            }
+        }
     }
 }
 
@@ -88,7 +92,8 @@ async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
         || n <= WHOLE_IF_NEEDED && (!is_precise(run, f) || f >= run.first)
         || n <= WHOLE_IF_CHEAP && n * n <= run.evaluations;
     // Precise values allow wider probes, which resolve flatter directions.
-    let rise = sigma * (f.abs().min(run.first - f) / sigma).cbrt().max(AIM * (n as f64 / 10.0).max(1.0).sqrt());
+    let rise = sigma
+        * (f.abs().min(run.first - f) / sigma).cbrt().max(AIM * (n as f64 / 10.0).max(1.0).sqrt());
     // Probes outreach a step within the tolerance, so that they straddle any kink that it would meet.
     let least_share = (10.0 * run.tolerance).clamp(1e-7, 1e-3);
     let mut spacing = Spacing { length: rise.sqrt(), least_share, clearance: WIDE };
@@ -96,12 +101,18 @@ async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
         inspect(run, model, Spacing { length: 1e-4, ..spacing }, Depth::Lines).await;
     }
     for pass in 1.. {
-        let inspection = inspect(run, model, spacing, if is_whole { Depth::Whole } else { Depth::Planes }).await;
-        let measured = || inspection.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)));
-        let is_flat = measured().all(|(_, second)| second.abs() < RESOLVED * sigma);
+        let inspection =
+            inspect(run, model, spacing, if is_whole { Depth::Whole } else { Depth::Planes }).await;
+        let measured =
+            || inspection.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)));
+        let has_tie = spacing.least_share < HIDDEN_GRAIN
+            && measured().any(|(ray, second)| ray.is_shared() && second == 0.0);
+        let is_flat = has_tie || measured().all(|(_, second)| second.abs() < RESOLVED * sigma);
         let is_narrow = is_flat || is_whole && !is_precise(run, f) && is_blurred(run, &inspection);
         let can_widen = measured().any(|(ray, _)| ray.is_shared() && !ray.is_capped);
-        let is_wide = measured().any(|(ray, second)| ray.reach.abs() == model.spacing && second > MISJUDGED * ray.reach.powi(2));
+        let is_wide = measured().any(|(ray, second)| {
+            ray.reach.abs() == model.spacing && second > MISJUDGED * ray.reach.powi(2)
+        });
         if !(is_narrow && can_widen && pass < PASSES || is_wide && pass < 3) {
             return inspection;
         } else if is_flat {
@@ -123,13 +134,18 @@ async fn inspect(run: &mut Run, model: &mut Model, spacing: Spacing, depth: Dept
 fn is_blurred(run: &Run, inspection: &Inspection) -> bool {
     let Site { x, f } = &inspection.model.site;
     let (sizes, resolved) = (run.space.sizes(x), RESOLVED * run.noise.level(*f));
-    inspection.principal.iter().any(|(direction, second)| *second < resolved && direction.share_of(&sizes) < FIRST_STRIDE)
+    inspection
+        .principal
+        .iter()
+        .any(|(direction, second)| *second < resolved && direction.share_of(&sizes) < FIRST_STRIDE)
 }
 
 /// Whether even probes as short as the tolerance allows rise far above the noise, every way.
 fn is_sharp(inspection: &Inspection, sigma: f64) -> bool {
     let along_rays = inspection.rays.iter().map(|(_, second)| second.unwrap_or(0.0));
-    along_rays.chain(inspection.principal.iter().map(|(_, second)| *second)).all(|second| second >= SHARP * sigma)
+    along_rays
+        .chain(inspection.principal.iter().map(|(_, second)| *second))
+        .all(|second| second >= SHARP * sigma)
 }
 
 /// What the searched Newton step says against the point, if anything.
@@ -137,12 +153,16 @@ fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
     let (site, promise) = (&model.site, line.promise());
     let gain = site.f - line.best().f;
     // A step that gains as promised, and stays among the probes, ends where they vouch for the model.
-    let is_vouched = (0.8..1.25).contains(&(gain / promise)) && -line.slope <= model.spacing.powi(2) && is_precise(run, site.f);
+    let is_vouched = (0.8..1.25).contains(&(gain / promise))
+        && -line.slope <= model.spacing.powi(2)
+        && is_precise(run, site.f);
     if is_vouched {
         None
     } else if !run.is_negligible(site, &line.direction, gain) {
         Some(Finding::Lower(line.best_site(&run.space)))
-    } else if promise.is_nan() || line.share > run.tolerance && promise > 4.0 * run.noise.nothing(site.f) {
+    } else if promise.is_nan()
+        || line.share > run.tolerance && promise > 4.0 * run.noise.nothing(site.f)
+    {
         Some(Finding::Doubt(Doubt::Promise(promise)))
     } else {
         None
@@ -154,7 +174,10 @@ async fn doubt_in(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
     let sigma = run.noise.level(f);
     if !inspection.is_complete {
         return Some(Doubt::Failures);
-    } else if !is_precise(run, f) && !is_sharp(inspection, sigma) && (depth < Depth::Whole || is_blurred(run, inspection)) {
+    } else if !is_precise(run, f)
+        && !is_sharp(inspection, sigma)
+        && (depth < Depth::Whole || is_blurred(run, inspection))
+    {
         return Some(Doubt::Blur);
     }
     smoothness::check(run, inspection, is_precise(run, f)).await
@@ -171,16 +194,34 @@ fn converged(run: &Run, line: &Line, idle: &[usize]) -> Ending {
     let (site, tolerance) = (&line.origin, run.tolerance);
     let (share, nothing) = (line.share, run.noise.nothing(site.f));
     let (mut message, value, threshold) = if share <= tolerance && line.promise() > nothing {
-        (format!("the last step, {share:.1e} of the variables' sizes, is within the tolerance {tolerance:.1e}"), share, tolerance)
+        (
+            format!(
+                "the last step, {share:.1e} of the variables' sizes, is within the tolerance {tolerance:.1e}"
+            ),
+            share,
+            tolerance,
+        )
     } else {
         // A larger promise was either kept by the last step, or shown by it to be empty.
         let left = if line.promise() > nothing { 0.0 } else { line.promise().max(0.0) };
-        (format!("the gain left, {left:.1e}, is within four times the noise of f, {nothing:.1e}"), left, nothing)
+        (
+            format!(
+                "the gain left, {left:.1e}, is within four times the noise of f, {nothing:.1e}"
+            ),
+            left,
+            nothing,
+        )
     };
-    let (idle_variables, names): (Vec<usize>, Vec<String>) = idle.iter().map(|&i| run.space.identify(i)).unzip();
+    let (idle_variables, names): (Vec<usize>, Vec<String>) =
+        idle.iter().map(|&i| run.space.identify(i)).unzip();
     if !names.is_empty() {
-        let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
-        message += &format!("; {}{more} had no effect", names[..names.len().min(MAX_NAMES)].join(", "));
+        let more = if names.len() > MAX_NAMES {
+            format!(" and {} more", names.len() - MAX_NAMES)
+        } else {
+            String::new()
+        };
+        message +=
+            &format!("; {}{more} had no effect", names[..names.len().min(MAX_NAMES)].join(", "));
     }
     Ending { idle_variables, ..Ending::new(Verdict::Converged, message, value, threshold) }
 }

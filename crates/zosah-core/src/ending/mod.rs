@@ -4,7 +4,10 @@ mod audit;
 mod smoothness;
 mod walk;
 
-use crate::{Ending, Verdict, run::{MAX_VALUE, Run, Site}};
+use crate::{
+    Ending, Verdict,
+    run::{MAX_VALUE, Run, Site},
+};
 pub use audit::{Finding, audit};
 
 /// The run has stalled when this many audits in a row had no real gain before them.
@@ -36,22 +39,46 @@ impl Doubt {
         let sigma = run.noise.level(f);
         let nothing = run.noise.nothing(f);
         let (cause, value, threshold) = match self {
-            _ if !run.varied => (format!("no value differed from the first, {:?}", run.first), 0.0, 0.0),
-            Self::Noise => (format!("gains are lost in the noise of f, which is about {sigma:.1e}"), sigma, run.tolerable_noise(f)),
+            _ if !run.varied => {
+                (format!("no value differed from the first, {:?}", run.first), 0.0, 0.0)
+            }
+            Self::Noise => (
+                format!("gains are lost in the noise of f, which is about {sigma:.1e}"),
+                sigma,
+                run.tolerable_noise(f),
+            ),
             Self::Promise(gain) => (
-                format!("the model promises a gain of {gain:.1e}, above four times the noise of f, {nothing:.1e}, but no step delivers it"),
+                format!(
+                    "the model promises a gain of {gain:.1e}, above four times the noise of f, {nothing:.1e}, but no step delivers it"
+                ),
                 *gain,
                 nothing,
             ),
-            Self::Blur => (format!("the noise of f, about {sigma:.1e}, hides its curvature along a flat valley"), sigma, run.tolerable_noise(f)),
+            Self::Blur => (
+                format!(
+                    "the noise of f, about {sigma:.1e}, hides its curvature along a flat valley"
+                ),
+                sigma,
+                run.tolerable_noise(f),
+            ),
             Self::Kink(sign, value, limit) => (
-                format!("f has a kink here: at four times the spacing, {sign} by {value:.2}, against a limit of {limit}"),
+                format!(
+                    "f has a kink here: at four times the spacing, {sign} by {value:.2}, against a limit of {limit}"
+                ),
                 *value,
                 *limit,
             ),
-            Self::Failures => ("points right beside the best one fail".into(), run.failures as f64, 0.0),
-            Self::Plateau(name) => (format!("f stays level, within {nothing:.1e}, along {name}"), 0.0, nothing),
-            Self::Crawl => (format!("{STRIKES} restarts each gained less than {:.1e}", least_real_gain(run)), 0.0, least_real_gain(run)),
+            Self::Failures => {
+                ("points right beside the best one fail".into(), run.failures as f64, 0.0)
+            }
+            Self::Plateau(name) => {
+                (format!("f stays level, within {nothing:.1e}, along {name}"), 0.0, nothing)
+            }
+            Self::Crawl => (
+                format!("{STRIKES} restarts each gained less than {:.1e}", least_real_gain(run)),
+                0.0,
+                least_real_gain(run),
+            ),
         };
         Ending::new(Verdict::Stalled, cause, value, threshold)
     }
@@ -97,6 +124,7 @@ pub fn unbounded(run: &Run, site: &Site) -> Option<Ending> {
         None if site.f < -MAX_VALUE => ("its value".into(), site.f, -MAX_VALUE),
         None => return None,
     };
-    let message = format!("f keeps improving without end: {cause} is at {value:.1e}, past {limit:.1e}");
+    let message =
+        format!("f keeps improving without end: {cause} is at {value:.1e}, past {limit:.1e}");
     Some(Ending::new(Verdict::Unbounded, message, value, limit))
 }

@@ -23,20 +23,28 @@ pub async fn check(run: &mut Run, inspection: &Inspection, precise: bool) -> Opt
     let centre = Centre::new(&run.space, x.clone());
     let (sigma, nothing) = (run.noise.level(*f), run.noise.nothing(*f));
     let shared = inspection.rays.iter().filter(|(ray, _)| ray.is_shared());
-    let rays: Vec<(&Ray, f64)> = shared.filter_map(|(ray, second)| Some((ray, (*second)?))).collect();
-    let probe = |ray: &Ray, times: f64| centre.probe(&run.space, &[(&ray.direction.unit, times * ray.reach)]);
+    let rays: Vec<(&Ray, f64)> =
+        shared.filter_map(|(ray, second)| Some((ray, (*second)?))).collect();
+    let probe = |ray: &Ray, times: f64| {
+        centre.probe(&run.space, &[(&ray.direction.unit, times * ray.reach)])
+    };
     let probes = rays.iter().flat_map(|(ray, _)| [probe(ray, WIDE), probe(ray, -WIDE)]);
     let values = run.evaluate(probes.map(Query::from).collect()).await;
 
     rays.iter().zip(values.chunks(2)).find_map(|(&(ray, second), pair)| {
-        let wide_second = Some((pair[0] - f) + (pair[1] - f)).filter(|second| second.is_finite())?;
+        let wide_second =
+            Some((pair[0] - f) + (pair[1] - f)).filter(|second| second.is_finite())?;
         let growth = (second >= RESOLVED * sigma).then(|| wide_second / (second - nothing));
         let slope = ray.reach * ray.direction.unit.dot(&inspection.model.gradient);
         let tilt = ((pair[0] - pair[1]) / (2.0 * WIDE) - slope).abs() - nothing;
         match growth {
-            Some(growth) if growth < LEAST_GROWTH => Some(Doubt::Kink("a second difference grows", growth, LEAST_GROWTH)),
+            Some(growth) if growth < LEAST_GROWTH => {
+                Some(Doubt::Kink("a second difference grows", growth, LEAST_GROWTH))
+            }
             Some(growth) if growth > QUARTIC_GROWTH && !precise => Some(Doubt::Blur),
-            _ if tilt > MOST_TILT * wide_second.abs() => Some(Doubt::Kink("a slope tilts", tilt / wide_second.abs(), MOST_TILT)),
+            _ if tilt > MOST_TILT * wide_second.abs() => {
+                Some(Doubt::Kink("a slope tilts", tilt / wide_second.abs(), MOST_TILT))
+            }
             _ => None,
         }
     })

@@ -22,7 +22,9 @@ pub enum Walk {
     Lower(Site),
     Doubt(Doubt),
     /// f rises or meets a bound every way, but for variables that have no effect at all.
-    Enclosed { idle: Vec<usize> },
+    Enclosed {
+        idle: Vec<usize>,
+    },
 }
 
 struct Walker {
@@ -49,10 +51,14 @@ pub async fn walk(run: &mut Run, model: &Model, floor: f64, doubtful: Vec<Shift>
     let nothing = run.noise.nothing(*f);
     let mut walkers = set_out(&run.space, model, doubtful);
     while walkers.iter().any(|walker| !walker.is_done) {
-        let mut active: Vec<&mut Walker> = walkers.iter_mut().filter(|walker| !walker.is_done).collect();
-        let probes = active.iter().map(|walker| centre.probe(&run.space, &[(&walker.direction, walker.stride)]));
+        let mut active: Vec<&mut Walker> =
+            walkers.iter_mut().filter(|walker| !walker.is_done).collect();
+        let probes = active
+            .iter()
+            .map(|walker| centre.probe(&run.space, &[(&walker.direction, walker.stride)]));
         let values = run.evaluate(probes.map(Query::from).collect()).await;
-        let lowest = (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
+        let lowest =
+            (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
         if values[lowest] < floor - nothing {
             return Walk::Lower(follow(run, &centre, active[lowest], values[lowest]).await);
         }
@@ -65,7 +71,8 @@ pub async fn walk(run: &mut Run, model: &Model, floor: f64, doubtful: Vec<Shift>
 
 /// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
 async fn follow(run: &mut Run, centre: &Centre, walker: &Walker, f: f64) -> Site {
-    let at = |run: &Run, stride: f64| run.space.settle(&centre.moved(&[(&walker.direction, stride)]));
+    let at =
+        |run: &Run, stride: f64| run.space.settle(&centre.moved(&[(&walker.direction, stride)]));
     let mut stride = walker.stride;
     let mut lowest = Site { x: at(run, stride), f };
     while stride < walker.limit && super::unbounded(run, &lowest).is_none() {
@@ -94,7 +101,9 @@ fn set_out(space: &Space, model: &Model, doubtful: Vec<Shift>) -> Vec<Walker> {
         walkers.extend(both_ways(direction.scaled(share.recip()), (3.0 * share).min(FIRST_STRIDE)));
     }
     let corners = out_of_corners(space, model, &sizes);
-    walkers.extend(corners.into_iter().map(|direction| Walker::new(space, x, direction, FIRST_STRIDE)));
+    walkers.extend(
+        corners.into_iter().map(|direction| Walker::new(space, x, direction, FIRST_STRIDE)),
+    );
     walkers
 }
 
@@ -104,7 +113,8 @@ fn out_of_corners(space: &Space, model: &Model, sizes: &Vector) -> Vec<Shift> {
     let units = model.metric.axis_lengths();
     let is_loose = |i: usize| {
         let stride = FIRST_STRIDE * sizes[i];
-        space.margin(i, x[i]) < 1e-3 * sizes[i] && model.gradient[i].abs() < stride / units[i].powi(2)
+        space.margin(i, x[i]) < 1e-3 * sizes[i]
+            && model.gradient[i].abs() < stride / units[i].powi(2)
     };
     let loose: Vec<usize> = (0..x.len()).filter(|&i| is_loose(i)).collect();
     let diagonal = |among: &[usize]| {
@@ -114,7 +124,8 @@ fn out_of_corners(space: &Space, model: &Model, sizes: &Vector) -> Vec<Shift> {
         }
         Shift::Dense(direction)
     };
-    let mut diagonals: Vec<Shift> = (loose.len() > 2).then(|| diagonal(&loose)).into_iter().collect();
+    let mut diagonals: Vec<Shift> =
+        (loose.len() > 2).then(|| diagonal(&loose)).into_iter().collect();
     for (k, &i) in loose.iter().enumerate().filter(|_| loose.len() <= MAX_PAIRED) {
         diagonals.extend(loose[..k].iter().map(|&j| diagonal(&[i, j])));
     }
@@ -123,12 +134,29 @@ fn out_of_corners(space: &Space, model: &Model, sizes: &Vector) -> Vec<Shift> {
 
 impl Walker {
     fn new(space: &Space, x: &Vector, direction: Shift, first: f64) -> Self {
-        let strides = direction.components().filter(|&(_, part)| part != 0.0).map(|(i, part)| space.room(i, x[i], part) / part.abs());
+        let strides = direction
+            .components()
+            .filter(|&(_, part)| part != 0.0)
+            .map(|(i, part)| space.room(i, x[i], part) / part.abs());
         let limit = strides.fold(f64::INFINITY, f64::min);
         let stride = first.min(limit);
         // A tiny size may be a zero in disguise, so an axis is followed at least to a change of 1.
-        let last = if let Shift::Axis(_, size) = direction { LAST_STRIDE.max(size.abs().recip()) } else { LAST_STRIDE };
-        Self { direction, limit, stride, last, level: 0.0, risen: f64::INFINITY, bisections: 0, is_done: stride <= 0.0, has_effect: false }
+        let last = if let Shift::Axis(_, size) = direction {
+            LAST_STRIDE.max(size.abs().recip())
+        } else {
+            LAST_STRIDE
+        };
+        Self {
+            direction,
+            limit,
+            stride,
+            last,
+            level: 0.0,
+            risen: f64::INFINITY,
+            bisections: 0,
+            is_done: stride <= 0.0,
+            has_effect: false,
+        }
     }
 
     fn go_on(&mut self, rise: f64, nothing: f64) {
@@ -160,9 +188,13 @@ fn judge(run: &Run, x: &Vector, walkers: &[Walker]) -> Walk {
     let mut idle = Vec::new();
     for (i, both) in walkers.chunks(2).take(x.len()).enumerate() {
         // A variable that has moved had an effect once, and has lost it on a plateau.
-        if both.iter().all(|walker| !walker.has_effect) && (x[i] - start[i]).abs() <= 0.5 * run.space.scale[i] {
+        if both.iter().all(|walker| !walker.has_effect)
+            && (x[i] - start[i]).abs() <= 0.5 * run.space.scale[i]
+        {
             idle.push(i);
-        } else if both.iter().any(Walker::is_on_plateau) || both.iter().all(|walker| !walker.has_effect) {
+        } else if both.iter().any(Walker::is_on_plateau)
+            || both.iter().all(|walker| !walker.has_effect)
+        {
             return Walk::Doubt(Doubt::Plateau(run.space.identify(i).1));
         }
     }

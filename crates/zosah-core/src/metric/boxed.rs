@@ -16,7 +16,13 @@ struct Limit {
 }
 
 /// `wall` is a normal and a distance: the step keeps normal·step ≤ distance.
-pub fn step(columns: &Matrix, space: &Space, x: &Vector, gradient: &Vector, wall: Option<(&Vector, f64)>) -> Vector {
+pub fn step(
+    columns: &Matrix,
+    space: &Space,
+    x: &Vector,
+    gradient: &Vector,
+    wall: Option<(&Vector, f64)>,
+) -> Vector {
     let n = x.len();
     let mut limits: Vec<Limit> = (0..n)
         .map(|i| Limit {

@@ -22,7 +22,10 @@ pub struct Dense {
 
 impl Dense {
     pub fn diagonal(scale: &Vector) -> Self {
-        Self { columns: Matrix::from_diagonal(scale), duals: Matrix::from_diagonal(&scale.map(f64::recip)) }
+        Self {
+            columns: Matrix::from_diagonal(scale),
+            duals: Matrix::from_diagonal(&scale.map(f64::recip)),
+        }
     }
 
     pub fn columns(&self) -> &Matrix {
@@ -47,32 +50,46 @@ impl Dense {
         Shift::Dense(self.columns.column(c).into_owned())
     }
 
-    pub fn directions(&mut self, margins: &Vector, reach: impl Fn(&Shift) -> f64) -> Vec<Direction> {
+    pub fn directions(
+        &mut self,
+        margins: &Vector,
+        reach: impl Fn(&Shift) -> f64,
+    ) -> Vec<Direction> {
         let n = margins.len();
         let mut owners = vec![None; n];
         let mut is_near = vec![false; n];
         // Rotating columns changes their reach, which can bring a further variable near its bound.
         loop {
-            let units: Vec<Option<Shift>> = (0..n).map(|c| owners[c].is_none().then(|| self.shift(c))).collect();
+            let units: Vec<Option<Shift>> =
+                (0..n).map(|c| owners[c].is_none().then(|| self.shift(c))).collect();
             let mut newly_near = Vec::new();
-            for unit in units.iter().flatten().filter(|_| margins.iter().any(|margin| margin.is_finite())) {
+            for unit in
+                units.iter().flatten().filter(|_| margins.iter().any(|margin| margin.is_finite()))
+            {
                 let reach = reach(unit);
                 for (i, part) in unit.components() {
-                    if reach * part.abs() > margins[i] && !std::mem::replace(&mut is_near[i], true) {
+                    if reach * part.abs() > margins[i] && !std::mem::replace(&mut is_near[i], true)
+                    {
                         newly_near.push(i);
                     }
                 }
             }
             if newly_near.is_empty() {
                 let curvatures = owners.iter().any(Option::is_some).then(|| self.axis_curvatures());
-                let axis = |i: usize| Shift::Axis(i, curvatures.as_ref().map_or(1.0, |c| c[i].sqrt().recip()));
+                let axis = |i: usize| {
+                    Shift::Axis(i, curvatures.as_ref().map_or(1.0, |c| c[i].sqrt().recip()))
+                };
                 let pairs = units.into_iter().zip(owners);
                 return pairs
-                    .filter_map(|(unit, own_variable)| Some(Direction { unit: unit.or(own_variable.map(axis))?, own_variable }))
+                    .filter_map(|(unit, own_variable)| {
+                        Some(Direction { unit: unit.or(own_variable.map(axis))?, own_variable })
+                    })
                     .collect();
             }
             // Variables set apart in earlier steps come first: they need no rotation.
-            newly_near.sort_by_cached_key(|&i| self.columns.row(i).iter().filter(|&&part| part != 0.0).count());
+            newly_near.sort_by_cached_key(|&i| {
+                self.columns.row(i).iter().filter(|&&part| part != 0.0).count()
+            });
             for i in newly_near {
                 self.set_apart(i, &mut owners);
             }
@@ -81,13 +98,16 @@ impl Dense {
 
     /// Reflects the columns without an owner so that only one of them changes variable `i`.
     fn set_apart(&mut self, i: usize, owners: &mut [Option<usize>]) {
-        let involved: Vec<usize> = (0..owners.len()).filter(|&c| owners[c].is_none() && self.columns[(i, c)] != 0.0).collect();
+        let involved: Vec<usize> = (0..owners.len())
+            .filter(|&c| owners[c].is_none() && self.columns[(i, c)] != 0.0)
+            .collect();
         let Some(&owner) = involved.last() else { return };
         owners[owner] = Some(i);
         if involved.len() == 1 {
             return;
         }
-        let mut normal = Vector::from_iterator(involved.len(), involved.iter().map(|&c| self.columns[(i, c)]));
+        let mut normal =
+            Vector::from_iterator(involved.len(), involved.iter().map(|&c| self.columns[(i, c)]));
         normal /= normal.amax();
         let last = involved.len() - 1;
         normal[last] += normal.norm().copysign(normal[last]);
@@ -130,7 +150,13 @@ impl Dense {
     }
 
     /// BFGS in product form, after the columns have turned so that the step is the first of them.
-    pub fn learn(&mut self, step: &Vector, change: &Vector, error: f64, unexplored: Unexplored) -> bool {
+    pub fn learn(
+        &mut self,
+        step: &Vector,
+        change: &Vector,
+        error: f64,
+        unexplored: Unexplored,
+    ) -> bool {
         let mut y = self.columns.tr_mul(change);
         let (y_length, curvature) = (y.norm(), step.dot(change));
         let Some((first, length)) = self.face(step, Some(&mut y)) else { return false };
@@ -141,7 +167,8 @@ impl Dense {
         let (by_change, by_step) = (curvature / (y_length * y_length), length * length / curvature);
         let growth = match unexplored {
             Unexplored::Resize => FIRST_SURPLUS * by_step,
-            Unexplored::Adjust => (by_change.powf(1.0 - STEP_WEIGHT) * by_step.powf(STEP_WEIGHT)).clamp(1.0, MAX_SELF_SCALE),
+            Unexplored::Adjust => (by_change.powf(1.0 - STEP_WEIGHT) * by_step.powf(STEP_WEIGHT))
+                .clamp(1.0, MAX_SELF_SCALE),
             Unexplored::Keep => 1.0,
         };
         let factor = growth.sqrt();

@@ -19,7 +19,11 @@ pub struct Limited {
 
 impl Limited {
     pub fn diagonal(scale: &Vector) -> Self {
-        Self { lengths: scale.clone(), partners: (0..scale.len()).map(|i| (i, 0.0)).collect(), history: VecDeque::new() }
+        Self {
+            lengths: scale.clone(),
+            partners: (0..scale.len()).map(|i| (i, 0.0)).collect(),
+            history: VecDeque::new(),
+        }
     }
 
     pub fn lengths(&self) -> &Vector {
@@ -42,7 +46,8 @@ impl Limited {
             self.partners[former] = (former, 0.0);
         }
         if let &[i, j] = variables {
-            let coupling = (hessian[(0, 1)] / hessian[(0, 0)].sqrt() / hessian[(1, 1)].sqrt()).clamp(-0.99, 0.99);
+            let coupling = (hessian[(0, 1)] / hessian[(0, 0)].sqrt() / hessian[(1, 1)].sqrt())
+                .clamp(-0.99, 0.99);
             (self.partners[i], self.partners[j]) = ((j, coupling), (i, coupling));
         }
     }
@@ -65,8 +70,12 @@ impl Limited {
     pub fn step(&self, space: &Space, x: &Vector, gradient: &Vector) -> Vector {
         let free = space.map(|i| f64::from(!space.is_held(i, x[i], gradient[i])));
         let dot = |a: &Vector, b: &Vector| a.zip_zip_map(b, &free, |a, b, free| a * b * free).sum();
-        let pairs: Vec<(&Vector, &Vector, f64)> =
-            self.history.iter().map(|pair| (&pair.0, &pair.1, dot(&pair.0, &pair.1))).filter(|pair| pair.2 > 0.0).collect();
+        let pairs: Vec<(&Vector, &Vector, f64)> = self
+            .history
+            .iter()
+            .map(|pair| (&pair.0, &pair.1, dot(&pair.0, &pair.1)))
+            .filter(|pair| pair.2 > 0.0)
+            .collect();
         let mut step = -gradient;
         let mut weights = Vec::new();
         for &(s, y, curvature) in &pairs {

@@ -68,7 +68,11 @@ impl Metric {
     }
 
     /// One direction for each column. Variables that a probe of `reach` could take past `margins` get their own.
-    pub fn directions(&mut self, margins: &Vector, reach: impl Fn(&Shift) -> f64) -> Vec<Direction> {
+    pub fn directions(
+        &mut self,
+        margins: &Vector,
+        reach: impl Fn(&Shift) -> f64,
+    ) -> Vec<Direction> {
         match self {
             Self::Dense(dense) => dense.directions(margins, reach),
             Self::Limited(limited) => limited.directions(margins, reach),
@@ -76,8 +80,15 @@ impl Metric {
     }
 
     /// The gradient that has these slopes along the last [`Self::directions`].
-    pub fn gradient<'a>(&self, directions: impl Iterator<Item = &'a Direction> + Clone, slopes: &Vector) -> Vector {
-        let shared = directions.clone().zip(slopes).map(|(direction, &slope)| if direction.own_variable.is_none() { slope } else { 0.0 });
+    pub fn gradient<'a>(
+        &self,
+        directions: impl Iterator<Item = &'a Direction> + Clone,
+        slopes: &Vector,
+    ) -> Vector {
+        let shared = directions
+            .clone()
+            .zip(slopes)
+            .map(|(direction, &slope)| if direction.own_variable.is_none() { slope } else { 0.0 });
         let mut gradient = Vector::from_iterator(slopes.len(), shared);
         if let Self::Dense(dense) = self {
             gradient = dense.duals() * gradient;
@@ -107,7 +118,13 @@ impl Metric {
     }
 
     /// Learns that `step` changed the gradient by `change`, give or take `error` along each column.
-    pub fn learn(&mut self, step: &Vector, change: &Vector, error: f64, unexplored: Unexplored) -> bool {
+    pub fn learn(
+        &mut self,
+        step: &Vector,
+        change: &Vector,
+        error: f64,
+        unexplored: Unexplored,
+    ) -> bool {
         match self {
             Self::Dense(dense) => dense.learn(step, change, error, unexplored),
             Self::Limited(limited) => limited.learn(step, change, error),
@@ -141,13 +158,21 @@ impl Metric {
     /// A bound on the length of a change of `grain` in each variable.
     pub fn length_of_grain(&self, grain: &Vector) -> f64 {
         match self {
-            Self::Dense(dense) => dense.axis_curvatures().zip_map(grain, |curvature, g| curvature.sqrt() * g).norm(),
+            Self::Dense(dense) => {
+                dense.axis_curvatures().zip_map(grain, |curvature, g| curvature.sqrt() * g).norm()
+            }
             Self::Limited(_) => 0.0,
         }
     }
 
     /// The lowest point of the model in the box, and behind `wall` if there is one, as a step from `x`.
-    pub fn step(&self, space: &Space, x: &Vector, gradient: &Vector, wall: Option<(&Vector, f64)>) -> Vector {
+    pub fn step(
+        &self,
+        space: &Space,
+        x: &Vector,
+        gradient: &Vector,
+        wall: Option<(&Vector, f64)>,
+    ) -> Vector {
         let step = match self {
             Self::Dense(dense) => boxed::step(dense.columns(), space, x, gradient, wall),
             Self::Limited(limited) => limited.step(space, x, gradient),

@@ -60,4 +60,3 @@ fn round_inward(rounding: &Rounding, bound: f64, sign: f64) -> f64 {
     let mut candidates = nudges.map(|nudge| rounding.apply(bound + sign * nudge));
     candidates.find(|value| sign * (value - bound) >= 0.0).unwrap_or(f64::NAN)
 }
-

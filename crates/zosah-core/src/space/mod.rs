@@ -43,7 +43,7 @@ impl Space {
             lower: gather(&|axis| axis.inward(axis.variable.lower)),
             upper: gather(&|axis| axis.inward(axis.variable.upper)),
             scale: scale::guess(&axes),
-            
+
             is_rounded,
             is_plain: !is_rounded
                 && axes.len() == origin.len()
@@ -144,7 +144,9 @@ impl Space {
     /// The shortest change of each variable that is still measured well at `x`.
     pub fn grain(&self, x: &Vector) -> Vector {
         let float_grain = self.float_grain(x);
-        self.map(|i| float_grain[i].max(ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain[i])))
+        self.map(|i| {
+            float_grain[i].max(ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain[i]))
+        })
     }
 
     /// The same, if the variables had all the digits of an `f64`.

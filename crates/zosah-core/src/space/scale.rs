@@ -19,8 +19,10 @@ const KINDRED: f64 = 8.0;
 
 pub fn guess(axes: &[Axis]) -> Vector {
     let linear = axes.iter().filter(|axis| !axis.logarithmic);
-    let floor = START_FLOOR * linear.map(|axis| axis.variable.start.abs()).fold(0.0, f64::max).min(1.0);
-    let mut scale = Vector::from_iterator(axes.len(), axes.iter().map(|axis| guess_one(axis, floor)));
+    let floor =
+        START_FLOOR * linear.map(|axis| axis.variable.start.abs()).fold(0.0, f64::max).min(1.0);
+    let mut scale =
+        Vector::from_iterator(axes.len(), axes.iter().map(|axis| guess_one(axis, floor)));
     level_kindred(&mut scale, axes);
     scale
 }
@@ -42,7 +44,8 @@ fn guess_one(axis: &Axis, floor: f64) -> f64 {
 /// Starts and boxes are rough guesses, so a small difference between two of them is mostly chance.
 fn level_kindred(scale: &mut Vector, axes: &[Axis]) {
     for logarithmic in [false, true] {
-        let is_guess = |axis: &Axis| axis.variable.scale.is_none() && axis.logarithmic == logarithmic;
+        let is_guess =
+            |axis: &Axis| axis.variable.scale.is_none() && axis.logarithmic == logarithmic;
         let mut guesses: Vec<usize> = (0..axes.len()).filter(|&i| is_guess(&axes[i])).collect();
         guesses.sort_by(|&i, &j| scale[j].total_cmp(&scale[i]));
         let mut leader = f64::INFINITY;
@@ -65,7 +68,11 @@ impl Space {
         for (i, axis) in self.axes.iter().enumerate() {
             let ceiling = (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0);
             let is_tiny = self.scale[i] < FAINT_RESPONSE * ceiling;
-            if is_tiny && axis.variable.scale.is_none() && !axis.logarithmic && responses[i] <= FAINT_RESPONSE * typical {
+            if is_tiny
+                && axis.variable.scale.is_none()
+                && !axis.logarithmic
+                && responses[i] <= FAINT_RESPONSE * typical
+            {
                 self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i]).min(ceiling);
                 raised = true;
             }

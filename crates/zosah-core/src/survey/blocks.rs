@@ -21,7 +21,8 @@ pub fn probes_for_all_curvatures(count: usize) -> usize {
 /// The sizes of the blocks that `slots` pay for among `count` directions: as even as may be.
 pub fn sizes(count: usize, largest: usize, slots: usize) -> Vec<usize> {
     let largest = largest.min(count);
-    let even = (1..=largest).take_while(|&size| cost_of_cover(size, count) <= slots).last().unwrap_or(0);
+    let even =
+        (1..=largest).take_while(|&size| cost_of_cover(size, count) <= slots).last().unwrap_or(0);
     if even < 2 && count > FEW_DIRECTIONS {
         return Vec::new();
     }
@@ -29,7 +30,11 @@ pub fn sizes(count: usize, largest: usize, slots: usize) -> Vec<usize> {
     let mut sizes = Vec::new();
     loop {
         let larger = (even + 1).min(largest).min(count);
-        let size = if cost(larger) + cost_of_cover(even, count - larger) <= slots { larger } else { even.min(count) };
+        let size = if cost(larger) + cost_of_cover(even, count - larger) <= slots {
+            larger
+        } else {
+            even.min(count)
+        };
         if size == 0 {
             return sizes;
         }

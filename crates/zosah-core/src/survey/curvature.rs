@@ -34,34 +34,62 @@ impl Survey {
     }
 
     pub(super) fn fit_blocks(&self, rises: &Rises) -> Vec<Block> {
-        fit_each(self.blocks.len(), |k| self.fit_block(&self.blocks[k], rises)).into_iter().flatten().collect()
+        fit_each(self.blocks.len(), |k| self.fit_block(&self.blocks[k], rises))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// A mixed curvature whose probe failed is 0, as the metric expects.
     fn fit_block(&self, block: &[usize], rises: &Rises) -> Option<Block> {
         let entry = |a: usize, b: usize| {
-            let difference = if a == b { rises.second_difference(a) } else { rises.mixed_difference(a.min(b), a.max(b)) };
+            let difference = if a == b {
+                rises.second_difference(a)
+            } else {
+                rises.mixed_difference(a.min(b), a.max(b))
+            };
             difference.unwrap_or(0.0) / (self.rays[a].reach * self.rays[b].reach)
         };
-        let has_effect = |a: usize| rises.slope(a, 0.0) != Some(0.0) || block.iter().any(|&b| entry(a, b) != 0.0);
-        let rays: Vec<usize> = block.iter().copied().filter(|&a| rises.second_difference(a).is_some() && has_effect(a)).collect();
-        let spectrum = Spectrum::of(Matrix::from_fn(rays.len(), rays.len(), |j, k| entry(rays[j], rays[k])))?;
+        let has_effect = |a: usize| {
+            rises.slope(a, 0.0) != Some(0.0) || block.iter().any(|&b| entry(a, b) != 0.0)
+        };
+        let rays: Vec<usize> = block
+            .iter()
+            .copied()
+            .filter(|&a| rises.second_difference(a).is_some() && has_effect(a))
+            .collect();
+        let spectrum =
+            Spectrum::of(Matrix::from_fn(rays.len(), rays.len(), |j, k| entry(rays[j], rays[k])))?;
         Some(Block { rays, spectrum })
     }
 
     /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues: the noise, and 1 / `max_growth`.
-    pub(super) fn absorb_curvature(&mut self, maturity: Maturity, rises: &Rises, slopes: &Vector, sigma: f64, max_growth: f64) -> Maturity {
+    pub(super) fn absorb_curvature(
+        &mut self,
+        maturity: Maturity,
+        rises: &Rises,
+        slopes: &Vector,
+        sigma: f64,
+        max_growth: f64,
+    ) -> Maturity {
         let is_blank = maturity == Maturity::Blank;
         let floor = |reach: f64, slope: f64| {
             let blur = BLUR * sigma / (reach * reach);
-            if is_blank { blur.max(slope / FIRST_RADIUS) } else { blur.clamp(1.0 / max_growth, 1.0) }
+            if is_blank {
+                blur.max(slope / FIRST_RADIUS)
+            } else {
+                blur.clamp(1.0 / max_growth, 1.0)
+            }
         };
         let mut blocks = self.fit_blocks(rises);
         for Block { rays, spectrum } in &mut blocks {
-            let shortest = rays.iter().map(|&c| self.rays[c].reach.abs()).fold(f64::INFINITY, f64::min);
+            let shortest =
+                rays.iter().map(|&c| self.rays[c].reach.abs()).fold(f64::INFINITY, f64::min);
             spectrum.safeguard(&slopes.select_rows(rays.iter()), |slope| floor(shortest, slope));
         }
-        let typical = median(blocks.iter().flat_map(|block| block.spectrum.curvatures.iter().copied()).collect());
+        let typical = median(
+            blocks.iter().flat_map(|block| block.spectrum.curvatures.iter().copied()).collect(),
+        );
         let for_the_rest = match typical {
             Some(typical) if is_blank => typical,
             Some(typical) => typical.min(1.0).powf(SPREAD),
@@ -89,7 +117,11 @@ impl Survey {
                 _ => {}
             }
         }
-        if typical.is_some() || maturity == Maturity::Learned { Maturity::Learned } else { Maturity::Guessed }
+        if typical.is_some() || maturity == Maturity::Learned {
+            Maturity::Learned
+        } else {
+            Maturity::Guessed
+        }
     }
 }
 

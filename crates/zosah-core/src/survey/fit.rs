@@ -16,12 +16,22 @@ impl Survey {
     ///
     /// A ray whose probes failed is tried on its other side. Where that round would double the cost
     /// of the step, a few such slopes are guessed instead, though not twice running.
-    pub async fn into_model(mut self, run: &mut Run, parent: &Model, f: f64, values: &[f64]) -> Model {
+    pub async fn into_model(
+        mut self,
+        run: &mut Run,
+        parent: &Model,
+        f: f64,
+        values: &[f64],
+    ) -> Model {
         let mut values = values.to_vec();
         let lost = self.lost_rays(&Rises::new(&self, f, &values));
-        let may_guess = self.len() <= run.width && run.width > 1 && parent.is_measured && 4 * lost.len() <= self.rays.len() + 1;
+        let may_guess = self.len() <= run.width
+            && run.width > 1
+            && parent.is_measured
+            && 4 * lost.len() <= self.rays.len() + 1;
         if !may_guess {
-            let other_sides: Vec<Probe> = lost.into_iter().map(|ray| self.second_probe(ray)).collect();
+            let other_sides: Vec<Probe> =
+                lost.into_iter().map(|ray| self.second_probe(ray)).collect();
             values.extend(self.retry(run, other_sides).await);
         }
         let (rises, slopes) = self.read(run, parent, f, &values);
@@ -34,23 +44,48 @@ impl Survey {
     }
 
     /// The rises of the probes, and the slope along each direction.
-    pub(super) fn read(&self, run: &Run, parent: &Model, f: f64, values: &[f64]) -> (Rises, Vector) {
+    pub(super) fn read(
+        &self,
+        run: &Run,
+        parent: &Model,
+        f: f64,
+        values: &[f64],
+    ) -> (Rises, Vector) {
         let mut rises = Rises::new(self, f, values);
         let mut slopes = self.slopes(parent, &rises);
         for _ in 0..if run.space.is_rounded { ROUNDING_PASSES } else { 0 } {
-            rises = Rises::new(self, f, &self.without_rounding(run, values, &self.gradient(&slopes)));
+            rises =
+                Rises::new(self, f, &self.without_rounding(run, values, &self.gradient(&slopes)));
             slopes = self.slopes(parent, &rises);
         }
         (rises, slopes)
     }
 
-    pub(super) fn fit(mut self, run: &Run, parent: &Model, f: f64, rises: &Rises, slopes: &Vector, max_growth: f64) -> Model {
+    pub(super) fn fit(
+        mut self,
+        run: &Run,
+        parent: &Model,
+        f: f64,
+        rises: &Rises,
+        slopes: &Vector,
+        max_growth: f64,
+    ) -> Model {
         let gradient = self.gradient(slopes);
         let is_measured = self.lost_rays(rises).is_empty();
         let depth = self.depth(rises);
-        let maturity = self.absorb_curvature(parent.maturity, rises, slopes, run.noise.level(f), max_growth);
+        let maturity =
+            self.absorb_curvature(parent.maturity, rises, slopes, run.noise.level(f), max_growth);
         let site = Site { x: self.centre.x, f };
-        Model { site, gradient, metric: self.metric, maturity, depth, spacing: self.spacing, is_measured, anchor: None }
+        Model {
+            site,
+            gradient,
+            metric: self.metric,
+            maturity,
+            depth,
+            spacing: self.spacing,
+            is_measured,
+            anchor: None,
+        }
     }
 
     /// The values that the probes would have had at the offsets asked for, and not those really used.
@@ -71,7 +106,9 @@ impl Survey {
             match (rises.slope(c, curvature * reach * reach), self.known_slope) {
                 (Some(slope), _) => slope / reach,
                 (None, Some((ray, slope))) if ray == c => slope,
-                (None, _) => direction.unit.dot(guess.get_or_insert_with(|| parent.gradient_at(&self.centre.x))),
+                (None, _) => direction
+                    .unit
+                    .dot(guess.get_or_insert_with(|| parent.gradient_at(&self.centre.x))),
             }
         })
     }

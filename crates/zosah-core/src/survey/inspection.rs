@@ -24,7 +24,8 @@ impl Survey {
         let mut newest = 0;
         for _ in 0..RETRIES {
             let tried = self.probes[newest..].iter().zip(&values[newest..]);
-            let lost: Vec<Probe> = tried.filter(|(_, value)| value.is_infinite()).map(|(&probe, _)| probe).collect();
+            let lost: Vec<Probe> =
+                tried.filter(|(_, value)| value.is_infinite()).map(|(&probe, _)| probe).collect();
             let is_wall = lost.len() > 4 + (values.len() - newest) / 2;
             if is_wall {
                 break;
@@ -34,17 +35,32 @@ impl Survey {
         }
         let is_complete = values[newest..].iter().all(|value| value.is_finite());
         let (rises, slopes) = self.read(run, parent, f, &values);
-        let blocks = if self.rays.len() <= MAX_PRINCIPAL { self.fit_blocks(&rises) } else { Vec::new() };
+        let blocks =
+            if self.rays.len() <= MAX_PRINCIPAL { self.fit_blocks(&rises) } else { Vec::new() };
         let principal = blocks.iter().flat_map(|block| self.principal_directions(block)).collect();
-        let rays = self.rays.iter().enumerate().map(|(c, ray)| (ray.clone(), rises.second_difference(c))).collect();
-        Inspection { model: self.fit(run, parent, f, &rises, &slopes, f64::INFINITY), rays, principal, is_complete }
+        let rays = self
+            .rays
+            .iter()
+            .enumerate()
+            .map(|(c, ray)| (ray.clone(), rises.second_difference(c)))
+            .collect();
+        Inspection {
+            model: self.fit(run, parent, f, &rises, &slopes, f64::INFINITY),
+            rays,
+            principal,
+            is_complete,
+        }
     }
 
-    fn principal_directions<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = (Shift, f64)> + 'a {
+    fn principal_directions<'a>(
+        &'a self,
+        block: &'a Block,
+    ) -> impl Iterator<Item = (Shift, f64)> + 'a {
         let directions = block.spectrum.directions.column_iter().zip(&block.spectrum.curvatures);
         directions.map(|(weights, curvature)| {
             let parts = || block.rays.iter().map(|&c| &self.rays[c]).zip(weights.iter());
-            let reach = parts().fold(0.0, |sum: f64, (ray, weight)| sum.hypot(weight / ray.reach)).recip();
+            let reach =
+                parts().fold(0.0, |sum: f64, (ray, weight)| sum.hypot(weight / ray.reach)).recip();
             let mut sum = Vector::zeros(self.rays.len());
             parts().for_each(|(ray, weight)| ray.direction.unit.add_to(&mut sum, weight * reach));
             (Shift::Dense(sum), curvature * reach * reach)

@@ -96,27 +96,45 @@ impl Survey {
         let mut metric = parent.metric.clone();
         let facing = metric.face(&step);
         let mut survey = Self::in_metric(run, metric, parent.maturity, x, spacing);
-        let is_intact = survey.rays.iter().all(|ray| ray.direction.own_variable.is_none_or(|i| step[i] == 0.0));
-        if let Some((ray, length)) = facing.filter(|&(ray, _)| is_intact && survey.rays[ray].is_shared()) {
+        let is_intact =
+            survey.rays.iter().all(|ray| ray.direction.own_variable.is_none_or(|i| step[i] == 0.0));
+        if let Some((ray, length)) =
+            facing.filter(|&(ray, _)| is_intact && survey.rays[ray].is_shared())
+        {
             survey.known_slope = Some((ray, slope / length));
             survey.probes.remove(ray);
         }
         survey
     }
 
-    fn in_metric(run: &Run, mut metric: Metric, maturity: Maturity, x: Vector, spacing: Spacing) -> Self {
+    fn in_metric(
+        run: &Run,
+        mut metric: Metric,
+        maturity: Maturity,
+        x: Vector,
+        spacing: Spacing,
+    ) -> Self {
         let space = &run.space;
         let (sizes, grain) = (space.sizes(&x), space.grain(&x));
-        let resolvable = if maturity == Maturity::Blank { 0.0 } else { metric.length_of_grain(&grain) };
+        let resolvable =
+            if maturity == Maturity::Blank { 0.0 } else { metric.length_of_grain(&grain) };
         let length = spacing.length.max(resolvable);
         let margins = space.map(|i| space.margin(i, x[i]) / spacing.clearance);
-        let limits = sizes.zip_map(&margins, |size, margin| margin.clamp(NEAR_SHARE * size, MAX_SHARE * size));
+        let limits = sizes
+            .zip_map(&margins, |size, margin| margin.clamp(NEAR_SHARE * size, MAX_SHARE * size));
         let reach_of = |unit: &Shift| {
-            let wanted = if spacing.least_share > 0.0 { length.max(spacing.least_share / unit.share_of(&sizes)) } else { length };
+            let wanted = if spacing.least_share > 0.0 {
+                length.max(spacing.least_share / unit.share_of(&sizes))
+            } else {
+                length
+            };
             // The factor keeps round-off from taking a probe past its limit.
             let reach = wanted.min(0.999 / unit.share_of(&limits));
             let is_resolved = resolvable > 0.0 && reach >= resolvable;
-            (if is_resolved { reach } else { reach.max(unit.share_of(&grain).recip()) }, reach < wanted)
+            (
+                if is_resolved { reach } else { reach.max(unit.share_of(&grain).recip()) },
+                reach < wanted,
+            )
         };
         let directions = metric.directions(&margins, |unit| reach_of(unit).0);
         let ray = |direction: Direction| {
@@ -131,7 +149,15 @@ impl Survey {
         };
         let rays: Vec<Ray> = directions.into_iter().map(ray).collect();
         let probes = (0..rays.len()).map(Probe::first).collect();
-        Self { centre: Centre::new(space, x), metric, spacing: length, rays, known_slope: None, blocks: Vec::new(), probes }
+        Self {
+            centre: Centre::new(space, x),
+            metric,
+            spacing: length,
+            rays,
+            known_slope: None,
+            blocks: Vec::new(),
+            probes,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -153,7 +179,8 @@ impl Survey {
 
     /// Spends up to `slots` more probes on curvature: in blocks of random rays, then beside the bounds.
     pub fn deepen(&mut self, run: &mut Run, slots: usize) {
-        let (mut shared, own): (Vec<usize>, Vec<usize>) = (0..self.rays.len()).partition(|&c| self.rays[c].is_shared());
+        let (mut shared, own): (Vec<usize>, Vec<usize>) =
+            (0..self.rays.len()).partition(|&c| self.rays[c].is_shared());
         shared.shuffle(&mut run.rng);
         let total = self.probes.len() + slots;
         let mut unused = shared.as_slice();
@@ -162,7 +189,11 @@ impl Survey {
             (block, unused) = unused.split_at(size);
             for (k, &ray) in block.iter().enumerate() {
                 self.probes.push(self.second_probe(ray));
-                self.probes.extend(block[..k].iter().map(|&other| Probe { across: Some(other), ..Probe::first(ray) }));
+                self.probes.extend(
+                    block[..k]
+                        .iter()
+                        .map(|&other| Probe { across: Some(other), ..Probe::first(ray) }),
+                );
             }
             self.blocks.push(block.to_vec());
         }
@@ -188,14 +219,21 @@ impl Survey {
                 planes[ray] = Some(plane as u32);
             }
         }
-        let query = |&probe: &Probe| Query { point: self.centre.probe(&run.space, &self.offset(probe)), plane: planes[probe.ray] };
+        let query = |&probe: &Probe| Query {
+            point: self.centre.probe(&run.space, &self.offset(probe)),
+            plane: planes[probe.ray],
+        };
         self.probes.iter().map(query).collect()
     }
 
     /// Evaluates further probes, each at a slightly other spacing than one that failed.
     async fn retry(&mut self, run: &mut Run, probes: Vec<Probe>) -> Vec<f64> {
-        let probes: Vec<Probe> = probes.into_iter().map(|probe| Probe { times: 0.9 * probe.times, ..probe }).collect();
-        let queries = probes.iter().map(|&probe| self.centre.probe(&run.space, &self.offset(probe)).into()).collect();
+        let probes: Vec<Probe> =
+            probes.into_iter().map(|probe| Probe { times: 0.9 * probe.times, ..probe }).collect();
+        let queries = probes
+            .iter()
+            .map(|&probe| self.centre.probe(&run.space, &self.offset(probe)).into())
+            .collect();
         self.probes.extend(probes);
         run.evaluate(queries).await
     }

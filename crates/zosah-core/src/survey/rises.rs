@@ -14,11 +14,14 @@ pub struct Rises {
 impl Rises {
     pub fn new(survey: &Survey, f: f64, values: &[f64]) -> Self {
         let mut rises = Self { along: vec![[None; 2]; survey.rays.len()], across: HashMap::new() };
-        for (probe, value) in survey.probes.iter().zip(values).filter(|(_, value)| value.is_finite()) {
+        for (probe, value) in
+            survey.probes.iter().zip(values).filter(|(_, value)| value.is_finite())
+        {
             let sample = (probe.times, value - f);
             if let Some(other) = probe.across {
                 rises.across.insert(ordered(probe.ray, other), sample);
-            } else if let Some(free) = rises.along[probe.ray].iter_mut().find(|slot| slot.is_none()) {
+            } else if let Some(free) = rises.along[probe.ray].iter_mut().find(|slot| slot.is_none())
+            {
                 *free = Some(sample);
             }
         }
@@ -29,7 +32,8 @@ impl Rises {
     pub fn slope(&self, ray: usize, expected: f64) -> Option<f64> {
         let (offset, rise) = self.along[ray][0]?;
         // A probe that changes nothing at all shows no curvature to correct for.
-        let second = self.second_difference(ray).unwrap_or(if rise == 0.0 { 0.0 } else { expected });
+        let second =
+            self.second_difference(ray).unwrap_or(if rise == 0.0 { 0.0 } else { expected });
         Some(rise / offset - second * offset / 2.0)
     }
 
@@ -46,7 +50,9 @@ impl Rises {
     fn rise_at(&self, ray: usize, offset: f64) -> Option<f64> {
         match self.along[ray][0]? {
             (probed, rise) if probed == offset => Some(rise),
-            _ => Some(offset * (self.slope(ray, 0.0)? + offset * self.second_difference(ray)? / 2.0)),
+            _ => {
+                Some(offset * (self.slope(ray, 0.0)? + offset * self.second_difference(ray)? / 2.0))
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use zosah::Options;
 
-use crate::{OPEN, case, coupled_bowl, counting, rosenbrock, square};
+use crate::{OPEN, case, counting, coupled_bowl, rosenbrock, square};
 
 #[test]
 fn a_minimum_in_a_corner_is_met_exactly() {
@@ -54,19 +54,26 @@ fn with_every_variable_pinned_one_call_is_made() {
 
 #[test]
 fn one_sided_bounds_hold_a_curved_valley() {
-    case(&[-1.2, 1.0], rosenbrock).within(&[(-OPEN, 0.5), (-3.0, OPEN)]).must_converge_to(&[0.5, 0.25], 0.25);
+    case(&[-1.2, 1.0], rosenbrock)
+        .within(&[(-OPEN, 0.5), (-3.0, OPEN)])
+        .must_converge_to(&[0.5, 0.25], 0.25);
 }
 
 #[test]
 fn coupled_variables_settle_around_those_that_are_held() {
     // Three of the six offsets are held at −1, and each of the others makes up a quarter of that.
     let bounds = [(-9.0, 0.0), (-9.0, 9.0), (-9.0, 2.0), (-9.0, 9.0), (-9.0, 4.0), (-9.0, 9.0)];
-    case(&[0.0; 6], coupled_bowl).within(&bounds).must_converge_to(&[0.0, 2.75, 2.0, 4.75, 4.0, 6.75], 5.25);
+    case(&[0.0; 6], coupled_bowl)
+        .within(&bounds)
+        .must_converge_to(&[0.0, 2.75, 2.0, 4.75, 4.0, 6.75], 5.25);
 }
 
 #[test]
 fn a_start_in_a_corner_leaves_it() {
-    case(&[0.0; 5], coupled_bowl).within(&[(0.0, 10.0)]).classic_too().must_converge_to(&counting(5), 0.0);
+    case(&[0.0; 5], coupled_bowl)
+        .within(&[(0.0, 10.0)])
+        .classic_too()
+        .must_converge_to(&counting(5), 0.0);
 }
 
 #[test]
@@ -79,14 +86,17 @@ fn a_saddle_in_a_corner_is_no_minimum() {
 #[test]
 fn a_minimum_just_inside_a_bound_is_found() {
     let bounds = [(0.0, 1.00001), (0.0, 2.001), (2.9999, 9.0)];
-    case(&[0.5, 0.5, 8.0], |x| 1.0 + coupled_bowl(x)).within(&bounds).must_converge_to(&counting(3), 1.0);
+    case(&[0.5, 0.5, 8.0], |x| 1.0 + coupled_bowl(x))
+        .within(&bounds)
+        .must_converge_to(&counting(3), 1.0);
 }
 
 #[test]
 fn far_bounds_change_nothing() {
     let open = case(&[-1.2, 1.0], rosenbrock).run(Options::new().width(8));
     for far in [1e6, 1e30, f64::MAX] {
-        let boxed = case(&[-1.2, 1.0], rosenbrock).within(&[(-far, far)]).run(Options::new().width(8));
+        let boxed =
+            case(&[-1.2, 1.0], rosenbrock).within(&[(-far, far)]).run(Options::new().width(8));
         assert!(boxed.converged() && boxed.is_at(&[1.0, 1.0], 0.0));
         assert_eq!(boxed.points, open.points);
     }
@@ -95,6 +105,8 @@ fn far_bounds_change_nothing() {
 #[test]
 fn a_lower_bound_of_almost_zero_is_left_as_zero_is() {
     for start in [1e-12, 1e-10] {
-        case(&[start; 3], coupled_bowl).within(&[(1e-12, 10.0)]).must_converge_to(&counting(3), 0.0);
+        case(&[start; 3], coupled_bowl)
+            .within(&[(1e-12, 10.0)])
+            .must_converge_to(&counting(3), 0.0);
     }
 }

@@ -2,7 +2,7 @@
 
 use zosah::{Classic, Method, Options, Planes};
 
-use crate::{Run, case, coupled_bowl, counting, square};
+use crate::{Run, case, counting, coupled_bowl, square};
 
 fn steps(count: u64, classic: Classic) -> Options {
     Options::new().method(Method::Classic(classic)).width(1).max_steps(count)
@@ -15,7 +15,9 @@ fn fixed(step_size: f64) -> Classic {
 #[test]
 fn a_switching_step_pays_for_the_grid_and_the_others_do_not() {
     let bowl = case(&[0.0; 30], coupled_bowl);
-    for (dimension, planes) in [(30, Planes::Coordinate), (8, Planes::Coordinate), (8, Planes::Orthonormal)] {
+    for (dimension, planes) in
+        [(30, Planes::Coordinate), (8, Planes::Coordinate), (8, Planes::Orthonormal)]
+    {
         let classic = Classic { dimension: Some(dimension), planes, period: 3, ..fixed(0.01) };
         let (reusing, switching) = (1 + dimension, 1 + dimension + 3 * dimension / 2);
         let mut paid = 0;
@@ -46,16 +48,24 @@ fn assert_newton_steps(run: &Run, minimum: &[f64], step_size: f64) {
 
 #[test]
 fn the_hessian_of_a_coupled_plane_is_right_on_switching_and_reusing_steps() {
-    let plane = case(&[0.0, 0.0], |x| 3.0 * square(x[0] - 4.0) + 2.5 * (x[0] - 4.0) * (x[1] + 7.0) + square(x[1] + 7.0));
+    let plane = case(&[0.0, 0.0], |x| {
+        3.0 * square(x[0] - 4.0) + 2.5 * (x[0] - 4.0) * (x[1] + 7.0) + square(x[1] + 7.0)
+    });
     for planes in [Planes::Coordinate, Planes::Orthonormal] {
-        assert_newton_steps(&plane.run(steps(5, Classic { planes, ..fixed(0.2) })), &[4.0, -7.0], 0.2);
+        assert_newton_steps(
+            &plane.run(steps(5, Classic { planes, ..fixed(0.2) })),
+            &[4.0, -7.0],
+            0.2,
+        );
     }
 }
 
 #[test]
 fn old_points_are_right_although_the_other_planes_have_moved() {
     for n in [6, 7] {
-        let separable = case(&vec![0.0; n], |x| x.iter().zip(counting(n)).map(|(value, i)| i * square(value - i)).sum());
+        let separable = case(&vec![0.0; n], |x| {
+            x.iter().zip(counting(n)).map(|(value, i)| i * square(value - i)).sum()
+        });
         assert_newton_steps(&separable.run(steps(5, fixed(0.2))), &counting(n), 0.2);
     }
 }
@@ -69,9 +79,15 @@ fn a_ridge_shrinks_the_hessian_and_so_lengthens_the_step() {
 
 #[test]
 fn every_choice_of_planes_converges() {
-    for (dimension, planes) in [(2, Planes::Coordinate), (4, Planes::Orthonormal), (5, Planes::Orthonormal)] {
+    for (dimension, planes) in
+        [(2, Planes::Coordinate), (4, Planes::Orthonormal), (5, Planes::Orthonormal)]
+    {
         let mut bowl = case(&[0.0; 5], coupled_bowl).within(&[(-1.0, 9.0)]);
-        bowl.methods = vec![Method::Classic(Classic { dimension: Some(dimension), planes, ..Classic::default() })];
+        bowl.methods = vec![Method::Classic(Classic {
+            dimension: Some(dimension),
+            planes,
+            ..Classic::default()
+        })];
         bowl.must_converge_to(&counting(5), 0.0);
     }
 }

@@ -2,7 +2,7 @@
 
 use zosah::{Options, Stop};
 
-use crate::{OPEN, case, coupled_bowl, counting, rosenbrock, square, to_digits};
+use crate::{OPEN, case, counting, coupled_bowl, rosenbrock, square, to_digits};
 
 #[test]
 fn a_start_at_a_maximum_moves_to_a_minimum() {
@@ -27,27 +27,34 @@ fn a_saddle_that_no_axis_shows_is_left() {
 
 #[test]
 fn an_inflection_is_no_minimum() {
-    case(&[0.0, 0.0], |x| x[0].powi(3) + x[0].powi(4) + square(x[1])).classic_too().must_converge_to(&[-0.75, 0.0], -27.0 / 256.0);
+    case(&[0.0, 0.0], |x| x[0].powi(3) + x[0].powi(4) + square(x[1]))
+        .classic_too()
+        .must_converge_to(&[-0.75, 0.0], -27.0 / 256.0);
 }
 
 #[test]
 fn a_start_at_the_minimum_converges_soon() {
     for least in [0.0, 2.0, -7.0] {
-        case(&counting(3), |x| least + coupled_bowl(x))
-            .classic_too()
-            .must(|run| run.converged() && run.report.f == least && run.report.rounds <= 120u64.div_ceil(run.report.width as u64) + 20);
+        case(&counting(3), |x| least + coupled_bowl(x)).classic_too().must(|run| {
+            run.converged()
+                && run.report.f == least
+                && run.report.rounds <= 120u64.div_ceil(run.report.width as u64) + 20
+        });
     }
     case(&[1.0, 1.0], rosenbrock).must(|run| run.converged() && run.report.f == 0.0);
 }
 
 #[test]
 fn a_minimum_without_curvature_converges() {
-    case(&[0.0, 0.0], |x| x[0].powi(4) + x[1].powi(4) + 2.5).classic_too().must(|run| run.converged() && run.report.f == 2.5);
+    case(&[0.0, 0.0], |x| x[0].powi(4) + x[1].powi(4) + 2.5)
+        .classic_too()
+        .must(|run| run.converged() && run.report.f == 2.5);
 }
 
 #[test]
 fn a_valley_of_minima_converges() {
-    case(&[3.0, 1.0, -2.0], |x| 1.0 + square(x[0] + 2.0 * x[1] - x[2] - 1.0)).must(|run| run.converged() && run.report.f < 1.0 + 1e-9);
+    case(&[3.0, 1.0, -2.0], |x| 1.0 + square(x[0] + 2.0 * x[1] - x[2] - 1.0))
+        .must(|run| run.converged() && run.report.f < 1.0 + 1e-9);
 }
 
 #[test]
@@ -56,7 +63,10 @@ fn a_flat_objective_is_stalled_and_says_so() {
         case(&[1.0, -1.0], |_| level).classic_too().must(|run| {
             let report = &run.report;
             let stays_near = run.points.iter().flatten().all(|value| value.abs() < 1e6);
-            report.stop == Stop::Stalled && report.x == [1.0, -1.0] && report.message.contains("no value differed") && stays_near
+            report.stop == Stop::Stalled
+                && report.x == [1.0, -1.0]
+                && report.message.contains("no value differed")
+                && stays_near
         });
     }
 }
@@ -64,11 +74,14 @@ fn a_flat_objective_is_stalled_and_says_so() {
 #[test]
 fn a_variable_without_effect_stays_and_is_named() {
     for digits in [6, 17] {
-        case(&[-1.2, 0.7, 1.0], |x| to_digits(1.0 + rosenbrock(&[x[0], x[2]]), digits)).must(|run| {
-            let report = &run.report;
-            let is_named = report.idle_variables == [1] && report.message.contains("x[1] had no effect");
-            run.converged() && run.is_near(&[1.0, 0.7, 1.0], 0.02) && is_named
-        });
+        case(&[-1.2, 0.7, 1.0], |x| to_digits(1.0 + rosenbrock(&[x[0], x[2]]), digits)).must(
+            |run| {
+                let report = &run.report;
+                let is_named =
+                    report.idle_variables == [1] && report.message.contains("x[1] had no effect");
+                run.converged() && run.is_near(&[1.0, 0.7, 1.0], 0.02) && is_named
+            },
+        );
     }
 }
 
@@ -77,19 +90,39 @@ fn kinks_never_give_a_false_converged() {
     let kinked: [fn(&[f64]) -> f64; 5] = [
         |x| x.iter().zip(counting(4)).map(|(value, aim)| (value - aim).abs()).sum(),
         |x| x.iter().zip(counting(4)).map(|(value, aim)| (value - aim).abs()).fold(0.0, f64::max),
-        |x| x.windows(2).map(|pair| 10.0 * (pair[1] - pair[0]).abs()).sum::<f64>() + (x[0] + x[3] - 6.0).abs(),
-        |x| x.windows(2).map(|pair| 5.0 * (pair[1] - square(pair[0])).abs()).sum::<f64>() + square(1.0 - x[0]),
-        |x| 100.0 * (x[0] - x[1]).abs().sqrt() + square(x[0] + x[1] - 4.0) + square(x[2]) + square(x[3]),
+        |x| {
+            x.windows(2).map(|pair| 10.0 * (pair[1] - pair[0]).abs()).sum::<f64>()
+                + (x[0] + x[3] - 6.0).abs()
+        },
+        |x| {
+            x.windows(2).map(|pair| 5.0 * (pair[1] - square(pair[0])).abs()).sum::<f64>()
+                + square(1.0 - x[0])
+        },
+        |x| {
+            100.0 * (x[0] - x[1]).abs().sqrt()
+                + square(x[0] + x[1] - 4.0)
+                + square(x[2])
+                + square(x[3])
+        },
     ];
-    for (objective, digits) in kinked.into_iter().flat_map(|objective| [(objective, 6), (objective, 17)]) {
-        case(&[0.0, 0.0, 0.5, -1.0], |x| to_digits(objective(x), digits)).classic_too().must(|run| !run.converged() || run.report.f < 1e-4);
+    for (objective, digits) in
+        kinked.into_iter().flat_map(|objective| [(objective, 6), (objective, 17)])
+    {
+        case(&[0.0, 0.0, 0.5, -1.0], |x| to_digits(objective(x), digits))
+            .classic_too()
+            .must(|run| !run.converged() || run.report.f < 1e-4);
     }
 }
 
 #[test]
 fn a_sum_of_absolute_values_is_minimised_and_the_run_ends() {
-    case(&[0.0; 3], |x| 1.0 + (x[0] - x[1]).abs() + (x[1] + x[2] - 2.0).abs() + 3.0 * (x[0] + x[1] - x[2] - 1.0).abs())
-        .must(|run| run.ended_by_itself() && run.report.f < 1.0 + 1e-4);
+    case(&[0.0; 3], |x| {
+        1.0 + (x[0] - x[1]).abs()
+            + (x[1] + x[2] - 2.0).abs()
+            + 3.0 * (x[0] + x[1] - x[2] - 1.0).abs()
+    })
+    .with(Options::new().max_evaluations(100_000))
+    .must(|run| run.ended_by_itself() && run.report.f < 1.0 + 1e-4);
 }
 
 #[test]
@@ -103,20 +136,30 @@ fn plateaus_never_give_a_false_converged() {
     for (k, objective) in terraced.into_iter().enumerate() {
         // No search can tell the last from a variable without effect, and the report says so.
         let is_excused = |idle: &[usize]| k == 3 && idle == [1];
-        case(&[7.3, 6.9], objective)
-            .classic_too()
-            .must(|run| run.ended_by_itself() && (!run.converged() || run.report.f < 1e-6 || is_excused(&run.report.idle_variables)));
+        case(&[7.3, 6.9], objective).classic_too().must(|run| {
+            run.ended_by_itself()
+                && (!run.converged()
+                    || run.report.f < 1e-6
+                    || is_excused(&run.report.idle_variables))
+        });
     }
 }
 
 #[test]
 fn a_slope_without_end_is_unbounded() {
-    let falling: [fn(&[f64]) -> f64; 4] =
-        [|x| x[0] + square(x[1]), |x| -square(x[0]) - square(x[1]), |x| square(x[0] - x[1]) - x[0] - x[1], |x| square(x[1]) - x[0].exp()];
+    let falling: [fn(&[f64]) -> f64; 4] = [
+        |x| x[0] + square(x[1]),
+        |x| -square(x[0]) - square(x[1]),
+        |x| square(x[0] - x[1]) - x[0] - x[1],
+        |x| square(x[1]) - x[0].exp(),
+    ];
     for objective in falling {
         case(&[1.0, 2.0], objective).must(|run| run.report.stop == Stop::Unbounded);
     }
-    case(&[1.0], |x| -x[0]).within(&[(0.0, OPEN)]).classic_too().must(|run| run.report.stop == Stop::Unbounded);
+    case(&[1.0], |x| -x[0])
+        .within(&[(0.0, OPEN)])
+        .classic_too()
+        .must(|run| run.report.stop == Stop::Unbounded);
 }
 
 #[test]
@@ -124,7 +167,11 @@ fn a_looser_tolerance_ends_sooner() {
     let quartic = case(&[0.0; 4], |x| square(coupled_bowl(x)));
     let tight = quartic.run(Options::new().width(1));
     let loose = quartic.run(Options::new().width(1).tolerance(1e-3));
-    assert!(tight.converged() && loose.converged() && loose.is_near(&counting(4), 0.02), "{:?}", loose.report);
+    assert!(
+        tight.converged() && loose.converged() && loose.is_near(&counting(4), 0.02),
+        "{:?}",
+        loose.report
+    );
     assert!(loose.points.len() < tight.points.len());
     assert!(loose.report.stop_value <= loose.report.stop_threshold);
 }

@@ -58,7 +58,10 @@ impl<F: Fn(&[f64]) -> f64> Case<F> {
             for task in tasks {
                 let x = task.point.to_vec();
                 for (value, variable) in x.iter().zip(&self.variables) {
-                    assert!(value.is_finite() && (variable.lower..=variable.upper).contains(value), "{x:?}");
+                    assert!(
+                        value.is_finite() && (variable.lower..=variable.upper).contains(value),
+                        "{x:?}"
+                    );
                 }
                 solver.tell(task.id, (self.objective)(&x)).unwrap();
                 points.push(x);
@@ -72,16 +75,25 @@ impl<F: Fn(&[f64]) -> f64> Case<F> {
     fn must(&self, right: impl Fn(&Run) -> bool) {
         let mut wrong = Vec::new();
         for method in &self.methods {
-            for (width, seed) in WIDTHS.into_iter().flat_map(|width| (0..std::env::var("SEEDS").map_or(SEEDS, |s| s.parse().unwrap())).map(move |seed| (width, seed))) {
-                let run = self.run(self.options.clone().method(method.clone()).width(width).seed(seed));
+            for (width, seed) in
+                WIDTHS.into_iter().flat_map(|width| (0..SEEDS).map(move |seed| (width, seed)))
+            {
+                let run =
+                    self.run(self.options.clone().method(method.clone()).width(width).seed(seed));
                 if !right(&run) {
                     let Report { x, f, stop, message, evaluations, .. } = &run.report;
-                    let name = if matches!(method, Method::Classic(_)) { "classic" } else { "adaptive" };
+                    let name =
+                        if matches!(method, Method::Classic(_)) { "classic" } else { "adaptive" };
                     wrong.push(format!("{name}, width {width}, seed {seed}: {stop:?} after {evaluations} at {f:?} {x:?}: {message}"));
                 }
             }
         }
-        assert!(wrong.is_empty(), "{} wrong runs:\n{}", wrong.len(), wrong[..wrong.len().min(4)].join("\n"));
+        assert!(
+            wrong.is_empty(),
+            "{} wrong runs:\n{}",
+            wrong.len(),
+            wrong[..wrong.len().min(4)].join("\n")
+        );
     }
 
     #[track_caller]

@@ -2,11 +2,12 @@
 
 use zosah::Stop;
 
-use crate::{case, coupled_bowl, counting, rosenbrock, scramble, square, to_digits};
+use crate::{case, counting, coupled_bowl, rosenbrock, scramble, square, to_digits};
 
 #[test]
 fn single_precision_is_read_from_the_values() {
-    let objective = |x: &[f64]| f64::from(3.0 + (x[0] as f32 - 0.7).powi(2) + (x[1] as f32 + 0.2).powi(2));
+    let objective =
+        |x: &[f64]| f64::from(3.0 + (x[0] as f32 - 0.7).powi(2) + (x[1] as f32 + 0.2).powi(2));
     case(&[2.0, 2.0], objective).classic_too().must(|run| {
         let x = &run.report.x;
         run.ended_by_itself() && run.report.f <= 3.00001 && (x[0] - 0.7).hypot(x[1] + 0.2) < 0.004
@@ -15,8 +16,11 @@ fn single_precision_is_read_from_the_values() {
 
 #[test]
 fn six_printed_digits_are_enough_to_converge() {
-    case(&[-1.2, 1.0], |x| to_digits(1.0 + rosenbrock(x), 6)).must(|run| run.converged() && run.report.f <= 1.00001);
-    case(&[0.0; 7], |x| to_digits(2.0 + coupled_bowl(x), 6)).classic_too().must(|run| run.converged() && run.report.f <= 2.00001);
+    case(&[-1.2, 1.0], |x| to_digits(1.0 + rosenbrock(x), 6))
+        .must(|run| run.converged() && run.report.f <= 1.00001);
+    case(&[0.0; 7], |x| to_digits(2.0 + coupled_bowl(x), 6))
+        .classic_too()
+        .must(|run| run.converged() && run.report.f <= 2.00001);
 }
 
 #[test]
@@ -29,10 +33,13 @@ fn four_decimals_are_followed_down_to_the_last() {
 
 #[test]
 fn inputs_that_are_rounded_in_secret_are_met_as_closely_as_they_allow() {
-    let roundings: [fn(f64) -> f64; 2] = [|value| f64::from(value as f32), |value| to_digits(value, 6)];
+    let roundings: [fn(f64) -> f64; 2] =
+        [|value| f64::from(value as f32), |value| to_digits(value, 6)];
     for round in roundings {
-        case(&[0.3; 4], |x| coupled_bowl(&x.iter().map(|&value| 0.7 * round(value)).collect::<Vec<_>>()))
-            .must(|run| run.ended_by_itself() && run.report.f < 5e-9);
+        case(&[0.3; 4], |x| {
+            coupled_bowl(&x.iter().map(|&value| 0.7 * round(value)).collect::<Vec<_>>())
+        })
+        .must(|run| run.ended_by_itself() && run.report.f < 5e-9);
     }
 }
 
@@ -46,16 +53,22 @@ fn noise_on_a_minimum_of_zero_is_reached_and_then_left_alone() {
 
 #[test]
 fn heavy_noise_is_stalled_and_the_message_gives_its_level() {
-    case(&[0.0; 3], |x| (50.0 + coupled_bowl(x)) * (1.0 + 0.01 * (scramble(x) - 0.5))).must(|run| {
-        let report = &run.report;
-        let is_level_right = (0.02..0.6).contains(&report.stop_value);
-        report.stop == Stop::Stalled && report.message.contains("noise") && is_level_right && coupled_bowl(&report.x) < 0.5
-    });
+    case(&[0.0; 3], |x| (50.0 + coupled_bowl(x)) * (1.0 + 0.01 * (scramble(x) - 0.5))).must(
+        |run| {
+            let report = &run.report;
+            let is_level_right = (0.02..0.6).contains(&report.stop_value);
+            report.stop == Stop::Stalled
+                && report.message.contains("noise")
+                && is_level_right
+                && coupled_bowl(&report.x) < 0.5
+        },
+    );
 }
 
 #[test]
 fn relative_noise_does_not_hide_a_minimum_of_zero() {
-    case(&[0.0; 5], |x| coupled_bowl(x) * (1.0 + 0.003 * (scramble(x) - 0.5))).must(|run| run.ended_by_itself() && run.is_at(&counting(5), 0.0));
+    case(&[0.0; 5], |x| coupled_bowl(x) * (1.0 + 0.003 * (scramble(x) - 0.5)))
+        .must(|run| run.ended_by_itself() && run.is_at(&counting(5), 0.0));
 }
 
 #[test]
@@ -63,7 +76,11 @@ fn noise_that_shows_only_at_a_wider_spacing_is_found() {
     // Like an adaptive integrator: smooth between the places where its mesh changes.
     let objective = |x: &[f64]| {
         let mesh: Vec<f64> = x.iter().map(|value| (value * 1e4).floor()).collect();
-        1.0 + square(x[0] - 1.0) + 30.0 * square(x[1] - x[0]) + square(x[2] + x[1]) + 1e-5 * scramble(&mesh)
+        1.0 + square(x[0] - 1.0)
+            + 30.0 * square(x[1] - x[0])
+            + square(x[2] + x[1])
+            + 1e-5 * scramble(&mesh)
     };
-    case(&[4.0, -3.0, 2.0], objective).must(|run| run.ended_by_itself() && run.report.f < 1.0 + 1e-4);
+    case(&[4.0, -3.0, 2.0], objective)
+        .must(|run| run.ended_by_itself() && run.report.f < 1.0 + 1e-4);
 }

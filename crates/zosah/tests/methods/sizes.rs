@@ -4,17 +4,22 @@ use std::{sync::Mutex, thread::sleep, time::Duration};
 
 use zosah::{Options, Stop};
 
-use crate::{case, coupled_bowl, counting, scramble, square};
+use crate::{case, counting, coupled_bowl, scramble, square};
 
 #[test]
 fn one_variable() {
-    case(&[11.0], |x| x[0] + 16.0 / x[0]).within(&[(0.5, 20.0)]).classic_too().must_converge_to(&[4.0], 8.0);
+    case(&[11.0], |x| x[0] + 16.0 / x[0])
+        .within(&[(0.5, 20.0)])
+        .classic_too()
+        .must_converge_to(&[4.0], 8.0);
 }
 
 #[test]
 fn odd_numbers_of_variables() {
     for n in [3, 5, 7] {
-        case(&vec![0.0; n], |x| coupled_bowl(x) + 2.0).classic_too().must_converge_to(&counting(n), 2.0);
+        case(&vec![0.0; n], |x| coupled_bowl(x) + 2.0)
+            .classic_too()
+            .must_converge_to(&counting(n), 2.0);
     }
 }
 
@@ -37,7 +42,12 @@ fn two_thousand_coupled_variables() {
         value
     };
     let start: Vec<f64> = (0..N).map(|i| 1.0 + scramble(&[i as f64])).collect();
-    let report = Options::new().width(64).workers(2).target(1e-6 * objective(&start)).minimize(objective, &start).unwrap();
+    let report = Options::new()
+        .width(64)
+        .workers(2)
+        .target(1e-6 * objective(&start))
+        .minimize(objective, &start)
+        .unwrap();
     assert_eq!(report.stop, Stop::Target, "{}", report.message);
 }
 
@@ -48,10 +58,16 @@ fn the_number_of_workers_changes_no_bit() {
         let objective = |x: &[f64]| {
             sleep(Duration::from_secs_f64(1e-3 * scramble(&[x[0], x[3], workers as f64])));
             points.lock().unwrap().push(x.iter().map(|value| value.to_bits()).collect::<Vec<_>>());
-            let bowl: f64 = x.iter().zip(counting(4)).map(|(value, weight)| weight * square(value - 1.0)).sum();
+            let bowl: f64 =
+                x.iter().zip(counting(4)).map(|(value, weight)| weight * square(value - 1.0)).sum();
             bowl + square(x[0] * x[1] - 1.0) + 0.5
         };
-        let report = Options::new().seed(11).width(6).workers(workers).minimize(objective, &[0.0; 4]).unwrap();
+        let report = Options::new()
+            .seed(11)
+            .width(6)
+            .workers(workers)
+            .minimize(objective, &[0.0; 4])
+            .unwrap();
         let mut points = points.into_inner().unwrap();
         points.sort();
         (report.x, report.f, report.evaluations, points)
