@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -50,8 +51,9 @@ def pkg_config(prefix, *arguments):
 def build(prefix, tmp_path):
     """Builds one of the test programs, by pkg-config."""
 
-    def build(name):
-        source = Path(shutil.copy(CRATE / "tests/programs" / name, tmp_path))
+    def build(name, text=None):
+        source = tmp_path / name
+        source.write_text(text or (CRATE / "tests/programs" / name).read_text())
         module = pkg_config(prefix, "--variable=fortran_source") if source.suffix == ".f90" else []
         program = tmp_path / name.replace(".", "_")
         flags = pkg_config(prefix, "--cflags", "--libs")
@@ -95,6 +97,13 @@ def test_the_fortran_interface(build, tmp_path):
     without_stat = subprocess.run([program, "fail"], capture_output=True, text=True, check=False)
     assert without_stat.returncode == 1
     assert without_stat.stderr.startswith("zosah: ")
+
+
+@pytest.mark.parametrize(("page", "suffix"), [("c", "c"), ("cpp", "cpp"), ("fortran", "f90")])
+def test_the_first_program_of_each_page(build, page, suffix):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    program = re.search(rf"```{page}\n(.*?)```", text, re.DOTALL)[1]
+    assert "converged" in run(build(f"first.{suffix}", program))
 
 
 def test_the_c_examples(example):

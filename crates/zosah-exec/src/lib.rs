@@ -29,3 +29,7 @@ pub use rayon_pool::on_rayon;
 pub use sweep::sweep;
 pub use threads::Threads;
 pub use zosah_core::{Cause, EvalId, Failure, Outcome, Point, PointKey};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/scheduler.md")]
+struct Manual;
