@@ -1,6 +1,6 @@
 """Installs libzosah, then builds and runs programs against it, all outside the checkout.
 
-`.ci/embedding` installs the compilers, and builds the command and the Python package.
+`.ci/embedding` installs the compilers, and builds the Rust programs; `.ci/python` the package.
 """
 
 import json
@@ -155,9 +155,9 @@ def polynomial_from_the_command(simulator):
 
 def test_every_front_end_gives_the_same_bits(build):
     def numbers(*command):
-        return [float(word) for word in run(*command, cwd=ROOT).split()]
+        return [float(word) for word in run(*command).split()]
 
-    rust = numbers("cargo", "run", "-p", "zosah-capi", "--example", "polynomial")
+    rust = numbers(ROOT / "target/debug/examples/polynomial")
     assert rust[1:] == pytest.approx([0.5, 1, 1, 1, 1], rel=1e-3)
     c_program = build("polynomial.c")
     results = {

@@ -93,13 +93,13 @@ impl Objective for Endless {
     }
 
     fn evaluate(&self, (): &mut (), call: &Call) -> Result<Outcome, Halt> {
-        while call.x[0] != 0.0 {
-            if call.is_cancelled() {
-                return Err(Halt::Cancelled);
-            }
+        if call.x[0] == 0.0 {
+            return Ok(7.0.into());
+        }
+        while !call.is_cancelled() {
             thread::sleep(Duration::from_millis(20));
         }
-        Ok(7.0.into())
+        Err(Halt::Cancelled)
     }
 }
 
