@@ -256,7 +256,7 @@ contains
     type(callbacks), target :: user
     type(c_funptr) :: on_progress
     type(c_ptr) :: handle, result
-    integer :: status
+    integer(c_int) :: status
 
     user%objective => objective
     on_progress = c_null_funptr
@@ -285,7 +285,7 @@ contains
     call c_f_pointer(address, user)
     stat = 0
     call user%objective(x, f, int(worker) + 1, stat)
-    evaluate = stat
+    evaluate = int(stat, c_int)
   end function
 
   recursive integer(c_int) function observe(now, address) bind(c, name='')
@@ -297,7 +297,7 @@ contains
     progress = zosah_progress(null(), now%f, now%seconds, now%evaluations, now%failures, &
       now%budget, now%rounds, now%steps)
     progress%x = reals(now%x, now%n)
-    observe = merge(0, 1, user%observer(progress))
+    observe = merge(0_c_int, 1_c_int, user%observer(progress))
   end function
 
   ! Begins a run from `x`, or from where its journal ends. `width` points run at once.
@@ -312,7 +312,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: handle
-    integer :: status
+    integer(c_int) :: status
 
     call release(self)
     call gather(handle, status, lower, upper, width=width, max_evaluations=max_evaluations, &
@@ -337,7 +337,7 @@ contains
 
     limit = 0
     if (present(most)) limit = most
-    call settle(min(c_ask(self%handle, limit, address), zosah_ok), stat, errmsg)
+    call settle(min(c_ask(self%handle, limit, address), 0_c_int), stat, errmsg)
     ask = c_associated(address)
     if (.not. ask) return
     call c_f_pointer(address, batch)
@@ -406,7 +406,7 @@ contains
   recursive subroutine gather(handle, status, lower, upper, workers, width, max_evaluations, &
       seed, journal, options)
     type(c_ptr), intent(out) :: handle
-    integer, intent(out) :: status
+    integer(c_int), intent(out) :: status
     real(real64), intent(in), optional :: lower(:), upper(:)
     integer, intent(in), optional :: workers, width, max_evaluations, seed
     character(*), intent(in), optional :: journal
@@ -470,7 +470,7 @@ contains
   end subroutine
 
   recursive subroutine settle(status, stat, errmsg)
-    integer, intent(in) :: status
+    integer(c_int), intent(in) :: status
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: message

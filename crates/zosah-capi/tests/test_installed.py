@@ -51,13 +51,13 @@ def pkg_config(prefix, *arguments):
 def build(prefix, tmp_path):
     """Builds one of the test programs, by pkg-config."""
 
-    def build(name, text=None):
+    def build(name, *extra_flags, text=None):
         source = tmp_path / name
         source.write_text(text or (CRATE / "tests/programs" / name).read_text())
         module = pkg_config(prefix, "--variable=fortran_source") if source.suffix == ".f90" else []
         program = tmp_path / name.replace(".", "_")
         flags = pkg_config(prefix, "--cflags", "--libs")
-        compiler = f"{COMPILERS[source.suffix]} {COMMON_FLAGS}".split()
+        compiler = f"{COMPILERS[source.suffix]} {COMMON_FLAGS}".split() + list(extra_flags)
         run(*compiler, *module, source, "-o", program, *flags, "-lm", cwd=tmp_path)
         return program
 
@@ -91,8 +91,9 @@ def test_the_cpp_interface(build, tmp_path):
     run(*VALGRIND, build("interface.cpp"), cwd=tmp_path)
 
 
-def test_the_fortran_interface(build, tmp_path):
-    program = build("interface.f90")
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fdefault-integer-8"])
+def test_the_fortran_interface(build, tmp_path, flags):
+    program = build("interface.f90", *flags.split())
     run(program, cwd=tmp_path)
     without_stat = subprocess.run([program, "fail"], capture_output=True, text=True, check=False)
     assert without_stat.returncode == 1
@@ -103,7 +104,7 @@ def test_the_fortran_interface(build, tmp_path):
 def test_the_first_program_of_each_page(build, page, suffix):
     text = (ROOT / f"docs/{page}.md").read_text()
     program = re.search(rf"```{page}\n(.*?)```", text, re.DOTALL)[1]
-    assert "converged" in run(build(f"first.{suffix}", program))
+    assert "converged" in run(build(f"first.{suffix}", text=program))
 
 
 def test_the_c_examples(example):

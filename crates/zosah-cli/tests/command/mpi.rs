@@ -141,3 +141,16 @@ fn the_problem_file_can_restore_a_setting_of_mpi() {
     start(&sandbox, 2, "--max-evaluations 2").wait().exits(0);
     assert_eq!(sandbox.log(), ["self//1"; 2]);
 }
+
+#[test]
+fn simulators_keep_a_binding_only_if_the_user_chose_it() {
+    let cores = |binding: &str| {
+        let command = r#"env -u OMP_NUM_THREADS nproc >> "$LOG"; echo 1"#;
+        let sandbox = Sandbox::shell(command, "", "start = 1");
+        let arguments = format!("-n 1 {binding} ZOSAH run problem.toml --mpi --max-evaluations 1");
+        Running::start(&mut mpirun(&sandbox, &arguments)).wait().exits(0);
+        sandbox.log()
+    };
+    assert_eq!(cores(""), cores("--bind-to none"));
+    assert_eq!(cores("--bind-to hwthread"), ["1"]);
+}

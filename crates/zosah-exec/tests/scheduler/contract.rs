@@ -179,8 +179,8 @@ fn each_evaluation_has_a_span_under_its_batch_on_the_workers_thread() {
             }
         }
     }
-    // Were another test the first to reach the span, `tracing` could cache that nobody listens.
-    Threads::new(1).sweep(|x| x[0], points(1)).unwrap();
+    // With just one subscriber, `tracing` lets another test's thread decide that nobody listens.
+    let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
     for kind in KINDS {
         let (sender, spans) = std::sync::mpsc::channel();
         let _guard = tracing_subscriber::registry().with(Spans(sender)).set_default();
