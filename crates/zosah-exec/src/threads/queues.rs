@@ -79,26 +79,26 @@ impl Queues {
         self.steals.load(Ordering::Relaxed)
     }
 
-    /// Jobs of no plane go first: a batch's start or trial point is among them.
     fn find(&self, worker: usize) -> Option<Job> {
-        settle(|| self.injector.steal())
-            .or_else(|| settle(|| self.deques[worker].steal()))
-            .or_else(|| settle(|| self.steal(worker)))
+        let mut attempts =
+            iter::repeat_with(|| self.injector.steal().or_else(|| self.take(worker)));
+        attempts.find(|attempt| !attempt.is_retry())?.success()
     }
 
-    /// Takes from the longest deque, whose owner is furthest behind, and one job at a time: a
-    /// second one in hand would wait behind the first while others idle.
-    fn steal(&self, thief: usize) -> Steal<Job> {
-        let lengths = self.deques.iter().map(Stealer::len).zip(0..);
-        let Some((1.., victim)) = lengths.max() else { return Steal::Empty };
-        let Steal::Success(job) = self.deques[victim].steal() else { return Steal::Retry };
-        let stolen = victim != thief && !job.is_cancelled();
-        self.steals.fetch_add(u64::from(stolen), Ordering::Relaxed);
+    /// Takes from the worker's own deque, or else from the longest, whose owner is furthest behind.
+    /// One job at a time: a second one in hand would wait behind the first while others idle.
+    fn take(&self, worker: usize) -> Steal<Job> {
+        let longest = || self.deques.iter().map(Stealer::len).zip(0..).max();
+        let own = Some((self.deques[worker].len(), worker)).filter(|&(length, _)| length > 0);
+        let Some((1.., owner)) = own.or_else(longest) else { return Steal::Empty };
+        // A batch that is being dealt may have begun with its start or trial point, which goes first.
+        if !self.injector.is_empty() {
+            return Steal::Retry;
+        }
+        let Steal::Success(job) = self.deques[owner].steal() else { return Steal::Retry };
+        if owner != worker && !job.is_cancelled() {
+            self.steals.fetch_add(1, Ordering::Relaxed);
+        }
         Steal::Success(job)
     }
-}
-
-/// Repeats an attempt that lost a race.
-fn settle(attempt: impl Fn() -> Steal<Job>) -> Option<Job> {
-    iter::repeat_with(attempt).find(|result| !result.is_retry())?.success()
 }
