@@ -64,11 +64,12 @@ fn overhead() {
     );
 }
 
-/// Five full rounds of 64 simulators that sleep for 5 s.
+/// Five rounds of 64 simulators that sleep for 5 s.
 fn wide() {
     let folder = bowl(63, r#"END { system("sleep 5") }"#);
+    let evaluations = in_five_rounds(63, 64);
     let started = Instant::now();
-    let result = run(folder.path(), "-j 64 --max-evaluations 320", 320);
+    let result = run(folder.path(), &format!("-j 64 --max-evaluations {evaluations}"), evaluations);
     let seconds = started.elapsed().as_secs_f64();
     println!("wide: {} rounds in {seconds:.2} s, {:.3}× of 25 s", result["rounds"], seconds / 25.0);
 }
@@ -76,20 +77,29 @@ fn wide() {
 /// The same on 8 MPI ranks of 16 workers. The time includes the start and the end of `mpirun`.
 #[cfg(feature = "mpi")]
 fn ranks() {
+    let evaluations = in_five_rounds(127, 128);
     let folder = bowl(127, r#"END { system("sleep 5") }"#);
     let mut mpirun = Command::new("mpirun");
     mpirun.args("--allow-run-as-root --oversubscribe -n 8".split(' '));
     mpirun.arg(env!("CARGO_BIN_EXE_zosah")).current_dir(folder.path());
-    mpirun.args("run problem.toml -q --json --mpi -j 16 --max-evaluations 640".split(' '));
+    let flags = format!("-q --json --mpi -j 16 --max-evaluations {evaluations}");
+    mpirun.args(["run", "problem.toml"]).args(flags.split(' '));
     let started = Instant::now();
     let result: Value = serde_json::from_slice(&mpirun.output().unwrap().stdout).unwrap();
     let seconds = started.elapsed().as_secs_f64();
-    assert_eq!(result["evaluations"], 640, "{result}");
-    println!(
-        "ranks: {} rounds in {seconds:.2} s, {:.3}× of 25 s",
-        result["rounds"],
-        seconds / 25.0
-    );
+    assert_eq!(result["rounds"], 5, "{result}");
+    println!("ranks: {evaluations} evaluations in {seconds:.2} s, {:.3}× of 25 s", seconds / 25.0);
+}
+
+/// How many evaluations the first five rounds hold, since a round need not be full.
+fn in_five_rounds(dimension: usize, width: usize) -> usize {
+    let folder = bowl(dimension, "");
+    run(folder.path(), &format!("--width {width} --max-evaluations {}", 5 * width), 5 * width);
+    let mut history =
+        csv::Reader::from_path(folder.path().join("problem.run/history.csv")).unwrap();
+    let column = history.headers().unwrap().iter().position(|name| name == "round").unwrap();
+    let rounds = history.records().map(|row| row.unwrap()[column].parse::<u64>().unwrap());
+    rounds.filter(|&round| round <= 5).count()
 }
 
 /// Growth from 10,000 evaluations to 100,000.
