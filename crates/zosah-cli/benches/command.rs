@@ -74,9 +74,12 @@ fn wide() {
     println!("wide: {} rounds in {seconds:.2} s, {:.3}× of 25 s", result["rounds"], seconds / 25.0);
 }
 
-/// The same on 8 MPI ranks of 16 workers. The time includes the start and the end of `mpirun`.
+/// The same on 8 MPI ranks of 16 workers. Start-up ends when the first simulator begins.
 #[cfg(feature = "mpi")]
 fn ranks() {
+    use std::time::SystemTime;
+    use zosah::journal::{Reader, Record};
+
     let evaluations = in_five_rounds(127, 128);
     let folder = bowl(127, r#"END { system("sleep 5") }"#);
     let mut mpirun = Command::new("mpirun");
@@ -87,8 +90,19 @@ fn ranks() {
     let started = Instant::now();
     let result: Value = serde_json::from_slice(&mpirun.output().unwrap().stdout).unwrap();
     let seconds = started.elapsed().as_secs_f64();
+    let ended = SystemTime::UNIX_EPOCH.elapsed().unwrap();
     assert_eq!(result["rounds"], 5, "{result}");
-    println!("ranks: {evaluations} evaluations in {seconds:.2} s, {:.3}× of 25 s", seconds / 25.0);
+
+    let journal = Reader::open(folder.path().join("problem.run/run.journal")).unwrap();
+    let starts = journal.filter_map(|record| match record.unwrap() {
+        Record::Evaluation(evaluation) => Some(evaluation.started),
+        _ => None,
+    });
+    let running = ended.as_secs_f64() - starts.fold(f64::INFINITY, f64::min);
+    println!(
+        "ranks: {seconds:.2} s in all, {running:.2} s after start-up: {:.3}× of 25 s",
+        running / 25.0
+    );
 }
 
 /// How many evaluations the first five rounds hold, since a round need not be full.
