@@ -51,8 +51,11 @@ pub struct Sample {
 }
 
 impl Line {
-    /// A `direction` that is too long is shortened.
+    /// A `direction` that is too long is shortened. One that has overflowed leads nowhere, at a slope of NaN.
     pub fn new(space: &Space, origin: Site, direction: Vector, slope: f64) -> Self {
+        let is_finite = direction.iter().all(|part| part.is_finite());
+        let (direction, slope) =
+            if is_finite { (direction, slope) } else { (origin.x.map(|_| 0.0), f64::NAN) };
         let share = space.share(&origin.x, &direction);
         let shrink = (MAX_STEP / share).min(1.0);
         Self {

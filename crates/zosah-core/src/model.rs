@@ -13,7 +13,7 @@ const TRAVELLED: f64 = 0.1;
 /// The share of a step's slope that is given up to stay clear of a wall, which may curve.
 const WALL_TOLL: f64 = 0.1;
 /// The spacing at which noise is measured: as a share of the probes', and at most of the variables' sizes.
-const STRIDE: f64 = 0.1;
+const STRIDE: f64 = 0.25;
 const MAX_STRIDE: f64 = 1e-3;
 /// The error of a change of slope, in σ over the spacing.
 const SLOPE_ERROR: f64 = 4.0;
@@ -127,12 +127,11 @@ impl Model {
 
     /// The secant update, from the way between `parent` and this model.
     pub fn learn_from(&mut self, parent: &Self, sigma: f64) {
-        let unexplored = match (self.maturity, self.depth) {
-            (_, Depth::Whole) => return,
-            (Maturity::Guessed, _) => Unexplored::Resize,
-            (_, Depth::Slopes) => Unexplored::Adjust,
-            _ => Unexplored::Keep,
-        };
+        if self.depth == Depth::Whole {
+            return;
+        }
+        let unexplored =
+            if self.has_step_length() { Unexplored::Adjust } else { Unexplored::Resize };
         let (from, old_gradient) = parent
             .anchor
             .as_ref()

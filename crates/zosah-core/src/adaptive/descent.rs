@@ -87,7 +87,8 @@ impl<'a> Descent<'a> {
         // Under heavy noise, steps that promise less than the noise still close in on the minimum.
         let is_level = self.model.is_measured
             && !run.is_noisy(site.f)
-            && run.is_negligible(site, &line.direction, line.promise());
+            && (run.is_negligible(site, &line.direction, line.promise())
+                || ending::is_within_reach(run, line));
         let is_at_wall = run.wall.is_some() && line.promise() < least_real_gain(run);
         !can_descend || is_level || is_at_wall || ending::unbounded(run, site).is_some()
     }

@@ -24,6 +24,7 @@ const SHARP: f64 = 1e5;
 /// adds at most half to the cost of the run.
 const WHOLE_IF_NEEDED: usize = 300;
 const WHOLE_IF_CHEAP: usize = 1000;
+const WELL_WITHIN: f64 = 0.03;
 const PASSES: usize = 5;
 /// Probes this many times too wide, or too narrow to show anything, are taken again.
 const MISJUDGED: f64 = 30.0;
@@ -49,8 +50,7 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
     if run.wall.take().is_some_and(|wall| wall.distance(&model.site.x) < AT_WALL) {
         return Finding::Doubt(Doubt::Failures);
     }
-    let stride = model.stride(run);
-    noise::measure(run, &mut model.site, &stride).await;
+    measure_noise(run, model).await;
     let inspection = measure_curvature(run, model).await;
     let (site, sigma) = (&model.site, run.noise.level(model.site.f));
 
@@ -84,42 +84,73 @@ fn is_precise(run: &Run, f: f64) -> bool {
     run.noise.level(f) <= PRECISE * (run.first - f).max(f.abs())
 }
 
+/// The second difference that the probes aim at. Precise values allow wider probes, which resolve
+/// flatter directions.
+fn probe_rise(run: &Run, f: f64) -> f64 {
+    let sigma = run.noise.level(f);
+    let aim = AIM * (run.space.dimension() as f64 / 10.0).max(1.0).sqrt();
+    sigma * (f.abs().min(run.first - f) / sigma).cbrt().max(aim)
+}
+
+/// Whether the minimum is expected well among an audit's probes, so that its own step will get there.
+pub fn is_within_reach(run: &Run, line: &Line) -> bool {
+    let f = line.origin.f;
+    line.direction.len() <= FEW_VARIABLES
+        && is_precise(run, f)
+        && line.promise() <= WELL_WITHIN * probe_rise(run, f)
+}
+
 /// Surveys the point until the curvature is plain in every direction.
 async fn measure_curvature(run: &mut Run, model: &mut Model) -> Inspection {
     let f = model.site.f;
-    let (n, sigma) = (model.site.x.len(), run.noise.level(f));
+    let n = model.site.x.len();
     let is_whole = n <= FEW_VARIABLES
         || n <= WHOLE_IF_NEEDED && (!is_precise(run, f) || f >= run.first)
         || n <= WHOLE_IF_CHEAP && n * n <= run.evaluations;
-    // Precise values allow wider probes, which resolve flatter directions.
-    let rise = sigma
-        * (f.abs().min(run.first - f) / sigma).cbrt().max(AIM * (n as f64 / 10.0).max(1.0).sqrt());
     // Probes outreach a step within the tolerance, so that they straddle any kink that it would meet.
     let least_share = (10.0 * run.tolerance).clamp(1e-7, 1e-3);
-    let mut spacing = Spacing { length: rise.sqrt(), least_share, clearance: WIDE };
+    let mut spacing = Spacing { length: probe_rise(run, f).sqrt(), least_share, clearance: WIDE };
     if model.maturity == Maturity::Blank {
         inspect(run, model, Spacing { length: 1e-4, ..spacing }, Depth::Lines).await;
     }
     for pass in 1.. {
         let inspection =
             inspect(run, model, spacing, if is_whole { Depth::Whole } else { Depth::Planes }).await;
+        if !is_precise(run, f) && run.noise.scatter(f) > 3.0 * run.noise.rounding(f) {
+            // Scatter may grow with the spacing, so it is measured again at the one just used.
+            measure_noise(run, model).await;
+            spacing.length = probe_rise(run, f).sqrt();
+        }
+        let sigma = run.noise.level(f);
         let measured =
             || inspection.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)));
-        let has_tie = spacing.least_share < HIDDEN_GRAIN
-            && measured().any(|(ray, second)| ray.is_shared() && second == 0.0);
-        let is_flat = has_tie || measured().all(|(_, second)| second.abs() < RESOLVED * sigma);
-        let is_narrow = is_flat || is_whole && !is_precise(run, f) && is_blurred(run, &inspection);
+        let is_unresolved = |second: f64| second.abs() < RESOLVED * sigma;
+        let is_flat = measured().all(|(_, second)| is_unresolved(second));
+        let is_narrow = is_flat
+            || is_whole
+                && is_blurred(
+                    run,
+                    &inspection,
+                    if is_precise(run, f) { HIDDEN_GRAIN } else { FIRST_STRIDE },
+                );
+        let is_grainy = spacing.least_share < HIDDEN_GRAIN
+            && measured().any(|(ray, second)| ray.is_shared() && is_unresolved(second));
         let can_widen = measured().any(|(ray, _)| ray.is_shared() && !ray.is_capped);
         let is_wide = measured().any(|(ray, second)| {
             ray.reach.abs() == model.spacing && second > MISJUDGED * ray.reach.powi(2)
         });
-        if !(is_narrow && can_widen && pass < PASSES || is_wide && pass < 3) {
+        if !((is_narrow || is_grainy) && can_widen && pass < PASSES || is_wide && pass < 3) {
             return inspection;
-        } else if is_flat {
-            spacing.least_share *= MISJUDGED;
+        } else if is_flat || is_grainy {
+            spacing.least_share = HIDDEN_GRAIN.max(MISJUDGED * spacing.least_share);
         }
     }
     unreachable!("the passes are limited")
+}
+
+async fn measure_noise(run: &mut Run, model: &mut Model) {
+    let stride = model.stride(run);
+    noise::measure(run, &mut model.site, &stride).await;
 }
 
 async fn inspect(run: &mut Run, model: &mut Model, spacing: Spacing, depth: Depth) -> Inspection {
@@ -130,14 +161,14 @@ async fn inspect(run: &mut Run, model: &mut Model, spacing: Spacing, depth: Dept
     inspection
 }
 
-/// Whether noise hides the curvature along a direction that wider probes could still resolve.
-fn is_blurred(run: &Run, inspection: &Inspection) -> bool {
+/// Whether noise hides the curvature along a direction that was probed at less than `share` of the sizes.
+fn is_blurred(run: &Run, inspection: &Inspection, share: f64) -> bool {
     let Site { x, f } = &inspection.model.site;
     let (sizes, resolved) = (run.space.sizes(x), RESOLVED * run.noise.level(*f));
     inspection
         .principal
         .iter()
-        .any(|(direction, second)| *second < resolved && direction.share_of(&sizes) < FIRST_STRIDE)
+        .any(|(direction, second)| *second < resolved && direction.share_of(&sizes) < share)
 }
 
 /// Whether even probes as short as the tolerance allows rise far above the noise, every way.
@@ -156,13 +187,13 @@ fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
     let is_vouched = (0.8..1.25).contains(&(gain / promise))
         && -line.slope <= model.spacing.powi(2)
         && is_precise(run, site.f);
+    let is_minute =
+        line.share <= run.tolerance || promise <= run.tolerance.powi(3) * (run.first - site.f);
     if is_vouched {
         None
     } else if !run.is_negligible(site, &line.direction, gain) {
         Some(Finding::Lower(line.best_site(&run.space)))
-    } else if promise.is_nan()
-        || line.share > run.tolerance && promise > 4.0 * run.noise.nothing(site.f)
-    {
+    } else if promise.is_nan() || !is_minute && promise > 4.0 * run.noise.nothing(site.f) {
         Some(Finding::Doubt(Doubt::Promise(promise)))
     } else {
         None
@@ -176,7 +207,7 @@ async fn doubt_in(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
         return Some(Doubt::Failures);
     } else if !is_precise(run, f)
         && !is_sharp(inspection, sigma)
-        && (depth < Depth::Whole || is_blurred(run, inspection))
+        && (depth < Depth::Whole || is_blurred(run, inspection, FIRST_STRIDE))
     {
         return Some(Doubt::Blur);
     }

@@ -8,7 +8,7 @@ use crate::{
     Ending, Verdict,
     run::{MAX_VALUE, Run, Site},
 };
-pub use audit::{Finding, audit};
+pub use audit::{Finding, audit, is_within_reach};
 
 /// The run has stalled when this many audits in a row had no real gain before them.
 const STRIKES: usize = 3;

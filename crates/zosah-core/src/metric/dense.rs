@@ -169,7 +169,6 @@ impl Dense {
             Unexplored::Resize => FIRST_SURPLUS * by_step,
             Unexplored::Adjust => (by_change.powf(1.0 - STEP_WEIGHT) * by_step.powf(STEP_WEIGHT))
                 .clamp(1.0, MAX_SELF_SCALE),
-            Unexplored::Keep => 1.0,
         };
         let factor = growth.sqrt();
         for c in 0..step.len() {

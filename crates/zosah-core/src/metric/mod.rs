@@ -34,8 +34,6 @@ pub enum Unexplored {
     Resize,
     /// Lengthen them if the step met less curvature than expected.
     Adjust,
-    /// They have just been measured.
-    Keep,
 }
 
 impl Metric {

@@ -46,7 +46,7 @@ impl Axis {
     }
 
     pub fn inward(&self, value: f64) -> f64 {
-        if self.logarithmic { (value.max(0.0) / self.variable.start).ln() } else { value }
+        if self.logarithmic { value.max(0.0).ln() - self.variable.start.ln() } else { value }
     }
 }
 

@@ -11,6 +11,8 @@ const FLOAT_STEPS: f64 = 500.0;
 const ROUNDING_STEPS: f64 = 3.0;
 /// A variable this many times its start has run away.
 const RUNAWAY: f64 = 1e15;
+/// A bound beyond this stands for none: steps on the way to it would overflow.
+const VAST: f64 = 1e150;
 
 pub struct Space {
     axes: Vec<Axis>,
@@ -40,8 +42,8 @@ impl Space {
             |of: &dyn Fn(&Axis) -> f64| Vector::from_iterator(axes.len(), axes.iter().map(of));
         let is_rounded = axes.iter().any(|axis| axis.variable.rounding.is_some());
         Ok(Self {
-            lower: gather(&|axis| axis.inward(axis.variable.lower)),
-            upper: gather(&|axis| axis.inward(axis.variable.upper)),
+            lower: gather(&|axis| open_if_vast(axis.inward(axis.variable.lower))),
+            upper: gather(&|axis| open_if_vast(axis.inward(axis.variable.upper))),
             scale: scale::guess(&axes),
 
             is_rounded,
@@ -105,9 +107,12 @@ impl Space {
     fn outward(&self, i: usize, z: f64) -> f64 {
         let Axis { variable, logarithmic, .. } = &self.axes[i];
         let value = match z {
+            z if !z.is_finite() => variable.start,
             z if z <= self.lower[i] => variable.lower,
             z if z >= self.upper[i] => variable.upper,
-            z if *logarithmic => (variable.start * z.exp()).max(f64::MIN_POSITIVE),
+            z if *logarithmic => {
+                (variable.start * z.exp()).max(f64::MIN_POSITIVE.min(variable.start))
+            }
             z => z,
         };
         if !value.is_finite() {
@@ -121,6 +126,7 @@ impl Space {
     pub fn settle_one(&self, i: usize, z: f64) -> f64 {
         match self.axes[i].variable.rounding {
             Some(_) => self.axes[i].inward(self.outward(i, z)),
+            None if !z.is_finite() => self.axes[i].inward(self.outward(i, z)),
             None => z.clamp(self.lower[i], self.upper[i]),
         }
     }
@@ -197,4 +203,8 @@ impl Space {
                 .then_some((i, value, limit))
         })
     }
+}
+
+fn open_if_vast(bound: f64) -> f64 {
+    if bound.abs() > VAST { bound * f64::INFINITY } else { bound }
 }

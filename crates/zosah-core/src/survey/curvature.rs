@@ -3,10 +3,12 @@
 use super::{Survey, rises::Rises};
 use crate::{
     Matrix, Vector,
-    model::{Depth, Maturity},
+    model::{Depth, Maturity, Model},
     spectrum::{Spectrum, fit_each},
 };
 
+/// Blocks that are measured step after step count at this power, so that they do not undo the secants.
+const TEMPER: f64 = 0.55;
 /// In units of the variables' scales: the first step if no curvature is known, and the longest
 /// along any principal direction if it is.
 const FIRST_STEP: f64 = 2.0;
@@ -66,13 +68,16 @@ impl Survey {
     /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues: the noise, and 1 / `max_growth`.
     pub(super) fn absorb_curvature(
         &mut self,
-        maturity: Maturity,
+        parent: &Model,
         rises: &Rises,
         slopes: &Vector,
         sigma: f64,
         max_growth: f64,
     ) -> Maturity {
-        let is_blank = maturity == Maturity::Blank;
+        let is_blank = parent.maturity == Maturity::Blank;
+        let is_routine =
+            parent.depth >= Depth::Planes && max_growth.is_finite() && self.metric.is_dense();
+        let is_tempered = is_routine && self.blocks.len() > 1;
         let floor = |reach: f64, slope: f64| {
             let blur = BLUR * sigma / (reach * reach);
             if is_blank {
@@ -101,7 +106,11 @@ impl Survey {
         let covered: usize = self.blocks.iter().map(Vec::len).sum();
         let is_partial = covered < self.rays.iter().filter(|ray| ray.is_shared()).count();
         let mut is_left = vec![true; self.rays.len()];
-        for Block { rays, spectrum } in blocks.into_iter().filter(|_| !(is_blank && is_partial)) {
+        for Block { rays, mut spectrum } in blocks.into_iter().filter(|_| !(is_blank && is_partial))
+        {
+            if is_tempered {
+                spectrum.curvatures.apply(|curvature| *curvature = curvature.powf(TEMPER));
+            }
             self.metric.absorb(&rays, &spectrum);
             rays.iter().for_each(|&c| is_left[c] = false);
         }
@@ -117,7 +126,7 @@ impl Survey {
                 _ => {}
             }
         }
-        if typical.is_some() || maturity == Maturity::Learned {
+        if typical.is_some() || parent.maturity == Maturity::Learned {
             Maturity::Learned
         } else {
             Maturity::Guessed

@@ -73,8 +73,7 @@ impl Survey {
         let gradient = self.gradient(slopes);
         let is_measured = self.lost_rays(rises).is_empty();
         let depth = self.depth(rises);
-        let maturity =
-            self.absorb_curvature(parent.maturity, rises, slopes, run.noise.level(f), max_growth);
+        let maturity = self.absorb_curvature(parent, rises, slopes, run.noise.level(f), max_growth);
         let site = Site { x: self.centre.x, f };
         Model {
             site,

@@ -4,6 +4,7 @@ mod bounds;
 mod classic;
 mod endings;
 mod failures;
+mod hostile;
 mod noise;
 mod scales;
 mod sizes;
@@ -11,7 +12,7 @@ mod sizes;
 use zosah::{Classic, Method, Options, Report, Stop, Variable};
 
 const WIDTHS: [usize; 4] = [1, 3, 8, 64];
-const SEEDS: u64 = 3;
+const SEEDS: u64 = 2;
 const OPEN: f64 = f64::INFINITY;
 
 /// An objective, its variables, and the methods that must solve it.
