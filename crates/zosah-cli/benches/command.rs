@@ -127,9 +127,14 @@ fn long() {
         let history = fs::read_to_string(folder.path().join("problem.run/history.csv")).unwrap();
         assert_eq!(history.lines().count(), count + 1);
 
-        let started = Instant::now();
-        let (report_megabytes, _) = peaks(zosah(folder.path(), "report problem.run"));
-        let report_seconds = started.elapsed().as_secs_f64();
+        let report = || zosah(folder.path(), "report problem.run");
+        let (report_megabytes, _) = peaks(report());
+        let report_times = (0..9).map(|_| {
+            let started = Instant::now();
+            assert!(report().status().unwrap().success());
+            started.elapsed().as_secs_f64()
+        });
+        let report_seconds = report_times.fold(f64::INFINITY, f64::min);
         let page = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("report-{count}.html"));
         let bytes = fs::copy(folder.path().join("problem.run/report.html"), &page).unwrap();
         println!("long: wrote {}", page.display());
@@ -137,7 +142,7 @@ fn long() {
     });
     let names = ["run, s", "run, MB", "open files", "report, s", "report, MB", "page, kB"];
     for (name, (short, long)) in names.iter().zip(short.iter().zip(long)) {
-        println!("long: {name:10} {short:8.2} {long:8.2} {:5.1}×", long / short);
+        println!("long: {name:10} {short:8.3} {long:8.3} {:5.1}×", long / short);
     }
 }
 
