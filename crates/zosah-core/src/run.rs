@@ -16,6 +16,7 @@ pub const FEW_VARIABLES: usize = 40;
 /// Noise is slight below these shares of all that was gained, or of the value itself.
 const NOISE_OF_GAIN: f64 = 1e-8;
 const NOISE_OF_VALUE: f64 = 1e-10;
+const PRECISE: f64 = 1e-13;
 /// Values with fewer than about five digits are as good as noisy.
 const COARSE_DIGIT: f64 = 3e-5;
 
@@ -136,6 +137,11 @@ impl Run {
     pub fn is_noisy(&self, f: f64) -> bool {
         self.noise.scatter(f) > self.tolerable_noise(f)
             || self.noise.rounding(f) > COARSE_DIGIT * f.abs().max(self.first - f).max(1e-290)
+    }
+
+    /// Whether the noise at `f` is so slight that no flat direction can hide a gain that matters.
+    pub fn is_precise(&self, f: f64) -> bool {
+        self.noise.level(f) <= PRECISE * (self.first - f).max(f.abs())
     }
 
     /// The most noise under which a point with the value `f` may be called a minimum.

@@ -1,6 +1,6 @@
 //! Whether f is a parabola along each ray, judged by probing again at four times the spacing.
 
-use super::{Doubt, audit::RESOLVED};
+use super::{Doubt, curvature::RESOLVED};
 use crate::{
     Query,
     run::{Run, Site},
@@ -17,14 +17,12 @@ const QUARTIC_GROWTH: f64 = 40.0;
 /// second difference.
 const MOST_TILT: f64 = 0.05;
 
-/// If the values are not `precise`, a valley's floor may fall unseen, which is a doubt too.
-pub async fn check(run: &mut Run, inspection: &Inspection, precise: bool) -> Option<Doubt> {
+/// If the values are not precise, a valley's floor may fall unseen, which is a doubt too.
+pub async fn check(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
     let Site { x, f } = &inspection.model.site;
     let centre = Centre::new(&run.space, x.clone());
     let (sigma, nothing) = (run.noise.level(*f), run.noise.nothing(*f));
-    let shared = inspection.rays.iter().filter(|(ray, _)| ray.is_shared());
-    let rays: Vec<(&Ray, f64)> =
-        shared.filter_map(|(ray, second)| Some((ray, (*second)?))).collect();
+    let rays: Vec<(&Ray, f64)> = inspection.measured().filter(|(ray, _)| ray.is_shared()).collect();
     let probe = |ray: &Ray, times: f64| {
         centre.probe(&run.space, &[(&ray.direction.unit, times * ray.reach)])
     };
@@ -41,7 +39,7 @@ pub async fn check(run: &mut Run, inspection: &Inspection, precise: bool) -> Opt
             Some(growth) if growth < LEAST_GROWTH => {
                 Some(Doubt::Kink("a second difference grows", growth, LEAST_GROWTH))
             }
-            Some(growth) if growth > QUARTIC_GROWTH && !precise => Some(Doubt::Blur),
+            Some(growth) if growth > QUARTIC_GROWTH && !run.is_precise(*f) => Some(Doubt::Blur),
             _ if tilt > MOST_TILT * wide_second.abs() => {
                 Some(Doubt::Kink("a slope tilts", tilt / wide_second.abs(), MOST_TILT))
             }

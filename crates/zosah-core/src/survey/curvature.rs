@@ -13,10 +13,19 @@ const TEMPER: f64 = 0.55;
 /// along any principal direction if it is.
 const FIRST_STEP: f64 = 2.0;
 const FIRST_RADIUS: f64 = 5.0;
+/// How far one measurement may lower a curvature, if the next step will leave its probes far behind.
+const MAX_GROWTH: f64 = 10.0;
 /// The error of a second difference, in σ.
 const BLUR: f64 = 2.5;
 /// The power to which a fall in the measured curvatures is passed on to the directions left out.
 const SPREAD: f64 = 0.25;
+
+/// What a survey's curvature is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Step,
+    Audit,
+}
 
 /// The rays of a block that have values and an effect, and the Hessian among them.
 pub struct Block {
@@ -65,60 +74,44 @@ impl Survey {
         Some(Block { rays, spectrum })
     }
 
-    /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues: the noise, and 1 / `max_growth`.
+    /// L ← L·blockdiag(|H|^−½), with floors on the eigenvalues.
     pub(super) fn absorb_curvature(
         &mut self,
         parent: &Model,
         rises: &Rises,
         slopes: &Vector,
         sigma: f64,
-        max_growth: f64,
+        purpose: Purpose,
     ) -> Maturity {
         let is_blank = parent.maturity == Maturity::Blank;
-        let is_routine =
-            parent.depth >= Depth::Planes && max_growth.is_finite() && self.metric.is_dense();
-        let is_tempered = is_routine && self.blocks.len() > 1;
-        let floor = |reach: f64, slope: f64| {
-            let blur = BLUR * sigma / (reach * reach);
-            if is_blank {
-                blur.max(slope / FIRST_RADIUS)
-            } else {
-                blur.clamp(1.0 / max_growth, 1.0)
-            }
-        };
+        let floor = Floor { sigma, is_blank, purpose };
         let mut blocks = self.fit_blocks(rises);
         for Block { rays, spectrum } in &mut blocks {
             let shortest =
                 rays.iter().map(|&c| self.rays[c].reach.abs()).fold(f64::INFINITY, f64::min);
-            spectrum.safeguard(&slopes.select_rows(rays.iter()), |slope| floor(shortest, slope));
+            spectrum.safeguard(&slopes.select_rows(rays.iter()), |slope| floor.at(shortest, slope));
         }
-        let typical = median(
-            blocks.iter().flat_map(|block| block.spectrum.curvatures.iter().copied()).collect(),
-        );
+        let curvatures = blocks.iter().flat_map(|block| block.spectrum.curvatures.iter().copied());
+        let typical = median(curvatures.collect());
+
+        // The first few curvatures say more about the size of all than about their own directions.
+        let covered: usize = self.blocks.iter().map(Vec::len).sum();
+        if is_blank && covered < self.rays.iter().filter(|ray| ray.is_shared()).count() {
+            blocks.clear();
+        }
+        let is_routine = purpose == Purpose::Step && parent.depth >= Depth::Planes;
+        let is_left = self.absorb_blocks(blocks, is_routine);
         let for_the_rest = match typical {
             Some(typical) if is_blank => typical,
             Some(typical) => typical.min(1.0).powf(SPREAD),
             None if is_blank => slopes.norm() / FIRST_STEP,
             None => 1.0,
         };
-
-        // The first few curvatures say more about the size of all than about their own directions.
-        let covered: usize = self.blocks.iter().map(Vec::len).sum();
-        let is_partial = covered < self.rays.iter().filter(|ray| ray.is_shared()).count();
-        let mut is_left = vec![true; self.rays.len()];
-        for Block { rays, mut spectrum } in blocks.into_iter().filter(|_| !(is_blank && is_partial))
-        {
-            if is_tempered {
-                spectrum.curvatures.apply(|curvature| *curvature = curvature.powf(TEMPER));
-            }
-            self.metric.absorb(&rays, &spectrum);
-            rays.iter().for_each(|&c| is_left[c] = false);
-        }
         for (c, ray) in self.rays.iter().enumerate().filter(|&(c, _)| is_left[c]) {
             match (ray.direction.own_variable, rises.second_difference(c)) {
                 (Some(i), Some(second)) if second != 0.0 => {
                     let curvature = (second / ray.reach.powi(2)).abs();
-                    self.metric.absorb_axis(i, curvature.max(floor(ray.reach, slopes[c].abs())));
+                    self.metric.absorb_axis(i, curvature.max(floor.at(ray.reach, slopes[c].abs())));
                 }
                 _ if for_the_rest > 0.0 && for_the_rest != 1.0 && (is_blank || ray.is_shared()) => {
                     self.metric.absorb(&[c], &Spectrum::line(for_the_rest));
@@ -126,10 +119,39 @@ impl Survey {
                 _ => {}
             }
         }
-        if typical.is_some() || parent.maturity == Maturity::Learned {
-            Maturity::Learned
-        } else {
-            Maturity::Guessed
+        let is_learned = typical.is_some() || parent.maturity == Maturity::Learned;
+        if is_learned { Maturity::Learned } else { Maturity::Guessed }
+    }
+
+    /// Tells for each ray whether it was in none of the blocks.
+    fn absorb_blocks(&mut self, blocks: Vec<Block>, is_routine: bool) -> Vec<bool> {
+        let is_tempered = is_routine && self.blocks.len() > 1 && self.metric.is_dense();
+        let mut is_left = vec![true; self.rays.len()];
+        for Block { rays, mut spectrum } in blocks {
+            if is_tempered {
+                spectrum.curvatures.apply(|curvature| *curvature = curvature.powf(TEMPER));
+            }
+            self.metric.absorb(&rays, &spectrum);
+            rays.iter().for_each(|&c| is_left[c] = false);
+        }
+        is_left
+    }
+}
+
+/// The least curvature that a measurement is believed to show.
+struct Floor {
+    sigma: f64,
+    is_blank: bool,
+    purpose: Purpose,
+}
+
+impl Floor {
+    fn at(&self, reach: f64, slope: f64) -> f64 {
+        let blur = BLUR * self.sigma / (reach * reach);
+        match self.purpose {
+            _ if self.is_blank => blur.max(slope / FIRST_RADIUS),
+            Purpose::Step => blur.clamp(1.0 / MAX_GROWTH, 1.0),
+            Purpose::Audit => blur.clamp(0.0, 1.0),
         }
     }
 }

@@ -1,14 +1,12 @@
 //! From the values of a survey to a model: lost probes, slopes, and the gradient.
 
-use super::{Probe, Ray, Survey, rises::Rises};
+use super::{Probe, Ray, Survey, curvature::Purpose, rises::Rises};
 use crate::{
     Vector,
     model::{Maturity, Model},
     run::{Run, Site},
 };
 
-/// How far one measurement may lower a curvature, as the next step will leave its probes far behind.
-const MAX_GROWTH: f64 = 10.0;
 const ROUNDING_PASSES: usize = 4;
 
 impl Survey {
@@ -35,7 +33,7 @@ impl Survey {
             values.extend(self.retry(run, other_sides).await);
         }
         let (rises, slopes) = self.read(run, parent, f, &values);
-        self.fit(run, parent, f, &rises, &slopes, MAX_GROWTH)
+        self.fit(run, parent, f, &rises, &slopes, Purpose::Step)
     }
 
     fn lost_rays(&self, rises: &Rises) -> Vec<usize> {
@@ -68,12 +66,12 @@ impl Survey {
         f: f64,
         rises: &Rises,
         slopes: &Vector,
-        max_growth: f64,
+        purpose: Purpose,
     ) -> Model {
         let gradient = self.gradient(slopes);
         let is_measured = self.lost_rays(rises).is_empty();
         let depth = self.depth(rises);
-        let maturity = self.absorb_curvature(parent, rises, slopes, run.noise.level(f), max_growth);
+        let maturity = self.absorb_curvature(parent, rises, slopes, run.noise.level(f), purpose);
         let site = Site { x: self.centre.x, f };
         Model {
             site,

@@ -1,6 +1,9 @@
 //! A survey for an audit: every lost probe is tried again, and the raw curvatures are kept.
 
-use super::{Probe, Ray, Survey, curvature::Block};
+use super::{
+    Probe, Ray, Survey,
+    curvature::{Block, Purpose},
+};
 use crate::{Vector, model::Model, run::Run, shift::Shift};
 
 const RETRIES: usize = 3;
@@ -15,6 +18,13 @@ pub struct Inspection {
     pub principal: Vec<(Shift, f64)>,
     /// Whether every probe, or a retry of it, has a value.
     pub is_complete: bool,
+}
+
+impl Inspection {
+    /// The rays that have a second difference, with it.
+    pub fn measured(&self) -> impl Iterator<Item = (&Ray, f64)> {
+        self.rays.iter().filter_map(|(ray, second)| Some((ray, (*second)?)))
+    }
 }
 
 impl Survey {
@@ -45,7 +55,7 @@ impl Survey {
             .map(|(c, ray)| (ray.clone(), rises.second_difference(c)))
             .collect();
         Inspection {
-            model: self.fit(run, parent, f, &rises, &slopes, f64::INFINITY),
+            model: self.fit(run, parent, f, &rises, &slopes, Purpose::Audit),
             rays,
             principal,
             is_complete,

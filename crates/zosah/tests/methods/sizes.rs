@@ -52,6 +52,24 @@ fn two_thousand_coupled_variables() {
 }
 
 #[test]
+fn a_limited_memory_converges_with_half_the_bounds_active() {
+    const N: usize = 1600;
+    let objective = |x: &[f64]| {
+        let mut value = 0.0;
+        for i in 0..N {
+            let aim = if i % 2 == 0 { 0.5 } else { 3.0 };
+            value += square(x[i] - aim) + if i >= 2 { 0.3 * square(x[i] - x[i - 2]) } else { 0.0 };
+        }
+        value
+    };
+    let options = Options::new().bounds(&[-1.0; N], &[1.0; N]).width(8).workers(2);
+    let start: Vec<f64> = (0..N).map(|i| scramble(&[i as f64])).collect();
+    let report = options.minimize(objective, &start).unwrap();
+    assert_eq!(report.stop, Stop::Converged, "{report}");
+    assert!(report.x.chunks(2).all(|pair| (pair[0] - 0.5).abs() < 1e-4 && pair[1] == 1.0));
+}
+
+#[test]
 fn the_number_of_workers_changes_no_bit() {
     let run_on = |workers: usize| {
         let points = Mutex::new(Vec::new());
