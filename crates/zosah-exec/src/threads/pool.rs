@@ -1,13 +1,15 @@
 //! The running threads, and the driver's handle on them.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, Sender},
+    },
     thread::{self, Scope},
     time::Duration,
 };
 
 use core_affinity::CoreId;
-use crossbeam::channel::{self, Receiver, Sender};
 use tracing::{Dispatch, dispatcher};
 
 use super::{
@@ -41,8 +43,8 @@ impl<'a, O: Objective> Pool<'a, O> {
     ) -> Result<Self, Abort> {
         let &Threads { workers, first, stack_size, pinned, acknowledged } = settings;
         let dealer = Dealer::new(workers);
-        let (outbox, events) = channel::unbounded();
-        let (ready, readiness) = channel::unbounded();
+        let (outbox, events) = mpsc::channel();
+        let (ready, readiness) = mpsc::channel();
         let mut cores = if pinned { cores_to_pin()? } else { Vec::new() }.into_iter().cycle();
         for (deque, index) in (first..first + workers).enumerate() {
             let (queues, outbox) = (Arc::clone(&dealer.queues), outbox.clone());
@@ -140,7 +142,7 @@ impl Shift {
 
     fn report(&self, event: Event) {
         let waits = self.acknowledged && matches!(event, Event::Completed(_));
-        let (receipt, dropped) = waits.then(|| channel::bounded(0)).unzip();
+        let (receipt, dropped) = waits.then(mpsc::channel).unzip();
         if self.outbox.send((event, receipt)).is_ok()
             && let Some(dropped) = dropped
         {
