@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use zosah_exec::{EvalId, Evaluator, Point, Task, Threads, default_workers, from_fn};
 
 const SEEDS: u64 = 20;
+const BATCHES: usize = 40;
 const TASKS_PER_WORKER: usize = 16;
 const TASKS_PER_PLANE: usize = 4;
 
@@ -96,9 +97,15 @@ fn first_in_first_out(times: &[f64], workers: usize) -> f64 {
     free_at.into_iter().fold(0.0, f64::max)
 }
 
+/// Never inlined, so that both sides run the same machine code.
+#[inline(never)]
+fn spin(turns: u64) -> f64 {
+    (0..turns).fold(1.0_f64, |x, _| black_box(x + 2.0).sqrt())
+}
+
 fn throughput() {
-    let spin = |turns: u64| (0..turns).fold(1.0_f64, |x, _| black_box(x + 2.0).sqrt());
-    let turns = (0.005 * 1e7 / seconds(|| spin(10_000_000))) as u64;
+    let million_turns = (0..20).map(|_| seconds(|| spin(1_000_000))).fold(f64::INFINITY, f64::min);
+    let turns = (0.005 / million_turns * 1e6) as u64;
     let workers = default_workers();
     let bare = || {
         thread::scope(|scope| {
@@ -111,13 +118,16 @@ fn throughput() {
         let points = vec![Point::new(vec![0.0]); workers * TASKS_PER_WORKER];
         // Taking turns spreads any other load on the machine over both.
         let take_turns = |evaluator: &mut dyn Evaluator| {
-            let pairs = (0..40).map(|_| (seconds(bare), run_batch(evaluator, points.clone())));
+            let pairs = (0..BATCHES).map(|_| (seconds(bare), run_batch(evaluator, points.clone())));
             let (bare, ours): (Vec<_>, Vec<_>) = pairs.unzip();
-            bare.iter().sum::<f64>() / ours.iter().sum::<f64>()
+            (bare.iter().sum::<f64>(), ours.iter().sum::<f64>())
         };
         let threads = Threads::new(workers).acknowledged(acknowledged);
-        let ratio = threads.run(&from_fn(|_| spin(turns)), take_turns).unwrap();
-        println!("5 ms of CPU, {workers} workers, acknowledged {acknowledged}: {ratio:.3} × bare");
+        let (bare, ours) = threads.run(&from_fn(|_| spin(turns)), take_turns).unwrap();
+        let (each, ratio) = (bare * 1e3 / (BATCHES * TASKS_PER_WORKER) as f64, bare / ours);
+        println!(
+            "{each:.2} ms of CPU, {workers} workers, acknowledged {acknowledged}: {ratio:.3} × bare"
+        );
     }
 }
 
