@@ -8,7 +8,7 @@ use crate::{
     Adaptive,
     ending::{self, least_real_gain},
     line::{Line, MAX_ROUNDS},
-    model::Model,
+    model::{Depth, Model},
     noise,
     run::{Run, Site},
     wall::Wall,
@@ -24,7 +24,9 @@ const MAX_DETOUR: usize = 2;
 const LEAST_REMAINDER: f64 = 0.2;
 /// A descent is stuck after this many failed line searches, or steps within the noise, in a row.
 const MAX_FAILURES: usize = 3;
-const MAX_IDLE: usize = 10;
+const MAX_IDLE: usize = 15;
+/// A rise of this many σ is real, although the point before may have been lucky.
+const CLEARLY_WORSE: f64 = 6.0;
 
 pub struct Descent<'a> {
     options: &'a Adaptive,
@@ -95,6 +97,10 @@ impl<'a> Descent<'a> {
 
     /// Searches `line`, and leaves the model at the point that is taken.
     async fn step_along(&mut self, run: &mut Run, mut line: Line) {
+        if let Some(site) = self.step_below_noise(run, &line).await {
+            self.model = self.model_at(run, site, -line.slope, None).await;
+            return;
+        }
         for attempt in 0..MAX_ROUNDS {
             let lengths = line.next_lengths(run);
             if lengths.is_empty() {
@@ -113,6 +119,19 @@ impl<'a> Descent<'a> {
             }
         }
         self.settle(run, &line).await;
+    }
+
+    /// Where the noise hides what a step gains, wide central differences still know the way, and a
+    /// line search would only pick the luckiest value. Such steps shrink, so that their errors average out.
+    async fn step_below_noise(&self, run: &mut Run, line: &Line) -> Option<Site> {
+        let (origin, sigma) = (line.origin.f, run.noise.level(line.origin.f));
+        let is_hidden = run.is_noisy(origin) && line.promise() < NOISE_ALLOWANCE * sigma;
+        if !is_hidden || self.model.depth < Depth::Planes {
+            return None;
+        }
+        let x = line.at(&run.space, 2.0 / (2.0 + self.idle as f64));
+        let f = run.value_at(&x).await;
+        (f < origin + CLEARLY_WORSE * sigma).then_some(Site { x, f })
     }
 
     fn speculates(&self, run: &Run, line: &Line, attempt: usize) -> bool {

@@ -10,10 +10,12 @@ use crate::{
 /// Steps between two measurements of every plane, if spare slots have not paid for one.
 const PERIOD: usize = 12;
 /// Noise threatens a forward gradient when a step gains less than this many σ for each variable.
-const THREAT: f64 = 10.0;
+const THREAT: f64 = 20.0;
+/// Up to this many variables it is then worth measuring the whole Hessian.
+const WHOLE_UNDER_NOISE: usize = 5;
 /// The least spacing in √σ: for slopes alone, and where curvature is measured too.
 const NOISE_SPACING: f64 = 3.3;
-const NOISE_SPACING_DEEP: f64 = 7.7;
+const NOISE_SPACING_DEEP: f64 = 6.0;
 /// The least spacing as a share of the step. Wide central differences smooth over ripples.
 const STEP_SHARE: f64 = 1e-4;
 const STEP_SHARE_DEEP: f64 = 0.03;
@@ -67,7 +69,12 @@ impl Schedule {
             None => Survey::new(run, parent, x, spacing),
         };
         if options.planes {
-            let due = if is_due { survey.cost_of(Depth::Planes) } else { 0 };
+            let is_whole = is_threatened && n <= WHOLE_UNDER_NOISE;
+            let due = if is_due {
+                survey.cost_of(if is_whole { Depth::Whole } else { Depth::Planes })
+            } else {
+                0
+            };
             let spare = run.spare_slots(others + survey.len() + due);
             survey.deepen(run, due + spare);
         }

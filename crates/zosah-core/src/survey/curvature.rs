@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Blocks that are measured step after step count at this power, so that they do not undo the secants.
-const TEMPER: f64 = 0.55;
+const TEMPER: f64 = 0.6;
 /// In units of the variables' scales: the first step if no curvature is known, and the longest
 /// along any principal direction if it is.
 const FIRST_STEP: f64 = 2.0;
