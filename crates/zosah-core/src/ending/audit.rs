@@ -33,6 +33,7 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
     if run.wall.take().is_some_and(|wall| wall.distance(&model.site.x) < AT_WALL) {
         return Finding::Doubt(Doubt::Failures);
     }
+    run.space.lower_scales(&model.site.x);
     let inspection = curvature::measure(run, model).await;
     let (site, sigma) = (&model.site, run.noise.level(model.site.f));
 
@@ -40,7 +41,7 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
     if line.promise() > 0.3 * sigma {
         line.search(run).await;
     }
-    let doubt = match judge_step(run, model, &line) {
+    let doubt = match judge_step(run, &inspection, &line) {
         Some(Finding::Doubt(doubt)) => Some(doubt),
         Some(finding) => return finding,
         None => doubt_in(run, &inspection).await,
@@ -63,15 +64,18 @@ pub async fn audit(run: &mut Run, model: &mut Model) -> Finding {
 }
 
 /// What the searched Newton step says against the point, if anything.
-fn judge_step(run: &Run, model: &Model, line: &Line) -> Option<Finding> {
-    let (site, promise) = (&model.site, line.promise());
+fn judge_step(run: &Run, inspection: &Inspection, line: &Line) -> Option<Finding> {
+    let (site, promise) = (&line.origin, line.promise());
     let gain = site.f - line.best().f;
     // A step that gains as promised, and stays among the probes, ends where they vouch for the model.
     let is_vouched = (0.8..1.25).contains(&(gain / promise))
-        && -line.slope <= model.spacing.powi(2)
+        && -line.slope <= inspection.model.spacing.powi(2)
         && run.is_precise(site.f);
-    let is_minute =
-        line.share <= run.tolerance || promise <= run.tolerance.powi(3) * (run.first - site.f);
+    // Without curvature at its minimum, f promises a trifle to the end. The test of smoothness must
+    // then speak for the point, and it does not reach variables beside a bound.
+    let is_trifle = promise <= run.tolerance.powi(3) * (run.first - site.f)
+        && inspection.rays.iter().all(|(ray, _)| ray.is_shared());
+    let is_minute = line.share <= run.tolerance || is_trifle;
     if is_vouched {
         None
     } else if !run.is_negligible(site, &line.direction, gain) {

@@ -1,4 +1,4 @@
-//! The size of a change that matters, for each variable: guessed at first, and raised by what is seen.
+//! The size of a change that matters, for each variable: guessed at first, and mended by what is seen.
 
 use super::{Space, axis::Axis};
 use crate::{Variable, Vector};
@@ -78,6 +78,15 @@ impl Space {
             }
         }
         raised
+    }
+
+    /// Lowers each guessed scale that a far-off start has left vast beside `x`, so that the tolerance
+    /// is not measured against it.
+    pub fn lower_scales(&mut self, x: &Vector) {
+        for (i, _) in self.axes.iter().enumerate().filter(|(_, axis)| axis.variable.scale.is_none())
+        {
+            self.scale[i] = self.scale[i].min(LOOSE_BOX * x[i].abs().max(1.0));
+        }
     }
 
     /// Makes each linear variable's scale at least as large as a `step` that gained.

@@ -2,7 +2,7 @@
 
 use zosah::{Options, Rounding};
 
-use crate::{case, counting, coupled_bowl, is_close, square, to_digits};
+use crate::{case, counting, coupled_bowl, is_close, rosenbrock, square, to_digits};
 
 #[test]
 fn a_start_that_is_almost_zero_is_as_good_as_zero() {
@@ -86,5 +86,22 @@ fn fields_of_seven_digits_are_enough_to_converge() {
             variable.rounding = Some(Rounding::new(|value| to_digits(value, 7)));
         }
         narrow.must(|run| run.converged() && run.report.f < least + 1e-10);
+    }
+}
+
+#[test]
+fn a_far_off_start_does_not_loosen_the_tolerance() {
+    for far in [1e8, 1e12] {
+        case(&[far, -far], |x| 1.0 + coupled_bowl(x) + square(coupled_bowl(x)))
+            .must_converge_to(&counting(2), 1.0);
+    }
+}
+
+#[test]
+fn a_valley_far_finer_than_its_box_is_never_a_false_converged() {
+    for (fine, digits) in [(1e3, 6), (1e5, 6), (1e5, 17), (1e6, 17), (1e7, 6), (1e7, 17)] {
+        case(&[0.5, 0.5], |x| to_digits(1.0 + rosenbrock(&[fine * x[0], fine * x[1]]), digits))
+            .within(&[(0.0, 1.0)])
+            .must(|run| !run.converged() || run.report.f < 1.001);
     }
 }
