@@ -16,7 +16,7 @@ const PASSES: [f64; 6] = [1.0, 1.19, 0.87, 1.09, 0.93, 1.3];
 /// Offsets around a forecast, in units of its distance from the best length so far.
 const AROUND: [f64; 8] = [0.0, 0.3, -0.3, 0.7, -0.6, 0.12, -0.12, 1.2];
 /// No step changes a variable by more than this many times its size.
-const MAX_STEP: f64 = 10.0;
+pub const MAX_STEP: f64 = 10.0;
 /// Most objectives are misfits, which end at zero. So the first length is cut where its parabola would
 /// take a positive f below zero: at a slope of twice f. A lone length, with no longer one beside it, dares more.
 const MODEST: f64 = 2.0;

@@ -5,7 +5,13 @@ use std::{future::poll_fn, sync::Arc, task::Poll};
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use crate::{Batch, Point, Query, Settings, Vector, noise::Noise, space::Space, wall::Wall};
+use crate::{
+    Batch, Point, Query, Settings, Vector,
+    noise::Noise,
+    shift::{Centre, Shift},
+    space::Space,
+    wall::Wall,
+};
 
 /// The value of a failed point. It loses every comparison, and enters no formula.
 pub const FAILED: f64 = f64::INFINITY;
@@ -97,6 +103,12 @@ impl Run {
     pub async fn values_at(&mut self, places: &[Vector]) -> Vec<f64> {
         let queries = places.iter().map(|x| self.space.point(x).into()).collect();
         self.evaluate(queries).await
+    }
+
+    /// The values at a multiple of each shift from `centre`.
+    pub async fn values_around(&mut self, centre: &Centre, offsets: &[(&Shift, f64)]) -> Vec<f64> {
+        let probes = offsets.iter().map(|&offset| centre.probe(&self.space, &[offset]).into());
+        self.evaluate(probes.collect()).await
     }
 
     pub async fn value_at(&mut self, x: &Vector) -> f64 {

@@ -1,7 +1,7 @@
 //! The edge of a region in which the objective fails, found by bisection so that steps can slide along it.
 
 use crate::{
-    Query, Vector,
+    Vector,
     run::Run,
     shift::{Centre, Shift},
 };
@@ -72,9 +72,9 @@ async fn fail_at(
     rays: &[Ray],
     offset: impl Fn(&Ray) -> f64,
 ) -> Vec<bool> {
-    let probes = rays
-        .iter()
-        .map(|ray| centre.probe(&run.space, &[(&Shift::Axis(ray.variable, offset(ray)), 1.0)]));
-    let values = run.evaluate(probes.map(Query::from).collect()).await;
+    let shifts: Vec<Shift> =
+        rays.iter().map(|ray| Shift::Axis(ray.variable, offset(ray))).collect();
+    let offsets: Vec<_> = shifts.iter().map(|shift| (shift, 1.0)).collect();
+    let values = run.values_around(centre, &offsets).await;
     values.into_iter().map(f64::is_infinite).collect()
 }

@@ -7,7 +7,7 @@ mod speculation;
 
 use crate::{
     Adaptive, Ending,
-    ending::{self, Doubt, Finding, Strikes, audit},
+    ending::{self, Finding, Strikes, audit},
     run::Run,
 };
 use descent::Descent;
@@ -23,17 +23,17 @@ pub async fn minimize(run: &mut Run, options: &Adaptive) -> Ending {
             return ending;
         }
         let finding = audit(run, &mut model).await;
+        if let Some(ending) = strikes.ending_after(run, &finding) {
+            return ending;
+        }
         let restart = match finding {
-            Finding::Minimum(ending) => return ending,
-            Finding::Doubt(doubt) if strikes.after_doubt(run) => return doubt.ending(run),
-            Finding::Doubt(_) => run.lowest().unwrap_or_else(|| model.site.clone()),
-            _ if strikes.after_gain(run) => return Doubt::Crawl.ending(run),
             Finding::Elsewhere(site) => site,
             Finding::Lower(site) => {
                 let gain = model.site.f - site.f;
                 model = Descent::new(options, model).model_at(run, site, gain, None).await;
                 continue;
             }
+            _ => run.lowest().unwrap_or_else(|| model.site.clone()),
         };
         model = first_model(run, options, restart.x).await.unwrap_or(model);
     }

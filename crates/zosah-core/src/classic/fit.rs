@@ -3,10 +3,7 @@
 use nalgebra::{Matrix3, Vector3};
 
 use super::{REUSED_STEPS, stencil::Reading};
-use crate::{Matrix, Vector, spectrum::Spectrum};
-
-/// No plane's step is longer than this many times the size of its variables.
-const MAX_STEP: f64 = 10.0;
+use crate::{Matrix, Vector, line::MAX_STEP, spectrum::Spectrum};
 
 /// −H⁻¹g in `plane` at the newest reading, and the slope of f along it.
 ///

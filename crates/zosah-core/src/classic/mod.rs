@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 
 use crate::{
     Classic, Ending, Vector,
-    ending::{self, Doubt, Finding, Strikes, audit},
+    ending::{self, Finding, Strikes, audit},
     line::Line,
     model::Model,
     run::{Run, Site},
@@ -47,18 +47,12 @@ async fn conclude(
 ) -> ControlFlow<Ending, Site> {
     let mut model = Model::blank(&run.space, site);
     loop {
-        let lower = match audit(run, &mut model).await {
-            Finding::Minimum(ending) => return ControlFlow::Break(ending),
-            Finding::Doubt(doubt) if strikes.after_doubt(run) => {
-                return ControlFlow::Break(doubt.ending(run));
-            }
-            Finding::Doubt(_) => continue,
-            _ if strikes.after_gain(run) => return ControlFlow::Break(Doubt::Crawl.ending(run)),
-            Finding::Lower(site) | Finding::Elsewhere(site) => site,
-        };
-        if (&lower.x - &model.site.x).component_div(&run.space.scale).amax()
-            > 100.0 * options.difference_step
-        {
+        let finding = audit(run, &mut model).await;
+        if let Some(ending) = strikes.ending_after(run, &finding) {
+            return ControlFlow::Break(ending);
+        }
+        let (Finding::Lower(lower) | Finding::Elsewhere(lower)) = finding else { continue };
+        if scaled_distance(run, &lower.x, &model.site.x) > 100.0 * options.difference_step {
             return ControlFlow::Continue(lower);
         }
         model.site = lower;
@@ -159,8 +153,12 @@ async fn take_step(
     *here = line.best_site(&run.space);
     // Forward differences are off by ε/2, so shorter moves only circle the minimum.
     line.origin.f - here.f > noise
-        && (&here.x - &line.origin.x).component_div(&run.space.scale).amax()
-            > 0.1 * options.difference_step
+        && scaled_distance(run, &here.x, &line.origin.x) > 0.1 * options.difference_step
+}
+
+/// The largest change of a variable, in units of its scale, as ε is.
+fn scaled_distance(run: &Run, a: &Vector, b: &Vector) -> f64 {
+    (a - b).component_div(&run.space.scale).amax()
 }
 
 /// A fixed step size has led to a failed point: go back half-way to the best one.

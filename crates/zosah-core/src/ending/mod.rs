@@ -6,10 +6,11 @@ mod smoothness;
 mod verdicts;
 mod walk;
 
-use crate::run::Run;
+use crate::{Ending, run::Run};
 pub use audit::{Finding, audit};
 pub use curvature::is_within_reach;
-pub use verdicts::{Doubt, unbounded};
+use verdicts::Doubt;
+pub use verdicts::unbounded;
 
 /// The run has stalled when this many audits in a row had no real gain before them.
 const STRIKES: usize = 3;
@@ -30,14 +31,15 @@ pub struct Strikes {
 }
 
 impl Strikes {
-    /// Whether this doubt is the last that the run may have.
-    pub fn after_doubt(&mut self, run: &Run) -> bool {
-        self.add(run, 2) || !run.varied
-    }
-
-    /// Whether this lower point is the last that the run may follow.
-    pub fn after_gain(&mut self, run: &Run) -> bool {
-        self.add(run, 1)
+    /// Counts `finding`, and gives the ending if it is a minimum or the last strike.
+    pub fn ending_after(&mut self, run: &Run, finding: &Finding) -> Option<Ending> {
+        match finding {
+            Finding::Minimum(ending) => Some(ending.clone()),
+            Finding::Doubt(doubt) => (self.add(run, 2) || !run.varied).then(|| doubt.ending(run)),
+            Finding::Lower(_) | Finding::Elsewhere(_) => {
+                self.add(run, 1).then(|| Doubt::Crawl.ending(run))
+            }
+        }
     }
 
     fn add(&mut self, run: &Run, halves: usize) -> bool {

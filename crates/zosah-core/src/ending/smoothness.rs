@@ -2,7 +2,6 @@
 
 use super::{Doubt, curvature::RESOLVED};
 use crate::{
-    Query,
     run::{Run, Site},
     shift::Centre,
     survey::{Inspection, Ray},
@@ -23,11 +22,11 @@ pub async fn check(run: &mut Run, inspection: &Inspection) -> Option<Doubt> {
     let centre = Centre::new(&run.space, x.clone());
     let (sigma, nothing) = (run.noise.level(*f), run.noise.nothing(*f));
     let rays: Vec<(&Ray, f64)> = inspection.measured().filter(|(ray, _)| ray.is_shared()).collect();
-    let probe = |ray: &Ray, times: f64| {
-        centre.probe(&run.space, &[(&ray.direction.unit, times * ray.reach)])
-    };
-    let probes = rays.iter().flat_map(|(ray, _)| [probe(ray, WIDE), probe(ray, -WIDE)]);
-    let values = run.evaluate(probes.map(Query::from).collect()).await;
+    let offsets: Vec<_> = rays
+        .iter()
+        .flat_map(|(ray, _)| [WIDE, -WIDE].map(|times| (&ray.direction.unit, times * ray.reach)))
+        .collect();
+    let values = run.values_around(&centre, &offsets).await;
 
     rays.iter().zip(values.chunks(2)).find_map(|(&(ray, second), pair)| {
         let wide_second =

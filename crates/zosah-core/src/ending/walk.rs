@@ -3,7 +3,7 @@
 
 use super::Doubt;
 use crate::{
-    Query, Vector,
+    Vector,
     model::Model,
     run::{Run, Site},
     shift::{Centre, Shift},
@@ -53,10 +53,9 @@ pub async fn walk(run: &mut Run, model: &Model, floor: f64, doubtful: Vec<Shift>
     while walkers.iter().any(|walker| !walker.is_done) {
         let mut active: Vec<&mut Walker> =
             walkers.iter_mut().filter(|walker| !walker.is_done).collect();
-        let probes = active
-            .iter()
-            .map(|walker| centre.probe(&run.space, &[(&walker.direction, walker.stride)]));
-        let values = run.evaluate(probes.map(Query::from).collect()).await;
+        let offsets: Vec<_> =
+            active.iter().map(|walker| (&walker.direction, walker.stride)).collect();
+        let values = run.values_around(&centre, &offsets).await;
         let lowest =
             (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
         if values[lowest] < floor - nothing {
@@ -187,14 +186,11 @@ fn judge(run: &Run, x: &Vector, walkers: &[Walker]) -> Walk {
     let start = run.space.start();
     let mut idle = Vec::new();
     for (i, both) in walkers.chunks(2).take(x.len()).enumerate() {
+        let has_effect = both.iter().any(|walker| walker.has_effect);
         // A variable that has moved had an effect once, and has lost it on a plateau.
-        if both.iter().all(|walker| !walker.has_effect)
-            && (x[i] - start[i]).abs() <= 0.5 * run.space.scale[i]
-        {
+        if !has_effect && (x[i] - start[i]).abs() <= 0.5 * run.space.scale[i] {
             idle.push(i);
-        } else if both.iter().any(Walker::is_on_plateau)
-            || both.iter().all(|walker| !walker.has_effect)
-        {
+        } else if both.iter().any(Walker::is_on_plateau) || !has_effect {
             return Walk::Doubt(Doubt::Plateau(run.space.identify(i).1));
         }
     }

@@ -124,10 +124,10 @@ impl Space {
 
     /// The coordinate that is really used when `z` is asked for: inside the bounds, and rounded.
     pub fn settle_one(&self, i: usize, z: f64) -> f64 {
-        match self.axes[i].variable.rounding {
-            Some(_) => self.axes[i].inward(self.outward(i, z)),
-            None if !z.is_finite() => self.axes[i].inward(self.outward(i, z)),
-            None => z.clamp(self.lower[i], self.upper[i]),
+        if self.axes[i].variable.rounding.is_none() && z.is_finite() {
+            z.clamp(self.lower[i], self.upper[i])
+        } else {
+            self.axes[i].inward(self.outward(i, z))
         }
     }
 
