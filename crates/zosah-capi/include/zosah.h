@@ -59,6 +59,8 @@ typedef enum zosah_stop {
   ZOSAH_STOP_FAILED = 7,
   // Less than good_to is left to gain.
   ZOSAH_STOP_GOOD = 8,
+  // No point was found that meets the limits.
+  ZOSAH_STOP_INFEASIBLE = 9,
 } zosah_stop;
 
 // The choices of a run. A run copies them, so one handle can serve many.

@@ -30,6 +30,8 @@ pub enum zosah_stop {
     ZOSAH_STOP_FAILED = 7,
     /// Less than good_to is left to gain.
     ZOSAH_STOP_GOOD = 8,
+    /// No point was found that meets the limits.
+    ZOSAH_STOP_INFEASIBLE = 9,
 }
 
 /// The result of a run. Its counts include all that a resumed journal held.
@@ -139,6 +141,7 @@ impl From<Stop> for zosah_stop {
         match stop {
             Stop::Converged => Self::ZOSAH_STOP_CONVERGED,
             Stop::Good => Self::ZOSAH_STOP_GOOD,
+            Stop::Infeasible => Self::ZOSAH_STOP_INFEASIBLE,
             Stop::Target => Self::ZOSAH_STOP_TARGET,
             Stop::Budget => Self::ZOSAH_STOP_BUDGET,
             Stop::Stalled => Self::ZOSAH_STOP_STALLED,

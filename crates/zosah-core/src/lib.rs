@@ -33,13 +33,16 @@ mod termination;
 mod tuning;
 
 pub use problem::{
+    discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
     goal::{Goal, Reply, Score},
     good_to::GoodTo,
+    limit::{Limit, LimitState, MAX_LIMITS, Tolerances},
     numbers::Numbers,
     outcome::{Cause, EvalId, Failure, Outcome},
     outputs::{Output, Outputs},
     point::{Expander, Point, PointKey},
+    reduce::Reduce,
     settings::{Adaptive, Classic, Method, Planes, Settings},
     validation::{InvalidInput, MAX_VARIABLES, MAX_WIDTH},
     variable::{Rounding, Variable},

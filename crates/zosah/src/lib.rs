@@ -38,9 +38,10 @@ pub use solver::Solver;
 pub use trace::{Trace, TraceLayer};
 pub use zosah_cache::Evaluation;
 pub use zosah_core::{
-    Adaptive, Cause, Classic, EvalId, Expander, Failure, Fitting, Goal, GoodTo, Iteration, Loss,
-    LossKind, MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Outcome, Output, Outputs, Planes,
-    Point, Reason, Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
+    Adaptive, Cause, Classic, Discrete, EvalId, Expander, Failure, Fitting, Goal, GoodTo,
+    Iteration, Limit, LimitState, Loss, LossKind, MAX_CATALOGUE, MAX_LIMITS, MAX_RESIDUALS,
+    MAX_VARIABLES, MAX_WIDTH, Method, Outcome, Output, Outputs, Planes, Point, Reason, Reduce,
+    Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 
@@ -48,7 +49,7 @@ pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 pub mod journal {
     pub use zosah_cache::{
         Cancel, Close, Evaluation, Given, GoodTo, Header, JournalError, JournalFault, Launch,
-        Numbers, Output, Outputs, Purpose, Reader, Record, Run, Scoring, TaskId, Term,
+        Numbers, Output, Outputs, Purpose, Reader, Record, Run, Scoring, TaskId, Term, Tolerate,
     };
 
     pub use crate::engine::{Best, Incumbent};

@@ -25,8 +25,8 @@ impl Problem {
         let mut settings = options.settings.clone();
         settings.width = options.width.unwrap_or_else(|| options.threads().workers());
         let goal = options.goal.clone();
-        let search = new_search(&variables, &settings, &goal)?;
-        let (default_budget, needs_residuals) = (search.default_budget(), search.needs_residuals());
+        let search = Search::for_goal(&variables, &settings, &goal).map_err(Error::input)?;
+        let (default_budget, needs_residuals) = (search.default_budget(), search.needs_rows());
         let start = Point::new(variables.iter().map(|variable| variable.start).collect());
         Ok(Self { variables, start, default_budget, goal, needs_residuals, settings })
     }
@@ -49,11 +49,11 @@ impl Problem {
         }
         let mut settings = self.settings.clone();
         (settings.width, settings.seed) = (launch.width, launch.seed.unwrap_or(settings.seed));
-        new_search(&variables, &settings, &self.goal)
+        Search::for_goal(&variables, &settings, &self.goal).map_err(Error::input)
     }
 
     /// Moves what was simulated from `outcome` to `outputs`, leaves the value or the failure that
-    /// it has under the goal, and gives its residuals.
+    /// it has under the goal, and gives its row.
     pub fn judge(&self, outcome: &mut Outcome, outputs: &mut Outputs) -> Option<Numbers> {
         match outcome {
             Outcome::Outputs(simulated) => *outputs = std::mem::take(simulated),
@@ -63,11 +63,17 @@ impl Problem {
                 *outcome = Outcome::failed(Cause::Unreadable, detail);
                 return None;
             }
+            Outcome::Value(_) if self.goal.is_design() => {
+                let detail =
+                    "the objective gave a bare value, but limits and `reduce` need outputs";
+                *outcome = Outcome::failed(Cause::Unreadable, detail);
+                return None;
+            }
             Outcome::Value(_) | Outcome::Failed(_) => return None,
         }
         let residuals;
         (*outcome, residuals) = match self.goal.judge(outputs) {
-            Ok(score) => (Outcome::Value(score.value), score.residuals),
+            Ok(score) => (Outcome::Value(score.value), score.row),
             Err(failure) => (Outcome::Failed(failure), None),
         };
         residuals
@@ -80,7 +86,7 @@ impl Problem {
         let wider = cost.div_ceil(rounds.checked_sub(1).filter(|&fewer| fewer > 0)?);
         let (speedup, growth) = (rounds as f64 / (rounds - 1) as f64, wider as f64 / width as f64);
         let is_adaptive =
-            matches!(self.settings.method, Method::Adaptive(_)) && !self.goal.is_fit();
+            matches!(self.settings.method, Method::Adaptive(_)) && !self.needs_residuals;
         (is_adaptive && speedup > WORTH_A_HINT * growth).then(|| {
             format!(
                 "each step needs {cost} evaluations, which take {rounds} rounds at width {width}; \
@@ -97,7 +103,8 @@ impl Problem {
     }
 
     pub fn contains(&self, point: &Point) -> bool {
-        self.first_outside(&point.to_vec()).is_none()
+        let x = point.to_vec();
+        self.first_outside(&x).or_else(|| self.first_disallowed(&x)).is_none()
     }
 
     /// Checks a point that the user gave, which messages call `what`.
@@ -120,6 +127,12 @@ impl Problem {
             let message = format!("{what}: {name} = {value:?} is outside [{lower:?}, {upper:?}]");
             return Err(Error::input(message));
         }
+        if let Some(index) = self.first_disallowed(&x) {
+            let (name, value) = (self.name(index), x[index]);
+            return Err(Error::input(format!(
+                "{what}: {name} = {value:?} is not an allowed value"
+            )));
+        }
         Ok(self.rounded(x))
     }
 
@@ -135,17 +148,14 @@ impl Problem {
         pairs.position(|(value, variable)| !(variable.lower..=variable.upper).contains(value))
     }
 
+    fn first_disallowed(&self, x: &[f64]) -> Option<usize> {
+        let mut pairs = x.iter().zip(&self.variables);
+        pairs.position(|(&value, v)| v.discrete.as_ref().is_some_and(|only| !only.allows(value)))
+    }
+
     fn name(&self, index: usize) -> String {
         self.variables[index].name.clone().unwrap_or_else(|| format!("x[{index}]"))
     }
-}
-
-fn new_search(variables: &[Variable], settings: &Settings, goal: &Goal) -> Result<Search, Error> {
-    let search = match goal.is_fit() {
-        true => Search::least_squares(variables, settings, goal.fitting.clone()),
-        false => Search::new(variables, settings),
-    };
-    search.map_err(Error::input)
 }
 
 fn check_length(what: &str, length: usize, dimension: usize) -> Result<(), Error> {

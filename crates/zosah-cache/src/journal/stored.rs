@@ -106,6 +106,7 @@ impl Encoder {
             }
             Record::Close(close) => line::write(out, "close", close),
             Record::Cancel(cancel) => line::write(out, "cancel", cancel),
+            Record::Tolerate(tolerate) => line::write(out, "tolerate", tolerate),
         }
     }
 
@@ -181,6 +182,7 @@ impl Decoder {
             }
             "close" => Record::Close(line::parse(json)?),
             "cancel" => Record::Cancel(line::parse(json)?),
+            "tolerate" => Record::Tolerate(line::parse(json)?),
             "header" => return Err("a second journal begins here".into()),
             _ => return Ok(None),
         }))

@@ -1,6 +1,7 @@
 //! The kinds of record, and those that steer searches.
 
 use serde::{Deserialize, Serialize};
+use zosah_core::Tolerances;
 
 use super::{
     defaults::is_default,
@@ -24,6 +25,15 @@ pub enum Record {
     Close(Close),
     /// A search was given up.
     Cancel(Cancel),
+    /// A search found how closely the equalities can be met.
+    Tolerate(Tolerate),
+}
+
+/// The tolerances of equalities from here on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tolerate {
+    /// For each output with an equality, its name and a tolerance for each of its numbers.
+    pub outputs: Tolerances,
 }
 
 /// Where a search set out.

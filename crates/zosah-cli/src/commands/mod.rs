@@ -43,6 +43,7 @@ impl Exit {
             | Stop::Swept
             | Stop::Budget
             | Stop::Stalled
+            | Stop::Infeasible
             | Stop::Unbounded => Self::Done,
         }
     }

@@ -4,9 +4,13 @@ use std::{cmp::Ordering, fmt, sync::Arc};
 
 use super::{
     fitting::{Fitting, MAX_RESIDUALS},
+    limit::{Limit, LimitState, MAX_LIMITS, Tolerances},
     numbers::Numbers,
-    outcome::{Cause, Failure, Outcome, RESIDUALS},
+    outcome::{Cause, Failure, Outcome, RESIDUALS, VALUE},
     outputs::{Output, Outputs},
+    reduce::Reduce,
+    row,
+    validation::InvalidInput,
 };
 
 type Function<T> = Arc<dyn Fn(&Outputs) -> Result<T, Failure> + Send + Sync>;
@@ -28,6 +32,8 @@ pub struct Goal {
     /// How the residuals of a fit are summed, and how their errors are read.
     pub fitting: Fitting,
     scorer: Scorer,
+    reduce: Option<Reduce>,
+    limits: Vec<Limit>,
 }
 
 #[derive(Clone, Default)]
@@ -35,6 +41,7 @@ enum Scorer {
     /// The objective gives its value itself.
     #[default]
     None,
+    Output(String),
     Value(Function<f64>),
     Residuals(Function<Numbers>),
 }
@@ -43,6 +50,7 @@ impl fmt::Debug for Scorer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::None => "None",
+            Self::Output(name) => name,
             Self::Value(_) => "Value",
             Self::Residuals(_) => "Residuals",
         })
@@ -57,6 +65,11 @@ pub struct Score {
     pub value: f64,
     /// The weighted residuals of a fit.
     pub residuals: Option<Numbers>,
+    /// See [`Goal::violation`].
+    pub violation: f64,
+    /// What [`Search::advance_rows`](crate::Search::advance_rows) takes: a fit's residuals, or a
+    /// design's value, terms and limited numbers.
+    pub row: Option<Numbers>,
 }
 
 /// # Stating a goal
@@ -66,16 +79,9 @@ impl Goal {
         Self { maximize, ..Self::default() }
     }
 
-    /// Optimises the output with this name, which is one number. The others are only recorded.
+    /// Optimises the output with this name, which is one number unless it is [reduced](Self::reduce).
     pub fn objective(self, name: impl Into<String>) -> Self {
-        let name = name.into();
-        self.objective_from(move |outputs| match *named(outputs, &name)? {
-            [value] => Ok(value),
-            ref several => Err(Failure::new(
-                Cause::Unreadable,
-                format!("the objective `{name}` has {} numbers, and must have one", several.len()),
-            )),
-        })
+        Self { scorer: Scorer::Output(name.into()), ..self }
     }
 
     /// Optimises what `value` works out from the outputs. It must depend on nothing else.
@@ -88,11 +94,7 @@ impl Goal {
 
     /// A fit whose residuals are the only output, or the one that is named `residuals`.
     pub fn residuals(self) -> Self {
-        let residuals = |outputs: &Outputs| match &outputs[..] {
-            [(only, _)] => named(outputs, only),
-            _ => named(outputs, RESIDUALS),
-        };
-        Self { scorer: Scorer::Residuals(Arc::new(residuals)), ..self }
+        Self { scorer: Scorer::Residuals(Arc::new(only_vector)), ..self }
     }
 
     /// A fit whose weighted residuals are worked out from the outputs, as (simulated − measured) /
@@ -103,6 +105,42 @@ impl Goal {
     ) -> Self {
         let residuals = move |outputs: &Outputs| residuals(outputs).map(Numbers::from);
         Self { scorer: Scorer::Residuals(Arc::new(residuals)), ..self }
+    }
+
+    /// Makes the objective the largest, or the absolute sum, of a vector: the
+    /// [`objective`](Self::objective), or else the only output or the one that is named `residuals`.
+    pub fn reduce(self, reduce: Reduce) -> Self {
+        Self { reduce: Some(reduce), ..self }
+    }
+
+    /// Keeps each number of an output within [lower, upper]. An infinite end is open, and equal ends
+    /// make an equality. Unless another is named, the objective is then the output `f`.
+    ///
+    /// ```
+    /// use zosah_core::Goal;
+    ///
+    /// let goal = Goal::default().objective("mass").limit("stress", -25.0, 25.0);
+    /// let outputs = vec![("mass".into(), 7.5.into()), ("stress".into(), vec![3.0, -26.5].into())];
+    /// assert_eq!(goal.judge(&outputs).unwrap().violation, 1.5);
+    /// ```
+    pub fn limit(mut self, output: impl Into<String>, lower: f64, upper: f64) -> Self {
+        self.limits.push(Limit::new(output.into(), &[lower], &[upper], false));
+        self
+    }
+
+    /// As [`limit`](Self::limit), with its own ends for each number. A point fails if the output has
+    /// another length.
+    pub fn limit_each(mut self, output: impl Into<String>, lower: &[f64], upper: &[f64]) -> Self {
+        self.limits.push(Limit::new(output.into(), lower, upper, true));
+        self
+    }
+
+    /// Takes the tolerances of equalities that a search has found.
+    pub fn tolerate(&mut self, tolerances: &Tolerances) {
+        for limit in &mut self.limits {
+            let own = tolerances.iter().find(|(output, _)| *output == limit.output);
+            limit.tolerances = own.map(|(_, each)| each.clone()).unwrap_or_default();
+        }
     }
 
     /// Sets [`fitting`](field@Self::fitting).
@@ -128,9 +166,33 @@ impl Goal {
         matches!(self.scorer, Scorer::Residuals(_))
     }
 
+    /// Whether there are limits, or the objective is reduced from a vector.
+    pub fn is_design(&self) -> bool {
+        !self.limits.is_empty() || self.reduce.is_some()
+    }
+
+    /// The limits, in the order in which they were stated.
+    pub fn limits(&self) -> &[Limit] {
+        &self.limits
+    }
+
+    /// How a vector becomes the objective, if one does.
+    pub fn reduction(&self) -> Option<Reduce> {
+        self.reduce
+    }
+
     /// Whether the value is worked out from outputs.
     pub fn scores_outputs(&self) -> bool {
-        !matches!(self.scorer, Scorer::None)
+        !matches!(self.scorer, Scorer::None) || self.is_design()
+    }
+
+    pub(crate) fn check(&self) -> Result<(), InvalidInput> {
+        if self.reduce.is_some() && matches!(self.scorer, Scorer::Value(_) | Scorer::Residuals(_)) {
+            let fault = "reduce is for an objective that is a vector output, and not for a fit";
+            return Err(InvalidInput(fault.into()));
+        }
+        self.limits.iter().try_for_each(Limit::check)?;
+        self.fitting.check()
     }
 
     /// The value and the residuals that these outputs have.
@@ -142,20 +204,63 @@ impl Goal {
         for (name, output) in outputs {
             check_finite(output.numbers().unwrap_or_default(), &format_args!("`{name}`"))?;
         }
-        let (value, residuals) = match &self.scorer {
+        let (value, terms) = self.objective_of(outputs)?;
+        check_finite(&[value], &"the value")?;
+        let limited: Vec<Numbers> =
+            self.limits.iter().map(|limit| limited(limit, outputs)).collect::<Result<_, _>>()?;
+        let row = match self.is_design() {
+            true => Some(row::join(self.score(value), terms.as_deref(), &limited)),
+            false => terms.clone(),
+        };
+        let residuals = terms.filter(|_| self.is_fit());
+        Ok(Score { value, residuals, violation: self.violation(outputs), row })
+    }
+
+    /// The value, and the residuals or the terms that it is made of.
+    fn objective_of(&self, outputs: &Outputs) -> Result<(f64, Option<Numbers>), Failure> {
+        let unreadable = |detail: String| Err(Failure::new(Cause::Unreadable, detail));
+        let (name, numbers) = match &self.scorer {
+            Scorer::None if self.reduce.is_some() => (RESIDUALS, only_vector(outputs)?),
+            Scorer::None if self.is_design() => (VALUE, named(outputs, VALUE)?),
             Scorer::None => {
                 let detail = "the objective gave outputs, but the run was told neither to fit them \
                               nor which of them to optimise";
-                return Err(Failure::new(Cause::Unreadable, detail));
+                return unreadable(detail.into());
             }
-            Scorer::Value(value) => (value(outputs)?, None),
+            Scorer::Output(name) => (name.as_str(), named(outputs, name)?),
+            Scorer::Value(value) => return Ok((value(outputs)?, None)),
             Scorer::Residuals(residuals) => {
                 let residuals = residuals(outputs)?;
-                (self.sum(&residuals)?, Some(residuals))
+                return Ok((self.sum(&residuals)?, Some(residuals)));
             }
         };
-        check_finite(&[value], &"the value")?;
-        Ok(Score { value, residuals })
+        match (self.reduce, &numbers[..]) {
+            (None, &[value]) => Ok((value, None)),
+            (Some(reduce), [_, ..]) => Ok((reduce.of(&numbers), Some(numbers))),
+            _ => unreadable(format!(
+                "the objective `{name}` has {} numbers, and must have one",
+                numbers.len()
+            )),
+        }
+    }
+
+    /// How far the worst of these outputs is outside its limit, in its own units. 0 means feasible,
+    /// and ∞ that a limited output is missing.
+    pub fn violation(&self, outputs: &Outputs) -> f64 {
+        let worst = |limit: &Limit| {
+            let Ok(values) = limited(limit, outputs) else { return f64::INFINITY };
+            let each = values.iter().enumerate().map(|(i, &value)| limit.violation(i, value));
+            each.fold(0.0, f64::max)
+        };
+        self.limits.iter().map(worst).fold(0.0, f64::max)
+    }
+
+    /// How each limited number of these outputs stands, in the order of the limits.
+    pub fn limit_states(&self, outputs: &Outputs) -> Vec<LimitState> {
+        let of = |limit: &Limit| -> Vec<LimitState> {
+            limit.states(&limited(limit, outputs).unwrap_or_default()).collect()
+        };
+        self.limits.iter().flat_map(of).collect()
     }
 
     fn sum(&self, residuals: &[f64]) -> Result<f64, Failure> {
@@ -187,10 +292,41 @@ impl Goal {
         self.score(score)
     }
 
-    /// The one rule for "better": `Less` if the value `a` is better than `b`. NaN comes last.
+    /// The one rule for "better", on a value and its [`violation`](Self::violation): the lesser
+    /// violation wins, and then the better value.
+    pub fn rank_scores(&self, a: (f64, f64), b: (f64, f64)) -> Ordering {
+        let violation = |(value, violation): (f64, f64)| match value.is_nan() {
+            true => f64::INFINITY,
+            false => violation,
+        };
+        violation(a).total_cmp(&violation(b)).then_with(|| self.rank(a.0, b.0))
+    }
+
+    /// `Less` if the bare value `a` is better than `b`. NaN comes last.
     pub fn rank(&self, a: f64, b: f64) -> Ordering {
         self.score(a).partial_cmp(&self.score(b)).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
     }
+}
+
+fn only_vector(outputs: &Outputs) -> Result<Numbers, Failure> {
+    match &outputs[..] {
+        [(only, _)] => named(outputs, only),
+        _ => named(outputs, RESIDUALS),
+    }
+}
+
+fn limited(limit: &Limit, outputs: &Outputs) -> Result<Numbers, Failure> {
+    let (values, name) = (named(outputs, &limit.output)?, &limit.output);
+    let detail = match (values.len(), limit.lower.len()) {
+        (count, ends) if limit.is_each && count != ends => {
+            format!("`{name}` has {count} numbers, but there are limits for {ends}")
+        }
+        (count, _) if count > MAX_LIMITS => {
+            format!("`{name}` has {count} numbers, and at most {MAX_LIMITS} may have limits")
+        }
+        _ => return Ok(values),
+    };
+    Err(Failure::new(Cause::Unreadable, detail))
 }
 
 fn named(outputs: &Outputs, name: &str) -> Result<Numbers, Failure> {

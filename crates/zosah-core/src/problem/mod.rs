@@ -1,12 +1,16 @@
 //! What a user states: variables, points, outcomes and settings.
 
+pub mod discrete;
 pub mod fitting;
 pub mod goal;
 pub mod good_to;
+pub mod limit;
 pub mod numbers;
 pub mod outcome;
 pub mod outputs;
 pub mod point;
+pub mod reduce;
+pub mod row;
 pub mod settings;
 pub mod validation;
 pub mod variable;

@@ -6,6 +6,9 @@ use super::outputs::{Output, Outputs};
 
 /// The name of the one output that a bare vector becomes.
 pub(super) const RESIDUALS: &str = "residuals";
+/// The names of the two outputs that a value with limited numbers becomes.
+pub(super) const VALUE: &str = "f";
+const CONSTRAINTS: &str = "constraints";
 
 /// Names one evaluation of a run. Ids rise in the order in which points are asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,6 +89,20 @@ impl From<f64> for Outcome {
 impl From<Vec<f64>> for Outcome {
     fn from(residuals: Vec<f64>) -> Self {
         Self::outputs([(RESIDUALS, residuals.into())])
+    }
+}
+
+/// A value and the numbers that have limits are two outputs, named `f` and `constraints`.
+impl From<(f64, Vec<f64>)> for Outcome {
+    fn from((value, limited): (f64, Vec<f64>)) -> Self {
+        Self::outputs([(VALUE, value.into()), (CONSTRAINTS, limited.into())])
+    }
+}
+
+/// A vector and the numbers that have limits are two outputs, named `residuals` and `constraints`.
+impl From<(Vec<f64>, Vec<f64>)> for Outcome {
+    fn from((residuals, limited): (Vec<f64>, Vec<f64>)) -> Self {
+        Self::outputs([(RESIDUALS, residuals.into()), (CONSTRAINTS, limited.into())])
     }
 }
 

@@ -62,6 +62,9 @@ fn check_variable(variable: &Variable) -> Result<(), InvalidInput> {
             <= ROUNDING_SLACK * start.abs().max(slack_size(variable)),
         || format!("the start {start:?} is outside the bounds [{lower:?}, {upper:?}]"),
     )?;
+    if let Some(fault) = variable.discrete.as_ref().and_then(|d| d.fault(start, lower, upper)) {
+        return Err(InvalidInput(fault));
+    }
     if let Some(scale) = scale {
         require(scale > 0.0 && scale <= MAX_MAGNITUDE, || {
             format!("the scale must be above 0 and at most {MAX_MAGNITUDE:?}, not {scale:?}")

@@ -2,6 +2,8 @@
 
 use std::{fmt, sync::Arc};
 
+use super::discrete::Discrete;
+
 /// One variable of the problem.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -20,6 +22,8 @@ pub struct Variable {
     pub logarithmic: Option<bool>,
     /// The values that the objective can be given, if not every `f64`.
     pub rounding: Option<Rounding>,
+    /// Whether it is an integer, or comes from a catalogue.
+    pub discrete: Option<Discrete>,
 }
 
 impl Variable {
@@ -33,6 +37,7 @@ impl Variable {
             scale: None,
             logarithmic: None,
             rounding: None,
+            discrete: None,
         }
     }
 

@@ -38,6 +38,8 @@ pub struct Mailbox {
     pub outputs: Vec<Option<Arc<[f64]>>>,
     pub iterations: Vec<Iteration>,
     pub belief: Option<Belief>,
+    /// The tolerances of equalities, if they were just set.
+    pub tolerances: Option<crate::Tolerances>,
 }
 
 pub struct Oracle {
@@ -303,7 +305,7 @@ impl Oracle {
         self.publish_belief();
         let at_start = || (self.space.point(&self.space.start()), f64::NAN);
         let (x, value) = self.lowest.first().cloned().unwrap_or_else(at_start);
-        Solution { reason, x, value, idle_variables: Vec::new(), uncertainty: None }
+        Solution::new(reason, x, value)
     }
 }
 

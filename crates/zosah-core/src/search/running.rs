@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 
 use super::oracle::{Mailbox, Oracle};
 use crate::{
-    Batch, Belief, Fitting, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS, Method,
-    Reason, Settings, Solution, Variable,
+    Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
+    Method, Reason, Settings, Solution, Tolerances, Variable,
     methods::{adaptive, classic, least_squares},
     problem::validation,
     space::domain::Space,
@@ -48,10 +48,11 @@ pub struct Search {
     state: State,
     mailbox: Arc<Mutex<Mailbox>>,
     default_budget: u64,
-    fitting: Option<Fitting>,
-    /// The number of residuals, once a point has had any.
-    residuals: Option<usize>,
-    needs_residuals: Arc<AtomicBool>,
+    goal: Goal,
+    /// The length of a row, once a point has had one.
+    length: Option<usize>,
+    tolerances: Tolerances,
+    needs_rows: Arc<AtomicBool>,
 }
 
 enum State {
@@ -66,10 +67,10 @@ impl Search {
     ///
     /// If a variable or a setting is invalid. The error names it.
     pub fn new(variables: &[Variable], settings: &Settings) -> Result<Self, InvalidInput> {
-        Self::with(variables, settings, None)
+        Self::for_goal(variables, settings, &Goal::default())
     }
 
-    /// A fit, which is given residuals through [`Self::advance_residuals`] and minimises their
+    /// A fit, which is given residuals through [`Self::advance_rows`] and minimises their
     /// [`Fitting::sum`]. Its solution says how well each variable is known.
     ///
     /// [`Method::Classic`] sees only the sum. So does the adaptive method, which takes over past
@@ -91,7 +92,7 @@ impl Search {
     /// let mut search = Search::least_squares(&variables, &Settings::default(), Fitting::default())?;
     /// let mut rows = Vec::new();
     /// let solution = loop {
-    ///     match search.advance_residuals(&rows) {
+    ///     match search.advance_rows(&rows) {
     ///         Request::Batch(batch) => {
     ///             rows = batch.queries.iter().map(|query| Some(line(query.point.to_vec()))).collect();
     ///         }
@@ -107,31 +108,39 @@ impl Search {
         settings: &Settings,
         fitting: Fitting,
     ) -> Result<Self, InvalidInput> {
-        fitting.check()?;
-        Self::with(variables, settings, Some(fitting))
+        Self::for_goal(variables, settings, &Goal::default().residuals().fitting(fitting))
     }
 
-    fn with(
+    /// The search that suits `goal`. While it [needs rows](Self::needs_rows), it takes each point's
+    /// [`Score::row`](crate::Score::row), and otherwise its [`Goal::score`].
+    ///
+    /// # Errors
+    ///
+    /// If a variable, a setting or the goal is invalid. The error names it.
+    pub fn for_goal(
         variables: &[Variable],
         settings: &Settings,
-        fitting: Option<Fitting>,
+        goal: &Goal,
     ) -> Result<Self, InvalidInput> {
+        goal.check()?;
+        let fitting = goal.is_fit().then(|| goal.fitting.clone());
         validation::check(variables, settings)?;
         let space = Space::new(variables)?;
         let gradient_cost = (space.dimension() + 1).next_multiple_of(settings.width);
         let mailbox = Arc::default();
         let oracle = Oracle::new(space, settings, Arc::clone(&mailbox));
         let is_adaptive = matches!(settings.method, Method::Adaptive(_));
-        let dense = fitting.clone().filter(|_| is_adaptive && variables.len() <= MAX_FIT_VARIABLES);
-        let needs_residuals = Arc::new(AtomicBool::new(dense.is_some()));
-        let method = minimize(oracle, settings.method.clone(), dense, Arc::clone(&needs_residuals));
+        let dense = fitting.filter(|_| is_adaptive && variables.len() <= MAX_FIT_VARIABLES);
+        let needs_rows = Arc::new(AtomicBool::new(dense.is_some()));
+        let method = minimize(oracle, settings.method.clone(), dense, Arc::clone(&needs_rows));
         Ok(Self {
             state: State::Running(Box::pin(method)),
             mailbox,
             default_budget: DEFAULT_GRADIENTS * gradient_cost as u64,
-            fitting,
-            residuals: None,
-            needs_residuals,
+            goal: goal.clone(),
+            length: None,
+            tolerances: Tolerances::new(),
+            needs_rows,
         })
     }
 
@@ -139,29 +148,31 @@ impl Search {
     ///
     /// The first call takes none, and the first point that it asks for is the start.
     /// A missing value counts as a failure. So does every value that is given to a search that
-    /// [needs residuals](Self::needs_residuals).
+    /// [needs rows](Self::needs_rows).
     pub fn advance(&mut self, values: &[f64]) -> Request {
-        let values = if self.needs_residuals() { Vec::new() } else { values.to_vec() };
+        let values = if self.needs_rows() { Vec::new() } else { values.to_vec() };
         self.resume(Mailbox { values, ..Mailbox::default() })
     }
 
-    /// Whether this is a fit that does not make do with the sums. One that is too large turns to
-    /// them, and its batches of residuals might not fit in memory.
-    pub fn needs_residuals(&self) -> bool {
-        self.needs_residuals.load(Ordering::Relaxed)
+    /// Whether this is a design, or a fit that does not make do with the sums. One that is too large
+    /// turns to them, and its batches of residuals might not fit in memory.
+    pub fn needs_rows(&self) -> bool {
+        self.needs_rows.load(Ordering::Relaxed)
     }
 
-    /// As [`Self::advance`], with the weighted residuals of each point.
+    /// As [`Self::advance`], with the row of each point: for a fit, its weighted residuals.
     ///
     /// A point has failed if it has `None`, if its [`Fitting::sum`] is NaN, or if it has more than
     /// [`MAX_RESIDUALS`] or another number than the first point that did not fail. A search that is
     /// no fit takes the sum of squares.
-    pub fn advance_residuals(&mut self, rows: &[Option<Arc<[f64]>>]) -> Request {
-        let fitting = self.fitting.clone().unwrap_or_default();
+    pub fn advance_rows(&mut self, rows: &[Option<Arc<[f64]>>]) -> Request {
         let mut sum = |row: &[f64]| {
-            let sum =
-                Some(fitting.sum(row)).filter(|f| f.is_finite() && row.len() <= MAX_RESIDUALS)?;
-            (*self.residuals.get_or_insert(row.len()) == row.len()).then_some(sum)
+            let score = match self.goal.is_design() {
+                true => row.first().copied(),
+                false => (row.len() <= MAX_RESIDUALS).then(|| self.goal.fitting.sum(row)),
+            };
+            let score = score.filter(|score| score.is_finite())?;
+            (*self.length.get_or_insert(row.len()) == row.len()).then_some(score)
         };
         let values = rows.iter().map(|row| row.as_deref().and_then(&mut sum).unwrap_or(f64::NAN));
         let mail =
@@ -175,7 +186,11 @@ impl Search {
             State::Ended(solution) => return Request::End(solution.clone()),
         };
         *self.mailbox.lock() = mail;
-        match method.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        if let Some(tolerances) = self.mailbox.lock().tolerances.take() {
+            self.tolerances = tolerances;
+        }
+        match polled {
             Poll::Pending => Request::Batch(std::mem::take(&mut self.mailbox.lock().batch)),
             Poll::Ready(solution) => {
                 self.state = State::Ended(solution.clone());
@@ -194,6 +209,11 @@ impl Search {
         self.mailbox.lock().belief.clone()
     }
 
+    /// How far each equality may be missed, as far as the search has seen its digits and slopes.
+    pub fn tolerances(&self) -> &Tolerances {
+        &self.tolerances
+    }
+
     /// The number of evaluations after which a run without a budget of its own should stop.
     pub fn default_budget(&self) -> u64 {
         self.default_budget
@@ -204,7 +224,7 @@ async fn minimize(
     mut oracle: Oracle,
     method: Method,
     fitting: Option<Fitting>,
-    needs_residuals: Arc<AtomicBool>,
+    needs_rows: Arc<AtomicBool>,
 ) -> Solution {
     if oracle.space.dimension() == 0 {
         let start = oracle.space.start();
@@ -216,7 +236,7 @@ async fn minimize(
     {
         return solution;
     }
-    needs_residuals.store(false, Ordering::Relaxed);
+    needs_rows.store(false, Ordering::Relaxed);
     match method {
         Method::Classic(options) => classic::descent::minimize(&mut oracle, &options).await,
         Method::Adaptive(options) => adaptive::restarts::minimize(&mut oracle, &options).await,

@@ -16,23 +16,46 @@ pub struct Solution {
     pub x: Point,
     /// The value there, or NaN.
     pub value: f64,
+    /// How far the worst limit is missed there, or 0.
+    pub violation: f64,
+    /// For each limited number, the change of the score for a unit rise of its limit. It is empty
+    /// if they are not known.
+    pub multipliers: Vec<f64>,
     /// The index and the name of each variable that had no effect.
     pub idle_variables: Vec<(usize, String)>,
     /// How well a fit's parameters are known at `x`, if a Jacobian could be measured there.
     pub uncertainty: Option<Arc<Uncertainty>>,
 }
 
+impl Solution {
+    pub(crate) fn new(reason: Reason, x: Point, value: f64) -> Self {
+        let (multipliers, idle_variables) = Default::default();
+        Self { reason, x, value, violation: 0.0, multipliers, idle_variables, uncertainty: None }
+    }
+}
+
 /// The reason, and the variables that had no effect.
 impl fmt::Display for Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.reason.fmt(f)?;
-        let names: Vec<&str> = self.idle_variables.iter().map(|(_, name)| name.as_str()).collect();
+        match &self.idle_variables[..] {
+            [] => Ok(()),
+            idle => write!(f, "; {} had no effect", Names(idle)),
+        }
+    }
+}
+
+/// The first few of some names.
+struct Names<'a>(&'a [(usize, String)]);
+
+impl fmt::Display for Names<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<&str> = self.0.iter().map(|(_, name)| name.as_str()).collect();
         match names.split_at_checked(MAX_NAMES) {
-            _ if names.is_empty() => Ok(()),
             Some((named, rest @ [_, ..])) => {
-                write!(f, "; {}, and {} more had no effect", named.join(", "), rest.len())
+                write!(f, "{}, and {} more", named.join(", "), rest.len())
             }
-            _ => write!(f, "; {} had no effect", names.join(", ")),
+            _ => f.write_str(&names.join(", ")),
         }
     }
 }
@@ -58,6 +81,8 @@ pub enum Verdict {
     Good,
     /// Nothing more is gained, but the point could not be shown to be a minimum.
     Stalled,
+    /// No point within the limits was found.
+    Infeasible,
     /// The objective falls without end.
     Unbounded,
     /// The start has no value.
@@ -103,6 +128,9 @@ pub enum Reason {
     Crawl { checks: usize, limit: f64 },
     /// `what`, a variable or f, has reached `value`.
     Unbounded { what: String, value: f64, limit: f64 },
+    /// The limits in `conflict`, by their place among all and their label, could not be met together.
+    /// The least worst `violation` is in the units of its output.
+    Infeasible { conflict: Vec<(usize, String)>, violation: f64 },
     /// The start has no value.
     FailedStart,
 }
@@ -127,6 +155,7 @@ impl Reason {
             | Self::Jump { .. }
             | Self::Crawl { .. } => Verdict::Stalled,
             Self::Unbounded { .. } => Verdict::Unbounded,
+            Self::Infeasible { .. } => Verdict::Infeasible,
             Self::Good { .. } => Verdict::Good,
             Self::FailedStart => Verdict::Failed,
         }
@@ -148,6 +177,7 @@ impl Reason {
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
             Self::NoisyOutputs { sigma } => (sigma, 0.0),
+            Self::Infeasible { violation, .. } => (violation, 0.0),
             Self::Failures { count } => (count as f64, 0.0),
             Self::Plateau { limit, .. } | Self::Crawl { limit, .. } => (0.0, limit),
             Self::FailedStart => (1.0, 0.0),
@@ -221,6 +251,12 @@ impl fmt::Display for Reason {
             Self::Unbounded { what, value, limit } => write!(
                 f,
                 "f keeps improving without end: {what} is at {value:.1e}, past {limit:.1e}"
+            ),
+            Self::Infeasible { conflict, violation } => write!(
+                f,
+                "no point was found that meets {} {}; the least worst violation is {violation:.4e}",
+                if conflict.len() == 1 { "the limit on" } else { "together the limits on" },
+                Names(conflict),
             ),
             Self::FailedStart => write!(f, "the start has no value"),
         }

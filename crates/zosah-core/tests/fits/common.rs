@@ -44,7 +44,7 @@ pub fn fit_with(
     let mut search = Search::least_squares(variables, settings, fitting).unwrap();
     let (mut rows, mut asked): (Vec<Option<Arc<[f64]>>>, _) = (Vec::new(), Vec::new());
     loop {
-        match search.advance_residuals(&rows) {
+        match search.advance_rows(&rows) {
             Request::End(solution) => return Run { x: solution.x.to_vec(), solution, asked },
             Request::Batch(batch) => {
                 let points: Vec<_> = batch.queries.iter().map(|q| q.point.to_vec()).collect();

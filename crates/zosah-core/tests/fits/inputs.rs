@@ -93,7 +93,7 @@ fn past_the_dense_limit_the_sum_is_minimised() {
             .unwrap();
     let (mut rows, mut has_arrived) = (Vec::new(), false);
     for _ in 0..20 {
-        let zosah_core::Request::Batch(batch) = search.advance_residuals(&rows) else { break };
+        let zosah_core::Request::Batch(batch) = search.advance_rows(&rows) else { break };
         let points: Vec<_> = batch.queries.iter().map(|query| query.point.to_vec()).collect();
         has_arrived = points.iter().any(|p| p.iter().all(|p| (p - 2.0).abs() < 1e-2));
         if has_arrived {

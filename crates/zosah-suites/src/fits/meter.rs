@@ -36,7 +36,7 @@ pub fn measure_fit(problem: &Problem, width: usize, seed: u64) -> FitReading {
     let (mut rounds, mut lowest, mut reached) = (0, f64::INFINITY, [None; 2]);
     let mut rows = Vec::new();
     let has_converged = loop {
-        let batch = match search.advance_residuals(&std::mem::take(&mut rows)) {
+        let batch = match search.advance_rows(&std::mem::take(&mut rows)) {
             Request::End(solution) => break solution.reason.verdict() == Verdict::Converged,
             Request::Batch(_) if rounds >= budget => break false,
             Request::Batch(batch) => batch,

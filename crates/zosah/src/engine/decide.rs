@@ -1,6 +1,6 @@
 //! What a live run should do next. Limits are judged only where the order of finishing cannot matter.
 
-use zosah_cache::Launch;
+use zosah_cache::{Launch, Tolerate};
 use zosah_core::Point;
 
 use super::{
@@ -12,6 +12,8 @@ use crate::report::StopReason;
 
 pub(crate) enum Decision {
     Launch(Launch),
+    /// Journal the tolerances of equalities that the main search has found.
+    Tolerate(Tolerate),
     /// Evaluate the best point again, to see whether the objective still works.
     Check(Point),
     /// Evaluate the result again, so many times, before the run stops.
@@ -25,6 +27,12 @@ impl Engine {
         let stop = |reason| Some(Decision::Stop(reason));
         if let Some(failure) = self.start_failure().filter(|_| self.searches.contains_key(&MAIN)) {
             return stop(StopReason::StartFailed(failure.clone()));
+        }
+        if let Some(found) = self.searches.get(&MAIN).map(SearchTask::tolerances)
+            && !found.is_empty()
+            && found != self.incumbent.tolerances()
+        {
+            return Some(Decision::Tolerate(Tolerate { outputs: found.clone() }));
         }
         if self.table.front().is_between_intervals(self.limits.target_interval(self.width))
             && let Some(reason) = self.target_stop()
@@ -72,6 +80,8 @@ impl Engine {
         let left = budget.saturating_sub(self.counters.evaluations);
         let is_isolated = self.incumbent.is_isolated()
             || matches!(&reason, StopReason::Solved(found) if self.incumbent.repeats_beyond(found));
+        let is_isolated =
+            is_isolated || self.incumbent.result().is_some_and(|best| best.violation > 0.0);
         match self.incumbent.repeats_due(self.belief().as_ref(), repeats::wanted(budget)) {
             Some((point, count)) if left > 0 => Decision::Repeat(point, count.min(left) as usize),
             _ if reason.stop().success() && is_isolated => Decision::Stop(StopReason::Isolated),

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use zosah_cache::{Evaluation, Given, Purpose, Record, Run, TaskId};
-use zosah_core::{Belief, EvalId, Goal, Outcome, Outputs, Point, Solution, Variable};
+use zosah_core::{
+    Belief, Discrete, EvalId, Goal, Limit, Outcome, Outputs, Point, Solution, Tolerances, Variable,
+};
 
-use super::repeats::Repeats;
+use super::{best::Best, contenders::Contenders, repeats::Repeats};
 
 /// The best point of a run so far. A reader of a journal can keep one to get the solver's answer.
 #[derive(Clone, Debug)]
@@ -13,7 +15,11 @@ pub struct Incumbent {
     goal: Goal,
     /// The index, the lower and the upper bound of each variable that has a bound.
     bounds: Vec<(usize, f64, f64)>,
+    /// The index and the allowed values of each discrete variable.
+    discrete: Vec<(usize, Discrete)>,
     best: Option<Best>,
+    tolerances: Tolerances,
+    contenders: Contenders,
     solutions: BTreeMap<TaskId, Solution>,
     /// The repeats since the last evaluation of another kind, and what they make of their point.
     repeats: Option<Repeats>,
@@ -34,29 +40,28 @@ enum Outlier {
     Real,
 }
 
-/// A point with its value.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Best {
-    /// The point.
-    pub point: Point,
-    /// The objective's value there.
-    pub value: f64,
-    /// What was simulated there, if the value was worked out from outputs.
-    pub outputs: Outputs,
-    /// The evaluation that gave the value, unless the user did.
-    pub id: Option<EvalId>,
-    /// If the value is the mean of repeats that differ, its standard error.
-    pub error: Option<f64>,
-}
-
 impl Incumbent {
     /// No point yet, for the goal and the bounds of `run`.
     pub fn for_run(run: &Run) -> Self {
+        Self::with_goal(Goal::new(run.maximize), run)
+    }
+
+    /// The same under a `goal` with limits, by which the records must have been scored.
+    pub fn with_goal(goal: Goal, run: &Run) -> Self {
         let bounds = run.lower.iter().zip(&run.upper).map(|(lower, upper)| {
             (lower.unwrap_or(f64::NEG_INFINITY), upper.unwrap_or(f64::INFINITY))
         });
-        Self::within(Goal::new(run.maximize), bounds)
+        let integers = run.integers.iter().map(|&index| (index, Discrete::Integer));
+        let catalogues = run
+            .catalogues
+            .iter()
+            .map(|(index, values)| (*index, Discrete::Catalogue(values.to_vec())));
+        Self::within(goal, bounds, integers.chain(catalogues).collect())
+    }
+
+    /// The goal, with the tolerances of equalities that the records have brought.
+    pub fn goal(&self) -> &Goal {
+        &self.goal
     }
 
     /// Takes the record's point if it is better and lies inside the bounds, and says whether it did.
@@ -73,6 +78,10 @@ impl Incumbent {
             Record::Given(Given { point, outcome, outputs }) => {
                 self.offer_point(point, outcome, outputs, None)
             }
+            Record::Tolerate(tolerate) => {
+                self.tolerate(&tolerate.outputs);
+                false
+            }
             _ => false,
         }
     }
@@ -83,7 +92,24 @@ impl Incumbent {
     }
 
     pub(crate) fn new(goal: Goal, variables: &[Variable]) -> Self {
-        Self::within(goal, variables.iter().map(|variable| (variable.lower, variable.upper)))
+        let bounds = variables.iter().map(|variable| (variable.lower, variable.upper));
+        let discrete = variables.iter().enumerate();
+        let discrete = discrete.filter_map(|(i, variable)| Some((i, variable.discrete.clone()?)));
+        Self::within(goal, bounds, discrete.collect())
+    }
+
+    pub(super) fn tolerances(&self) -> &Tolerances {
+        &self.tolerances
+    }
+
+    /// Chooses the best point anew, for these tolerances of the equalities.
+    fn tolerate(&mut self, tolerances: &Tolerances) {
+        self.tolerances.clone_from(tolerances);
+        self.goal.tolerate(tolerances);
+        let candidates = self.best.take().into_iter().chain(self.contenders.rescale(&self.goal));
+        let judged =
+            candidates.map(|best| Best { violation: self.goal.violation(&best.outputs), ..best });
+        self.best = judged.reduce(|a, b| if b.beats(&a, &self.goal) { b } else { a });
     }
 
     /// What the run reports: the mean of the repeats with which it ended, or else the
@@ -143,7 +169,7 @@ impl Incumbent {
         }
         if let Some(suspect) = self.best.take_if(|best| is_beaten(best)) {
             let (point, outputs) = (belief.x.clone(), Outputs::default());
-            self.best = Some(Best { point, value, outputs, id: None, error: None });
+            self.best = Some(Best { point, value, violation: 0.0, outputs, id: None, error: None });
             self.outlier.get_or_insert(Outlier::Suspect(suspect));
         }
     }
@@ -170,6 +196,7 @@ impl Incumbent {
         self.repeated = repeats.mean().filter(is_news).map(|(id, value, error)| Best {
             point: point.clone(),
             value,
+            violation: self.goal.violation(&repeats.outputs),
             outputs: repeats.outputs.clone(),
             id: Some(id),
             error,
@@ -178,13 +205,15 @@ impl Incumbent {
 
     /// The best of the ended searches' own points. Its reason is the run's.
     pub(crate) fn solution(&self) -> Option<&Solution> {
-        let value = |solution: &Solution| self.goal.value(solution.value);
-        self.solutions.values().min_by(|a, b| self.goal.rank(value(a), value(b)))
+        let score = |solution: &Solution| (self.goal.value(solution.value), solution.violation);
+        self.solutions.values().min_by(|a, b| self.goal.rank_scores(score(a), score(b)))
     }
 
     /// Drops the best point if it is one of these, which must then be offered again.
     pub(super) fn forget_among(&mut self, evaluations: &[Evaluation]) {
-        self.best.take_if(|best| evaluations.iter().any(|done| best.id == Some(done.id)));
+        let is_among = |best: &Best| evaluations.iter().any(|done| best.id == Some(done.id));
+        self.best.take_if(|best| is_among(best));
+        self.contenders.forget(is_among);
     }
 
     pub(super) fn add_solution(&mut self, task: TaskId, solution: Solution) {
@@ -195,13 +224,20 @@ impl Incumbent {
         self.solutions.remove(&task);
     }
 
-    fn within(goal: Goal, bounds: impl Iterator<Item = (f64, f64)>) -> Self {
+    fn within(
+        goal: Goal,
+        bounds: impl Iterator<Item = (f64, f64)>,
+        discrete: Vec<(usize, Discrete)>,
+    ) -> Self {
         let bounds = bounds.enumerate().map(|(index, (lower, upper))| (index, lower, upper));
         let bounds = bounds.filter(|(_, lower, upper)| lower.is_finite() || upper.is_finite());
         Self {
             goal,
             bounds: bounds.collect(),
+            discrete,
             best: None,
+            tolerances: Tolerances::new(),
+            contenders: Contenders::default(),
             solutions: BTreeMap::new(),
             repeats: None,
             repeated: None,
@@ -210,7 +246,6 @@ impl Incumbent {
         }
     }
 
-    /// A tie goes to the lower id, whichever finished first. A given point wins none.
     fn offer_point(
         &mut self,
         point: &Point,
@@ -219,27 +254,28 @@ impl Incumbent {
         id: Option<EvalId>,
     ) -> bool {
         let Some(value) = outcome.value() else { return false };
-        let beats = |best: &Best| {
-            let order = self.goal.rank(value, best.value);
-            order.is_lt() || order.is_eq() && id.is_some() && id < best.id
-        };
-        let wins = self.best.as_ref().is_none_or(beats) && self.allows(point);
+        let (point, outputs, violation) =
+            (point.clone(), outputs.clone(), self.goal.violation(outputs));
+        let offered = Best { point, value, violation, outputs, id, error: None };
+        let wins = self.best.as_ref().is_none_or(|best| offered.beats(best, &self.goal));
+        let contends = self.goal.limits().iter().any(Limit::has_equality);
+        if !(wins || contends) || !self.allows(&offered.point) {
+            return false;
+        }
+        if contends {
+            self.contenders.offer(&offered, &self.goal);
+        }
         if wins {
-            self.best = Some(Best {
-                point: point.clone(),
-                value,
-                outputs: outputs.clone(),
-                id,
-                error: None,
-            });
+            self.best = Some(offered);
         }
         wins
     }
 
     fn allows(&self, point: &Point) -> bool {
-        self.bounds.is_empty() || {
+        self.bounds.is_empty() && self.discrete.is_empty() || {
             let x = point.to_vec();
             self.bounds.iter().all(|&(index, lower, upper)| (lower..=upper).contains(&x[index]))
+                && self.discrete.iter().all(|(index, only)| only.allows(x[*index]))
         }
     }
 }

@@ -3,6 +3,8 @@
 //! A live run and a replay take the same way: [`Engine::apply`]. What a live run should do next is
 //! in `decide`, which a replay never asks.
 
+mod best;
+mod contenders;
 mod counters;
 mod decide;
 mod incumbent;
@@ -22,4 +24,5 @@ mod tests;
 pub(crate) use self::{
     decide::Decision, limits::Limits, repeats::mean_and_deviation, state::Engine, sweep::Sweep,
 };
-pub use incumbent::{Best, Incumbent};
+pub use best::Best;
+pub use incumbent::Incumbent;

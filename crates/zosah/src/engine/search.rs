@@ -2,7 +2,8 @@
 
 use zosah_cache::{Launch, TaskId};
 use zosah_core::{
-    Belief, Iteration, Point, PointKey, Query, Reply, Request, Search, Solution, Verdict,
+    Belief, Iteration, Point, PointKey, Query, Reply, Request, Search, Solution, Tolerances,
+    Verdict,
 };
 
 use super::{
@@ -59,7 +60,7 @@ impl SearchTask {
             verdict: None,
             answers: Vec::new(),
             fresh: Vec::new(),
-            keys: method.needs_residuals().then(Vec::new),
+            keys: method.needs_rows().then(Vec::new),
             id: launch.task,
             method,
             step: 0,
@@ -76,6 +77,10 @@ impl SearchTask {
     /// The point that the method believes in, if noise or a glitch have spoilt the best value.
     pub fn belief(&self) -> Option<Belief> {
         self.method.belief()
+    }
+
+    pub fn tolerances(&self) -> &Tolerances {
+        self.method.tolerances()
     }
 
     /// The iterations that its latest advance completed.
@@ -133,13 +138,13 @@ impl SearchTask {
             Reply::Value(score) => Some(score),
             Reply::Failed | Reply::Late => None,
         });
-        self.keys.take_if(|_| !self.method.needs_residuals());
+        self.keys.take_if(|_| !self.method.needs_rows());
         match &mut self.keys {
             Some(keys) => {
                 let row =
                     |(score, key): (Option<_>, _)| score.and_then(|_| table.residuals.get(key));
                 let rows = scores.zip(keys.drain(..)).map(|query| row(query).map(Into::into));
-                self.method.advance_residuals(&rows.collect::<Vec<_>>())
+                self.method.advance_rows(&rows.collect::<Vec<_>>())
             }
             // The methods take NaN for every point that they must do without.
             None => self.method.advance(&scores.map(|s| s.unwrap_or(f64::NAN)).collect::<Vec<_>>()),

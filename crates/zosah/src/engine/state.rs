@@ -393,7 +393,8 @@ impl Engine {
 
     /// The best value and the target, if the one has reached the other.
     pub(super) fn reached_target(&self) -> Option<(f64, f64)> {
-        let (target, best) = (self.limits.target?, self.incumbent.best()?.value);
+        let best = self.incumbent.best().filter(|best| best.violation == 0.0);
+        let (target, best) = (self.limits.target?, best?.value);
         self.problem.goal.rank(best, target).is_le().then_some((best, target))
     }
 

@@ -52,6 +52,7 @@ impl StopReason {
                 Verdict::Converged => Stop::Converged,
                 Verdict::Good => Stop::Good,
                 Verdict::Stalled => Stop::Stalled,
+                Verdict::Infeasible => Stop::Infeasible,
                 Verdict::Unbounded => Stop::Unbounded,
                 Verdict::Failed => Stop::Failed,
             },

@@ -17,6 +17,8 @@ pub enum Stop {
     Budget,
     /// The method makes no progress, and cannot vouch for the point.
     Stalled,
+    /// No point was found that meets the limits.
+    Infeasible,
     /// The objective goes on improving without end.
     Unbounded,
     /// The time was used up.
@@ -37,6 +39,7 @@ impl Stop {
             Self::Swept => "swept",
             Self::Budget => "budget",
             Self::Stalled => "stalled",
+            Self::Infeasible => "infeasible",
             Self::Unbounded => "unbounded",
             Self::Time => "time",
             Self::Interrupted => "interrupted",
@@ -50,6 +53,7 @@ impl Stop {
             Self::Converged | Self::Good | Self::Target | Self::Swept => true,
             Self::Budget
             | Self::Stalled
+            | Self::Infeasible
             | Self::Unbounded
             | Self::Time
             | Self::Interrupted

@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use zosah_cache::Evaluation;
-use zosah_core::{EvalId, Iteration, Output, Outputs, Point, Uncertainty};
+use zosah_core::{EvalId, Iteration, LimitState, Output, Outputs, Point, Uncertainty};
 
 use super::{reason::StopReason, stop::Stop};
 
@@ -18,6 +18,12 @@ pub struct Report {
     /// Where repeats of a point differ, `x` is the point that the search believes in, `f` is the mean of
     /// fresh evaluations there, and this is its standard error.
     pub f_error: Option<f64>,
+    /// Whether `x` meets every limit. It does whenever any evaluated point did.
+    pub feasible: bool,
+    /// How far the worst limit is missed at `x`, in the units of its output.
+    pub violation: f64,
+    /// How each limited number stands at `x`.
+    pub limits: Vec<LimitState>,
     /// What was simulated at `x`, if the objective gives outputs.
     pub outputs: Outputs,
     /// For a fit, the weighted residuals at `x`. `f` is the sum of their squares, or of their losses.
@@ -80,6 +86,9 @@ impl fmt::Display for Report {
         writeln!(f, "{stop}: {message}")?;
         let error = self.f_error.map(|error| format!(" ± {error:.1e}")).unwrap_or_default();
         writeln!(f, "f = {:?}{error}", self.f)?;
+        if !self.feasible {
+            writeln!(f, "not feasible: the worst limit is missed by {:.4e}", self.violation)?;
+        }
         write!(f, "{evaluations} evaluations ({failures} failed) in {rounds} rounds ")?;
         write!(f, "of width {}, {cache_hits} cache hits, {:.2?}", self.width, self.elapsed)?;
         if let Some(utilisation) = self.utilisation {
@@ -101,6 +110,8 @@ pub struct Progress<'a> {
     pub f: f64,
     /// The standard error of `f`, if it is a mean of repeats that differ.
     pub f_error: Option<f64>,
+    /// How far the worst limit is missed at `x`, or 0.
+    pub violation: f64,
     /// The iterations that the latest evaluation completed.
     pub iterations: &'a [Iteration],
     /// What was simulated at `x`, if the objective gives outputs.

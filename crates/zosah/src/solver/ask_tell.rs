@@ -226,6 +226,7 @@ impl Solver {
             Decision::Stop(reason) => self.conclude(reason),
             Decision::Check(point) => self.engine.fix(Purpose::Check, vec![point]),
             Decision::Repeat(point, count) => self.engine.fix(Purpose::Repeat, vec![point; count]),
+            Decision::Tolerate(tolerate) => self.record(&Record::Tolerate(tolerate))?,
             Decision::Launch(launch) => {
                 if let Some(old) = self.engine.main_width() {
                     self.notes.push(format!(

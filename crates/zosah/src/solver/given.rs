@@ -9,7 +9,7 @@ use crate::{error::Error, problem::Problem};
 /// The rows that lie inside the bounds, the best first and the failures last.
 pub(super) struct GivenTable {
     pub rows: Vec<Given>,
-    /// Whether this is a fit, and some rows have only a value.
+    /// Whether this is a fit or a design, and some rows have only a value.
     lacks_residuals: bool,
 }
 
@@ -21,14 +21,18 @@ impl GivenTable {
             if problem.contains(&point) {
                 let (mut outcome, mut outputs) = (outcome.checked(), Vec::new());
                 match outcome {
-                    Outcome::Value(_) => lacks_residuals |= problem.goal.is_fit(),
+                    Outcome::Value(_) => {
+                        lacks_residuals |= problem.goal.is_fit() || problem.goal.is_design()
+                    }
                     _ => drop(problem.judge(&mut outcome, &mut outputs)),
                 }
                 rows.push(Given { point: problem.rounded(point.to_vec()), outcome, outputs });
             }
         }
-        let value = |row: &Given| row.outcome.value().unwrap_or(f64::NAN);
-        rows.sort_by(|a, b| problem.goal.rank(value(a), value(b)));
+        let score = |row: &Given| {
+            (row.outcome.value().unwrap_or(f64::NAN), problem.goal.violation(&row.outputs))
+        };
+        rows.sort_by(|a, b| problem.goal.rank_scores(score(a), score(b)));
         Ok(Self { rows, lacks_residuals })
     }
 
@@ -44,7 +48,7 @@ impl GivenTable {
         if self.lacks_residuals {
             self.rows.clear();
             return Err(
-                "the given evaluations have no residuals, so the fit used only the point of \
+                "the given evaluations have no residuals or other outputs, so the search used only the point of \
                         the best of them"
                     .into(),
             );

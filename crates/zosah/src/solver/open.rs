@@ -153,6 +153,9 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
             Some((Some(_), false)) if engine.problem.goal.is_fit() => {
                 Some("values without residuals, so a fit cannot resume it")
             }
+            Some((Some(_), false)) if engine.problem.goal.is_design() => {
+                Some("bare values, so a run with limits or `reduce` cannot resume it")
+            }
             // Bare values among them would spoil the journal for every later fit.
             Some((Some(_), true)) if !engine.problem.goal.scores_outputs() => {
                 Some("residuals or other outputs, so a run of bare values cannot resume it")

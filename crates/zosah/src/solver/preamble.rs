@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use zosah_cache::{Evaluation, Purpose, Record, Run};
-use zosah_core::{Method, Numbers, Reply};
+use zosah_core::{Discrete, Method, Numbers, Reply};
 
 use super::{
     agreement::Agreement,
@@ -97,6 +97,10 @@ impl Solver {
     fn describe(&self) -> Run {
         let problem = &self.engine.problem;
         let finite = |bound: f64| bound.is_finite().then_some(bound);
+        let discrete = || {
+            let variables = problem.variables.iter().enumerate();
+            variables.filter_map(|(index, variable)| Some((index, variable.discrete.as_ref()?)))
+        };
         let method = match self.options.settings.method {
             _ if self.engine.sweep.is_some() => "sweep",
             Method::Adaptive(_) => "adaptive",
@@ -111,6 +115,16 @@ impl Solver {
             start: problem.start.to_vec(),
             lower: problem.variables.iter().map(|variable| finite(variable.lower)).collect(),
             upper: problem.variables.iter().map(|variable| finite(variable.upper)).collect(),
+            integers: discrete()
+                .filter(|(_, only)| **only == Discrete::Integer)
+                .map(|d| d.0)
+                .collect(),
+            catalogues: discrete()
+                .filter_map(|(index, only)| match only {
+                    Discrete::Integer => None,
+                    Discrete::Catalogue(values) => Some((index, values.clone().into())),
+                })
+                .collect(),
             next_id: self.engine.next_id(),
             ..Run::default()
         }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use zosah_core::{LimitState, Outputs, Reason};
+
 use super::ask_tell::Solver;
 use crate::{
     engine::Sweep,
@@ -19,6 +21,8 @@ impl Solver {
             x: best.map_or(&self.engine.problem.start, |best| &best.point),
             f: best.map_or(f64::NAN, |best| best.value),
             f_error: best.and_then(|best| best.error),
+            violation: best
+                .map_or_else(|| self.goal().violation(&Vec::new()), |best| best.violation),
             iterations: &self.iterations,
             outputs: best.map_or(&[], |best| &best.outputs),
             best_id: best.and_then(|best| best.id),
@@ -54,6 +58,7 @@ impl Solver {
             x,
             f,
             f_error,
+            violation,
             outputs,
             best_id,
             evaluations,
@@ -91,6 +96,9 @@ impl Solver {
             x: x.to_vec(),
             f,
             f_error,
+            feasible: violation == 0.0,
+            violation,
+            limits: self.limit_states(&outputs, &reason),
             outputs,
             residuals: residuals.map(|residuals| residuals.to_vec()).unwrap_or_default(),
             uncertainty,
@@ -115,6 +123,23 @@ impl Solver {
             history,
             swept,
         }
+    }
+
+    /// How the limits stand at the result, with what the search has found out about them.
+    fn limit_states(&self, outputs: &Outputs, reason: &StopReason) -> Vec<LimitState> {
+        let goal = self.engine.incumbent().goal();
+        let mut states = goal.limit_states(outputs);
+        let StopReason::Solved(solution) = reason else { return states };
+        for (state, &multiplier) in states.iter_mut().zip(&solution.multipliers) {
+            state.multiplier = Some(goal.value(multiplier) + 0.0);
+            state.is_active |= multiplier != 0.0;
+        }
+        if let Reason::Infeasible { conflict, .. } = &solution.reason {
+            for &(place, _) in conflict {
+                states.get_mut(place).into_iter().for_each(|state| state.is_conflicting = true);
+            }
+        }
+        states
     }
 
     /// Whether the run has ended before the objective confirmed its journal.
