@@ -11,12 +11,12 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 use zosah::{EvalId, Outcome, Scaling};
 
-use super::{Exit, comparison, say, signals, summary::print_outputs};
+use super::{Exit, comparison, limits, say, signals, summary::print_outputs};
 use crate::{
     arguments::Check,
-    problem::Problem,
+    problem::{Problem, catalogue_of},
     simulator::{Environment, Evidence, Scratch, Simulator},
-    text::{self, number, printable, shortened},
+    text::{self, counted, number, printable, shortened},
 };
 
 const LISTED_PARAMETERS: usize = 200;
@@ -33,7 +33,7 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     ensure!(!folder.exists(), "{} exists already: --keep needs a new folder", folder.display());
     fs::create_dir_all(folder.parent().unwrap_or(&folder))?;
 
-    let scratch = Scratch::new(temporary.path(), problem.maximise);
+    let scratch = Scratch::new(temporary.path(), &problem);
     let environment = Environment::new(&problem, Environment::default_workers(&problem));
     let simulator = Simulator::new(&problem, scratch, environment, signals::stop_flag()?)?;
     let started = Instant::now();
@@ -50,6 +50,13 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     reply.evidence.iter().try_for_each(|evidence| show_lines(out, evidence))?;
     print_outputs(out, &reply.outputs)?;
     problem.fit().map_or(Ok(()), |scoring| comparison::show(out, scoring, &reply.outputs))?;
+    if reply.outcome.value().is_some() {
+        limits::print(out, &problem.goal.limit_states(&reply.outputs), "")?;
+        problem
+            .advice_on_long_numbers()
+            .iter()
+            .for_each(|advice| say(format_args!("note: {advice}")));
+    }
     simulator.check_unchanged(started, Some(&reply)).map_err(anyhow::Error::msg)?;
     simulator.advice_on_writes().iter().for_each(|advice| say(format_args!("note: {advice}")));
     let outcome = reply.outcome;
@@ -68,12 +75,21 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
     let width = names().map(|name| name.chars().count()).max().unwrap_or(0);
     for (index, (name, scaling)) in names().zip(zosah::scaling(&problem.variables)).enumerate() {
         let Scaling { scale, logarithmic } = scaling;
-        let search = match logarithmic {
+        let (variable, spelling) = (&problem.variables[index], problem.spellings[index]);
+        let search = match (catalogue_of(variable), logarithmic) {
             _ if problem.is_fixed(index) => "fixed".to_owned(),
-            true => format!("logarithmic, scale {} in the logarithm", number::rounded(scale, 3)),
-            false => format!("linear, scale {}", number::rounded(scale, 3)),
+            (Some(all @ [first, .., last]), _) => {
+                let [first, last] = [first, last].map(|&value| spelling.exact(value));
+                format!("one of {} from {first} to {last}", counted(all.len(), "value"))
+            }
+            (Some(_), _) => "its only allowed value".to_owned(),
+            _ if variable.discrete.is_some() => "an integer".to_owned(),
+            (_, true) => {
+                format!("logarithmic, scale {} in the logarithm", number::rounded(scale, 3))
+            }
+            (_, false) => format!("linear, scale {}", number::rounded(scale, 3)),
         };
-        let start = number::exact(problem.variables[index].start);
+        let start = spelling.exact(variable.start);
         writeln!(out, "  {name:width$} = {start}: {search}")?;
     }
     match problem.variables.len().saturating_sub(LISTED_PARAMETERS) {

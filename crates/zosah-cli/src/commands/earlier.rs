@@ -7,8 +7,8 @@ use zosah::{Goal, Variable};
 
 use super::say;
 use crate::{
-    problem::Problem,
-    run_folder::{RunFolder, own_column},
+    problem::{Problem, nearest_allowed},
+    run_folder::{RunFolder, own_column, score_columns},
     text::{
         points::{Points, Row},
         suggestion,
@@ -21,12 +21,9 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
         if source.is_dir() { RunFolder::at(source.into())?.best_table() } else { source.into() };
     ensure!(path.exists() || !source.is_dir(), "{} holds no run with a value", source.display());
     let points = read(&path, problem)?;
-    let goal = Goal::new(problem.maximise);
-    let valued =
-        points.rows.iter().filter_map(|row| Some((row, value(row).filter(|f| f.is_finite())?)));
-    let best = valued.min_by(|a, b| goal.rank(a.1, b.1)).map(|(row, _)| row);
-    let row =
-        best.or(points.rows.first().filter(|_| points.rows.len() == 1)).with_context(|| {
+    let row = best(points.rows.iter(), problem)
+        .or(points.rows.first().filter(|_| points.rows.len() == 1))
+        .with_context(|| {
             format!(
                 "{} has several rows, and no value in a column `f` to choose by",
                 path.display()
@@ -41,10 +38,12 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
                 say(format_args!("note: {} has no `{name}`, which keeps its start", path.display()))
             }
             Some(value) => {
-                variable.start = value.clamp(variable.lower, variable.upper);
+                variable.start = nearest_allowed(variable, value).unwrap_or(variable.start);
                 if variable.start != value {
+                    let nearest =
+                        if variable.discrete.is_some() { "allowed value" } else { "bound" };
                     say(format_args!(
-                        "note: `{name}` was {value:?}, and starts at its nearest bound"
+                        "note: `{name}` was {value:?}, and starts at its nearest {nearest}"
                     ));
                 }
             }
@@ -63,11 +62,34 @@ pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, f64)
     {
         bail!("{} has no column `{name}`{}", path.display(), rename_advice(name, &points));
     }
-    let valued = points.rows.iter().filter_map(|row| Some((row, value(row)?)));
-    let evaluation = |(row, value)| Ok((coordinates(row, &points, problem, path)?, value));
-    let evaluations: Vec<_> = valued.map(evaluation).collect::<Result<_>>()?;
+    let valued = points.rows.iter().filter_map(|row| Some((row, value(row, problem)?)));
+    let evaluation = |(row, value)| Ok((row, (coordinates(row, &points, problem, path)?, value)));
+    let mut evaluations: Vec<_> = valued.map(evaluation).collect::<Result<_>>()?;
     ensure!(!evaluations.is_empty(), "no row of {} has a value under `{f}`", path.display());
-    Ok(evaluations)
+    if problem.has_limits() {
+        // The solver would take the least value, whatever limits it breaks.
+        let is_allowed = |x: &[f64]| {
+            x.iter().zip(&problem.variables).all(|(&x, v)| nearest_allowed(v, x) == Some(x))
+        };
+        let allowed = evaluations.iter().filter(|(_, (x, _))| is_allowed(x));
+        let line = best(allowed.map(|&(row, _)| row), problem).map(|row| row.line);
+        evaluations.retain(|(row, _)| Some(row.line) == line);
+    }
+    Ok(evaluations.into_iter().map(|(_, evaluation)| evaluation).collect())
+}
+
+/// The row with the least violation, and of those the one with the best value.
+fn best<'a>(rows: impl Iterator<Item = &'a Row>, problem: &Problem) -> Option<&'a Row> {
+    let goal = Goal::new(problem.maximise);
+    let violation = |row: &Row| row.cells.get(problem.variables.len() + 1).copied().flatten();
+    let score = |row| {
+        Some((
+            value(row, problem).filter(|f| f.is_finite())?,
+            violation(row).unwrap_or(f64::INFINITY),
+        ))
+    };
+    let scored = rows.filter_map(|row| Some((row, score(row)?)));
+    scored.min_by(|a, b| goal.rank_scores(a.1, b.1)).map(|(row, _)| row)
 }
 
 /// The point of a row. A parameter without a column has its start.
@@ -89,15 +111,18 @@ pub fn rename_advice(name: &str, points: &Points) -> String {
     format!(". Add it, or rename a column: {}", suggestion(name, others))
 }
 
-/// The parameters' columns, then the value's.
+/// The parameters' columns, then the value's, and with limits the violation's.
 pub fn read(path: &Path, problem: &Problem) -> Result<Points> {
-    let f = own_column("f", problem);
-    let points = Points::read(path, &problem.names().chain([&*f]).collect::<Vec<_>>())?;
+    let own = score_columns(problem);
+    let points = Points::read(
+        path,
+        &problem.names().chain(own.iter().map(String::as_str)).collect::<Vec<_>>(),
+    )?;
     let has_parameter = points.has_column[..problem.variables.len()].contains(&true);
     ensure!(has_parameter, "{} has no column for any parameter of this problem", path.display());
     Ok(points)
 }
 
-fn value(row: &Row) -> Option<f64> {
-    *row.cells.last()?
+fn value(row: &Row, problem: &Problem) -> Option<f64> {
+    row.cells[problem.variables.len()]
 }

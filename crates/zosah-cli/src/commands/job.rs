@@ -15,7 +15,7 @@ use zosah::{
     journal::{JournalError, JournalFault},
 };
 
-use super::{Exit, progress::Display, say, signals};
+use super::{Exit, long_numbers::LongNumbers, progress::Display, say, signals};
 use crate::{
     arguments,
     problem::Problem,
@@ -83,7 +83,7 @@ pub fn start_on(
     let problem = &Problem::read(&arguments.problem)?;
     let folder = &RunFolder::at(arguments.out.clone().unwrap_or(RunFolder::beside(&problem.path)))?;
     let (workers, environment) = host.plan(problem, arguments);
-    let scratch = Scratch::new(folder.absolute(), problem.maximise);
+    let scratch = Scratch::new(folder.absolute(), problem);
     let simulator = Simulator::new(problem, scratch, environment, Arc::clone(&stop))?;
 
     let trace = arguments.trace.as_ref().filter(|_| host.leads());
@@ -117,9 +117,11 @@ impl Job<'_> {
         let mut display = Display::new(self.arguments.quiet, self.arguments.verbose, has_end);
         display.begin(&solver, self.evaluator.workers(), self.folder.path());
 
-        let mut unrecorded = Ok(());
+        let (mut unrecorded, mut long_numbers) = (Ok(()), LongNumbers::new(self.problem));
         let ran = solver.run(self.evaluator, |progress| {
             display.update(progress);
+            let advice = progress.latest.and_then(|latest| long_numbers.watch(latest));
+            advice.iter().for_each(|advice| display.note(advice));
             if unrecorded.is_ok() {
                 unrecorded = results.record(progress);
             }

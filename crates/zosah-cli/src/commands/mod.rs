@@ -6,6 +6,8 @@ pub mod dispatch;
 mod earlier;
 mod init;
 mod job;
+mod limits;
+mod long_numbers;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod progress;

@@ -61,13 +61,15 @@ impl Display {
 
     /// Shows the notes that are new, even to a user who asked for quiet.
     pub fn show_notes(&mut self, notes: &[String]) {
-        for note in &notes[self.notes_shown..] {
-            match &self.bar {
-                Some(bar) => bar.println(format!("note: {note}")),
-                None => say(format_args!("note: {note}")),
-            }
-        }
+        notes[self.notes_shown..].iter().for_each(|note| self.note(note));
         self.notes_shown = notes.len();
+    }
+
+    pub fn note(&self, note: &str) {
+        match &self.bar {
+            Some(bar) => bar.println(format!("note: {note}")),
+            None => say(format_args!("note: {note}")),
+        }
     }
 
     pub fn update(&mut self, progress: &Progress) {
@@ -116,9 +118,15 @@ impl Drop for Display {
 }
 
 fn standing(progress: &Progress) -> String {
-    let Progress { failures, rounds, f, .. } = *progress;
+    let Progress { failures, rounds, f, violation, .. } = *progress;
     let failed = if failures > 0 { format!(" ({failures} failed)") } else { String::new() };
-    let best = if f.is_nan() { String::new() } else { format!(", best {}", number::rounded(f, 8)) };
+    let best = match () {
+        () if f.is_nan() => String::new(),
+        () if violation > 0.0 => {
+            format!(", none feasible yet: a limit is missed by {}", number::rounded(violation, 3))
+        }
+        () => format!(", best {}", number::rounded(f, 8)),
+    };
     format!("{failed}, round {rounds}{best}")
 }
 

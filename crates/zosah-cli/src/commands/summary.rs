@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use serde_json::{Map, Value, json};
 use zosah::{Output, Outputs, Report, Stop, Variable, journal::Numbers};
 
+use super::limits;
 use crate::{
-    problem::Problem,
+    problem::{Problem, catalogue_of},
     run_folder::RunFolder,
     scoring::{Findings, Series, Share, shares},
     text::{self, counted, number},
@@ -25,7 +26,10 @@ impl Summary<'_> {
     pub fn print_json(&self) -> io::Result<()> {
         let Self { problem, report, .. } = self;
         let mut object = json!({
-            "x": self.by_name(|index| json!(report.x[index])),
+            "x": self.by_name(|index| {
+                let x = report.x[index];
+                problem.spellings[index].integer(x).map_or(json!(x), Value::from)
+            }),
             "f": report.f,
             "f_error": report.f_error,
             "evaluations": report.evaluations,
@@ -36,6 +40,11 @@ impl Summary<'_> {
             "message": report.message,
             "outputs": report.outputs.iter().map(|(name, output)| (name.clone(), plain(output))).collect::<Map<_, _>>(),
         });
+        if problem.has_limits() {
+            object["feasible"] = json!(report.feasible);
+            object["violation"] = json!(report.violation);
+            object["limits"] = limits::json(&report.limits);
+        }
         if let Some(scoring) = problem.fit() {
             let findings = self.findings;
             let names = |is_named: &dyn Fn(usize) -> bool| -> Value {
@@ -82,10 +91,14 @@ impl Summary<'_> {
 
     fn bound(&self, index: usize) -> Option<&'static str> {
         let (variable, x) = (&self.problem.variables[index], self.value(index));
+        let ends = catalogue_of(variable)
+            .map(|values| [values.first(), values.last()].map(|end| end == Some(&x)));
         match (x == variable.lower, x == variable.upper) {
             (true, true) => Some("fixed"),
             (true, false) => Some("at its lower bound"),
             (false, true) => Some("at its upper bound"),
+            _ if ends == Some([true, false]) => Some("the least of its values"),
+            _ if ends == Some([false, true]) => Some("the greatest of its values"),
             (false, false) => None,
         }
     }
@@ -113,6 +126,7 @@ impl Summary<'_> {
             self.print_fit(out)?;
         }
         print_outputs(out, &self.report.outputs)?;
+        limits::print(out, &report.limits, ", in limits.csv")?;
         let (evaluations, rounds) =
             (counted(report.evaluations, "evaluation"), counted(report.rounds, "round"));
         let time = text::duration(report.elapsed.as_secs_f64());
@@ -142,7 +156,11 @@ impl Summary<'_> {
             } else {
                 format!("  ({})", remarks.join("; "))
             };
-            let value = self.findings.map_or_else(|| number::rounded(x, 10), |f| f.value(index, x));
+            let value = match (&self.problem.variables[index].discrete, self.findings) {
+                (Some(_), _) => self.problem.spellings[index].exact(self.report.x[index]),
+                (None, Some(findings)) => findings.value(index, x),
+                (None, None) => number::rounded(x, 10),
+            };
             writeln!(out, "  {name:width$} = {value}{remark}")?;
         }
         if names.len() > LISTED {

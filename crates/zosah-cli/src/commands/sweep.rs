@@ -3,13 +3,13 @@
 use std::{collections::HashSet, fs, io, path::Path};
 
 use anyhow::{Result, bail};
-use zosah::{Stop, Variable};
+use zosah::{Evaluation, Stop, Variable};
 
 use super::{Exit, earlier, job::Job, say};
 use crate::{
     arguments::Sweep,
-    problem::Problem,
-    run_folder::{Ended, EvaluationTable},
+    problem::{Problem, objection},
+    run_folder::{Ended, EvaluationTable, goal_of},
     text::{counted, points::Points, shortened},
 };
 
@@ -22,7 +22,8 @@ pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
     let path = job.folder.sweep_table();
     let valued = report.swept.iter().flatten().find(|done| done.outcome.value().is_some());
     let sample = valued.map(|evaluation| evaluation.outputs.clone()).unwrap_or_default();
-    let mut table = EvaluationTable::create(&path, problem, &sample)?;
+    let goal = goal_of(job.folder, problem.goal.clone())?;
+    let mut table = EvaluationTable::create(&path, problem, &goal, &sample)?;
     for (x, evaluation) in points.iter().zip(&report.swept) {
         match evaluation {
             Some(evaluation) => table.add(evaluation)?,
@@ -39,14 +40,20 @@ pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
         say(format_args!("{}: {}", report.stop, report.message));
     }
     let distinct = done.clone().map(|evaluation| evaluation.id).collect::<HashSet<_>>().len();
+    let is_feasible =
+        |done: &&Evaluation| done.outcome.value().is_some() && goal.violation(&done.outputs) == 0.0;
+    let failed = match problem.has_limits() {
+        true => format!("{failed} failed, {} feasible", done.clone().filter(is_feasible).count()),
+        false => format!("{failed} failed"),
+    };
     let (done, all, path) = (done.count(), counted(points.len(), "point"), path.display());
     if distinct < done {
         say(format_args!(
-            "{done} of {all} have an outcome ({distinct} distinct, {failed} failed), in {path}\n\
+            "{done} of {all} have an outcome ({distinct} distinct, {failed}), in {path}\n\
              note: equal rows share one evaluation, so they show nothing of the simulator's noise"
         ));
     } else if exit != Exit::Done || !arguments.job.quiet {
-        say(format_args!("{done} of {all} evaluated ({failed} failed), in {path}"));
+        say(format_args!("{done} of {all} evaluated ({failed}), in {path}"));
     }
     Ok(exit)
 }
@@ -56,14 +63,17 @@ fn read_points(path: &Path, problem: &Problem) -> Result<Vec<Vec<f64>>> {
     check_missing_columns(&points, problem, path)?;
     let point = |row| {
         let x = earlier::coordinates(row, &points, problem, path)?;
-        for ((value, Variable { lower, upper, .. }), name) in
+        for ((value, variable @ Variable { lower, upper, .. }), name) in
             x.iter().zip(&problem.variables).zip(problem.names())
         {
+            let (path, line) = (path.display(), row.line);
             if !(lower..=upper).contains(&value) {
-                let (path, line) = (path.display(), row.line);
                 bail!(
                     "{path}: line {line}: `{name}` is {value:?}, outside its bounds {lower:?} and {upper:?}"
                 );
+            }
+            if let Some(why) = objection(variable, *value) {
+                bail!("{path}: line {line}: `{name}` is {value:?}, which {why}");
             }
         }
         Ok(x)

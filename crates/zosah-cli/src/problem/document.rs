@@ -30,6 +30,9 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("observed", "measured"),
     ("data", "measured"),
     ("error", "sigma"),
+    ("choices", "values"),
+    ("catalogue", "values"),
+    ("catalog", "values"),
 ];
 
 /// The text of a problem file.
@@ -106,6 +109,16 @@ impl<'a> Entry<'a> {
         self.value.is_array()
     }
 
+    /// Whether it is a number that was written without a point.
+    pub fn is_integer(self) -> bool {
+        self.value.is_integer()
+    }
+
+    /// Text that is no number, where numbers may stand.
+    pub fn file_name(self) -> Option<&'a str> {
+        self.text().ok().filter(|_| self.number().is_err())
+    }
+
     pub fn text(self) -> Result<&'a str> {
         self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
     }
@@ -152,15 +165,6 @@ impl<'a> Entry<'a> {
         }))
     }
 
-    /// Refuses the `keys` of a `feature` that is yet to come.
-    pub fn refuse_later(self, keys: &[&str], feature: &str) -> Result<()> {
-        match self.entries()?.find(|entry| keys.contains(&&*entry.key.to_lowercase())) {
-            None => Ok(()),
-            Some(entry) => Err(entry
-                .mistake(format_args!("this release has no {feature}: remove `{}`", entry.key))),
-        }
-    }
-
     /// A table with only these keys, in any letter case.
     pub fn table(self, keys: &[&'static str]) -> Result<Table<'a>> {
         let mut table = Table { whole: self, entries: Vec::new() };
@@ -181,7 +185,9 @@ impl<'a> Entry<'a> {
         let flag = written.replace('_', "-");
         let advice = if super::KEYS.contains(&written.as_str()) {
             "it belongs above the first [table]".to_owned()
-        } else if ["label", "maximise", "output"].contains(&translate(&written, SPELLINGS)) {
+        } else if ["label", "maximise", "output", "reduce"]
+            .contains(&translate(&written, SPELLINGS))
+        {
             "it belongs under [objective]".to_owned()
         } else if ["workers", "seed", "method", "max-evaluations", "max-time"].contains(&&*flag) {
             format!("give it on the command line, as --{flag}")

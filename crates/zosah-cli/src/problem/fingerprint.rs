@@ -149,11 +149,16 @@ fn describe(protocol: &Protocol) -> Value {
             if dakota.file_tag || !dakota.analysis_components.is_empty() {
                 parts.extend([json!(dakota.file_tag), json!(dakota.analysis_components)]);
             }
+            if !dakota.constraints.is_empty() {
+                let names = dakota.constraints.iter().map(|c| json!([c.limit.output, c.count]));
+                parts.push(names.collect());
+            }
             parts.into()
         }
         Protocol::Nomad(nomad) => {
             let word = |output: &NomadOutput| match output {
                 NomadOutput::Objective => "OBJ",
+                NomadOutput::Constraint => "PB",
                 NomadOutput::Barrier => "EB",
                 NomadOutput::Ignored => "-",
             };

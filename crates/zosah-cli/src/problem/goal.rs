@@ -1,16 +1,17 @@
 //! Joins `[outputs]`, `[[fit]]` and `[objective]` into what is read and how it is scored.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use anyhow::Result;
-use zosah::{LossKind, MAX_RESIDUALS};
+use zosah::{LossKind, MAX_RESIDUALS, Reduce};
 
 use super::{
     document::{Entry, Table},
+    files::name_inside,
     fits,
     outputs::{self, Form, Reading},
     parameters::Parameters,
-    protocol::Protocol,
+    protocol::{OBJECTIVE, Protocol},
 };
 use crate::{
     scoring::{Fit, Scoring},
@@ -39,42 +40,75 @@ pub(super) fn read(
         scoring.absolute_errors |= has_sigma;
         scoring.fits.push(fit);
     }
+    scoring.limits = protocol.limits();
+    let of_protocol = || protocol.output_name().into_iter().map(String::from);
+    let others = parameters.entries().map(|parameter| parameter.key.to_owned());
+    let others = others.chain(readings.iter().map(|r| r.name.clone())).chain(of_protocol());
+    let mut taken: HashSet<_> = others.map(|name| name.to_lowercase()).collect();
+    let mut take = |name: &str, entry: Entry| match taken.insert(name.to_lowercase()) {
+        true => Ok(()),
+        false => Err(entry.mistake(format_args!("the name `{name}` is taken: choose another"))),
+    };
+    if let Some(driver) = top.get("dakota").or(top.get("nomad")) {
+        scoring.limits.iter().try_for_each(|limit| take(&limit.output, driver))?;
+    }
     for entry in top.get("outputs").map(Entry::entries).transpose()?.into_iter().flatten() {
-        let names = parameters.entries().map(|parameter| parameter.key);
-        let mut names =
-            names.chain(readings.iter().map(|r| &*r.name)).chain(protocol.output_name());
-        if names.any(|name| name.to_lowercase() == entry.key.to_lowercase()) {
-            let name = entry.key;
-            return Err(entry.mistake(format_args!("the name `{name}` is taken: choose another")));
-        }
-        let (reading, target, has_sigma) = outputs::read(entry, folder)?;
-        readings.push(reading);
-        scoring.absolute_errors |= has_sigma;
-        scoring.targets.extend(target);
+        take(entry.key, entry)?;
+        readings.push(outputs::read(entry, folder, &mut scoring)?);
     }
     check_fits(&fit_entries, &scoring)?;
 
     let has_residuals = !scoring.fits.is_empty() || !scoring.targets.is_empty();
-    let chosen = get("output").or(get("label")).or(get("file"));
+    let chosen = get("output").or(get("label")).or(get("file")).or(get("reduce"));
     let maximise = get("maximise").filter(|entry| entry.flag().is_ok_and(|flag| flag));
-    scoring.objective = match (chosen.or(maximise).filter(|_| has_residuals), get("output")) {
-        (Some(entry), _) => Err(entry.mistake(format_args!(
+    if let Some(entry) = chosen.or(maximise).filter(|_| has_residuals) {
+        return Err(entry.mistake(format_args!(
             "with a [[fit]] or a `target`, the sum of the squared residuals is minimised: remove \
              `{}`, or remove those",
             entry.key
-        )))?,
+        )));
+    }
+    let outputs = top.get("outputs").filter(|_| !readings.is_empty());
+    scoring.objective = match (get("output"), protocol.output_name(), get("reduce")) {
         _ if has_residuals => None,
-        (None, Some(entry)) => Some(named_objective(entry, &readings, protocol)?),
-        (None, None) => match (top.get("outputs").filter(|_| !readings.is_empty()), protocol.output_name()) {
-            (None, _) => return Ok((readings, None)),
-            (Some(_), Some(name)) => Some(name.to_owned()),
-            (Some(entry), None) => Err(entry.mistake(format_args!(
+        (Some(entry), ..) => Some(named_objective(entry, &readings, protocol)?),
+        (None, None, Some(reduce)) if outputs.is_none() || chosen.is_some_and(|e| e.key != "reduce") => {
+            take(OBJECTIVE, reduce)?;
+            let file = get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
+            let form = get("label").map(outputs::label).transpose()?;
+            let form = form.map_or(Form::Numbers, Form::Labelled);
+            readings.push(Reading { name: OBJECTIVE.to_owned(), file, form });
+            Some(OBJECTIVE.to_owned())
+        }
+        (_, _, None) if outputs.is_none() && scoring.limits.is_empty() => return Ok((readings, None)),
+        (None, name, _) => match (name, outputs) {
+            (None, Some(entry)) => Err(entry.mistake(format_args!(
                 r#"there is nothing to optimise: give an output a `target`, or add `output = "{}"` under [objective]"#,
                 readings[0].name
             )))?,
+            _ => name.map(String::from),
         },
     };
+    if let Some(entry) = get("reduce") {
+        let vector = readings.iter().find(|r| Some(&r.name) == scoring.objective.as_ref());
+        scoring.reduce = Some(reduce(entry, vector)?.name().to_owned());
+    }
     Ok((readings, Some(scoring)))
+}
+
+fn reduce(entry: Entry, objective: Option<&Reading>) -> Result<Reduce> {
+    if objective.is_none_or(|reading| matches!(reading.form, Form::Labelled(_))) {
+        return Err(entry.mistake(
+            "`reduce` needs a vector, and this objective is one number: read it from a `file` or a \
+             `column`, without a `label`",
+        ));
+    }
+    let written = entry.text()?;
+    let way = Reduce::ALL.into_iter().find(|way| way.name().eq_ignore_ascii_case(written));
+    way.ok_or_else(|| {
+        let ways = Reduce::ALL.map(|way| way.name()).join("`, `");
+        entry.mistake(format_args!("`reduce` must be one of `{ways}`"))
+    })
 }
 
 /// Fits of one simulated table share its reading.

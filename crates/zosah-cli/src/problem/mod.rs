@@ -1,11 +1,17 @@
 //! The problem file: what to run, what to write for it, and where its answer stands.
 
 mod command;
+mod dakota;
+mod discrete;
 mod document;
 mod files;
 mod fingerprint;
 mod fits;
 mod goal;
+mod limits;
+mod lists;
+mod long_numbers;
+mod nomad;
 mod outputs;
 mod parameters;
 mod protocol;
@@ -20,19 +26,25 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use zosah::{Goal, Variable};
+use zosah::{Discrete, Goal, Variable};
 
 pub use self::{
     command::Command,
+    dakota::Dakota,
+    discrete::{catalogue_of, nearest_allowed, objection},
     files::{Files, Provided, Sharing, is_dangling, is_executable},
+    nomad::{Nomad, NomadOutput},
     outputs::{Form, Reading},
-    protocol::{Dakota, Nomad, NomadOutput, Protocol},
+    protocol::Protocol,
 };
 use self::{
     document::{Document, Entry, Table},
     parameters::Parameters,
 };
-use crate::{scoring::Scoring, text::template::Template};
+use crate::{
+    scoring::Scoring,
+    text::{spelling::Spelling, template::Template},
+};
 
 const KEYS: &[&str] = &[
     "command",
@@ -70,6 +82,7 @@ pub struct Problem {
     pub maximise: bool,
     pub good_to: Option<zosah::GoodTo>,
     pub variables: Vec<Variable>,
+    pub spellings: Vec<Spelling>,
 }
 
 impl Problem {
@@ -82,7 +95,7 @@ impl Problem {
         let folder = fs::canonicalize(Path::new(".").join(path).parent().unwrap_or(path))
             .with_context(|| format!("cannot find the folder of {}", path.display()))?;
 
-        let parameters = Parameters::read(top.require("parameters", "[parameters]")?)?;
+        let parameters = Parameters::read(top.require("parameters", "[parameters]")?, &folder)?;
         let names = parameters.names();
         let mut files = Files::read(&top, &folder, path, &names)?;
         let command = top.require("command", r#"command = "./simulator""#)?;
@@ -109,6 +122,7 @@ impl Problem {
             path: path.to_owned(),
             timeout: top.get("timeout").map(timeout).transpose()?,
             environment: top.get("environment").map(environment).transpose()?.unwrap_or_default(),
+            spellings: parameters.spellings(),
             variables: parameters.into_variables(&placeholders)?,
             folder,
             command,
@@ -140,10 +154,37 @@ impl Problem {
         self.variables.get(index).is_some_and(|variable| variable.lower == variable.upper)
     }
 
-    /// The value of a fixed parameter, if it is whole. Drivers read their discrete variables so.
-    pub fn fixed_integer(&self, index: usize) -> Option<i64> {
-        let value = self.variables[index].start;
-        (self.is_fixed(index) && value as i64 as f64 == value).then_some(value as i64)
+    /// Whether any output has a limit.
+    pub fn has_limits(&self) -> bool {
+        self.scoring.as_ref().is_some_and(|scoring| !scoring.limits.is_empty())
+    }
+
+    /// The text of each value of a point.
+    pub fn spell(&self, x: &[f64]) -> Vec<String> {
+        x.iter().zip(&self.spellings).map(|(&value, spelling)| spelling.exact(value)).collect()
+    }
+
+    /// The value, if a driver gets it as an integer. A fixed parameter may stand in for one.
+    pub fn driver_integer(&self, index: usize, value: f64) -> Option<i64> {
+        let stands_in = self.is_fixed(index) && self.variables[index].discrete.is_none();
+        if stands_in { Spelling::Integer } else { self.spellings[index] }.integer(value)
+    }
+
+    /// The parameters in the order of Dakota's design variables: continuous, integer ranges, integer
+    /// sets, real sets. Fixed ones at the end stay there, as its state variables do.
+    pub fn dakota_order(&self) -> Vec<usize> {
+        let mut order: Vec<_> = (0..self.variables.len()).collect();
+        let is_state = |&at: &usize| self.is_fixed(at) && self.variables[at].discrete.is_none();
+        let design = order.iter().rposition(|at| !is_state(at)).unwrap_or(0);
+        order[..=design].sort_by_key(|&at| {
+            match (&self.variables[at].discrete, self.spellings[at]) {
+                (None, _) => 0,
+                (Some(Discrete::Integer), _) => 1,
+                (Some(_), Spelling::Integer | Spelling::Whole) => 2,
+                (Some(_), Spelling::Real) => 3,
+            }
+        });
+        order
     }
 
     /// A line of advice if the command or a failure's text names a file that only lies beside the
@@ -175,8 +216,7 @@ impl Problem {
 }
 
 fn objective(entry: Entry) -> Result<Table> {
-    entry.refuse_later(&["reduce"], "way to reduce a vector")?;
-    entry.table(&["label", "file", "output", "maximise", "good_to"])
+    entry.table(&["label", "file", "output", "reduce", "maximise", "good_to"])
 }
 
 fn timeout(entry: Entry) -> Result<Duration> {

@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use zosah::{MAX_RESIDUALS, journal::Numbers};
+use zosah::journal::Numbers;
 
 use super::{
     document::{Entry, Table},
-    files::{existing, name_inside},
+    files::name_inside,
+    limits,
+    lists::finite_numbers,
     sigma::Sigma,
 };
 use crate::{
-    scoring::Target,
-    text::{self, counted, list},
+    scoring::{Scoring, Target},
+    text::counted,
 };
 
 /// One named output, and where it stands.
@@ -36,8 +38,8 @@ pub enum Form {
     Table(Vec<String>),
 }
 
-/// An output, its target, and whether that has a `sigma`.
-pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Reading, Option<Target>, bool)> {
+/// Reads an output, and adds its target and its limits to the `scoring`.
+pub(super) fn read(entry: Entry, folder: &Path, scoring: &mut Scoring) -> Result<Reading> {
     let name = entry.key;
     if name.trim().is_empty() || name.contains(char::is_control) {
         return Err(entry.mistake(format_args!("{name:?} cannot be the name of an output")));
@@ -45,8 +47,7 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Reading, Option<Targe
     if !entry.is_table() {
         return Err(entry.mistake(format_args!(r#"write `{name} = {{ label = "{name} =" }}`"#)));
     }
-    entry.refuse_later(&["lower", "upper"], "limits on outputs")?;
-    let table = entry.table(&["label", "file", "column", "target", "sigma"])?;
+    let table = entry.table(&["label", "file", "column", "target", "sigma", "lower", "upper"])?;
     let form = match (table.get("label"), table.get("column")) {
         (Some(_), Some(column)) => Err(column.mistake("give `label` or `column`, not both"))?,
         (Some(entry), None) => Form::Labelled(label(entry)?),
@@ -54,12 +55,21 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Reading, Option<Targe
         (None, None) => Form::Numbers,
     };
     let file = table.get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
-    let target = match (table.get("target"), table.get("sigma")) {
+    match (table.get("target"), table.get("sigma")) {
         (None, Some(sigma)) => Err(sigma.mistake("`sigma` is the error of a `target`: add one"))?,
-        (None, None) => None,
-        (Some(_), _) => Some(target(name, &table, folder)?),
-    };
-    Ok((Reading { name: name.to_owned(), file, form }, target, table.get("sigma").is_some()))
+        (None, None) => {}
+        (Some(_), _) => scoring.targets.push(target(name, &table, folder)?),
+    }
+    scoring.absolute_errors |= table.get("sigma").is_some();
+    let ends = ["lower", "upper"].map(|key| table.get(key));
+    if ends.iter().any(Option::is_some) {
+        let limit = limits::read(name, ends, [f64::NEG_INFINITY, f64::INFINITY], folder)?;
+        if matches!(form, Form::Labelled(_)) && limit.length() > 1 {
+            return Err(entry.mistake("a `label` gives one number, so its limits cannot be lists"));
+        }
+        scoring.limits.push(limit);
+    }
+    Ok(Reading { name: name.to_owned(), file, form })
 }
 
 pub(super) fn label(entry: Entry) -> Result<String> {
@@ -90,20 +100,4 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
         return Err(entry.mistake("a percentage of a `target` of 0 is no error: give a number"));
     }
     Ok(Target { output: name.to_owned(), values, sigma })
-}
-
-/// A number, a list of them, or the name of a file that holds them.
-fn finite_numbers(entry: Entry, folder: &Path) -> Result<Numbers> {
-    let numbers = match entry.text() {
-        Ok(name) if entry.number().is_err() => {
-            let bytes = text::read(&existing(entry, folder)?)?;
-            let numbers = list::parse(&String::from_utf8_lossy(&bytes), MAX_RESIDUALS);
-            numbers.map_err(|why| anyhow::anyhow!("{name}: {why}"))?
-        }
-        _ => entry.items().into_iter().map(Entry::number).collect::<Result<_>>()?,
-    };
-    if numbers.is_empty() || !numbers.iter().all(|number| number.is_finite()) {
-        return Err(entry.mistake(format_args!("`{}` must hold finite numbers", entry.key)));
-    }
-    Ok(numbers.into_iter().collect())
 }

@@ -1,20 +1,23 @@
 //! The `[parameters]` table.
 
+use std::path::Path;
+
 use anyhow::Result;
 use zosah::{Rounding, Variable};
 
-use super::document::Entry;
+use super::{discrete, document::Entry};
 use crate::text::{
-    field,
+    counted, field,
+    spelling::Spelling,
     template::{Names, Placeholder},
 };
 
 /// Each parameter, with its place in the file.
-pub struct Parameters<'a>(Vec<(Entry<'a>, Variable)>);
+pub struct Parameters<'a>(Vec<(Entry<'a>, Variable, Spelling)>);
 
 impl<'a> Parameters<'a> {
-    pub fn read(table: Entry<'a>) -> Result<Self> {
-        let read = |entry| Ok((entry, variable(entry)?));
+    pub fn read(table: Entry<'a>, folder: &Path) -> Result<Self> {
+        let read = |entry| variable(entry, folder).map(|(read, spelling)| (entry, read, spelling));
         let parameters: Vec<_> = table.entries()?.map(read).collect::<Result<_>>()?;
         if parameters.is_empty() {
             return Err(table.mistake("there is no parameter: add one, as in `a = { start = 1 }`"));
@@ -23,11 +26,15 @@ impl<'a> Parameters<'a> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
-        self.0.iter().map(|&(entry, _)| entry)
+        self.0.iter().map(|&(entry, ..)| entry)
     }
 
     pub fn names(&self) -> Names<'a> {
-        Names::new(self.entries().map(|entry| entry.key))
+        Names::new(self.entries().map(|entry| entry.key).zip(self.spellings()))
+    }
+
+    pub fn spellings(&self) -> Vec<Spelling> {
+        self.0.iter().map(|&(.., spelling)| spelling).collect()
     }
 
     /// With no placeholder and no template, all the values go to standard input.
@@ -48,22 +55,53 @@ impl<'a> Parameters<'a> {
     /// The variables, each held to the values that its narrowest field can show.
     pub fn into_variables(mut self, placeholders: &[Placeholder]) -> Result<Vec<Variable>> {
         let mut narrowest = vec![usize::MAX; self.0.len()];
-        for &Placeholder { parameter, width } in placeholders {
+        for &Placeholder { parameter, width, .. } in placeholders {
             narrowest[parameter] = narrowest[parameter].min(width.unwrap_or(usize::MAX));
         }
-        for ((entry, variable), width) in self.0.iter_mut().zip(narrowest) {
-            if width != usize::MAX {
-                narrow(variable, width).ok_or_else(|| {
-                    let name = entry.key;
-                    entry.mistake(format_args!(
-                        "a field of {width} characters is too narrow for `{name}`: widen it, or \
-                         give a start that it can hold within the bounds"
-                    ))
-                })?;
-            }
+        for ((entry, variable, spelling), width) in self.0.iter_mut().zip(narrowest) {
+            let narrowed = match variable.discrete {
+                _ if width == usize::MAX => Ok(()),
+                Some(_) => narrow_discrete(variable, *spelling, width),
+                None => narrow(variable, width)
+                    .ok_or("give a start that it can hold within the bounds".to_owned()),
+            };
+            narrowed.map_err(|advice| {
+                let (name, characters) = (entry.key, counted(width, "character"));
+                entry.mistake(format_args!(
+                    "a field of {characters} is too narrow for `{name}`: widen it, or {advice}"
+                ))
+            })?;
         }
-        Ok(self.0.into_iter().map(|(_, variable)| variable).collect())
+        Ok(self.0.into_iter().map(|(_, variable, _)| variable).collect())
     }
+}
+
+/// An allowed value is never rounded. An integer's open side ends where its field does.
+fn narrow_discrete(
+    variable: &mut Variable,
+    spelling: Spelling,
+    width: usize,
+) -> Result<(), String> {
+    let is_cut = |value: &f64| {
+        let text = spelling.in_field(*value, width);
+        text.len() > width || text.parse() != Ok(*value)
+    };
+    let cut = match discrete::catalogue_of(variable) {
+        Some(values) => values.iter().copied().find(is_cut),
+        None => {
+            let given = [variable.start, variable.lower.ceil(), variable.upper.floor()];
+            // No search gets as far as a wider field's end.
+            if width <= 12 {
+                let largest = |digits: usize| 10_f64.powi(digits as i32) - 1.0;
+                variable.lower = variable.lower.max(0.0 - largest(width - 1));
+                variable.upper = variable.upper.min(largest(width));
+            }
+            given.into_iter().filter(|value| value.is_finite()).find(is_cut)
+        }
+    };
+    cut.map_or(Ok(()), |value| {
+        Err(format!("rule out {}, which it cannot hold", spelling.exact(value)))
+    })
 }
 
 fn narrow(variable: &mut Variable, width: usize) -> Option<()> {
@@ -78,7 +116,7 @@ fn narrow(variable: &mut Variable, width: usize) -> Option<()> {
     is_near.then_some(())
 }
 
-fn variable(entry: Entry) -> Result<Variable> {
+fn variable(entry: Entry, folder: &Path) -> Result<(Variable, Spelling)> {
     let name = entry.key;
     let is_unfit = |c: char| c.is_control() || "{}:\u{fffd}".contains(c);
     if name.is_empty() || name.trim() != name || name.contains(is_unfit) {
@@ -94,9 +132,12 @@ fn variable(entry: Entry) -> Result<Variable> {
             "write `{name} = {{ start = 1, lower = 0, upper = 10 }}`; the bounds are optional"
         )));
     }
-    entry.refuse_later(&["integer", "values"], "discrete parameters")?;
-    let table = entry.table(&["start", "lower", "upper", "scale", "log", "fixed"])?;
-    let mut variable = Variable::new(table.require("start", "start = 1")?.number()?);
+    let keys = ["start", "lower", "upper", "scale", "log", "fixed", "integer", "values", "column"];
+    let table = entry.table(&keys)?;
+    let start = table.require("start", "start = 1")?;
+    let mut variable = Variable::new(start.number()?);
+    let (discrete, spelling) = discrete::read(&table, start, folder)?;
+    variable.discrete = discrete;
     variable.name = Some(name.to_owned());
     variable.lower = table.number("lower")?.unwrap_or(f64::NEG_INFINITY);
     variable.upper = table.number("upper")?.unwrap_or(f64::INFINITY);
@@ -108,7 +149,7 @@ fn variable(entry: Entry) -> Result<Variable> {
     if table.flag("fixed")? == Some(true) {
         (variable.lower, variable.upper) = (variable.start, variable.start);
     }
-    Ok(variable)
+    Ok((variable, spelling))
 }
 
 /// The solver refuses these too, but cannot give the line.
@@ -125,6 +166,6 @@ fn fault(variable: &Variable) -> Option<String> {
     } else if variable.logarithmic == Some(true) && start <= 0.0 {
         Some("`log = true` needs a start above zero".to_owned())
     } else {
-        None
+        discrete::objection(variable, start).map(|why| format!("`start` ({start:?}) {why}"))
     }
 }

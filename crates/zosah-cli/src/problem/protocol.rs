@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use zosah::{EvalId, MAX_RESIDUALS};
+use zosah::EvalId;
 
 use super::{
-    document::{Entry, Table},
+    dakota::{CALIBRATION_TERMS, Dakota},
+    document::Table,
     files::name_inside,
-    outputs::{self, label},
+    nomad::Nomad,
+    outputs::label,
     parameters::Parameters,
 };
-use crate::{scoring::Target, text::suggestion};
+use crate::scoring::Limit;
 
-/// The names of the protocol's own reply among the outputs.
-const OBJECTIVE: &str = "objective";
-const CALIBRATION_TERMS: &str = "calibration_terms";
+/// The name of the protocol's own value among the outputs.
+pub(super) const OBJECTIVE: &str = "objective";
 
 #[derive(Debug)]
 pub enum Protocol {
@@ -27,42 +28,6 @@ pub enum Protocol {
     },
     Dakota(Dakota),
     Nomad(Nomad),
-}
-
-#[derive(Debug)]
-pub struct Dakota {
-    pub aprepro: bool,
-    pub parameters_file: String,
-    pub results_file: String,
-    /// The descriptors of the responses: one objective, or the calibration terms.
-    pub responses: Vec<String>,
-    pub calibration: Option<Calibration>,
-    /// Whether both files' names end in the evaluation's number.
-    pub file_tag: bool,
-    pub analysis_components: Vec<String>,
-}
-
-/// What Dakota's calibration terms should be.
-#[derive(Debug)]
-pub struct Calibration {
-    pub target: Target,
-    pub has_sigma: bool,
-}
-
-#[derive(Debug)]
-pub struct Nomad {
-    pub outputs: Vec<NomadOutput>,
-    /// Whether the reply is on standard output, and not in a file.
-    pub redirection: bool,
-}
-
-/// The words of NOMAD's `BB_OUTPUT_TYPE` that can be honoured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NomadOutput {
-    Objective,
-    /// A point at which this is above zero has no value.
-    Barrier,
-    Ignored,
 }
 
 impl Protocol {
@@ -78,6 +43,10 @@ impl Protocol {
             return Err(entry.mistake(format_args!("give `output` or `{key}`, not both")));
         }
         let protocol = match (top.get("dakota"), top.get("nomad"), get("label").or(get("file"))) {
+            // A vector is read as a named output.
+            (None, None, _) if get("reduce").is_some() => {
+                Self::Plain { uses_stdin, label: None, file: None }
+            }
             (None, None, _) => Self::Plain {
                 uses_stdin,
                 label: get("label").map(label).transpose()?,
@@ -100,6 +69,17 @@ impl Protocol {
             Self::Plain { label: None, file: None, .. } => None,
             Self::Dakota(Dakota { calibration: Some(_), .. }) => Some(CALIBRATION_TERMS),
             _ => Some(OBJECTIVE),
+        }
+    }
+
+    /// The limits on a driver's constraints, each of which is an output.
+    pub fn limits(&self) -> Vec<Limit> {
+        match self {
+            Self::Dakota(dakota) => dakota.constraints.iter().map(|c| c.limit.clone()).collect(),
+            Self::Nomad(nomad) if nomad.has_limits() => {
+                vec![Limit::new(Nomad::CONSTRAINTS, [f64::NEG_INFINITY, 0.0])]
+            }
+            Self::Nomad(_) | Self::Plain { .. } => Vec::new(),
         }
     }
 
@@ -128,147 +108,5 @@ impl Protocol {
             Self::Nomad(_) => Some(Path::new(Nomad::INPUT_FILE)),
         };
         request.into_iter().chain(self.reply_file())
-    }
-}
-
-impl Dakota {
-    /// A file's name in one evaluation. Dakota counts them from 1.
-    pub fn tagged(&self, name: &str, id: EvalId) -> String {
-        if self.file_tag { format!("{name}.{}", id.0 + 1) } else { name.to_owned() }
-    }
-
-    fn read(entry: Entry, parameters: &Parameters, folder: &Path) -> Result<Self> {
-        if let Some(spaced) = parameters.entries().find(|entry| entry.key.contains(' ')) {
-            return Err(spaced.mistake("a Dakota driver cannot read a name with a space: use `_`"));
-        }
-        let table = entry.table(&[
-            "aprepro",
-            "parameters_file",
-            "results_file",
-            "response",
-            "file_tag",
-            "analysis_components",
-            "calibration_terms",
-            "target",
-            "sigma",
-            "weights",
-        ])?;
-        let file = |key, default: &str| -> Result<String> {
-            let Some(entry) = table.get(key) else { return Ok(default.to_owned()) };
-            Ok(name_inside(entry.text()?, entry)?.display().to_string())
-        };
-        let responses = responses(&table)?;
-        let dakota = Self {
-            aprepro: table.flag("aprepro")?.unwrap_or(false),
-            parameters_file: file("parameters_file", "params.in")?,
-            results_file: file("results_file", "results.out")?,
-            calibration: Calibration::read(&table, responses.len(), folder)?,
-            responses,
-            file_tag: table.flag("file_tag")?.unwrap_or(false),
-            analysis_components: (table.items("analysis_components").into_iter())
-                .map(Entry::text_or_integer)
-                .collect::<Result<_>>()?,
-        };
-        if dakota.parameters_file == dakota.results_file {
-            return Err(entry.mistake("`parameters_file` and `results_file` must differ"));
-        }
-        Ok(dakota)
-    }
-}
-
-/// `calibration_terms` is their descriptors, or their number.
-fn responses(table: &Table) -> Result<Vec<String>> {
-    let Some(terms) = table.get("calibration_terms") else {
-        return Ok(vec![table.text("response")?.unwrap_or("obj_fn").to_owned()]);
-    };
-    if let Some(entry) = table.get("response") {
-        return Err(entry.mistake("give `response` or `calibration_terms`, not both"));
-    }
-    let descriptors = match terms.is_list() {
-        true => terms
-            .items()
-            .into_iter()
-            .map(|item| Ok(item.text()?.to_owned()))
-            .collect::<Result<_>>()?,
-        false => {
-            let count = terms.text_or_integer()?.parse().ok().filter(|&n| n <= MAX_RESIDUALS);
-            Vec::from_iter((1..=count.unwrap_or(0)).map(|term| format!("least_sq_term_{term}")))
-        }
-    };
-    match descriptors.is_empty() {
-        true => Err(terms.mistake(format_args!(
-            "`calibration_terms` must be a number from 1 to {MAX_RESIDUALS}, or a list of names"
-        ))),
-        false => Ok(descriptors),
-    }
-}
-
-impl Calibration {
-    fn read(table: &Table, terms: usize, folder: &Path) -> Result<Option<Self>> {
-        let [target, sigma, weights] = ["target", "sigma", "weights"].map(|key| table.get(key));
-        if table.get("calibration_terms").is_none() {
-            let Some(entry) = target.or(sigma).or(weights) else { return Ok(None) };
-            return Err(entry.mistake(format_args!("`{}` needs `calibration_terms`", entry.key)));
-        }
-        let mut wanted = outputs::target(CALIBRATION_TERMS, table, folder)?;
-        if let Some(entry) = weights {
-            // Dakota minimises Σ w r², so each weight stands for an error of 1 / √w.
-            let weights = entry.items().into_iter().map(|item| Ok(item.number()?.sqrt().recip()));
-            wanted.sigma = weights.collect::<Result<_>>()?;
-            if sigma.is_some() || !wanted.sigma.iter().all(|error| error.is_normal()) {
-                return Err(entry.mistake("`weights` must be above zero, and come without `sigma`"));
-            }
-        }
-        for (entry, count) in
-            [(target, wanted.values.len()), (sigma.or(weights), wanted.sigma.len())]
-        {
-            if let Some(entry) = entry.filter(|_| count != 1 && count != terms) {
-                let key = entry.key;
-                return Err(
-                    entry.mistake(format_args!("`{key}` has {count} numbers for {terms} terms"))
-                );
-            }
-        }
-        Ok(Some(Self { target: wanted, has_sigma: sigma.is_some() }))
-    }
-}
-
-impl Nomad {
-    pub const INPUT_FILE: &str = "x.txt";
-    const REPLY_FILE: &str = "x.txt.output";
-
-    fn read(entry: Entry) -> Result<Self> {
-        let table = entry.table(&["outputs", "redirection"])?;
-        let place = table.get("outputs").unwrap_or(entry);
-        let words = table.text("outputs")?.unwrap_or("OBJ").split_whitespace();
-        let outputs: Vec<_> = words
-            .map(NomadOutput::parse)
-            .collect::<Result<_, _>>()
-            .map_err(|why| place.mistake(why))?;
-        if outputs.iter().filter(|&&output| output == NomadOutput::Objective).count() != 1 {
-            return Err(place.mistake("`outputs` needs exactly one `OBJ`: zosah has one objective"));
-        }
-        Ok(Self { outputs, redirection: table.flag("redirection")?.unwrap_or(true) })
-    }
-}
-
-impl NomadOutput {
-    fn parse(word: &str) -> Result<Self, String> {
-        match word.to_uppercase().as_str() {
-            "OBJ" => Ok(Self::Objective),
-            "EB" => Ok(Self::Barrier),
-            "NOTHING" | "EXTRA_O" | "-" | "BBO_UNDEFINED" => Ok(Self::Ignored),
-            "PB" | "CSTR" => Err(format!(
-                "zosah cannot honour `{word}`, a constraint that may be violated on the way: write \
-                 `EB` to reject every point that violates it"
-            )),
-            "CNT_EVAL" => Err(format!(
-                "zosah cannot honour `{word}`, since every evaluation counts: write `NOTHING` for it"
-            )),
-            _ => Err(format!(
-                "unknown output `{word}`: {}",
-                suggestion(word, ["OBJ", "EB", "NOTHING"])
-            )),
-        }
     }
 }

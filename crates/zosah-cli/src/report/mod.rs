@@ -7,6 +7,7 @@ mod convergence;
 mod curves;
 mod failures;
 mod fit;
+mod limits;
 mod page;
 mod parameters;
 mod quadratic;

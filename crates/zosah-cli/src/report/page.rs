@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{convergence, curves, failures, fit, parameters, run::Run, timeline};
+use super::{convergence, curves, failures, fit, limits, parameters, run::Run, timeline};
 use crate::text::{self, number};
 
 impl Run {
@@ -28,6 +28,7 @@ impl Run {
                 body {
                     (self.summary())
                     @if let Some(best) = drawn {
+                        @if let Some(section) = limits::section(self) { (section) }
                         @if let Some(sections) = fit::sections(self, best) { (sections) }
                         (convergence::section(self, best.value))
                         (parameters::section(self, &best.point, best.value))
@@ -62,6 +63,9 @@ impl Run {
                         div { dt { "Mean at the best point" } dd #best { (number::rounded(mean, 6)) " ± " (number::rounded(error, 2)) } }
                     } @else {
                         div { dt { "Best value" } dd #best { (shown(best.map(|best| best.value))) } }
+                    }
+                    @if let Some(best) = best.filter(|_| !self.limits.is_empty()) {
+                        div { dt { "Feasible" } dd #feasible { (if best.violation == 0.0 { "yes" } else { "no" }) } }
                     }
                     div { dt { "First value" } dd { (shown(self.values().next().map(|(_, value)| value))) } }
                     div { dt { "Evaluations" } dd #evaluations { (self.evaluations.len()) } }

@@ -89,6 +89,7 @@ fn sensitivity(run: &Run, rows: &[Row], best: &Point, value: f64) -> Markup {
             h2 { "Sensitivity" }
             p {
                 "The change of the value when one parameter alone moves by 1% of its range, estimated from evaluations that differ in it alone, or from a quadratic through the last ones. "
+                @if !run.limits.is_empty() { "Such a move may break a limit. " }
                 @if columns.is_empty() {
                     "This run has too few of those."
                 } @else {
@@ -146,13 +147,20 @@ impl<'a> Row<'a> {
 
     fn scatter(&self, run: &Run, up: Axis) -> Markup {
         let across = Axis::new(self.ends, [4.0, 296.0], self.is_logarithmic());
-        let pixels = run
-            .values()
-            .map(|(e, value)| (across.pixel(coordinate(&e.point, self.index)), up.pixel(value)));
+        let dots = |is_feasible: bool| {
+            let chosen = run.values().filter(|(e, _)| (run.violation(e) == 0.0) == is_feasible);
+            axis::dots(
+                chosen.map(|(e, value)| {
+                    (across.pixel(coordinate(&e.point, self.index)), up.pixel(value))
+                }),
+                3,
+            )
+        };
         html! {
             svg viewBox="0 0 300 44" role="img" aria-label={ "Value against " (self.parameter.name) } {
                 rect.frame width="300" height="44" rx="3" {}
-                path.dots d=(axis::dots(pixels, 3)) {}
+                @if !run.limits.is_empty() { path.dots.infeasible d=(dots(false)) {} }
+                path.dots d=(dots(true)) {}
                 path.start d={ "M" (across.pixel(self.parameter.start)) " 0v44" } {}
                 path.line d={ "M" (across.pixel(self.best)) " 0v44" } {}
                 @if across.is_logarithmic { text x="294" y="38" text-anchor="end" { "log" } }

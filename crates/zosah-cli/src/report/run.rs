@@ -1,13 +1,15 @@
 //! What the page and the trace are made from.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use zosah::{
-    Evaluation, Goal, Outputs,
-    journal::{Best, Incumbent, Reader, Record},
+    EvalId, Evaluation, Goal, LimitState, Outputs,
+    journal::{self, Best, Incumbent, Reader, Record},
 };
 
 use crate::{
-    run_folder::{self, Manifest, Rescorer, RunFolder},
+    run_folder::{Manifest, Rescorer, RunFolder},
     scoring::{Findings, Scoring, Series},
 };
 
@@ -19,6 +21,10 @@ pub struct Run {
     pub parameters: Vec<Parameter>,
     /// Without their outputs, which may be large.
     pub evaluations: Vec<Evaluation>,
+    /// Those of the evaluations that are not feasible.
+    violations: HashMap<EvalId, f64>,
+    /// How the limits stand at the best point.
+    pub limits: Vec<LimitState>,
     pub findings: Option<Findings>,
     scoring: Option<Scoring>,
 }
@@ -31,6 +37,25 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    /// The ends of a catalogue are its bounds.
+    fn all(names: Vec<String>, call: &journal::Run) -> Vec<Self> {
+        let parameter = |(index, (name, &start))| Self {
+            name,
+            start,
+            lower: call.lower[index],
+            upper: call.upper[index],
+        };
+        let mut all: Vec<_> =
+            names.into_iter().zip(&call.start).enumerate().map(parameter).collect();
+        for (index, values) in &call.catalogues {
+            let Some(Self { lower, upper, .. }) = all.get_mut(*index) else { continue };
+            let bounds = lower.unwrap_or(f64::MIN)..=upper.unwrap_or(f64::MAX);
+            let inside = values.iter().copied().filter(|value| bounds.contains(value));
+            (*lower, *upper) = (inside.clone().reduce(f64::min), inside.reduce(f64::max));
+        }
+        all
+    }
+
     pub fn is_fixed(&self) -> bool {
         self.lower.is_some() && self.lower == self.upper
     }
@@ -55,43 +80,57 @@ impl Run {
         let scoring = folder.scoring()?;
         let rescorer =
             scoring.as_ref().map(|scoring| Rescorer::new(folder, scoring)).transpose()?;
-        let scored = |mut record| {
+        let (mut call, mut plain) = (journal::Run::default(), Vec::new());
+        for record in reader {
+            match record? {
+                // The latest call's goal and bounds hold for all of the evaluations.
+                Record::Run(latest) => call = latest,
+                // Outputs may be large, so those records are read a second time.
+                record => plain.extend(scoring.is_none().then_some(Ok(record))),
+            }
+        }
+        let again = scoring.as_ref().map(|_| Reader::open(folder.journal())).transpose()?;
+
+        let mut goal = rescorer.as_ref().map(|rescorer| rescorer.goal.clone()).unwrap_or_default();
+        goal.maximize = call.maximize;
+        let mut incumbent = Incumbent::with_goal(goal.clone(), &call);
+        let (mut evaluations, mut violations) = (Vec::new(), HashMap::new());
+        for record in plain.into_iter().chain(again.into_iter().flatten()) {
+            let mut record = record?;
             if let (Record::Evaluation(evaluation), Some(rescorer)) = (&mut record, &rescorer) {
                 rescorer.rescore(evaluation);
-                evaluation.outputs = Outputs::new();
             }
-            record
-        };
-        let records: Vec<_> = reader.map(|record| record.map(scored)).collect::<Result<_, _>>()?;
-        // The latest call's goal and bounds hold for all of the evaluations.
-        let call = records.iter().rev().find_map(|record| match record {
-            Record::Run(call) => Some(call.clone()),
-            _ => None,
-        });
-        let call = call.unwrap_or_default();
-        let parameter = |(index, (name, &start))| Parameter {
-            name,
-            start,
-            lower: call.lower[index],
-            upper: call.upper[index],
-        };
-        let parameters = names.into_iter().zip(&call.start).enumerate().map(parameter).collect();
-
-        let mut incumbent = Incumbent::for_run(&call);
-        let evaluation = |record| {
             incumbent.offer(&record);
-            if let Record::Evaluation(evaluation) = record { Some(evaluation) } else { None }
-        };
-        let mut evaluations: Vec<_> = records.into_iter().filter_map(evaluation).collect();
-        evaluations.sort_by_key(|evaluation| evaluation.id);
-        let (goal, mut best) = (Goal::new(call.maximize), incumbent.result().cloned());
-        if let Some(best) = best.as_mut().filter(|_| scoring.is_some()) {
-            let mut all = run_folder::evaluations(folder)?.flatten();
-            let found = all.find(|evaluation| Some(evaluation.id) == best.id);
-            best.outputs = found.map(|evaluation| evaluation.outputs).unwrap_or_default();
+            if let Record::Evaluation(evaluation) = record {
+                let violation =
+                    evaluation.outcome.value().map(|_| goal.violation(&evaluation.outputs));
+                violations.extend(violation.filter(|&by| by > 0.0).map(|by| (evaluation.id, by)));
+                evaluations.push(Evaluation { outputs: Outputs::new(), ..evaluation });
+            }
         }
-        let findings = folder.findings()?;
-        Ok(Self { manifest, goal, best, parameters, evaluations, findings, scoring })
+        evaluations.sort_by_key(|evaluation| evaluation.id);
+
+        let best = incumbent.result().cloned();
+        let mut limits =
+            best.as_ref().map(|best| goal.limit_states(&best.outputs)).unwrap_or_default();
+        manifest.ending.iter().for_each(|ending| ending.complete(&mut limits));
+        let (parameters, findings) = (Parameter::all(names, &call), folder.findings()?);
+        Ok(Self {
+            manifest,
+            goal,
+            best,
+            parameters,
+            evaluations,
+            violations,
+            limits,
+            findings,
+            scoring,
+        })
+    }
+
+    /// How far an evaluation misses its worst limit, or 0.
+    pub fn violation(&self, evaluation: &Evaluation) -> f64 {
+        self.violations.get(&evaluation.id).copied().unwrap_or(0.0)
     }
 
     /// What a fit compares at its best point, and whether the errors are the user's.

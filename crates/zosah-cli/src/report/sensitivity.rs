@@ -32,13 +32,17 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn new(run: &'a Run) -> Self {
-        let mut ranked: Vec<_> =
-            run.values().map(|(evaluation, value)| (&evaluation.point, value)).collect();
-        let early: Vec<_> = ranked.iter().copied().take(256 + 4 * run.parameters.len()).collect();
-        ranked.sort_by(|a, b| run.goal.rank(a.1, b.1));
-        let (first, best) = (early[0].1, ranked[0].1);
-        let near_best = ranked
-            .partition_point(|(_, value)| (value - best).abs() <= 1e-4 * (first - best).abs());
+        let mut all: Vec<_> =
+            run.values().map(|(e, value)| (&e.point, (value, run.violation(e)))).collect();
+        let without_violation = |&(point, (value, _)): &(&'a Point, (f64, f64))| (point, value);
+        let early: Vec<_> =
+            all.iter().map(without_violation).take(256 + 4 * run.parameters.len()).collect();
+        all.sort_by(|a, b| run.goal.rank_scores(a.1, b.1));
+        let (first, (best, least)) = (early[0].1, all[0].1);
+        let near_best = all.iter().take_while(|(_, (value, violation))| {
+            *violation == least && (value - best).abs() <= 1e-4 * (first - best).abs()
+        });
+        let (near_best, ranked) = (near_best.count(), all.iter().map(without_violation).collect());
         Self { early, ranked, near_best }
     }
 

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use zosah::{LimitState, Report};
 
 use crate::{
     problem::Problem,
@@ -19,6 +20,7 @@ const FORMAT: u32 = 1;
 pub(super) const SCORING: &str = "scoring.json";
 pub(super) const RESIDUALS: &str = "residuals.csv";
 pub(super) const FINDINGS: &str = "errors.json";
+pub(super) const LIMITS: &str = "limits.csv";
 
 /// What a run replaces or removes, and so must not find in a folder that is not its own.
 const OWN_NAMES: &[&str] =
@@ -45,6 +47,39 @@ pub struct Manifest {
 pub struct Ending {
     pub stop: String,
     pub message: String,
+    /// The places of the active limits, with their multipliers, and of those in conflict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    active: Vec<(usize, Option<f64>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    conflicting: Vec<usize>,
+}
+
+impl Ending {
+    pub(super) fn of(report: &Report) -> Self {
+        let states = || report.limits.iter().enumerate();
+        let active = states().filter(|(_, state)| state.is_active);
+        Self {
+            stop: report.stop.to_string(),
+            message: report.message.clone(),
+            active: active.map(|(at, state)| (at, state.multiplier)).collect(),
+            conflicting: states()
+                .filter(|(_, state)| state.is_conflicting)
+                .map(|(at, _)| at)
+                .collect(),
+        }
+    }
+
+    /// Adds what the search found out to what the outputs alone show.
+    pub fn complete(&self, states: &mut [LimitState]) {
+        for &(at, multiplier) in &self.active {
+            if let Some(state) = states.get_mut(at) {
+                (state.is_active, state.multiplier) = (true, multiplier);
+            }
+        }
+        for &at in &self.conflicting {
+            states.get_mut(at).into_iter().for_each(|state| state.is_conflicting = true);
+        }
+    }
 }
 
 impl RunFolder {
@@ -91,6 +126,7 @@ impl RunFolder {
         let is_taken = |name: &&&str| self.path.join(name).symlink_metadata().is_ok();
         let of_outputs =
             [SCORING, RESIDUALS, FINDINGS].iter().filter(|_| problem.scoring.is_some());
+        let of_outputs = of_outputs.chain(problem.has_limits().then_some(&LIMITS));
         if let (None, false, Some(name)) =
             (&earlier, self.journal().exists(), OWN_NAMES.iter().chain(of_outputs).find(is_taken))
         {

@@ -18,7 +18,8 @@ pub fn rewrite(folder: &RunFolder, problem: &Problem) -> Result<(EvaluationTable
     let rescorer =
         problem.scoring.as_ref().map(|scoring| Rescorer::new(folder, scoring)).transpose()?;
     let sample = rescorer.as_ref().map(|rescorer| rescorer.sample.clone()).unwrap_or_default();
-    let (mut history, mut values) = (EvaluationTable::create(&draft, problem, &sample)?, 0);
+    let goal = rescorer.as_ref().map_or(&problem.goal, |rescorer| &rescorer.goal);
+    let (mut history, mut values) = (EvaluationTable::create(&draft, problem, goal, &sample)?, 0);
     for evaluation in evaluations(folder)? {
         let mut evaluation = evaluation?;
         values +=

@@ -2,6 +2,7 @@
 
 mod folder;
 mod history;
+mod limits;
 mod rescoring;
 mod residuals;
 mod results;
@@ -9,7 +10,7 @@ mod table;
 
 pub use self::{
     folder::{Manifest, RunFolder},
-    rescoring::{Rescorer, evaluations},
+    rescoring::{Rescorer, goal_of},
     results::{Ended, Results},
-    table::{EvaluationTable, own_column},
+    table::{EvaluationTable, own_column, score_columns},
 };

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use zosah::{
-    Cause, Evaluation, Goal, Outcome, Outputs,
+    Cause, Evaluation, Goal, Limit, Outcome, Outputs,
     journal::{Reader, Record},
 };
 
@@ -11,14 +11,14 @@ use crate::scoring::{Scoring, lengths};
 
 /// Scores evaluations as the solver does.
 pub struct Rescorer {
-    goal: Goal,
+    pub goal: Goal,
     /// The outputs of the first evaluation with a value, whose lengths all others must have.
     pub sample: Outputs,
 }
 
 impl Rescorer {
     pub fn new(folder: &RunFolder, scoring: &Scoring) -> Result<Self> {
-        let (goal, mut first) = (scoring.goal(), None::<Evaluation>);
+        let (goal, mut first) = (goal_of(folder, scoring.goal())?, None::<Evaluation>);
         for evaluation in evaluations(folder)? {
             let evaluation = evaluation?;
             match &first {
@@ -48,6 +48,18 @@ impl Rescorer {
             Ok(score) => Outcome::Value(score.value),
         };
     }
+}
+
+/// The `goal`, with the tolerances of its equalities that the run found last.
+pub fn goal_of(folder: &RunFolder, mut goal: Goal) -> Result<Goal> {
+    if goal.limits().iter().any(Limit::has_equality) {
+        for record in Reader::open(folder.journal())? {
+            if let Record::Tolerate(found) = record? {
+                goal.tolerate(&found.outputs);
+            }
+        }
+    }
+    Ok(goal)
 }
 
 pub fn evaluations(folder: &RunFolder) -> Result<impl Iterator<Item = Result<Evaluation>>> {

@@ -7,11 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use zosah::{EvalId, Progress, Report};
+use zosah::{EvalId, Limit, Progress, Report};
 
 use super::{
-    folder::{Ending, FINDINGS, Manifest, RESIDUALS, RunFolder, SCORING},
-    history, residuals,
+    folder::{Ending, FINDINGS, LIMITS, Manifest, RESIDUALS, RunFolder, SCORING},
+    history, limits, residuals,
     table::{self, EvaluationTable},
 };
 use crate::{
@@ -58,12 +58,15 @@ impl<'a> Results<'a> {
         if let Some(scoring) = &problem.scoring {
             // They may be of other measurements.
             let _ = [FINDINGS, RESIDUALS].map(|name| fs::remove_file(folder.path().join(name)));
+            if folder.scoring().ok().flatten().is_some_and(|earlier| !earlier.limits.is_empty()) {
+                let _ = fs::remove_file(folder.path().join(LIMITS));
+            }
             folder.replace(SCORING, &serde_json::to_vec(scoring)?)?;
         }
 
         let (history, notes) = history::rewrite(folder, problem)?;
 
-        let scratch = Scratch::new(folder.absolute(), problem.maximise);
+        let scratch = Scratch::new(folder.absolute(), problem);
         fs::create_dir_all(scratch.work())?;
         let results = Self {
             folder,
@@ -132,9 +135,15 @@ impl<'a> Results<'a> {
         if let Some(findings) = findings {
             self.folder.replace(FINDINGS, &serde_json::to_vec(findings)?)?;
         }
+        if !report.limits.is_empty() {
+            self.folder.replace(LIMITS, &limits::table(&report.limits)?)?;
+        }
+        if self.problem.goal.limits().iter().any(Limit::has_equality) {
+            // Its violations were measured before the tolerances were known.
+            history::rewrite(self.folder, self.problem)?;
+        }
         self.clear_work();
-        let (stop, message) = (report.stop.to_string(), report.message.clone());
-        self.manifest.ending = Some(Ending { stop, message });
+        self.manifest.ending = Some(Ending::of(report));
         self.folder.write_manifest(&self.manifest)
     }
 
@@ -144,15 +153,27 @@ impl<'a> Results<'a> {
             return Ok(());
         }
         let (x, best) = (progress.x.to_vec(), self.folder.absolute().join("best"));
-        let table = table::best(self.problem, &x, progress.f)?;
-        // After a resume with other measurements, the same point has another value.
-        let point = |table: &[u8]| table[..memchr::memrchr(b',', table).unwrap_or(0)].to_vec();
+        let table = table::best(self.problem, &x, progress.f, progress.violation)?;
+        // After a resume with other measurements or limits, the same point has another score.
+        let point = |table: &[u8]| -> Vec<Option<f64>> {
+            let table = String::from_utf8_lossy(table);
+            let cells = table.lines().nth(1).unwrap_or_default().split(',');
+            cells.take(x.len()).map(|cell| cell.parse().ok()).collect()
+        };
         let old = fs::read(self.folder.best_table()).unwrap_or_default();
         if let Some(scoring) = self.problem.fit()
             && (old != table || !self.folder.path().join(RESIDUALS).exists())
             && let Ok(series) = scoring.compare(progress.outputs)
         {
             self.folder.replace(RESIDUALS, &residuals::table(&series)?)?;
+        }
+        if self.problem.has_limits() {
+            let mut states = self.problem.goal.limit_states(&progress.outputs.to_vec());
+            // The solver knows the tolerances of the equalities.
+            states
+                .iter_mut()
+                .for_each(|state| state.violation = state.violation.min(progress.violation));
+            self.folder.replace(LIMITS, &limits::table(&states)?)?;
         }
         let is_rescored = self.problem.scoring.is_some() && point(&old) == point(&table);
         let id = progress.best_id.unwrap_or(EvalId(0));

@@ -5,13 +5,13 @@ use std::{fs::File, path::Path};
 use anyhow::{Context, Result};
 use csv::Writer;
 use zosah::{
-    Evaluation, Outcome,
+    Evaluation, Goal, Outcome,
     journal::{Output, Outputs},
 };
 
 use crate::{
     problem::Problem,
-    text::{number, points::text_cell},
+    text::{number, points::text_cell, spelling::Spelling},
 };
 
 const OWN_COLUMNS: [&str; 7] =
@@ -25,15 +25,18 @@ const LONGEST: usize = 32;
 
 /// The name of one of zosah's columns. It gives way to a parameter or an output of that name.
 pub fn own_column(name: &str, problem: &Problem) -> String {
+    let limited = problem.goal.limits().iter().map(|limit| &*limit.output);
     let others = problem.names().chain(problem.readings.iter().map(|reading| &*reading.name));
+    let others = others.chain(limited);
     let rivals = others.filter(|other| other.trim_end_matches('_').eq_ignore_ascii_case(name));
     let length = rivals.map(|other| other.len() + 1).max().unwrap_or(0);
     format!("{name:_<length$}")
 }
 
-fn header(problem: &Problem, own: &[&str]) -> Vec<String> {
-    let own = own.iter().map(|name| own_column(name, problem));
-    problem.names().map(text_cell).chain(own).collect()
+/// The columns by which points are ranked: the value and, with limits, the violation.
+pub fn score_columns(problem: &Problem) -> Vec<String> {
+    let names = ["f"].into_iter().chain(problem.has_limits().then_some("violation"));
+    names.map(|name| own_column(name, problem)).collect()
 }
 
 /// The elements of an output that get columns.
@@ -42,23 +45,27 @@ fn elements(output: &Output) -> &[f64] {
 }
 
 /// The whole of `best.csv`.
-pub fn best(problem: &Problem, x: &[f64], f: f64) -> Result<Vec<u8>> {
+pub fn best(problem: &Problem, x: &[f64], f: f64, violation: f64) -> Result<Vec<u8>> {
     let mut writer = Writer::from_writer(Vec::new());
-    writer.write_record(header(problem, &OWN_COLUMNS[..1]))?;
-    writer.write_record(x.iter().copied().chain([f]).map(number::exact))?;
+    writer.write_record(problem.names().map(text_cell).chain(score_columns(problem)))?;
+    let score = [f].into_iter().chain(problem.has_limits().then_some(violation));
+    writer.write_record(problem.spell(x).into_iter().chain(score.map(number::exact)))?;
     Ok(writer.into_inner()?)
 }
 
 /// `history.csv` or `sweep.csv`.
 pub struct EvaluationTable {
     writer: Writer<File>,
+    spellings: Vec<Spelling>,
+    /// The goal, if it has limits.
+    limited: Option<Goal>,
     /// Each output, and how many columns it has.
     widths: Vec<(String, usize)>,
 }
 
 impl EvaluationTable {
     /// The outputs get columns like those of the `sample`.
-    pub fn create(path: &Path, problem: &Problem, sample: &Outputs) -> Result<Self> {
+    pub fn create(path: &Path, problem: &Problem, goal: &Goal, sample: &Outputs) -> Result<Self> {
         let mut writer =
             Writer::from_path(path).with_context(|| format!("cannot write {}", path.display()))?;
         let titles = sample.iter().flat_map(|(name, output)| {
@@ -67,12 +74,15 @@ impl EvaluationTable {
                 _ => text_cell(&format!("{name}[{number}]")),
             })
         });
-        let (mut header, at) =
-            (header(problem, &OWN_COLUMNS), problem.variables.len() + BEFORE_OUTPUTS);
-        header.splice(at..at, titles);
+        let own = OWN_COLUMNS.map(|name| own_column(name, problem));
+        let mut header: Vec<_> = problem.names().map(text_cell).chain(own).collect();
+        let at = problem.variables.len() + BEFORE_OUTPUTS;
+        header.splice(at..at, score_columns(problem).into_iter().skip(1).chain(titles));
         writer.write_record(header)?;
         Ok(Self {
             writer,
+            spellings: problem.spellings.clone(),
+            limited: problem.has_limits().then(|| goal.clone()),
             widths: sample
                 .iter()
                 .map(|(name, output)| (name.clone(), elements(output).len()))
@@ -121,7 +131,12 @@ impl EvaluationTable {
             (0..width).map(move |at| values.get(at).copied().map(number::exact).unwrap_or_default())
         });
         let (before, after) = own.split_at(BEFORE_OUTPUTS);
-        let front = x.iter().copied().map(number::exact).chain(before.iter().cloned());
+        let violation = self.limited.as_ref().map(|goal| match own[0].is_empty() {
+            true => String::new(),
+            false => number::exact(goal.violation(outputs)),
+        });
+        let point = x.iter().zip(&self.spellings).map(|(&x, spelling)| spelling.exact(x));
+        let front = point.chain(before.iter().cloned()).chain(violation);
         Ok(self.writer.write_record(front.chain(cells).chain(after.iter().cloned()))?)
     }
 

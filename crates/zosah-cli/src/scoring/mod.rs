@@ -4,17 +4,20 @@
 mod findings;
 mod fit;
 mod interpolation;
+mod limit;
 mod series;
+pub mod standing;
 
 use serde::{Deserialize, Serialize};
 use zosah::{
-    Fitting, Goal, Loss,
+    Fitting, Goal, Loss, Reduce,
     journal::{Numbers, Output},
 };
 
 pub use self::{
     findings::{Findings, Share, shares},
     fit::{Fit, Measured, column_name},
+    limit::Limit,
     series::{Key, Mismatch, Series},
 };
 use crate::text::counted;
@@ -24,6 +27,11 @@ use crate::text::counted;
 pub struct Scoring {
     /// The output to optimise. Without one, the value is the sum over the residuals.
     pub objective: Option<String>,
+    /// The name of the [`Reduce`] that makes one number of it.
+    #[serde(default)]
+    pub reduce: Option<String>,
+    #[serde(default)]
+    pub limits: Vec<Limit>,
     pub fits: Vec<Fit>,
     pub targets: Vec<Target>,
     /// Whether the user gave a `sigma`. If not, errors are scaled by the residual.
@@ -56,13 +64,19 @@ impl Scoring {
 
     /// The same for the solver. A residual is (simulated − measured) / sigma.
     pub fn goal(&self) -> Goal {
+        let limit = |goal, limit: &Limit| limit.add_to(goal);
+        self.limits.iter().fold(self.goal_without_limits(), limit).count_from_one()
+    }
+
+    fn goal_without_limits(&self) -> Goal {
         let Some(name) = &self.objective else {
             let scoring = self.clone();
             return Goal::default().fitting(self.fitting()).residuals_from(move |outputs| {
                 Ok(scoring.compare(outputs)?.iter().flat_map(Series::residuals).collect())
             });
         };
-        Goal::default().objective(name)
+        let reduce = Reduce::ALL.into_iter().find(|way| Some(way.name()) == self.reduce.as_deref());
+        reduce.into_iter().fold(Goal::default().objective(name), Goal::reduce)
     }
 
     /// Each compared column and each output with a target, in the order of the residuals.

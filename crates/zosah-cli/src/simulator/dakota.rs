@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use zosah::{Cause, EvalId, Outcome};
+use zosah::{Cause, EvalId, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
@@ -21,13 +21,26 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     };
     line(&x.len(), "variables", "DAKOTA_VARS");
     let mut continuous = Vec::new();
-    for (index, name) in problem.names().enumerate() {
-        let whole = problem.fixed_integer(index);
-        line(&whole.map_or_else(|| scientific(x[index]), |whole| whole.to_string()), name, name);
-        continuous.extend(whole.is_none().then_some((index + 1, name)));
+    let names: Vec<_> = problem.names().collect();
+    for (place, index) in (1..).zip(problem.dakota_order()) {
+        let (name, value) = (names[index], x[index]);
+        let is_discrete = problem.variables[index].discrete.is_some();
+        let text = match problem.driver_integer(index, value) {
+            Some(whole) => whole.to_string(),
+            // Dakota's own text, unless that is another number.
+            None if is_discrete && scientific(value, 15).parse() == Ok(value) => {
+                scientific(value, 15)
+            }
+            None => {
+                continuous.extend((!is_discrete).then_some((place, name)));
+                scientific(value, 16)
+            }
+        };
+        line(&text, name, name);
     }
-    line(&options.responses.len(), "functions", "DAKOTA_FNS");
-    for (place, response) in (1..).zip(&options.responses) {
+    let responses = options.descriptors();
+    line(&responses.len(), "functions", "DAKOTA_FNS");
+    for (place, response) in (1..).zip(&responses) {
         let request = format!("ASV_{place}:{response}");
         line(&1, &request, &request);
     }
@@ -47,9 +60,9 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     text
 }
 
-/// As C's `%.16e` prints it: one digit more than Dakota, so that it reads back exactly.
-fn scientific(value: f64) -> String {
-    let text = format!("{value:.16e}");
+/// As C's `%e` prints it. With 16 decimals, one more than Dakota's, it reads back exactly.
+fn scientific(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$e}");
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     format!("{mantissa}e{:+03}", exponent.parse::<i32>().unwrap_or_default())
 }
@@ -68,8 +81,32 @@ fn words(text: &str) -> Result<Vec<String>, Outcome> {
     }
 }
 
-/// So many values, each perhaps with its label.
-pub fn read_terms(text: &str, count: usize) -> Result<Vec<f64>, Outcome> {
+/// The objective or the calibration terms under this `name`, and then the constraints.
+pub fn read_outputs(options: &Dakota, name: &str, text: &str) -> Result<Outputs, Outcome> {
+    let first = (name, options.calibration.as_ref().map(|_| options.responses.len()));
+    let parts = options.constraints.iter().map(|part| (&*part.limit.output, part.count));
+    let parts: Vec<_> = [first].into_iter().chain(parts).collect();
+    let (values, wanted) =
+        (read_values(text)?, parts.iter().map(|(_, n)| n.unwrap_or(1)).sum::<usize>());
+    if values.len() != wanted {
+        let wanted = match options.constraints.is_empty() {
+            true => counted(wanted, "calibration term"),
+            false => format!("{wanted} responses, the constraints included"),
+        };
+        let values = counted(values.len(), "value");
+        return Err(unreadable(format!("the results file holds {values} for {wanted}")));
+    }
+    let mut rest = &values[..];
+    let output = |(name, count): (&str, Option<usize>)| {
+        let own;
+        (own, rest) = rest.split_at(count.unwrap_or(1));
+        (name.to_owned(), if count.is_some() { own.to_vec().into() } else { own[0].into() })
+    };
+    Ok(parts.into_iter().map(output).collect())
+}
+
+/// The values, each perhaps with its label.
+fn read_values(text: &str) -> Result<Vec<f64>, Outcome> {
     let (words, mut values) = (words(text)?, Vec::new());
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
@@ -81,12 +118,6 @@ pub fn read_terms(text: &str, count: usize) -> Result<Vec<f64>, Outcome> {
         }) {
             check_label(word, label).map_err(unreadable)?;
         }
-    }
-    if values.len() != count {
-        let values = counted(values.len(), "value");
-        return Err(unreadable(format!(
-            "the results file holds {values} for {count} calibration terms"
-        )));
     }
     Ok(values)
 }
@@ -104,8 +135,8 @@ pub fn read_results(text: &str) -> Outcome {
     };
     let (first, rest) = (&tokens[0], &tokens[1..]);
     let refusal = if rest.iter().any(|token| number::parse(token).is_some()) {
-        "more than one response. Residuals need `calibration_terms` under [dakota]; zosah can honour \
-         neither constraints nor a second objective"
+        "more than one response. Under [dakota], give the number of `calibration_terms`, \
+         `nonlinear_inequality_constraints` or `nonlinear_equality_constraints`; zosah has one objective"
     } else if rest.len() > 1 {
         "more than one value and its label"
     } else {

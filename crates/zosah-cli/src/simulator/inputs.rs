@@ -13,10 +13,7 @@ use walkdir::{WalkDir, os::unix::FileTypeExt};
 use zosah::EvalId;
 
 use super::{dakota, nomad, process::SPAWNING};
-use crate::{
-    problem::{Nomad, Problem, Protocol, Provided, is_dangling, is_executable},
-    text::number,
-};
+use crate::problem::{Nomad, Problem, Protocol, Provided, is_dangling, is_executable};
 
 /// A file, unlike a pipe, never blocks, and stays with the other inputs of the best point.
 const STDIN_FILE: &str = "zosah-stdin.txt";
@@ -54,8 +51,7 @@ fn hand_over(problem: &Problem, folder: &Folder, x: &[f64], id: EvalId) -> io::R
     let mut command = match &problem.protocol {
         Protocol::Plain { uses_stdin: false, .. } => build(&[]),
         Protocol::Plain { uses_stdin: true, .. } => {
-            let values: Vec<_> = x.iter().copied().map(number::exact).collect();
-            fs::write(folder.0.join(STDIN_FILE), values.join(" ") + "\n")?;
+            fs::write(folder.0.join(STDIN_FILE), problem.spell(x).join(" ") + "\n")?;
             stdin = File::open(folder.0.join(STDIN_FILE))?.into();
             build(&[])
         }

@@ -8,35 +8,52 @@ use crate::{
     text::{number, shortened},
 };
 
+/// What drivers give as the objective of a point that they have not simulated.
+const NO_VALUE: f64 = 1e20;
+
 pub fn input_file(problem: &Problem, x: &[f64]) -> String {
-    let spell = |(index, &value)| {
-        problem.fixed_integer(index).map_or_else(|| number::exact(value), |whole| whole.to_string())
+    let spell = |(index, &value)| match problem.driver_integer(index, value) {
+        Some(whole) => whole.to_string(),
+        None => number::exact(value),
     };
     x.iter().enumerate().map(spell).collect::<Vec<_>>().join(" ") + "\n"
 }
 
-pub fn read_reply(options: &Nomad, text: &str) -> Outcome {
+/// The objective and the constraints.
+pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Vec<f64>), Outcome> {
     let line = text.lines().next().unwrap_or_default();
     let tokens: Vec<_> = line.split_whitespace().collect();
     if tokens.len() != options.outputs.len() {
-        return unreadable(format!(
+        return Err(unreadable(format!(
             "the reply's first line, `{}`, holds {} outputs where `outputs` under [nomad] names {}",
             shortened(line),
             tokens.len(),
             options.outputs.len()
-        ));
+        )));
     }
-    let mut outcome = unreadable("the reply holds no objective");
-    for (place, (token, output)) in (1..).zip(tokens.into_iter().zip(&options.outputs)) {
-        match (output, number::parse(token)) {
-            (NomadOutput::Objective, _) => outcome = read_token(token),
-            (NomadOutput::Ignored, _) | (NomadOutput::Barrier, Some(..=0.0)) => {}
-            (NomadOutput::Barrier, None) => return read_token(token),
-            (NomadOutput::Barrier, Some(_)) => {
-                let detail = format!("output {place}, an `EB` constraint, is violated: {token}");
-                return Outcome::failed(Cause::Error, detail);
+    let mut objective = unreadable("the reply holds no objective");
+    let (mut constraints, mut barrier) = (Vec::new(), None);
+    for (place, (token, &output)) in (1..).zip(tokens.into_iter().zip(&options.outputs)) {
+        match output {
+            NomadOutput::Objective => objective = read_token(token),
+            NomadOutput::Ignored => {}
+            NomadOutput::Constraint | NomadOutput::Barrier => {
+                let value = number::parse(token).ok_or_else(|| read_token(token))?;
+                if output == NomadOutput::Barrier && (value > 0.0 || value.is_nan()) {
+                    barrier.get_or_insert((place, token));
+                }
+                constraints.push(value);
             }
         }
     }
-    outcome
+    let is_simulated = objective.value().is_some_and(|value| value.abs() < NO_VALUE);
+    if let Some((place, token)) = barrier.filter(|_| !(options.has_limits() && is_simulated)) {
+        let advice = match is_simulated {
+            true => ". If the driver's values hold there too, write `PB` for it",
+            false => "",
+        };
+        let detail = format!("output {place}, an `EB` constraint, is violated: {token}{advice}");
+        return Err(Outcome::failed(Cause::Error, detail));
+    }
+    Ok((objective.value().ok_or(objective)?, constraints))
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use zosah::{
     MAX_RESIDUALS, Outcome,
-    journal::{Numbers, Output, Outputs},
+    journal::{Output, Outputs},
 };
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     sources::{LONG, Sources, place},
 };
 use crate::{
-    problem::{Dakota, Form, Protocol, Reading},
+    problem::{Form, Nomad, Protocol, Reading},
     scoring::column_name,
     text::{
         dates::Kind,
@@ -75,20 +75,49 @@ impl<'a> Reader<'a> {
     fn outputs(&mut self) -> Result<Outputs, Outcome> {
         let (problem, mut outputs) = (self.sources.problem, Outputs::new());
         if let Some(name) = problem.protocol.output_name() {
-            let output = match &problem.protocol {
-                Protocol::Dakota(Dakota { calibration: Some(_), responses, .. }) => {
-                    let file = problem.protocol.reply_file_of(self.sources.id);
-                    let text = printable(self.whole(file.as_deref())?.as_bytes());
-                    Output::Vector(Numbers::from_iter(dakota::read_terms(&text, responses.len())?))
-                }
-                _ => self.value().and_then(|v| v.value().map(Output::Number).ok_or(v))?,
-            };
-            outputs.push((name.to_owned(), output));
+            outputs = self.reply(name)?;
         }
         for reading in &problem.readings {
             outputs.push((reading.name.clone(), self.output(reading)?));
         }
         Ok(outputs)
+    }
+
+    /// The protocol's own outputs, of which the first has this `name`.
+    fn reply(&mut self, name: &str) -> Result<Outputs, Outcome> {
+        let protocol = &self.sources.problem.protocol;
+        let file = protocol.reply_file_of(self.sources.id);
+        match protocol {
+            Protocol::Dakota(dakota)
+                if dakota.calibration.is_some() || !dakota.constraints.is_empty() =>
+            {
+                dakota::read_outputs(
+                    dakota,
+                    name,
+                    &printable(self.whole(file.as_deref())?.as_bytes()),
+                )
+            }
+            Protocol::Nomad(options) if options.has_limits() => {
+                let (value, constraints) =
+                    nomad::read_reply(options, &self.first_lines(file.as_deref())?)?;
+                Ok(vec![
+                    (name.into(), value.into()),
+                    (Nomad::CONSTRAINTS.into(), constraints.into()),
+                ])
+            }
+            _ => {
+                let outcome = self.value()?;
+                Ok(vec![(name.into(), outcome.value().ok_or(outcome)?.into())])
+            }
+        }
+    }
+
+    /// The start of a reply, whose first line is noted.
+    fn first_lines(&mut self, file: Option<&Path>) -> Result<String, Outcome> {
+        let text = printable(self.sources.get(file)?.start.as_bytes());
+        let first = (1..).zip(text.lines().map(str::trim)).find(|(_, line)| !line.is_empty());
+        self.note(file, None).source.extend(first.map(|(number, line)| (number, shortened(line))));
+        Ok(text)
     }
 
     /// The one value of the protocol.
@@ -99,12 +128,10 @@ impl<'a> Reader<'a> {
         if let Protocol::Plain { label: Some(label), .. } = protocol {
             return Ok(read_token(&self.word_after(label, file, None)?));
         }
-        let text = printable(self.sources.get(file)?.start.as_bytes());
-        let first = (1..).zip(text.lines().map(str::trim)).find(|(_, line)| !line.is_empty());
-        self.note(file, None).source.extend(first.map(|(number, line)| (number, shortened(line))));
+        let text = self.first_lines(file)?;
         Ok(match (protocol, text.trim()) {
             (Protocol::Dakota(_), _) => dakota::read_results(&text),
-            (Protocol::Nomad(options), _) => nomad::read_reply(options, &text),
+            (Protocol::Nomad(options), _) => Outcome::Value(nomad::read_reply(options, &text)?.0),
             (_, "") => unreadable(format!("{place} is empty")),
             (_, token) if !token.contains(char::is_whitespace) => read_token(token),
             _ => unreadable(format!(

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use zosah::{EvalId, Goal, Outcome};
 
 use super::Finished;
+use crate::problem::Problem;
 
 /// How many folders of failed evaluations are kept: the latest ones.
 const KEPT_FAILURES: usize = 20;
@@ -23,7 +24,8 @@ const KEPT_FAILURES: usize = 20;
 pub struct Scratch {
     work: PathBuf,
     failed: PathBuf,
-    goal: Goal,
+    /// `None` with limits, where only the solver can tell which point is better.
+    goal: Option<Goal>,
     /// The best value on this machine, by the lengths of the outputs: the solver will accept only
     /// one set of those.
     records: Mutex<HashMap<Vec<usize>, f64>>,
@@ -35,7 +37,7 @@ pub struct Scratch {
 
 impl Scratch {
     /// `run_folder` must be absolute, and its `work` folder must exist before any evaluation.
-    pub fn new(run_folder: &Path, maximise: bool) -> Self {
+    pub fn new(run_folder: &Path, problem: &Problem) -> Self {
         let (janitor, unwanted) = mpsc::sync_channel(8);
         // If the thread cannot start, the channel closes and each caller removes its own folder.
         let _ = thread::Builder::new().spawn(move || unwanted.into_iter().for_each(remove));
@@ -43,7 +45,7 @@ impl Scratch {
             janitor,
             work: run_folder.join("work"),
             failed: run_folder.join("failed"),
-            goal: Goal::new(maximise),
+            goal: (!problem.has_limits()).then(|| Goal::new(problem.maximise)),
             records: Mutex::default(),
             seen: Mutex::default(),
         }
@@ -104,9 +106,10 @@ impl Scratch {
     }
 
     fn is_record(&self, value: f64, lengths: Vec<usize>) -> bool {
+        let Some(goal) = &self.goal else { return true };
         let mut records = self.records.lock();
         let record = records.entry(lengths).or_insert(value);
-        let is_record = self.goal.rank(value, *record).is_le();
+        let is_record = goal.rank(value, *record).is_le();
         *record = if is_record { value } else { *record };
         is_record
     }

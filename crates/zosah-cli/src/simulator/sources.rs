@@ -14,11 +14,13 @@ use super::{
     outcome::unreadable,
     output::{Excerpt, Kept},
 };
-use crate::problem::{Dakota, Form, Problem, Protocol};
+use crate::problem::{Form, Problem, Protocol};
 
 /// How much is kept of a text that should be one value, and of one that holds tables or vectors.
 const SHORT: usize = 64 << 10;
 pub const LONG: usize = 256 << 20;
+/// The room for each number of a reply.
+const WORD: usize = 64;
 
 /// An excerpt for all that is read from this `file`, or from standard output.
 pub fn excerpt<'a>(problem: &'a Problem, file: Option<&Path>, id: EvalId) -> Excerpt<'a> {
@@ -26,8 +28,8 @@ pub fn excerpt<'a>(problem: &'a Problem, file: Option<&Path>, id: EvalId) -> Exc
     if problem.protocol.reply_file_of(id).as_deref() == file {
         match &problem.protocol {
             Protocol::Plain { label, .. } => labels.extend(label.as_deref()),
-            Protocol::Dakota(Dakota { calibration: Some(_), .. }) => most = LONG,
-            _ => {}
+            Protocol::Dakota(_) => most = LONG,
+            Protocol::Nomad(nomad) => most += WORD * nomad.outputs.len(),
         }
     }
     for reading in problem.readings.iter().filter(|reading| reading.file.as_deref() == file) {

@@ -1,5 +1,6 @@
 //! Text as people and simulators write it, and as simulators need to read it.
 
+pub mod catalogue;
 mod cells;
 pub mod dates;
 mod decimal;
@@ -9,6 +10,7 @@ pub mod labelled;
 pub mod list;
 pub mod number;
 pub mod points;
+pub mod spelling;
 pub mod table;
 pub mod template;
 pub mod value;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use memchr::{memchr_iter, memchr3, memmem};
 
-use super::{field, number, shortened, suggestion};
+use super::{field, shortened, spelling::Spelling, suggestion};
 
 /// Stands for two opening braces that begin no placeholder.
 const ESCAPE: &str = r#"{{"{{"}}"#;
@@ -14,16 +14,16 @@ pub fn escape(text: &str) -> String {
     text.replace("{{", ESCAPE)
 }
 
-/// The index of each parameter, by name.
+/// The index and the spelling of each parameter, by name.
 pub struct Names<'a> {
     in_order: Vec<&'a str>,
-    indices: HashMap<&'a str, usize>,
+    indices: HashMap<&'a str, (usize, Spelling)>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let in_order: Vec<_> = names.into_iter().collect();
-        Self { indices: in_order.iter().copied().zip(0..).collect(), in_order }
+    pub fn new(names: impl IntoIterator<Item = (&'a str, Spelling)>) -> Self {
+        let (in_order, spellings): (Vec<_>, Vec<_>) = names.into_iter().unzip();
+        Self { indices: in_order.iter().copied().zip((0..).zip(spellings)).collect(), in_order }
     }
 }
 
@@ -41,6 +41,7 @@ pub struct Template {
 pub struct Placeholder {
     pub parameter: usize,
     pub width: Option<usize>,
+    spelling: Spelling,
 }
 
 /// A mistake in a template, and the byte at which it begins.
@@ -107,10 +108,10 @@ impl Template {
     pub fn fill(&self, x: &[f64]) -> Vec<u8> {
         let mut text = Vec::with_capacity(self.literal.len() + 24 * self.placeholders.len());
         let mut done = 0;
-        for &(place, Placeholder { parameter, width }) in &self.placeholders {
+        for &(place, Placeholder { parameter, width, spelling }) in &self.placeholders {
             let value = match width {
-                Some(width) => format!("{:>width$}", field::fit(x[parameter], width)),
-                None => number::exact(x[parameter]),
+                Some(width) => format!("{:>width$}", spelling.in_field(x[parameter], width)),
+                None => spelling.exact(x[parameter]),
             };
             text.extend(&self.literal[done..place]);
             text.extend(value.as_bytes());
@@ -128,8 +129,9 @@ fn placeholder(
     names: &Names,
 ) -> Result<Option<Placeholder>, String> {
     let (name, width) = inside.split_once(':').map_or((inside, None), |(n, w)| (n.trim(), Some(w)));
-    if let (Some(&parameter), true) = (names.indices.get(name), is_closed) {
-        return Ok(Some(Placeholder { parameter, width: width.map(parse_width).transpose()? }));
+    if let (Some(&(parameter, spelling)), true) = (names.indices.get(name), is_closed) {
+        let width = width.map(|width| parse_width(width, spelling)).transpose()?;
+        return Ok(Some(Placeholder { parameter, width, spelling }));
     }
     let first_word = name.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(name);
     let is_a_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
@@ -148,9 +150,11 @@ fn placeholder(
     Err(format!("{advice}\nIf the simulator should see two braces here, write {ESCAPE} for them."))
 }
 
-fn parse_width(text: &str) -> Result<usize, String> {
-    text.trim().parse().ok().filter(|width| field::WIDTHS.contains(width)).ok_or_else(|| {
-        let (text, least, most) = (shortened(text), field::WIDTHS.start(), field::WIDTHS.end());
+fn parse_width(text: &str, spelling: Spelling) -> Result<usize, String> {
+    let (least, most) = field::WIDTHS.into_inner();
+    let least = if spelling == Spelling::Integer { 1 } else { least };
+    text.trim().parse().ok().filter(|width| (least..=most).contains(width)).ok_or_else(|| {
+        let text = shortened(text);
         format!("`{text}` is no field width: give a number of characters from {least} to {most}")
     })
 }
@@ -162,7 +166,8 @@ mod tests {
     use super::*;
 
     fn filled(text: &[u8]) -> Result<Vec<u8>, Mistake> {
-        Ok(Template::parse(text, &Names::new(["a", "gap width"]))?.fill(&[2.0, 3e-8]))
+        let names = Names::new(["a", "gap width"].map(|name| (name, Spelling::Real)));
+        Ok(Template::parse(text, &names)?.fill(&[2.0, 3e-8]))
     }
 
     #[test]

@@ -1,11 +1,14 @@
 //! The `zosah` command, run as a user runs it. These tests need only a shell and awk.
 
 mod before;
+mod discrete;
 mod edits;
 mod fits;
 mod folders;
 mod journal;
 mod labels;
+mod limits;
+mod long_numbers;
 mod measurements;
 mod mistakes;
 #[cfg(feature = "mpi")]

@@ -84,14 +84,6 @@ fn an_old_output_is_never_read_and_never_written_through_a_link() {
 #[test]
 fn what_cannot_be_honoured_is_refused_with_its_line() {
     for (from, to, message) in [
-        (
-            "\"gain =\" }",
-            "\"gain =\", upper = 4 }",
-            "line 9: this release has no limits on outputs",
-        ),
-        ("\"mass\"\n", "\"mass\"\nreduce = 'max'\n", "line 15: this release has no way to reduce"),
-        ("start = 1", "start = 1, integer = true", "no discrete parameters: remove `integer`"),
-        ("start = 1", "start = 1, values = [1, 2]", "no discrete parameters: remove `values`"),
         ("\"mass\"\n", "\"mas\"\n", "there is no output `mas`: did you mean `mass`?"),
         ("output = \"mass\"", "", "there is nothing to optimise"),
         ("\"gain =\" }", "\"gain =\", target = 4 }", "remove `output`"),

@@ -136,9 +136,52 @@ fn a_nomad_driver_runs_unchanged_and_its_barrier_holds() {
 
 #[test]
 fn what_a_nomad_reply_cannot_mean_is_refused_by_name() {
-    once("[nomad]\noutputs = 'OBJ PB'", "").exits(2).says("cannot honour `PB`");
-    once("[nomad]\noutputs = 'OBJ CNT_EVAL'", "").exits(2).says("cannot honour `CNT_EVAL`");
+    once("[nomad]\noutputs = 'OBJ PBB'", "").exits(2).says("did you mean `PB`?");
+    once("[nomad]\noutputs = 'OBJ PB EB'", "echo 1e20 0 1")
+        .exits(1)
+        .says("`EB` constraint, is violated");
     once("[nomad]\noutputs = 'OBJ OBJ'", "").exits(2).says("exactly one `OBJ`");
     once("[nomad]", "echo 12.5 -0.3").exits(1).says("holds 2 outputs");
     once("[nomad]\noutputs = 'OBJ EB'", "echo 12.5 nan").exits(1);
+}
+
+#[test]
+fn mistakes_in_dakotas_constraints_are_named() {
+    let two = "[dakota]\nnonlinear_inequality_constraints = 2";
+    once(two, r#"echo 1 2 > "$2""#).exits(1).says("holds 2 values for 3 responses");
+    once(&format!("{two}\nupper_bounds = [1, 2, 3]"), "").exits(2).says("3 limits for 2");
+    once(&format!("{two}\nlower_bounds = 1"), "").exits(2).says("line 4: the lower limit");
+    once(&format!("{two}\ntargets = 1"), "").exits(2).says("`targets` needs");
+    once("[dakota]\nnonlinear_equality_constraints = ['gap']", "").exits(2).says("`gap` is taken");
+}
+
+#[test]
+fn drivers_get_discrete_values_as_their_protocols_write_them() {
+    let given = |table: &str| {
+        let sandbox = Sandbox::new(&format!(
+            "command = 'driver'\n{table}\n[parameters]
+            area = {{ start = 2.62, values = [2.62, 3] }}
+            teeth = {{ start = 12, values = [12, 16] }}
+            ribs = {{ start = 3, integer = true }}
+            width = {{ start = 2 }}
+            load = {{ start = 0.5, fixed = true }}"
+        ));
+        sandbox.script("driver", r#"awk '{$1 = $1; print}' "$1" > "$LOG""#);
+        sandbox.run("--max-evaluations 1");
+        sandbox.log()
+    };
+    assert_eq!(given("[nomad]"), ["2.62 12 3 2.0 0.5"]);
+    let expected = [
+        "2.0000000000000000e+00 width",
+        "3 ribs",
+        "12 teeth",
+        "2.620000000000000e+00 area",
+        "5.0000000000000000e-01 load",
+        "1 functions",
+        "1 ASV_1:obj_fn",
+        "2 derivative_variables",
+        "1 DVV_1:width",
+        "5 DVV_2:load",
+    ];
+    assert_eq!(given("[dakota]")[1..11], expected);
 }

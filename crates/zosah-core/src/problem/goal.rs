@@ -135,6 +135,12 @@ impl Goal {
         self
     }
 
+    /// Makes labels and messages call the first number of each limit so far `stress[1]`.
+    pub fn count_from_one(mut self) -> Self {
+        self.limits.iter_mut().for_each(|limit| limit.first = 1);
+        self
+    }
+
     /// Takes the tolerances of equalities that a search has found.
     pub fn tolerate(&mut self, tolerances: &Tolerances) {
         for limit in &mut self.limits {

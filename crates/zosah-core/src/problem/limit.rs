@@ -24,6 +24,8 @@ pub struct Limit {
     pub is_each: bool,
     /// What a search has found that the output's digits and slopes allow.
     pub(super) tolerances: Numbers,
+    /// What labels call the output's first number.
+    pub(super) first: usize,
 }
 
 /// One limited number at one point.
@@ -50,12 +52,13 @@ pub struct LimitState {
     pub multiplier: Option<f64>,
     /// Whether it is one of the limits that could not be met together.
     pub is_conflicting: bool,
+    first: usize,
 }
 
 impl LimitState {
     /// `mass`, or `stress[3]`.
     pub fn label(&self) -> String {
-        label(&self.output, self.index)
+        label(&self.output, self.index.map(|index| index + self.first))
     }
 }
 
@@ -72,7 +75,7 @@ pub(crate) fn violation(value: f64, lower: f64, upper: f64, tolerance: f64) -> f
 impl Limit {
     pub(super) fn new(output: String, lower: &[f64], upper: &[f64], is_each: bool) -> Self {
         let (lower, upper) = (lower.to_vec().into(), upper.to_vec().into());
-        Self { output, lower, upper, is_each, tolerances: Numbers::default() }
+        Self { output, lower, upper, is_each, tolerances: Numbers::default(), first: 0 }
     }
 
     /// The lower and the upper end for the number at `index`.
@@ -107,7 +110,7 @@ impl Limit {
             let (lower, upper) = self.ends(index);
             LimitState {
                 output: self.output.clone(),
-                index: self.index(index, values.len()),
+                index: self.index(index, values.len()).map(|_| index),
                 value,
                 lower,
                 upper,
@@ -116,13 +119,14 @@ impl Limit {
                 is_active: lower == upper || value == lower || value == upper,
                 multiplier: None,
                 is_conflicting: false,
+                first: self.first,
             }
         })
     }
 
     /// The index by which messages call a number of an output of this `length`.
     pub(crate) fn index(&self, index: usize, length: usize) -> Option<usize> {
-        (self.is_each || length > 1).then_some(index)
+        (self.is_each || length > 1).then_some(index + self.first)
     }
 
     pub(super) fn check(&self) -> Result<(), InvalidInput> {

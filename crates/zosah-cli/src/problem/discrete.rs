@@ -1,0 +1,94 @@
+//! The keys `integer`, `values` and `column` of a parameter.
+
+use std::path::Path;
+
+use anyhow::Result;
+use zosah::{Discrete, Variable};
+
+use super::{
+    document::{Entry, Table},
+    files::existing,
+};
+use crate::text::{self, catalogue, number, spelling::Spelling};
+
+/// The values that a parameter may take, in rising order, and how they are written.
+pub(super) fn read(
+    table: &Table,
+    start: Entry,
+    folder: &Path,
+) -> Result<(Option<Discrete>, Spelling)> {
+    let is_integer = table.flag("integer")?;
+    let values = table.get("values");
+    if let Some(column) =
+        table.get("column").filter(|_| values.and_then(Entry::file_name).is_none())
+    {
+        return Err(column.mistake("`column` needs the name of a file under `values`"));
+    }
+    let Some(entry) = values else {
+        return Ok(match is_integer {
+            Some(true) => (Some(Discrete::Integer), Spelling::Integer),
+            _ => (None, Spelling::Real),
+        });
+    };
+    let values = catalogue(entry, table.get("column"), start.number()?, folder)?;
+    let spelling =
+        match (is_integer, values.iter().find(|&&value| !Discrete::Integer.allows(value))) {
+            (Some(true), Some(value)) => Err(entry.mistake(format_args!(
+                "{value:?} among the `values` is no integer: remove it, or remove `integer`"
+            )))?,
+            (Some(true), None) => Spelling::Integer,
+            (None, None) if start.is_integer() => Spelling::Whole,
+            _ => Spelling::Real,
+        };
+    Ok((Some(Discrete::Catalogue(values)), spelling))
+}
+
+fn catalogue(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> Result<Vec<f64>> {
+    let mut values = match entry.file_name() {
+        Some(name) => {
+            let column = column.map(Entry::text_or_integer).transpose()?;
+            let bytes = text::read(&existing(entry, folder)?);
+            let parse = |bytes: Vec<u8>| {
+                catalogue::parse(&String::from_utf8_lossy(&bytes), column.as_deref(), start)
+            };
+            bytes.and_then(parse).map_err(|why| entry.mistake(format_args!("{name}: {why:#}")))?
+        }
+        None => entry.items().into_iter().map(Entry::number).collect::<Result<_>>()?,
+    };
+    if values.is_empty() {
+        return Err(entry.mistake("`values` is empty: list the values that are allowed"));
+    }
+    if !values.iter().all(|value| value.is_finite()) {
+        return Err(entry.mistake("`values` must hold finite numbers"));
+    }
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    Ok(values)
+}
+
+/// The values of a catalogue that lie within the bounds, in rising order.
+pub fn catalogue_of(variable: &Variable) -> Option<&[f64]> {
+    let Some(Discrete::Catalogue(values)) = &variable.discrete else { return None };
+    let values = &values[values.partition_point(|&value| value < variable.lower)..];
+    Some(&values[..values.partition_point(|&value| value <= variable.upper)])
+}
+
+/// The value nearest to `value` that the bounds, and the catalogue or the integers, allow.
+pub fn nearest_allowed(variable: &Variable, value: f64) -> Option<f64> {
+    let &Variable { lower, upper, .. } = variable;
+    match &variable.discrete {
+        Some(discrete) => discrete.nearest(value, lower, upper),
+        None => Some(value.clamp(lower, upper)),
+    }
+}
+
+/// Why a value within the bounds is not allowed, if it is not.
+pub fn objection(variable: &Variable, value: f64) -> Option<String> {
+    let discrete = variable.discrete.as_ref().filter(|discrete| !discrete.allows(value))?;
+    let kind = if *discrete == Discrete::Integer { "an integer" } else { "among its `values`" };
+    let nearest = nearest_allowed(variable, value).map(|nearest| number::rounded(nearest, 17));
+    Some(format!(
+        "is not {kind}{}",
+        nearest.map(|nearest| format!(": the nearest is {nearest}")).unwrap_or_default()
+    ))
+}

@@ -1,0 +1,30 @@
+//! `limits.csv`: how each limited number stands at the best point.
+
+use anyhow::Result;
+use csv::Writer;
+use zosah::LimitState;
+
+use crate::text::{number, points::text_cell};
+
+const HEADER: [&str; 8] =
+    ["name", "value", "lower", "upper", "tolerance", "violation", "status", "multiplier"];
+
+pub fn table(states: &[LimitState]) -> Result<Vec<u8>> {
+    let mut writer = Writer::from_writer(Vec::new());
+    writer.write_record(HEADER)?;
+    let cell = |value: f64| if value.is_finite() { number::exact(value) } else { String::new() };
+    for state in states {
+        let status = match () {
+            () if state.is_conflicting => "conflicting",
+            () if state.violation > 0.0 => "broken",
+            () if state.is_active => "active",
+            () => "slack",
+        };
+        let numbers = [state.value, state.lower, state.upper, state.tolerance, state.violation];
+        let last = [status.to_owned(), state.multiplier.map(cell).unwrap_or_default()];
+        writer.write_record(
+            [text_cell(&state.label())].into_iter().chain(numbers.map(cell)).chain(last),
+        )?;
+    }
+    Ok(writer.into_inner()?)
+}

@@ -1,0 +1,123 @@
+//! Limits on outputs, and `reduce`.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::sandbox::{Running, Sandbox, wait_until};
+
+/// Logs each point, and minimises `f` with the `limits` on the vector `g`, both in x and y.
+fn design(f: &str, g: &str, limits: &str, [x, y]: [f64; 2]) -> Sandbox {
+    Sandbox::new(&format!(
+        r#"command = '''tee -a "$LOG" | awk '{{ OFMT = "%.17g"; x = $1; y = $2; print "f =", {f}; print {g} > "g.txt" }}' '''
+[outputs]
+mass = {{ label = "f =" }}
+g = {{ file = "g.txt", {limits} }}
+[objective]
+output = "mass"
+[parameters]
+x = {{ start = {x:?} }}
+y = {{ start = {y:?} }}
+"#
+    ))
+}
+
+/// The free minimum is the start, which breaks x + y ≤ 2. The answer is 2 at (1, 1).
+fn bowl() -> Sandbox {
+    design("(x-2)^2 + (y-2)^2", "x - y, x + y", "lower = -9, upper = [5, 2]", [2.0, 2.0])
+}
+
+#[test]
+fn the_kept_folder_is_the_results_at_every_budget() {
+    for budget in [1, 4, 7, 12, 20, 200] {
+        let sandbox = bowl();
+        let result = sandbox.run(&format!("-j 3 --max-evaluations {budget}")).exits(0);
+        let kept = sandbox.read("problem.run/best/g.txt");
+        let kept: Vec<f64> = kept.split_whitespace().map(|word| word.parse().unwrap()).collect();
+        assert_eq!(json!(kept), result.json["outputs"]["g"]);
+
+        let history = sandbox.table("problem.run/history.csv");
+        assert_eq!(history[0][..6], ["x", "y", "f", "status", "violation", "mass"]);
+        let score = |row: &Vec<String>| [4, 2].map(|at| row[at].parse::<f64>().unwrap());
+        let best = history[1..].iter().map(score).min_by(|a, b| a.partial_cmp(b).unwrap());
+        assert_eq!(json!(best), json!([result.json["violation"], result.f()]));
+        assert_eq!(sandbox.table("problem.run/best.csv")[0], ["x", "y", "f", "violation"]);
+    }
+}
+
+#[test]
+fn check_and_a_sweep_show_what_is_feasible() {
+    let sandbox = bowl();
+    let broken = "of 2 limits, 1 is broken.\n  g[2] = 4  (broken: 2 above its upper limit of 2)\n";
+    sandbox.zosah("check problem.toml").exits(0).says(broken);
+    sandbox.write("points.csv", "x,y\n2,2\n0,0\n1,0.5\n");
+    let swept = sandbox.zosah("sweep problem.toml points.csv").exits(0);
+    swept.says("2.0,2.0,0.0,ok,2.0,").says("0.0,0.0,8.0,ok,0.0,").says("(0 failed, 2 feasible)");
+    assert_eq!(sandbox.table("problem.run/best.csv")[1], ["1.0", "0.5", "3.25", "0.0"]);
+    assert_eq!(sandbox.read("problem.run/best/g.txt"), "0.5 1.5\n");
+    for (out, flag) in [("a", "--start-from"), ("b", "--evaluations")] {
+        let flags = format!("{flag} problem.run/sweep.csv --out {out} --max-evaluations 1");
+        assert_eq!(sandbox.run(&flags).f(), 3.25);
+    }
+}
+
+#[test]
+fn the_page_of_a_killed_run_takes_no_infeasible_value_for_a_record() {
+    let sandbox = bowl();
+    sandbox.edit("problem.toml", "'''tee", "'''[ $ZOSAH_EVALUATION -lt 3 ] || sleep 60; tee");
+    sandbox.write("points.csv", "x,y\n0,0\n2,2\n1,0.5\n7,7\n");
+    let running = Running::start(&mut sandbox.command("sweep problem.toml points.csv -j 1"));
+    wait_until(|| {
+        sandbox.path("problem.run/history.csv").exists()
+            && sandbox.table("problem.run/history.csv").len() == 4
+    });
+    running.signal(Signal::KILL);
+    running.wait();
+    sandbox.zosah("report problem.run").exits(0);
+    let page = sandbox.read("problem.run/report.html");
+    for text in [r#"id="best">3.25<"#, r#"id="feasible">yes<"#, "0.5 below its upper limit of 2"] {
+        assert!(page.contains(text), "{text}");
+    }
+    assert!(!page.contains("beat the result"));
+}
+
+#[test]
+fn thousands_of_limits_stay_readable() {
+    let outputs =
+        "[outputs]\ng = { upper = 1000.5 }\nmass = { file = 'm' }\n[objective]\noutput = 'mass'";
+    let sandbox = Sandbox::shell("seq 5000; echo 1 > m", outputs, "start = 1");
+    let result = sandbox.zosah("run problem.toml --max-evaluations 1");
+    assert!(result.stdout.lines().count() < 40);
+    result.says("4000 are broken.\n  g[5000] = 5000").says("and 3980 more, in limits.csv");
+    assert_eq!(sandbox.table("problem.run/limits.csv").len(), 5001);
+    sandbox.zosah("report problem.run").exits(0);
+    assert!(sandbox.read("problem.run/report.html").len() < 50_000);
+}
+
+#[test]
+fn limits_for_another_length_fail_the_point() {
+    let sandbox = bowl();
+    sandbox.edit("problem.toml", "[5, 2]", "'upper.txt'");
+    sandbox.write("upper.txt", "\u{feff}Allowed\r\n5\r\n2\r\n1\r\n");
+    sandbox.run("").exits(1).says("`g` has 2 numbers, but there are limits for 3");
+}
+
+#[test]
+fn mistakes_are_refused_with_their_line_before_anything_runs() {
+    for (from, to, message) in [
+        ("-9", "3", "line 4: the lower limit of `g[2]` (3.0) is above its upper limit (2.0)"),
+        ("-9", "[1, 1, 1]", "line 4: `g` has 3 lower limits and 2 upper ones"),
+        ("-9", "nan", "line 4: `lower` must be a number"),
+        ("[5, 2]", "-inf", "line 4: the lower limit of `g`"),
+        ("[5, 2]", "[]", "line 4: `upper` must hold numbers"),
+        ("[5, 2]", "'limits.txt'", "line 4: there is no `limits.txt`"),
+        ("\"f =\" }", "\"f =\", upper = [1, 2] }", "line 3: a `label` gives one number"),
+        ("\"mass\"", "\"mas\"", "line 6: there is no output `mas`: did you mean `mass`?"),
+        ("\"mass\"", "\"mass\"\nreduce = 'max'", "line 7: `reduce` needs a vector"),
+        ("\"mass\"", "\"g\"\nreduce = 'min'", "line 7: `reduce` must be one of `max`, `max_abs`"),
+    ] {
+        let sandbox = bowl();
+        sandbox.edit("problem.toml", from, to);
+        sandbox.run("").exits(2).says(message);
+        assert_eq!(sandbox.list(""), ["problem.toml"]);
+    }
+}

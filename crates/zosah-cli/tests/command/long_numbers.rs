@@ -1,0 +1,32 @@
+//! Simulators that read at most 20 characters of a number.
+
+use crate::sandbox::Sandbox;
+
+const CHOKES: &str =
+    r#"echo {{a}} | awk 'length($1) > 20 { exit 201 } { print ($1 * 1e5 - 3)^2 }'"#;
+
+#[test]
+fn check_points_to_a_field_only_where_numbers_may_grow_long() {
+    for (keys, may_grow) in [
+        ("start = 1e-5", true),
+        ("start = 1, lower = 0.001", true),
+        ("start = 1, lower = 0.01", false),
+        ("start = 1, integer = true", false),
+        ("start = 1, fixed = true", false),
+    ] {
+        let result = Sandbox::shell(CHOKES, "", keys).zosah("check problem.toml").exits(0);
+        assert_eq!(result.stderr.contains("write `{{a:20}}` for `{{a}}`"), may_grow, "{keys}");
+    }
+}
+
+#[test]
+fn a_run_that_fails_on_them_says_what_mends_it() {
+    let sandbox = Sandbox::shell(CHOKES, "", "start = 1e-5");
+    sandbox
+        .run("-j 2 --max-evaluations 30")
+        .says("each point with a long number has failed")
+        .says("{{a:20}}");
+    sandbox.edit("problem.toml", "{{a}}", "{{a:20}}");
+    assert_eq!(sandbox.zosah("check problem.toml").stderr, "");
+    assert_eq!(sandbox.run("-j 2 --out mended").count("failures"), 0);
+}
