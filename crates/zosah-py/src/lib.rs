@@ -1,5 +1,7 @@
 //! `zosah._native`: the solver and the scheduler, for the Python package in `python/zosah`.
 
+#[cfg(feature = "command")]
+mod command;
 mod errors;
 mod fit;
 mod inline;
@@ -15,6 +17,9 @@ use pyo3::prelude::*;
 mod native {
     use pyo3::prelude::*;
 
+    #[cfg(feature = "command")]
+    #[pymodule_export]
+    use crate::command::command;
     #[pymodule_export]
     use crate::{errors::JournalError, run::Run};
 

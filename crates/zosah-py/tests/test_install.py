@@ -1,6 +1,8 @@
 """Installs as a user would, outside the checkout. These build the package: pytest -m install"""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,12 +18,31 @@ assert zosah.__file__.startswith(os.getcwd())
 assert {"py.typed", "_native.pyi"} <= set(os.listdir(zosah.__path__[0]))
 assert abs(zosah.minimize(lambda x: (x[0] - 3) ** 2, [0], workers=2).x[0] - 3) < 1e-3
 """
+# The fit of examples/cooling/fit.toml, with the same simulator.
+FIT = """
+import json, subprocess, numpy as np, zosah
+minutes, measured = np.loadtxt("cooling/measured.csv", delimiter=",", skiprows=1).T
+names = "convection", "evaporation", "steepness", "room"
+
+def simulate(minutes, *constants):
+    deck = "".join(f"{name} = {value}\\n" for name, value in zip(names, constants))
+    table = subprocess.check_output(["awk", "-f", "cooling/tea.awk"], input=deck, text=True)
+    return np.interp(minutes, *np.loadtxt(table.splitlines()[1:], delimiter=",").T)
+
+bounds = [0.001, 0, 5, 5], [0.2, 0.2, 40, 35]
+x, covariance = zosah.curve_fit(
+    simulate, minutes, measured, [0.05, 0.01, 20, 15], 0.2, True, bounds=bounds, workers=2, width=5
+)
+errors = np.sqrt(np.diag(covariance))
+print(json.dumps({"x": dict(zip(names, x)), "standard_errors": dict(zip(names, errors))}))
+"""
 
 
 def run(*command, cwd):
     # An unoptimised build beside the checkout's own spares compiling the dependencies again.
     quick = {"CARGO_TARGET_DIR": str(CHECKOUT / "target"), "MATURIN_PEP517_ARGS": "--profile dev"}
-    subprocess.run(command, cwd=cwd, env=os.environ | quick | {"PYTHONPATH": ""}, check=True)
+    environment = os.environ | quick | {"PYTHONPATH": ""}
+    return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
 
 
 def install_and_minimise(requirement, folder):
@@ -30,12 +51,21 @@ def install_and_minimise(requirement, folder):
     pip = (sys.executable, "-m", "pip", "--python", python)
     run(*pip, "install", "--quiet", "--no-compile", requirement, cwd=folder)
     run(python, "-c", PROGRAM, cwd=folder)
+    assert run(python.with_name("zosah"), "--version", cwd=folder).startswith("zosah ")
 
 
 def test_from_a_wheel(tmp_path):
     run(sys.executable, "-m", "maturin", "build", "--quiet", "--out", tmp_path, cwd=CHECKOUT)
     (wheel,) = tmp_path.glob("zosah-*-abi3-*.whl")
     install_and_minimise(wheel, tmp_path)
+    shutil.copytree(
+        CHECKOUT / "examples/cooling", tmp_path / "cooling", ignore=shutil.ignore_patterns("*.run")
+    )
+    for command in ["python", "-c", FIT], ["zosah", "run", "cooling/fit.toml", "-j", "5", "--json"]:
+        fit = json.loads(run(tmp_path / "venv/bin" / command[0], *command[1:], cwd=tmp_path))
+        for name, value, error in ("convection", 0.0197, 0.0018), ("room", 20.4, 1.6):
+            assert fit["x"][name] == pytest.approx(value, abs=error / 10)
+            assert fit["standard_errors"][name] == pytest.approx(error, rel=0.1)
 
 
 def test_from_a_git_url(tmp_path):

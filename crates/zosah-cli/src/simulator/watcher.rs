@@ -7,12 +7,14 @@
 
 use std::{
     collections::HashSet,
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     io::{self, BufRead, Write},
     os::unix::process::CommandExt,
     path::PathBuf,
     process::{self, Child, Command, Stdio},
-    sync::Arc,
+    sync::{Arc, OnceLock},
     thread,
     time::{Duration, Instant, SystemTime},
 };
@@ -29,6 +31,39 @@ pub const GRACE: Duration = Duration::from_secs(1);
 /// The watcher's name lacks "zosah", so that it survives `killall -9 zosah`.
 const NAME: &str = "simulator-watcher";
 
+static HOST: OnceLock<Host> = OnceLock::new();
+
+/// How to start the command once more, where it is a library inside another program.
+pub struct Host {
+    /// That program.
+    pub program: PathBuf,
+    /// Its first arguments. It must pass the further ones to [`main`](crate::main).
+    pub arguments: Vec<OsString>,
+    /// What it needs in its environment.
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+impl Host {
+    pub(crate) fn starts_watchers(self) {
+        HOST.get_or_init(|| self);
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        // An interpreter would take files of the user's folder for its own modules.
+        command.current_dir("/").envs(self.environment.clone()).args(&self.arguments).arg(NAME);
+        command
+    }
+}
+
+fn this_program() -> io::Result<Command> {
+    let program =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
+    let mut command = Command::new(program);
+    command.arg0(NAME);
+    Ok(command)
+}
+
 /// zosah's end of the watcher.
 pub struct Watcher {
     child: Child,
@@ -39,13 +74,8 @@ impl Watcher {
     pub fn start() -> io::Result<Self> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let run_tag = format!("{}-{}/", process::id(), now.as_nanos());
-        let program = if cfg!(target_os = "linux") {
-            PathBuf::from("/proc/self/exe")
-        } else {
-            env::current_exe()?
-        };
-        let mut command = Command::new(program);
-        command.arg0(NAME).arg(&run_tag).process_group(0);
+        let mut command = HOST.get().map_or_else(this_program, |host| Ok(host.command()))?;
+        command.arg(&run_tag).process_group(0);
         let child =
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { child, run_tag })
@@ -81,8 +111,8 @@ impl Drop for Watcher {
 }
 
 /// If this process was started as the watcher, does its work and returns true.
-pub fn serve_if_asked() -> bool {
-    let mut arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+pub fn serve_if_asked(arguments: &[OsString]) -> bool {
+    let mut arguments = arguments.iter().map(|argument| argument.to_string_lossy());
     let (Some(NAME), Some(run_tag)) = (arguments.next().as_deref(), arguments.next()) else {
         return false;
     };

@@ -5,12 +5,15 @@ from typing import Any, final
 from ._objective import Array, Measurements, Outcome
 from ._workers import Worker
 
-__all__ = ["VERSION", "JournalError", "Run", "default_workers", "option_names"]
+__all__ = ["VERSION", "JournalError", "Run", "command", "default_workers", "option_names"]
 
 VERSION: str
 
 class JournalError(RuntimeError): ...
 
+def command(
+    arguments: list[str], python: str, first: list[str], environment: list[tuple[str, str]]
+) -> int: ...
 def default_workers() -> int: ...
 def option_names() -> list[str]: ...
 
