@@ -281,14 +281,15 @@ enum zosah_status zosah_set_integer(struct zosah_options *options, const char *n
 enum zosah_status zosah_set_real(struct zosah_options *options, const char *name, double value);
 
 // Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or
-// "classic"), classic.planes ("coordinate" or "orthonormal") or loss ("linear", "soft_l1",
-// "huber", "cauchy" or "arctan").
+// "classic"), classic.planes ("coordinate" or "orthonormal"), loss ("linear", "soft_l1",
+// "huber", "cauchy" or "arctan") or reduce ("max", "max_abs" or "abs_sum").
 enum zosah_status zosah_set_text(struct zosah_options *options,
                                  const char *name,
                                  const char *value);
 
-// Sets lower, upper, scales or logarithmic (0 or 1), with one value for each variable. Or sets
-// known_x (one point after another) and known_f or known_residuals: evaluations already made.
+// Sets lower, upper, scales, logarithmic (0 or 1) or integers (0 or 1), with one value for each
+// variable. Or lower_limits and upper_limits, with one for each limited number. Or known_x (one
+// point after another), known_f or known_residuals, and known_constraints: evaluations already made.
 enum zosah_status zosah_set_array(struct zosah_options *options,
                                   const char *name,
                                   size_t length,

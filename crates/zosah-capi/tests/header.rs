@@ -21,8 +21,8 @@ fn the_header_is_current() {
 #[test]
 fn the_header_and_the_manual_name_every_option() {
     let (header, manual) = (include_str!("../include/zosah.h"), include_str!("../../../docs/c.md"));
-    // No setter takes an array of texts.
-    for name in zosah::Options::names().filter(|&name| name != "names") {
+    // No setter takes an array of texts, or of arrays.
+    for name in zosah::Options::names().filter(|name| !["names", "catalogues"].contains(name)) {
         assert!(header.contains(name), "zosah.h lacks {name}");
         assert!(manual.contains(&format!("`{name}`")), "docs/c.md lacks {name}");
     }

@@ -23,11 +23,11 @@ pub fn vector(array: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
 }
 
 impl Measurements {
-    pub fn set_in(self, options: Options) -> Options {
+    pub fn set_in(self, options: Options, goal: Goal) -> Options {
         // With another number, no journalled point would have a value for a resume to check.
         let options =
             options.fingerprint("the number of measurements", self.values.len().to_string());
-        options.goal(Goal::default().residuals_from(move |outputs| self.residuals(outputs)))
+        options.goal(goal.residuals_from(move |outputs| self.residuals(outputs)))
     }
 
     /// Solves L r = model − measured by forward substitution.

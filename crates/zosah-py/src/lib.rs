@@ -2,6 +2,7 @@
 
 #[cfg(feature = "command")]
 mod command;
+mod design;
 mod errors;
 mod fit;
 mod inline;

@@ -8,7 +8,7 @@ use zosah::{Goal, Progress};
 use crate::{errors::Raised, report};
 
 pub struct Observer<'a> {
-    /// Takes the number of evaluations and the best value.
+    /// Takes the number of evaluations, and the value and the violation of the best point.
     pub on_evaluation: Option<Py<PyAny>>,
     /// Takes the progress as a dictionary, and says whether to stop.
     pub on_step: Option<Py<PyAny>>,
@@ -33,7 +33,7 @@ impl Observer<'_> {
     fn wants_to_stop(&mut self, py: Python<'_>, progress: &Progress) -> PyResult<bool> {
         py.check_signals()?;
         if let Some(on_evaluation) = &self.on_evaluation {
-            on_evaluation.call1(py, (progress.evaluations, progress.f))?;
+            on_evaluation.call1(py, (progress.evaluations, progress.f, progress.violation))?;
         }
         match &self.on_step {
             Some(on_step) if progress.steps > self.steps => {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use numpy::PyReadonlyArray1;
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
@@ -10,7 +9,7 @@ use pyo3::{
 };
 use zosah::{Options, Value};
 
-use crate::errors::exception;
+use crate::{errors::exception, fit::vector};
 
 /// Sets each keyword by its name.
 pub fn set_all(options: &mut Options, keywords: &Bound<'_, PyDict>) -> PyResult<()> {
@@ -24,15 +23,12 @@ pub fn set_all(options: &mut Options, keywords: &Bound<'_, PyDict>) -> PyResult<
 }
 
 fn value_of(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Value> {
-    if let Some(value) = scalar(object) {
+    if let Some(value) = scalar(object).or_else(|| array(object)) {
         return Ok(value);
     }
     let wrong =
         |object: &Bound<'_, PyAny>| PyTypeError::new_err(format!("{name} cannot take {object:?}"));
     let entry = |object: &Bound<'_, PyAny>| scalar(object).ok_or_else(|| wrong(object));
-    if let Ok(array) = object.extract::<PyReadonlyArray1<'_, f64>>() {
-        return Ok(Value::Reals(array.as_array().to_vec()));
-    }
     if let Ok(table) = object.cast::<PyMapping>() {
         let rows = table.keys()?.into_iter().map(|key| {
             Ok((key.extract().map_err(|_| wrong(&key))?, entry(&table.get_item(&key)?)?))
@@ -40,7 +36,12 @@ fn value_of(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Value> {
         return rows.collect::<PyResult<_>>().map(Value::Table);
     }
     let entries = object.try_iter().map_err(|_| wrong(object))?;
+    let entry = |object: &Bound<'_, PyAny>| array(object).map_or_else(|| entry(object), Ok);
     entries.map(|object| entry(&object?)).collect::<PyResult<_>>().map(Value::List)
+}
+
+fn array(object: &Bound<'_, PyAny>) -> Option<Value> {
+    vector(object).ok().map(Value::Reals)
 }
 
 fn scalar(object: &Bound<'_, PyAny>) -> Option<Value> {

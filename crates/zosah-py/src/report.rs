@@ -6,7 +6,7 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::{prelude::*, types::PyDict};
 use zosah::{Evaluation, Goal, Outcome, Point, Progress, Report};
 
-use crate::fit;
+use crate::{design, fit};
 
 macro_rules! dict {
     ($py:expr, $($key:ident: $value:expr),* $(,)?) => {{
@@ -17,7 +17,7 @@ macro_rules! dict {
 }
 
 pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bound<'py, PyDict>> {
-    let history = history(py, &report.history, report.x.len())?;
+    let history = history(py, &report, goal)?;
     let fields = dict!(py,
         message: &report.message,
         success: report.success(),
@@ -40,7 +40,9 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         idle_variables: &report.idle_variables,
         notes: &report.notes,
         history: history,
+        limits: (!goal.limits().is_empty()).then(|| design::limits(py, &report.limits)).transpose()?,
     );
+    design::describe(&fields, &report.outputs, report.violation, goal)?;
     if goal.is_fit() {
         fit::describe(&fields, &report, goal)?;
     }
@@ -61,9 +63,10 @@ pub fn progress<'py>(
         rounds: progress.rounds,
         elapsed: progress.elapsed.as_secs_f64(),
     );
+    let outputs = progress.outputs.to_vec();
+    design::describe(&fields, &outputs, progress.violation, goal)?;
     if goal.is_fit() {
-        let residuals =
-            goal.judge(&progress.outputs.to_vec()).ok().and_then(|score| score.residuals);
+        let residuals = goal.judge(&outputs).ok().and_then(|score| score.residuals);
         fields.set_item("residuals", PyArray1::from_slice(py, &residuals.unwrap_or_default()))?;
         fields.set_item("cost", progress.f / 2.0)?;
     }
@@ -82,11 +85,10 @@ pub fn matrix<'py, 'a>(
     PyArray1::from_vec(py, coordinates).reshape(shape)
 }
 
-fn history<'py>(
-    py: Python<'py>,
-    history: &[Evaluation],
-    dimension: usize,
-) -> PyResult<Bound<'py, PyDict>> {
+fn history<'py>(py: Python<'py>, report: &Report, goal: &Goal) -> PyResult<Bound<'py, PyDict>> {
+    let (history, dimension) = (&report.history, report.x.len());
+    let vector = |entry: &Evaluation| design::vector_of(&entry.outputs).map(Vec::from);
+    let limited = |entry: &Evaluation| design::limited(&entry.outputs, goal);
     let counts = |of: fn(&Evaluation) -> i64| PyArray1::from_iter(py, history.iter().map(of));
     let reals = |of: fn(&Evaluation) -> f64| PyArray1::from_iter(py, history.iter().map(of));
     let errors = history.iter().enumerate().filter_map(|(row, entry)| match &entry.outcome {
@@ -96,7 +98,9 @@ fn history<'py>(
     Ok(dict!(py,
         x: matrix(py, history.iter().map(|entry| &entry.point), dimension)?,
         fun: reals(|entry| entry.outcome.value().unwrap_or(f64::NAN)),
-        outputs: outputs(py, history)?,
+        outputs: rows(py, history, vector)?,
+        constraints: rows(py, history, limited)?,
+        violation: PyArray1::from_slice(py, &report.history_violations),
         step: counts(|entry| entry.step as i64),
         round: counts(|entry| entry.round as i64),
         worker: counts(|entry| entry.worker.map_or(-1, |worker| worker as i64)),
@@ -106,18 +110,16 @@ fn history<'py>(
     ))
 }
 
-/// The vector of each evaluation, one a row, if they were kept. A row is NaN if it has none.
-fn outputs<'py>(
+/// A vector of each evaluation, one a row, if they were kept. A row is NaN if it has none.
+fn rows<'py>(
     py: Python<'py>,
     history: &[Evaluation],
+    vector: impl Fn(&Evaluation) -> Option<Vec<f64>>,
 ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
-    fn vector(entry: &Evaluation) -> Option<&[f64]> {
-        entry.outputs.first()?.1.numbers()
-    }
     let mut valued = history.iter().filter(|entry| entry.outcome.value().is_some());
-    let Some(first) = valued.find_map(vector) else { return Ok(None) };
-    let none = vec![f64::NAN; first.len()];
-    let row = |entry| vector(entry).filter(|row| row.len() == first.len()).unwrap_or(&none);
-    let rows: Vec<_> = history.iter().map(row).collect();
-    PyArray1::from_vec(py, rows.concat()).reshape([rows.len(), first.len()]).map(Some)
+    let Some(length) = valued.find_map(&vector).map(|row| row.len()) else { return Ok(None) };
+    let row = |entry| vector(entry).filter(|row| row.len() == length);
+    let numbers =
+        history.iter().flat_map(|entry| row(entry).unwrap_or_else(|| vec![f64::NAN; length]));
+    PyArray1::from_iter(py, numbers).reshape([history.len(), length]).map(Some)
 }

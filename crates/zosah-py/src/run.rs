@@ -8,6 +8,7 @@ use pyo3::{prelude::*, types::PyDict};
 use zosah::{Error, EvalId, Goal, Options, Solver, Trace};
 
 use crate::{
+    design::Limit,
     errors::{Raised, exception},
     fit::Measurements,
     inline::Inline,
@@ -17,6 +18,13 @@ use crate::{
 };
 
 type Batch<'py> = (Vec<u64>, Bound<'py, PyArray2<f64>>);
+
+/// What Python states of a goal, beside its keywords.
+#[derive(FromPyObject)]
+struct Scoring {
+    measurements: Option<Measurements>,
+    limits: Vec<Limit>,
+}
 
 /// One run, with its trace. Python's other threads go on while it works.
 #[pyclass(frozen, module = "zosah._native")]
@@ -55,12 +63,15 @@ impl Run {
         keywords: &Bound<'_, PyDict>,
         trace: Option<PathBuf>,
         default_workers: usize,
-        measurements: Option<Measurements>,
+        scoring: Scoring,
+        known: Vec<(Vec<f64>, Answer)>,
     ) -> PyResult<Self> {
-        let mut options = Options::new().default_workers(default_workers);
-        if let Some(measurements) = measurements {
-            options = measurements.set_in(options);
-        }
+        let options = Options::new().default_workers(default_workers).known(known);
+        let goal = scoring.limits.into_iter().fold(Goal::default(), |goal, l| l.added_to(goal));
+        let mut options = match scoring.measurements {
+            Some(measurements) => measurements.set_in(options, goal),
+            None => options.goal(goal),
+        };
         options::set_all(&mut options, keywords)?;
         let trace = trace.map(Trace::create).transpose().map_err(exception)?;
         let solver = py.detach(|| recording(trace.as_ref(), || options.solver(&start)));

@@ -26,6 +26,13 @@ pub enum Answer {
     Vector(#[pyo3(from_py_with = vector)] Vec<f64>),
     Value(f64),
     Failure { crashed: bool, detail: String },
+    Outputs { named: Vec<(String, Numbers)> },
+}
+
+#[derive(FromPyObject)]
+pub enum Numbers {
+    Vector(#[pyo3(from_py_with = vector)] Vec<f64>),
+    One(f64),
 }
 
 impl From<Answer> for Outcome {
@@ -33,6 +40,12 @@ impl From<Answer> for Outcome {
         match answer {
             Answer::Vector(numbers) => numbers.into(),
             Answer::Value(value) => value.into(),
+            Answer::Outputs { named } => {
+                Self::outputs(named.into_iter().map(|(name, numbers)| match numbers {
+                    Numbers::Vector(numbers) => (name, numbers.into()),
+                    Numbers::One(number) => (name, number.into()),
+                }))
+            }
             Answer::Failure { crashed, detail } => {
                 Self::failed(if crashed { Cause::Crash } else { Cause::Error }, detail)
             }

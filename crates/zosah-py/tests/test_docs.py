@@ -42,4 +42,5 @@ def test_every_option_of_the_library_is_typed():
     # Python writes these as `bounds`, `known` and `history`.
     renamed = {"lower", "upper", "known_x", "known_f", "keep_history"}
     renamed |= {"known_residuals", "loss_scale", "absolute_errors"}
+    renamed |= {"lower_limits", "upper_limits", "known_constraints", "integers", "catalogues"}
     assert set(zosah._native.option_names()) - typed == renamed

@@ -36,9 +36,7 @@ def test_options_go_by_either_name():
     assert through_scipy(options={"workers": 2, "threads": True}).width == 2
 
 
-def test_constraints_are_refused_and_derivatives_ignored():
-    with pytest.raises(ValueError, match="constraints"):
-        through_scipy(constraints={"type": "ineq", "fun": sum})
+def test_derivatives_are_ignored():
     with pytest.warns(RuntimeWarning, match="jac"):
         assert through_scipy(jac=optimize.rosen_der).success
 

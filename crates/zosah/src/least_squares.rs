@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Cause, Error, Options, Outcome, Report};
+use crate::{Error, Options, Outcome, Report};
 
 /// Minimises the sum of the squares of `residuals` from `start`, on all cores, and says in
 /// [`Report::uncertainty`] how well each variable is known.
@@ -50,6 +50,7 @@ impl Options {
 }
 
 /// What the closure of a fit may return: a vector, an array, an [`Outcome`], or a `Result` of one.
+/// With [`limits`](Options::limits), it is a pair of the residuals and the limited numbers.
 pub trait Residuals {
     /// The same as an outcome.
     fn into_outcome(self) -> Outcome;
@@ -67,6 +68,12 @@ impl Residuals for Vec<f64> {
     }
 }
 
+impl Residuals for (Vec<f64>, Vec<f64>) {
+    fn into_outcome(self) -> Outcome {
+        self.into()
+    }
+}
+
 impl<const M: usize> Residuals for [f64; M] {
     fn into_outcome(self) -> Outcome {
         self.to_vec().into()
@@ -75,6 +82,6 @@ impl<const M: usize> Residuals for [f64; M] {
 
 impl<R: Residuals, E: fmt::Display> Residuals for Result<R, E> {
     fn into_outcome(self) -> Outcome {
-        self.map_or_else(|error| Outcome::failed(Cause::Error, error.to_string()), R::into_outcome)
+        Outcome::of(self.map(R::into_outcome))
     }
 }

@@ -72,8 +72,8 @@ pub unsafe extern "C" fn zosah_set_real(
 }
 
 /// Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or
-/// "classic"), classic.planes ("coordinate" or "orthonormal") or loss ("linear", "soft_l1",
-/// "huber", "cauchy" or "arctan").
+/// "classic"), classic.planes ("coordinate" or "orthonormal"), loss ("linear", "soft_l1",
+/// "huber", "cauchy" or "arctan") or reduce ("max", "max_abs" or "abs_sum").
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_text(
     options: Option<&mut zosah_options>,
@@ -84,8 +84,9 @@ pub unsafe extern "C" fn zosah_set_text(
     unsafe { set(options, name, |name| c_str(name, value).map(choices::text)) }
 }
 
-/// Sets lower, upper, scales or logarithmic (0 or 1), with one value for each variable. Or sets
-/// known_x (one point after another) and known_f or known_residuals: evaluations already made.
+/// Sets lower, upper, scales, logarithmic (0 or 1) or integers (0 or 1), with one value for each
+/// variable. Or lower_limits and upper_limits, with one for each limited number. Or known_x (one
+/// point after another), known_f or known_residuals, and known_constraints: evaluations already made.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_array(
     options: Option<&mut zosah_options>,

@@ -44,6 +44,11 @@ impl Outcome {
         Self::Outputs(outputs.into_iter().map(|(name, output)| (name.into(), output)).collect())
     }
 
+    /// What a simulation gave, or a failure that keeps its error's text.
+    pub fn of(result: Result<impl Into<Self>, impl fmt::Display>) -> Self {
+        result.map_or_else(|error| Self::failed(Cause::Error, error.to_string()), Into::into)
+    }
+
     /// A failed point.
     pub fn failed(cause: Cause, detail: impl Into<String>) -> Self {
         Self::Failed(Failure::new(cause, detail))
@@ -109,7 +114,7 @@ impl From<(Vec<f64>, Vec<f64>)> for Outcome {
 /// An error is a failure that keeps the error's text.
 impl<E: fmt::Display> From<Result<f64, E>> for Outcome {
     fn from(result: Result<f64, E>) -> Self {
-        result.map_or_else(|error| Self::failed(Cause::Error, error.to_string()), Self::from)
+        Self::of(result)
     }
 }
 

@@ -11,7 +11,7 @@ from ._least_squares import least_squares
 from ._methods import Adaptive, Classic
 from ._minimize import minimize
 from ._native import VERSION, JournalError, default_workers
-from ._result import FitResult, History, Result
+from ._result import FitResult, History, Limits, Result
 from ._solver import Solver
 
 __version__ = VERSION
@@ -21,6 +21,7 @@ __all__ = [
     "FitResult",
     "History",
     "JournalError",
+    "Limits",
     "Options",
     "Result",
     "Solver",

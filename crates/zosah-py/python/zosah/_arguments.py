@@ -5,14 +5,15 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import timedelta
-from typing import Any, Protocol, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._constraints import fingerprint_of
 from ._methods import Adaptive, Classic
 from ._native import Run
-from ._objective import Array, reals
+from ._objective import LIMITED, Array, Constraint, Form, Limit, Outcome, Outputs, Scoring, reals
 
 # A history takes 8 bytes for each coordinate, and a long run has about n² of them or more.
 MOST_VARIABLES_WITH_HISTORY = 200
@@ -20,7 +21,12 @@ MOST_VARIABLES_WITH_HISTORY = 200
 LEAST_STACK = 1 << 20
 
 # What Rust calls the options that have SciPy's names here.
-SCIPY_NAMES = {"f_scale": "loss_scale", "absolute_sigma": "absolute_errors"}
+SCIPY_NAMES = {
+    "f_scale": "loss_scale",
+    "absolute_sigma": "absolute_errors",
+    "integrality": "integers",
+    "values": "catalogues",
+}
 
 Path = str | os.PathLike[str]
 
@@ -44,10 +50,16 @@ class Options(TypedDict, total=False):
         max_time: No evaluation begins after this many seconds.
         max_failures_in_a_row: Stop after so many failed points with no value between them.
         maximize: Seek the greatest value instead.
+        limits: A (low, high) pair for each simulated number that has limits, or one bare pair for
+            all. None is open, and equal ends make an equality. `fun` then returns (f, numbers).
+        reduce: "max", "max_abs" or "abs_sum": `fun` returns a vector, and this is minimised.
+        integrality: Whether a variable takes only whole numbers: one choice, or one for each.
+        values: For each variable, the only values that it may take, or None for any.
         scales: The size of a change that matters: one number, or one for each variable.
         logarithmic: Whether to search in the logarithm: one choice, or one for each variable.
         names: What messages and the journal call the variables.
-        known: Evaluations already made, as (points, values). The search starts from the best.
+        known: Evaluations already made, as (points, values) or (points, values, constraints). The
+            search starts from the best.
             If the objective has another value there, they are set aside with a note.
         fingerprint: What decides the values, as {part: version}. Another journal is refused.
         trust_journal: Resume without evaluating the best journalled point again.
@@ -71,10 +83,14 @@ class Options(TypedDict, total=False):
     max_time: float | timedelta | None
     max_failures_in_a_row: int | None
     maximize: bool | None
+    limits: Bounds | tuple[float | None, float | None]
+    reduce: Literal["max", "max_abs", "abs_sum"] | None
+    integrality: ArrayLike | None
+    values: Iterable[Iterable[float] | None] | None
     scales: float | Sequence[float | None] | Array | None
     logarithmic: bool | Sequence[bool | None] | None
     names: Sequence[str] | None
-    known: tuple[ArrayLike, ArrayLike] | None
+    known: tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, ArrayLike] | None
     fingerprint: Mapping[str, str] | None
     trust_journal: bool | None
     retry_failed: bool | None
@@ -89,6 +105,11 @@ class Options(TypedDict, total=False):
     trace: Path | None
 
 
+def form_of(keywords: Mapping[str, Any]) -> Form:
+    is_vector = bool(keywords.get("residuals")) or keywords.get("reduce") is not None
+    return Form(is_vector, is_pair=keywords.get("limits") is not None)
+
+
 def start_of(x0: ArrayLike) -> Array:
     start = np.atleast_1d(reals(x0, "x0"))
     if start.ndim != 1 or not start.size:
@@ -100,16 +121,35 @@ def start_of(x0: ArrayLike) -> Array:
 
 def ends_of(bounds: Any, n: int) -> tuple[Array, Array]:
     """The lower and the upper bounds. As in SciPy, a lone pair serves every variable."""
-    if hasattr(bounds, "lb"):
-        bounds = zip(np.ravel(bounds.lb), np.ravel(bounds.ub), strict=True)
-    try:
-        pairs = [(end_of(low, -math.inf), end_of(high, math.inf)) for low, high in bounds]
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"bounds must be a (low, high) pair for each variable: {error}") from None
+    pairs = pairs_of(bounds, "bounds must be a (low, high) pair for each variable")
     if len(pairs) not in (1, n):
         raise ValueError(f"bounds has {len(pairs)} entries, but x0 has {n}")
     lower, upper = np.broadcast_to(pairs, (n, 2)).T
     return lower, upper
+
+
+def limits_of(limits: Any) -> list[Limit]:
+    """The limit on the second value of `fun`, if there is one."""
+    if limits is None:
+        return []
+    if hasattr(limits, "lb"):
+        is_bare = np.size(limits.lb) == 1
+    else:
+        limits = list(limits) if np.iterable(limits) else [limits]
+        if is_bare := len(limits) == 2 and not any(map(np.iterable, limits)):
+            limits = [limits]
+    pairs = pairs_of(limits, "limits must be a (low, high) pair for each limited number")
+    lower, upper = np.reshape(pairs, (-1, 2)).T
+    return [Limit(LIMITED, lower, upper, is_each=not is_bare)]
+
+
+def pairs_of(given: Any, rule: str) -> list[tuple[float, float]]:
+    if hasattr(given, "lb"):
+        given = zip(np.ravel(given.lb), np.ravel(given.ub), strict=True)
+    try:
+        return [(end_of(low, -math.inf), end_of(high, math.inf)) for low, high in given]
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{rule}: {error}") from None
 
 
 def end_of(bound: Any, open_end: float) -> float:
@@ -126,25 +166,69 @@ def method_options(method: object) -> dict[str, Any]:
     raise ValueError(f"method must be {choices}, not {method!r}")
 
 
-def known_options(known: Any) -> dict[str, Array]:
-    if isinstance(known, Sequence) and len(known) == 2:
-        points, values = (reals(part, "known") for part in known)
-        if points.ndim == 2 and values.shape == points.shape[:1]:
-            return {"known_x": points.ravel(), "known_f": values}
-        if points.ndim == values.ndim == 2 and len(values) == len(points):
-            return {"known_x": points.ravel(), "known_residuals": values.ravel()}
-    raise ValueError("known must be (points, values), with a row of points for each value")
+def known_of(
+    known: Any, limits: list[Limit], constraints: Sequence[Constraint]
+) -> list[tuple[list[float], Outcome]]:
+    if known is None:
+        return []
+    parts = [reals(part, "known") for part in known] if isinstance(known, Sequence) else []
+    if not (
+        len(parts) in (2, 3)
+        and parts[0].ndim == 2
+        and all(part.ndim in (1, 2) and len(part) == len(parts[0]) for part in parts)
+    ):
+        forms = "(points, values) or (points, values, constraints)"
+        raise ValueError(f"known must be {forms}, with a row of points for each value")
+    points, values = parts[0].tolist(), list(parts[1])
+    if len(parts) == 2 or not points:
+        return list(zip(points, values, strict=True))
+    if not (limits or constraints):
+        raise ValueError("known has constraints, but there are no limits")
+    # Only a call shows how many of the columns belong to each of SciPy's constraints.
+    sizes = [np.size(constraint.call(parts[0][0])) for constraint in constraints]
+    rows = parts[2].reshape(len(points), -1)
+    rest = rows.shape[1] - sum(sizes)
+    wanted = sum(len(limit.lower) if limit.is_each else max(rest, 1) for limit in limits)
+    if rest != wanted:
+        total = wanted + sum(sizes)
+        raise ValueError(f"known has {rows.shape[1]} constraints for each point, and needs {total}")
+    names = [LIMITED] * len(limits) + [constraint.limit.output for constraint in constraints]
+    cuts = np.cumsum([rest] * len(limits) + sizes)[:-1]
+    named = (zip(names, np.split(row, cuts), strict=True) for row in rows)
+    return list(zip(points, map(Outputs.of, values, named), strict=True))
 
 
-def open_run(x0: ArrayLike, default_workers: int, /, **keywords: Any) -> Run:
+def catalogues_of(values: Any) -> list[Array | None]:
+    rule = "values must have a list of numbers, or None, for each variable"
+    if not np.iterable(values) or isinstance(values, Mapping):
+        raise TypeError(f"{rule}, not {values!r:.80}")
+    catalogues: list[Array | None] = []
+    for i, allowed in enumerate(values):
+        if allowed is not None and (not np.iterable(allowed) or isinstance(allowed, str)):
+            raise TypeError(f"{rule}, but values[{i}] is {allowed!r:.80}")
+        catalogues.append(allowed if allowed is None else reals(list(allowed), "values").ravel())
+    return catalogues
+
+
+def open_run(
+    x0: ArrayLike, default_workers: int, constraints: Sequence[Constraint] = (), /, **keywords: Any
+) -> Run:
     """Translates what Python writes in its own way. Rust's table of options takes the rest."""
     start = start_of(x0)
     n = len(start)
     options = method_options(keywords.pop("method"))
     if (bounds := keywords.pop("bounds")) is not None:
         options["lower"], options["upper"] = ends_of(bounds, n)
-    if (known := keywords.pop("known", None)) is not None:
-        options |= known_options(known)
+    limits = limits_of(keywords.pop("limits", None))
+    known = known_of(keywords.pop("known", None), limits, constraints)
+    limits += [constraint.limit for constraint in constraints]
+    if parts := fingerprint_of(constraints):
+        own = keywords.pop("fingerprint", None) or {}
+        options["fingerprint"] = parts | dict(
+            own if isinstance(own, Mapping) else {"fingerprint": own}
+        )
+    if keywords.get("values") is not None:
+        keywords["values"] = catalogues_of(keywords["values"])
     if (history := keywords.pop("history", None)) is None:
         keywords.setdefault("keep_history", n <= MOST_VARIABLES_WITH_HISTORY)
     else:
@@ -152,7 +236,7 @@ def open_run(x0: ArrayLike, default_workers: int, /, **keywords: Any) -> Run:
     for ours, theirs in SCIPY_NAMES.items():
         if ours in keywords:
             options[theirs] = keywords.pop(ours)
-    measurements = keywords.pop("measurements", None)
+    scoring = Scoring(keywords.pop("measurements", None), limits)
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:
@@ -162,7 +246,7 @@ def open_run(x0: ArrayLike, default_workers: int, /, **keywords: Any) -> Run:
     for name in options.keys() & keywords.keys():
         raise TypeError(f"{name} is given twice: once by its name, and once by another argument")
     try:
-        return Run(start.tolist(), options | keywords, trace, default_workers, measurements)
+        return Run(start.tolist(), options | keywords, trace, default_workers, scoring, known)
     except (TypeError, ValueError) as error:
         for ours, theirs in SCIPY_NAMES.items():
             error.args = (str(error).replace(theirs, ours),)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._least_squares import Ends, box_of, least_squares
-from ._objective import Array, Measurements, reals
+from ._objective import Array, Measurements, pair_of, reals
 from ._result import FitResult
 
 # The options of `leastsq` that `least_squares` does not have. They tune parts that zosah lacks.
@@ -24,9 +24,16 @@ class Curve:
 
     f: Callable[..., Any]
     size: int
+    has_limits: bool
 
     def __call__(self, parameters: Array, xdata: Any) -> Any:
         values = self.f(xdata, *parameters)
+        if not self.has_limits:
+            return self._spread(values)
+        values, limited = pair_of(values)
+        return self._spread(values), limited
+
+    def _spread(self, values: Any) -> Any:
         # A constant model may give one number for all.
         return np.repeat(values, self.size) if np.size(values) == 1 else values
 
@@ -87,7 +94,7 @@ def curve_fit(  # type: ignore[misc]
         is_lm = method == "lm" or method is None and np.isinf([lower, upper]).all()
         kwargs.setdefault("max_evaluations" if is_lm else "max_nfev", maxfev)
     fit = least_squares(
-        Curve(f, measured.size),
+        Curve(f, measured.size, has_limits=kwargs.get("limits") is not None),
         default_start(lower, upper) if p0 is None else p0,
         bounds=(lower, upper),
         method="trf" if method is None else method,

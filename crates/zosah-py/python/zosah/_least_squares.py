@@ -27,6 +27,7 @@ STATUS = {
     "interrupted": -2,
     "stalled": -3,
     "unbounded": -4,
+    "infeasible": -5,
 }
 # ρ′ and ρ′ + 2zρ″ of each robust loss ρ(z).
 WEIGHTS: dict[str, Callable[[Array], tuple[Array, Array]]] = {

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Bounds, Options, Path, open_run, start_of
+from ._arguments import Bounds, Options, Path, form_of, open_run, start_of
+from ._constraints import add_scipy_fields, constraints_of
 from ._methods import Method
 from ._native import default_workers
 from ._objective import Failures, Objective
@@ -37,6 +38,7 @@ def minimize(
     method: Method = "adaptive",
     journal: Path | None = None,
     args: Any = (),
+    constraints: Any = (),
     callback: Callable[..., Any] | None = None,
     failures: Failures = (),
     progress: bool | None = None,
@@ -61,6 +63,8 @@ def minimize(
         method: "adaptive", "classic", or an `Adaptive` or `Classic` with options.
         journal: A file that gets each outcome as it arrives. The same call resumes from it.
         args: Further arguments of `fun`.
+        constraints: SciPy's dictionaries, `LinearConstraint` and `NonlinearConstraint`: one or a
+            list. Each is called with `fun`, in its worker. For one simulation, use `limits`.
         callback: Called after each step with the best x, or with a `Result` if its parameter is
             named `intermediate_result`. It stops the run by `StopIteration`, or by returning True.
         failures: Exception types that mark a failed point. Any other is raised again here.
@@ -79,17 +83,20 @@ def minimize(
     fun, x0, bounds, keywords = translated(fun, x0, bounds, keywords)
     progress = keywords.pop("progress")
     on_step = StepObserver(callback, keeps_points=bool(keywords.pop("return_all", False)))
-    objective = Objective.of(fun, args, failures, is_fit=bool(keywords.get("residuals")))
+    constraints = constraints_of(constraints, len(start_of(x0)))
+    objective = Objective.of(fun, args, failures, form_of(keywords), constraints)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
     if callable(workers):
-        run = open_run(x0, default_workers(), **keywords)
+        run = open_run(x0, default_workers(), constraints, **keywords)
         drive = partial(drive_by_map, run, objective, workers)
     else:
         open_worker, count = choose_workers(objective, workers, width, threads)
         inline = count == 1 and not (isinstance(workers, Executor) or pinned or stack_size)
         # Workers that the user did not ask for must not change the width of a resumed run.
         given = None if workers is None else count
-        run = open_run(x0, 1, workers=given, pinned=pinned, stack_size=stack_size, **keywords)
+        run = open_run(
+            x0, 1, constraints, workers=given, pinned=pinned, stack_size=stack_size, **keywords
+        )
         drive = partial(run.drive, open_worker, inline)
     if progress and (advice := run.advice()):
         print(f"zosah: hint: {advice}", file=sys.stderr)
@@ -106,6 +113,7 @@ def minimize(
                 error.result = result_of(run)  # type: ignore[attr-defined]
         raise
     result = result_of(run)
+    add_scipy_fields(result, constraints)
     if on_step.points is not None:
         result["allvecs"] = [start_of(x0), *on_step.points]
     return result

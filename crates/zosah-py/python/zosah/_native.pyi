@@ -2,7 +2,7 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any, final
 
-from ._objective import Array, Measurements, Outcome
+from ._objective import Array, Outcome, Scoring
 from ._workers import Worker
 
 __all__ = ["VERSION", "JournalError", "Run", "command", "default_workers", "option_names"]
@@ -25,7 +25,8 @@ class Run:
         keywords: dict[str, Any],
         trace: str | PathLike[str] | None,
         default_workers: int,
-        measurements: Measurements | None,
+        scoring: Scoring,
+        known: list[tuple[list[float], Outcome]],
     ) -> Run: ...
     def ask(self) -> tuple[list[int], Array] | None: ...
     def tell(self, answers: list[tuple[int, Outcome]]) -> None: ...
@@ -33,7 +34,7 @@ class Run:
         self,
         open: Callable[[], Worker],
         inline: bool,
-        on_evaluation: Callable[[int, float], None] | None,
+        on_evaluation: Callable[[int, float, float], None] | None,
         on_step: Callable[[dict[str, Any]], bool] | None,
     ) -> None: ...
     def advice(self) -> str | None: ...

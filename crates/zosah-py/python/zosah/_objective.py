@@ -29,7 +29,43 @@ class Measurements(NamedTuple):
     below_diagonal: Array
 
 
-Outcome = float | Array | Failure
+class Limit(NamedTuple):
+    """The ends for each number of an output, or one pair for all."""
+
+    output: str
+    lower: Array
+    upper: Array
+    is_each: bool
+
+
+class Scoring(NamedTuple):
+    """What a run compares the outputs with."""
+
+    measurements: Measurements | None
+    limits: list[Limit]
+
+
+class Outputs(NamedTuple):
+    """What one point gave, if that includes limited numbers."""
+
+    named: list[tuple[str, float | Array]]
+
+    @classmethod
+    def of(cls, value: float | Array, limited: Iterable[tuple[str, Array]]) -> "Outputs":
+        return cls([("f" if isinstance(value, float) else "residuals", value), *limited])
+
+
+class Form(NamedTuple):
+    """What `fun` returns: a number or a vector, alone or in a pair with limited numbers."""
+
+    is_vector: bool
+    is_pair: bool
+
+
+# The output that has the numbers of `limits=`.
+LIMITED = "constraints"
+
+Outcome = float | Array | Outputs | Failure
 Failures = type[BaseException] | Iterable[type[BaseException]]
 
 
@@ -66,6 +102,38 @@ def as_value(value: Any, source: str) -> float:
     return float(number)
 
 
+def as_limited(value: Any, source: str) -> Array:
+    """Limited numbers of any shape, in one row."""
+    return as_vector(value if value is None else reals(value, source).ravel(), source)
+
+
+def is_failed(value: float | Array) -> bool:
+    return not np.isfinite(value).all()
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """One of SciPy's: a function of its own, whose numbers have limits."""
+
+    fun: Callable[..., Any]
+    args: tuple[Any, ...]
+    limit: Limit
+    # The numbers that must be within their limits before the objective is called.
+    kept: NDArray[np.bool_]
+
+    def call(self, x: Array) -> Any:
+        return self.fun(x.copy(), *self.args)
+
+    def refusal(self, values: Array) -> Failure | None:
+        name, lower, upper, is_each = self.limit
+        if is_each and len(values) != len(lower):
+            return Failure(False, f"{name} has {len(values)} numbers, and limits for {len(lower)}")
+        for i in np.flatnonzero(self.kept & ~((lower <= values) & (values <= upper))):
+            label = f"{name}[{i}]" if is_each or len(values) > 1 else name
+            return Failure(False, f"{label} = {values[i]} is past a limit that has keep_feasible")
+        return None
+
+
 @dataclass(frozen=True)
 class Objective:
     """What a worker calls, in whichever process it runs."""
@@ -73,11 +141,17 @@ class Objective:
     fun: Callable[..., Any]
     args: tuple[Any, ...]
     failures: tuple[type[BaseException], ...]
-    is_fit: bool
+    form: Form
+    constraints: tuple[Constraint, ...]
 
     @classmethod
     def of(
-        cls, fun: Callable[..., Any], args: Any, failures: Failures, is_fit: bool
+        cls,
+        fun: Callable[..., Any],
+        args: Any,
+        failures: Failures,
+        form: Form,
+        constraints: tuple[Constraint, ...],
     ) -> "Objective":
         """Checks the arguments. Like SciPy, it takes a lone `args` for a tuple of one."""
         if not callable(fun):
@@ -85,13 +159,49 @@ class Objective:
         kinds = tuple(failures) if isinstance(failures, Iterable) else (failures,)
         if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
             raise TypeError(f"failures must be exception types, not {failures!r}")
-        return cls(fun, args if isinstance(args, tuple) else (args,), kinds, is_fit)
+        return cls(fun, args if isinstance(args, tuple) else (args,), kinds, form, constraints)
 
     def __call__(self, x: Array) -> Outcome:
+        found: dict[str, Array] = {}
+        if failure := self._constrain(x, found, kept=True):
+            return failure
+        answer = self._attempt(self.fun, x.copy() if self.constraints else x, *self.args)
+        if isinstance(answer, Failure):
+            return answer
+        if self.form.is_pair:
+            answer, limited = pair_of(answer)
+        value = (as_vector if self.form.is_vector else as_value)(answer, "the value of fun")
+        if not (self.form.is_pair or self.constraints) or is_failed(value):
+            return value
+        if self.form.is_pair:
+            found[LIMITED] = as_limited(limited, "the second value of fun")
+        return self._constrain(x, found, kept=False) or Outputs.of(value, found.items())
+
+    def _constrain(self, x: Array, found: dict[str, Array], kept: bool) -> Failure | None:
+        """Adds the numbers of the constraints that have `keep_feasible`, or of the others."""
+        for constraint in self.constraints:
+            if constraint.kept.any() == kept:
+                if isinstance(answer := self._attempt(constraint.call, x), Failure):
+                    return answer
+                values = as_limited(answer, f"the value of {constraint.limit.output}")
+                if kept and (refusal := constraint.refusal(values)):
+                    return refusal
+                found[constraint.limit.output] = values
+        return None
+
+    def _attempt(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
-            value = self.fun(x, *self.args)
+            return function(*args)
         except KeyboardInterrupt:
             raise
         except self.failures as error:
             return Failure.of(error)
-        return (as_vector if self.is_fit else as_value)(value, "the value of fun")
+
+
+def pair_of(answer: Any) -> tuple[Any, Any]:
+    """The objective's part and the limited numbers. A bare NaN is a failed point."""
+    if isinstance(answer, tuple | list) and len(answer) == 2:
+        return answer[0], answer[1]
+    if isinstance(answer, float | np.floating | np.ndarray) and is_failed(np.asarray(answer)):
+        return np.nan, None
+    raise TypeError(f"with limits, fun must return a pair (f, values), not {answer!r:.80}")

@@ -12,9 +12,27 @@ from ._native import Run
 from ._objective import Array
 
 Stop = Literal[
-    "converged", "good", "target", "budget", "stalled", "unbounded", "time", "interrupted", "failed"
+    "converged",
+    "good",
+    "target",
+    "budget",
+    "stalled",
+    "infeasible",
+    "unbounded",
+    "time",
+    "interrupted",
+    "failed",
 ]
-STATUS = {"budget": 1, "stalled": 2, "unbounded": 3, "time": 4, "interrupted": 5, "failed": 6}
+STATUS = {
+    "budget": 1,
+    "stalled": 2,
+    "unbounded": 3,
+    "time": 4,
+    "interrupted": 5,
+    "failed": 6,
+    "infeasible": 7,
+}
+MOST_LIMITS_SHOWN = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -24,7 +42,9 @@ class History:
     Attributes:
         x: The points.
         fun: Their values. A failed point has NaN.
-        outputs: For a fit, the vector that each point gave. None if they were too long to keep.
+        outputs: For a fit or `reduce`, the vector of each point. None if too long to keep.
+        constraints: The limited numbers of each point. None if there are none, or too many to keep.
+        violation: How far each point misses its worst limit: 0 if it is feasible, NaN if it failed.
         step: The step of the method that asked.
         round: The round to which the evaluation belongs.
         worker: Who ran it, counted from zero; -1 under ask and tell.
@@ -36,6 +56,8 @@ class History:
     x: Array
     fun: Array
     outputs: Array | None
+    constraints: Array | None
+    violation: Array
     step: NDArray[np.int64]
     round: NDArray[np.int64]
     worker: NDArray[np.int64]
@@ -43,11 +65,59 @@ class History:
     duration: Array
     errors: dict[int, str]
 
+    @property
+    def feasible(self) -> NDArray[np.bool_]:
+        """Whether each point has a value and meets every limit."""
+        return np.equal(self.violation, 0)
+
     def __len__(self) -> int:
         return len(self.fun)
 
     def __repr__(self) -> str:
         return f"<History of {len(self)} evaluations>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Limits:
+    """How the result stands against its limits, with an entry for each limited number.
+
+    Attributes:
+        name: What messages call the number.
+        value: What was simulated.
+        lower: The lower end, or −inf.
+        upper: The upper end, or inf.
+        tolerance: How far an equality may be missed. It is 0 for an inequality.
+        violation: How far the limit is missed, or 0 if it holds.
+        multiplier: The change of the best f for a unit rise of the limit. NaN if it is not known.
+        active: Whether the limit holds the result where it is.
+        conflicting: Whether it is one of the limits that could not be met together.
+    """
+
+    name: list[str]
+    value: Array
+    lower: Array
+    upper: Array
+    tolerance: Array
+    violation: Array
+    multiplier: Array
+    active: NDArray[np.bool_]
+    conflicting: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+    def __repr__(self) -> str:
+        shown = np.flatnonzero(self.active | self.conflicting | (self.violation > 0))
+        lines = [f"{len(shown)} of {len(self)} are active or missed"]
+        return "\n".join(lines + [self._line(i) for i in shown[:MOST_LIMITS_SHOWN]])
+
+    def _line(self, i: int) -> str:
+        line = f"{self.name[i]} = {self.value[i]:.8g} in [{self.lower[i]:.8g}, {self.upper[i]:.8g}]"
+        if self.violation[i] > 0:
+            return f"{line}, missed by {self.violation[i]:.3g}"
+        if np.isnan(self.multiplier[i]):
+            return line
+        return f"{line}, multiplier {self.multiplier[i]:.4g}"
 
 
 class Result(dict[str, Any]):
@@ -80,6 +150,11 @@ class Result(dict[str, Any]):
     idle_variables: list[int]
     notes: list[str]
     history: History | None
+    feasible: bool
+    maxcv: float
+    constraints: Array
+    multipliers: Array
+    limits: Limits | None
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -142,4 +217,6 @@ def result_of(run: Run) -> Result:
     history = History(**report["history"])
     was_kept = len(history) > 0 or report["nfev"] == 0
     status = STATUS.get(report["stop"], 0)
-    return as_result(report | {"history": history if was_kept else None, "status": status})
+    limits = report["limits"] and Limits(**report["limits"])
+    report.update(history=history if was_kept else None, status=status, limits=limits)
+    return as_result(report | {"multipliers": limits.multiplier if limits else np.empty(0)})

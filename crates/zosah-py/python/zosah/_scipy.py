@@ -42,10 +42,8 @@ def translated(
 ) -> tuple[Callable[..., Any], ArrayLike, Bounds, dict[str, Any]]:
     """The same arguments as zosah takes them, whether SciPy or the user has made the call."""
     keywords = dict(keywords)
-    # Each of SciPy's drivers passes one of these, even if it is empty.
-    is_from_scipy = "constraints" in keywords or "bracket" in keywords
-    if keywords.pop("constraints", None):
-        raise ValueError("constraints are not supported; only bounds are")
+    # SciPy's `minimize` and `minimize_scalar` pass one of these, even if it is None.
+    is_from_scipy = "hessp" in keywords or "bracket" in keywords
     if x0 is None:
         if "bracket" not in keywords:
             raise TypeError("x0 is missing: it is the point from which the search starts")

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Bounds, Options, Path, open_run
+from ._arguments import Bounds, Options, Path, form_of, open_run
 from ._methods import Method
 from ._native import default_workers
-from ._objective import Array, as_value, as_vector
+from ._objective import LIMITED, Array, Outcome, Outputs, as_limited, as_value, as_vector, is_failed
 from ._result import Result, result_of
 
 if TYPE_CHECKING:
@@ -45,6 +45,10 @@ class Solver:
         journal: Path | None = None,
         **options: Unpack[Options],
     ) -> None:
+        if "constraints" in options:
+            raise TypeError(
+                "a Solver calls no functions: give it limits, and tell it their numbers"
+            )
         self._run = open_run(
             x0,
             default_workers(),
@@ -59,7 +63,7 @@ class Solver:
         self._points: Array = np.empty((0, 0))
         self._awaited: dict[int, int] = {}  # the id of each row that has no value yet
         self._lock = Lock()
-        self._is_fit = bool(options.get("residuals"))
+        self._form = form_of(options)
 
     @property
     def pending(self) -> dict[int, Array]:
@@ -87,19 +91,19 @@ class Solver:
             return self._points.copy()
 
     def tell(
-        self, values: Any, rows: SupportsIndex | Iterable[SupportsIndex] | None = None
+        self,
+        values: Any,
+        rows: SupportsIndex | Iterable[SupportsIndex] | None = None,
+        *,
+        constraints: Any = None,
     ) -> None:
         """Takes the values of the last batch, or of those `rows` of it. NaN is a failed point.
 
-        With `residuals=True`, each point has a row of residuals, and fails if that holds NaN.
+        With `residuals=True` or `reduce`, each point has a row, and fails if that holds NaN.
+        With `limits`, `constraints` has a row of limited numbers for each point.
         With a journal, they are in it when this returns. After a wrong argument, none is taken.
         """
-        numbers: list[float] | list[Array]
-        if self._is_fit:
-            is_lone_row = rows is not None and not np.iterable(rows) and np.ndim(values) == 1
-            numbers = [as_residuals(row) for row in ([values] if is_lone_row else listed(values))]
-        else:
-            numbers = [as_value(value, "each of values") for value in listed(values)]
+        numbers = self._outcomes(values, constraints, rows is not None and not np.iterable(rows))
         with self._lock:
             told = self._check_rows(range(len(self._points)) if rows is None else rows)
             if len(numbers) != len(told):
@@ -122,6 +126,27 @@ class Solver:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _outcomes(self, values: Any, constraints: Any, is_lone: bool) -> Sequence[Outcome]:
+        def by_point(table: Any) -> list[Any]:
+            return [table] if is_lone and np.ndim(table) == 1 else listed(table)
+
+        numbers: Sequence[float | Array]
+        if self._form.is_vector:
+            numbers = [as_residuals(row) for row in by_point(values)]
+        else:
+            numbers = [as_value(value, "each of values") for value in listed(values)]
+        if not self._form.is_pair:
+            if constraints is not None:
+                raise ValueError("constraints can be told only to a Solver that has limits")
+            return numbers
+        if constraints is None:
+            if all(map(is_failed, numbers)):
+                return numbers
+            raise ValueError("with limits, tell needs constraints: a row of numbers for each point")
+        if len(limited := by_point(constraints)) != len(numbers):
+            raise ValueError(f"constraints has {len(limited)} rows, for {len(numbers)} values")
+        return list(map(with_limited, numbers, limited))
+
     def _check_rows(self, rows: Any) -> list[int]:
         if not self._awaited:
             raise ValueError("no values are awaited: ask comes before tell")
@@ -140,8 +165,16 @@ class Solver:
 def as_residuals(row: Any) -> Array:
     vector = as_vector(row, "each row of values")
     if np.ndim(row) == 0 and np.isfinite(vector).all():
-        raise ValueError("with residuals=True, values must have a row of residuals for each point")
+        raise ValueError(
+            "values must have a row of residuals for each point, or of terms to reduce"
+        )
     return vector
+
+
+def with_limited(value: float | Array, row: Any) -> Outcome:
+    if is_failed(value):
+        return value
+    return Outputs.of(value, [(LIMITED, as_limited(row, "each row of constraints"))])
 
 
 def listed(one_or_many: Any) -> list[Any]:

@@ -29,6 +29,8 @@ pub(crate) struct Engine {
     pub history: Option<Vec<Evaluation>>,
     /// Whether the history keeps long outputs too.
     pub keeps_outputs: bool,
+    /// The violation of each evaluation whose limited outputs are too long for the history.
+    pub violations: HashMap<EvalId, f64>,
     /// The points that have failed and have had no value since, if they are to be kept.
     pub failed: Option<HashMap<PointKey, (EvalId, Point)>>,
     /// The iterations that were completed since the owner last took them.
@@ -60,6 +62,7 @@ impl Engine {
             sweep: None,
             history: None,
             keeps_outputs: false,
+            violations: HashMap::new(),
             failed: None,
             iterations: Vec::new(),
             counters: Counters::default(),
@@ -155,6 +158,10 @@ impl Engine {
         if let Some(history) = &mut self.history {
             let mut kept = evaluation.clone();
             kept.outputs.retain(|(_, output)| self.keeps_outputs || output.is_short());
+            let goal = self.incumbent.goal();
+            if goal.violation(&kept.outputs).is_infinite() {
+                self.violations.insert(kept.id, goal.violation(&evaluation.outputs));
+            }
             history.push(kept);
         }
         self.note_failure(evaluation, reply);

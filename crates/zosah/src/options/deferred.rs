@@ -1,7 +1,12 @@
 //! Options that may be set in any order, and mean something only once a run begins.
 
+use std::collections::BTreeMap;
+
 use super::value::PerVariable;
-use crate::{Adaptive, Classic, Error, Method, Outcome, Variable};
+use crate::{Adaptive, Classic, Discrete, Error, Goal, Method, Outcome, Variable};
+
+/// The output that the second part of an objective's pair becomes.
+const CONSTRAINTS: &str = "constraints";
 
 /// What replaces the variables' own settings.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +16,10 @@ pub(super) struct Variables {
     pub scales: Option<PerVariable<f64>>,
     pub logarithmic: Option<PerVariable<bool>>,
     pub names: Option<PerVariable<String>>,
+    pub integers: Option<PerVariable<bool>>,
+    pub catalogues: Option<PerVariable<Vec<f64>>>,
+    /// Catalogues by the index of their variable.
+    pub catalogue_of: BTreeMap<usize, Vec<f64>>,
 }
 
 impl Variables {
@@ -19,7 +28,57 @@ impl Variables {
         fill(variables, self.upper, |variable, upper| variable.upper = upper)?;
         fill(variables, self.scales, |variable, scale| variable.scale = Some(scale))?;
         fill(variables, self.logarithmic, |variable, on| variable.logarithmic = Some(on))?;
-        fill(variables, self.names, |variable, name| variable.name = Some(name))
+        fill(variables, self.names, |variable, name| variable.name = Some(name))?;
+        fill(variables, self.catalogues, set_catalogue)?;
+        for (index, values) in self.catalogue_of {
+            let n = variables.len();
+            let unknown =
+                || format!("a catalogue is for variable number {} of {n}", index as u128 + 1);
+            set_catalogue(variables.get_mut(index).ok_or_else(|| Error::input(unknown()))?, values);
+        }
+        fill(variables, self.integers, set_integer)
+    }
+}
+
+fn set_catalogue(variable: &mut Variable, values: Vec<f64>) {
+    variable.discrete = Some(Discrete::Catalogue(values));
+}
+
+/// An integer with a catalogue takes the whole numbers among its values.
+fn set_integer(variable: &mut Variable, is_integer: bool) {
+    match &mut variable.discrete {
+        Some(Discrete::Catalogue(values)) if is_integer => values.retain(|v| v.fract() == 0.0),
+        Some(Discrete::Catalogue(_)) => {}
+        other => *other = is_integer.then_some(Discrete::Integer),
+    }
+}
+
+/// The limits on the output `constraints`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ends {
+    pub lower: Option<PerVariable<f64>>,
+    pub upper: Option<PerVariable<f64>>,
+}
+
+impl Ends {
+    pub fn added_to(self, goal: Goal) -> Goal {
+        let sides = [(self.lower, f64::NEG_INFINITY), (self.upper, f64::INFINITY)];
+        if sides.iter().all(|(side, _)| side.is_none()) {
+            return goal;
+        }
+        let length = sides.iter().find_map(|(side, _)| match side {
+            Some(PerVariable::Each(_, ends)) => Some(ends.len()),
+            Some(PerVariable::All(_)) | None => None,
+        });
+        let [lower, upper] =
+            sides.map(|(side, open)| match side.unwrap_or(PerVariable::All(open)) {
+                PerVariable::All(end) => vec![end; length.unwrap_or(1)],
+                PerVariable::Each(_, ends) => ends.iter().map(|end| end.unwrap_or(open)).collect(),
+            });
+        match length {
+            Some(_) => goal.limit_each(CONSTRAINTS, &lower, &upper),
+            None => goal.limit(CONSTRAINTS, lower[0], upper[0]),
+        }
     }
 }
 
@@ -45,13 +104,14 @@ fn fill<T: Clone>(
     Ok(())
 }
 
-/// Evaluations already made: the coordinates of one point after another, and their values or
-/// their residuals.
+/// Evaluations already made: the coordinates of one point after another, their values or
+/// their residuals, and their limited numbers.
 #[derive(Clone, Debug, Default)]
 pub(super) struct KnownArrays {
     pub x: Vec<f64>,
     pub f: Vec<f64>,
     pub residuals: Vec<f64>,
+    pub constraints: Vec<f64>,
 }
 
 impl KnownArrays {
@@ -65,18 +125,33 @@ impl KnownArrays {
     }
 
     fn outcomes(&self, points: usize) -> Result<Vec<Outcome>, Error> {
-        match self.residuals.len() {
-            0 => Ok(self.f.iter().map(|&f| f.into()).collect()),
-            _ if !self.f.is_empty() => {
-                Err(Error::input("give known_f or known_residuals, not both"))
-            }
-            all if all.is_multiple_of(points) => {
-                Ok(self.residuals.chunks(all / points).map(|row| row.to_vec().into()).collect())
-            }
-            all => Err(Error::input(format!(
-                "known_residuals: the length is {all}, which {points} points cannot share equally"
-            ))),
+        if !self.f.is_empty() && !self.residuals.is_empty() {
+            return Err(Error::input("give known_f or known_residuals, not both"));
         }
+        let residuals = rows("known_residuals", &self.residuals, points)?.into_iter();
+        let values = self.f.iter().copied();
+        if self.constraints.is_empty() {
+            return Ok(values.map(Outcome::from).chain(residuals.map(Outcome::from)).collect());
+        }
+        // Whether there are `points` of them is checked by the caller.
+        let count = values.len() + residuals.len();
+        let limited = rows("known_constraints", &self.constraints, count)?;
+        Ok(match self.f.is_empty() {
+            true => residuals.zip(limited).map(Outcome::from).collect(),
+            false => values.zip(limited).map(Outcome::from).collect(),
+        })
+    }
+}
+
+fn rows(name: &str, numbers: &[f64], points: usize) -> Result<Vec<Vec<f64>>, Error> {
+    match numbers.len() {
+        0 => Ok(Vec::new()),
+        all if all.is_multiple_of(points) => {
+            Ok(numbers.chunks(all / points).map(Vec::from).collect())
+        }
+        all => Err(Error::input(format!(
+            "{name}: the length is {all}, which {points} points cannot share equally"
+        ))),
     }
 }
 

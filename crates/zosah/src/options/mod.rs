@@ -12,11 +12,11 @@ use zosah_exec::Threads;
 
 pub use self::value::{OptionError, Value};
 use self::{
-    deferred::{KnownArrays, Methods, Variables},
+    deferred::{Ends, KnownArrays, Methods, Variables},
     value::PerVariable,
 };
 use crate::{
-    Error, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Variable, default_workers,
+    Error, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce, Variable, default_workers,
 };
 
 /// Sets up a run. Every option has a default that needs no tuning.
@@ -38,6 +38,7 @@ use crate::{
 #[must_use]
 pub struct Options {
     variables: Variables,
+    ends: Ends,
     known_arrays: KnownArrays,
     methods: Methods,
     pub(crate) settings: Settings,
@@ -83,6 +84,40 @@ impl Options {
         self
     }
 
+    /// Which variables take only whole numbers.
+    pub fn integers(mut self, integers: &[bool]) -> Self {
+        self.variables.integers = each("the integers", integers);
+        self
+    }
+
+    /// Lets the variable at `index` take only these values, which may come in any order.
+    pub fn catalogue(mut self, index: usize, values: &[f64]) -> Self {
+        self.variables.catalogue_of.insert(index, values.to_vec());
+        self
+    }
+
+    /// Keeps simulated numbers within limits. The objective then gives a pair: its value or its
+    /// residuals, and a `Vec<f64>` of those numbers. An infinite end is open, and equal ends make
+    /// an equality. For limits on named outputs, see [`Goal::limit`].
+    ///
+    /// ```
+    /// let simulate = |x: &[f64]| (x[0] + 2.0 * x[1], vec![x[0] * x[0] + x[1] * x[1]]);
+    /// let report = zosah::Options::new().limits(&[0.0], &[5.0]).minimize(simulate, &[0.0, 0.0])?;
+    /// assert!(report.feasible && report.limits[0].value <= 5.0);
+    /// # Ok::<(), zosah::Error>(())
+    /// ```
+    pub fn limits(mut self, lower: &[f64], upper: &[f64]) -> Self {
+        self.ends.lower = each("the lower limits", lower);
+        self.ends.upper = each("the upper limits", upper);
+        self
+    }
+
+    /// Minimises the largest, or the absolute sum, of the `Vec<f64>` that the objective gives.
+    pub fn reduce(mut self, reduce: Reduce) -> Self {
+        self.goal = self.goal.reduce(reduce);
+        self
+    }
+
     /// Seeks the greatest value instead. Targets, reports and journals keep the objective's sign.
     pub fn maximize(mut self, maximize: bool) -> Self {
         self.goal.maximize = maximize;
@@ -90,7 +125,7 @@ impl Options {
     }
 
     /// How an evaluation's outputs are scored. It replaces all that [`maximize`](Self::maximize),
-    /// [`residuals`](Self::residuals), [`loss`](Self::loss) and
+    /// [`residuals`](Self::residuals), [`reduce`](Self::reduce), [`loss`](Self::loss) and
     /// [`absolute_errors`](Self::absolute_errors) have set.
     pub fn goal(self, goal: Goal) -> Self {
         Self { goal, ..self }
@@ -297,6 +332,7 @@ impl Options {
         let mut options = self.clone();
         take(&mut options.variables).apply(variables)?;
         options.settings.method = take(&mut options.methods).chosen()?;
+        options.goal = take(&mut options.ends).added_to(options.goal);
         let known = take(&mut options.known_arrays).evaluations(variables.len())?;
         Ok(options.known(known))
     }
@@ -332,6 +368,6 @@ impl Options {
     }
 }
 
-fn each(name: &'static str, values: &[f64]) -> Option<PerVariable<f64>> {
+fn each<T: Copy>(name: &'static str, values: &[T]) -> Option<PerVariable<T>> {
     Some(PerVariable::Each(name, values.iter().copied().map(Some).collect()))
 }

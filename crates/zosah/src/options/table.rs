@@ -1,10 +1,12 @@
 //! Every option by name. Python and C have no list of their own, so a row here serves them all.
 
+use std::mem::take;
+
 use super::{
     Options,
     value::{Checked, Given, OptionError, Value},
 };
-use crate::{Error, LossKind, Planes};
+use crate::{Error, LossKind, Planes, Reduce};
 
 type Setter = fn(&mut Options, Given<'_>) -> Checked<()>;
 
@@ -28,10 +30,20 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "scales" => o.variables.scales = Some(v.each_or_all(|v| v.real())?),
     "logarithmic" => o.variables.logarithmic = Some(v.each_or_all(|v| v.switch())?),
     "names" => o.variables.names = Some(v.each(|v| v.text())?),
+    "integers" => o.variables.integers = Some(v.each_or_all(|v| v.switch())?),
+    "catalogues" => o.variables.catalogues = Some(v.each(|v| v.reals())?),
     "maximize" => o.goal.maximize = v.switch()?,
     "known_x" => o.known_arrays.x = v.reals()?,
     "known_f" => o.known_arrays.f = v.reals()?,
     "known_residuals" => o.known_arrays.residuals = v.reals()?,
+    "known_constraints" => o.known_arrays.constraints = v.reals()?,
+
+    "lower_limits" => o.ends.lower = Some(v.each_or_all(|v| v.real())?),
+    "upper_limits" => o.ends.upper = Some(v.each_or_all(|v| v.real())?),
+    "reduce" => {
+        let reduce = v.one_of(&Reduce::ALL.map(|kind| (kind.name(), kind)))?;
+        o.goal = take(&mut o.goal).reduce(reduce)
+    },
 
     "residuals" => o.set_residuals(v.switch()?),
     "loss" => o.goal.fitting.loss.kind = v.one_of(&LossKind::ALL.map(|kind| (kind.name(), kind)))?,

@@ -74,7 +74,7 @@ impl error::Error for OptionError {}
 
 pub(super) type Checked<T> = Result<T, OptionError>;
 
-/// An option that may differ from variable to variable.
+/// An option that may differ from variable to variable, or from limit to limit.
 #[derive(Clone, Debug)]
 pub(super) enum PerVariable<T> {
     All(T),

@@ -69,6 +69,8 @@ pub struct Report {
     /// With [`keep_history`](crate::Options::keep_history), every evaluation in the order of ids.
     /// Only short outputs are kept, unless [`keep_outputs`](crate::Options::keep_outputs) is set.
     pub history: Vec<Evaluation>,
+    /// The [`violation`](Self::violation) of each entry of the history, or NaN if it failed.
+    pub history_violations: Vec<f64>,
     /// For a sweep, the evaluation of each given point, unless the run stopped before it.
     pub swept: Vec<Option<Evaluation>>,
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use zosah_cache::Evaluation;
 use zosah_core::{LimitState, Outputs, Reason};
 
 use super::ask_tell::Solver;
@@ -120,9 +121,16 @@ impl Solver {
             width: self.width(),
             elapsed,
             notes: self.notes.clone(),
+            history_violations: history.iter().map(|entry| self.violation_of(entry)).collect(),
             history,
             swept,
         }
+    }
+
+    fn violation_of(&self, entry: &Evaluation) -> f64 {
+        let noted = self.engine.violations.get(&entry.id).copied();
+        let now = || self.engine.incumbent().goal().violation(&entry.outputs);
+        entry.outcome.value().map_or(f64::NAN, |_| noted.unwrap_or_else(now))
     }
 
     /// How the limits stand at the result, with what the search has found out about them.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._native import Run
-from .._objective import Failure, Objective
+from .._objective import Failure, Objective, Outputs
 
 Map = Callable[..., Iterable[Any]]
 
@@ -18,7 +18,7 @@ def drive_by_map(
     run: Run,
     objective: Objective,
     map_like: Map,
-    on_evaluation: Callable[[int, float], None] | None,
+    on_evaluation: Callable[[int, float, float], None] | None,
     on_step: Callable[[dict[str, Any]], bool] | None,
 ) -> None:
     steps = run.progress()["nit"]
@@ -26,12 +26,18 @@ def drive_by_map(
         ids, points = batch
         outcomes = iter(map_like(objective, list(points)))
         for evaluation in ids:
-            if not isinstance(outcome := next(outcomes, None), float | np.ndarray | Failure):
+            if not isinstance(
+                outcome := next(outcomes, None), float | np.ndarray | Outputs | Failure
+            ):
                 raise TypeError(f"workers must give a value for each point, not {outcome!r:.80}")
             run.tell([(evaluation, outcome)])
         progress = run.progress()
         if on_evaluation:
-            on_evaluation(progress["nfev"], progress["fun"])
+            on_evaluation(
+                progress["nfev"],
+                progress["fun"],
+                0.0 if progress["feasible"] else progress["maxcv"],
+            )
         if on_step and progress["nit"] > steps and on_step(progress):
             return
         steps = progress["nit"]

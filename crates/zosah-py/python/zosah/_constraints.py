@@ -1,0 +1,76 @@
+"""SciPy's forms of constraints, as functions with limits."""
+
+import hashlib
+import operator
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ._objective import Constraint, Limit, reals
+from ._result import Result
+
+# The upper end of each type of dictionary. The lower end is 0.
+UPPER = {"eq": 0.0, "ineq": np.inf}
+
+
+def constraints_of(given: Any, n: int) -> tuple[Constraint, ...]:
+    """Takes None, one constraint or several, for n variables."""
+    if given is None:
+        return ()
+    several = [given] if isinstance(given, Mapping) or not np.iterable(given) else given
+    return tuple(constraint_of(one, f"constraint_{i}", n) for i, one in enumerate(several))
+
+
+def constraint_of(given: Any, name: str, n: int) -> Constraint:
+    if isinstance(given, Mapping):
+        if (kind := str(given.get("type")).lower()) not in UPPER:
+            raise ValueError(f"{name}: type must be 'eq' or 'ineq', not {given.get('type')!r}")
+        fun, args, ends = given.get("fun"), given.get("args", ()), (0.0, UPPER[kind], False)
+    elif hasattr(given, "lb") and hasattr(given, "ub"):
+        fun, args = function_of(given, name, n), ()
+        ends = given.lb, given.ub, getattr(given, "keep_feasible", False)
+    else:
+        kinds = "a dictionary, a LinearConstraint, a NonlinearConstraint or a Bounds"
+        raise TypeError(f"{name} must be {kinds}, not {given!r:.80}")
+    if not callable(fun):
+        raise TypeError(f"{name}: fun must be callable, not {fun!r:.80}")
+    parts = [reals(end, f"the limits of {name}").ravel() for end in ends]
+    if len({part.size for part in parts} - {1}) > 1:
+        raise ValueError(f"{name}: lb, ub and keep_feasible differ in length")
+    lower, upper, kept = (part.copy() for part in np.broadcast_arrays(*parts))
+    limit = Limit(name, lower, upper, is_each=lower.size != 1)
+    args = tuple(args) if isinstance(args, tuple | list) else (args,)
+    # As in SciPy, keep_feasible means nothing for an equality.
+    return Constraint(fun, args, limit, kept=(kept != 0) & (lower < upper))
+
+
+def function_of(given: Any, name: str, n: int) -> Any:
+    if not hasattr(given, "A"):
+        return getattr(given, "fun", np.asarray)  # A `Bounds` limits x itself.
+    matrix = given.A if hasattr(given.A, "tocsr") else np.atleast_2d(reals(given.A, f"{name}.A"))
+    if matrix.shape[-1] != n:
+        raise ValueError(f"{name}: A has {matrix.shape[-1]} columns, but x0 has {n} entries")
+    return partial(operator.matmul, matrix)
+
+
+def fingerprint_of(constraints: Sequence[Constraint]) -> dict[str, str]:
+    """A journal has the numbers of just these functions, and failures where one was kept."""
+    parts = {"the number of constraints": str(len(constraints))} if constraints else {}
+    for constraint in constraints:
+        if constraint.kept.any():
+            name, lower, upper, _ = constraint.limit
+            digest = hashlib.sha256(np.where(constraint.kept, [lower, upper], 0).tobytes())
+            parts[f"the limits of {name} that have keep_feasible"] = digest.hexdigest()[:16]
+    return parts
+
+
+def add_scipy_fields(result: Result, constraints: Sequence[Constraint]) -> None:
+    """Those of trust-constr, with an array for each constraint."""
+    if constraints and (limits := result.limits) is not None:
+        outputs = np.array([name.partition("[")[0] for name in limits.name])
+        masks = [outputs == constraint.limit.output for constraint in constraints]
+        result["constr"] = [limits.value[mask] for mask in masks]
+        result["v"] = [0.0 - limits.multiplier[mask] for mask in masks]
+        result["constr_violation"] = result.maxcv
