@@ -153,6 +153,26 @@ pub fn triangle(a: &Matrix) -> Matrix {
     Matrix::from_fn(a.ncols(), a.ncols(), |i, j| columns[j].get(i).copied().unwrap_or(0.0))
 }
 
+/// Orthonormal vectors, added one at a time.
+#[derive(Default)]
+pub struct Span(Vec<Vector>);
+
+impl Span {
+    /// Adds the part of `vector` that is outside the span, and gives it, if it is longer than `least`.
+    pub fn extend(&mut self, mut vector: Vector, least: f64) -> Option<&Vector> {
+        for _ in 0..2 {
+            self.0.iter().for_each(|unit| vector.axpy(-unit.dot(&vector), unit, 1.0));
+        }
+        self.0.push(vector.try_normalize(least.max(1e-14))?);
+        self.0.last()
+    }
+
+    /// The vectors, which have this `length`, as columns.
+    pub fn into_matrix(self, length: usize) -> Matrix {
+        Matrix::from_fn(length, self.0.len(), |i, k| self.0[k][i])
+    }
+}
+
 pub fn is_finite(a: &Matrix) -> bool {
     a.as_slice().iter().all(|entry| entry.is_finite())
 }

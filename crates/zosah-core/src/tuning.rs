@@ -488,3 +488,41 @@ pub const FIT_SHARP: f64 = 0.01;
 pub const FIT_CRAWLS: usize = 4;
 /// χ² is worth a test for luck if its noise is this share of what a step of one standard error gains.
 pub const FIT_LUCK: f64 = 0.2;
+
+// Designs.
+
+/// The most numbers in the Hessians of all outputs, and in the secants. Past it only diagonals are kept.
+pub const DESIGN_KEPT_NUMBERS: usize = 4_000_000;
+/// The most secants that are kept.
+pub const DESIGN_SECANTS: usize = 40;
+/// A step aims this share of an output's span inside an inequality.
+pub const DESIGN_MARGIN: f64 = 1e-9;
+/// A descent ends once it promises less than this share of what `good_to` allows.
+pub const DESIGN_MARGIN_SHARE: f64 = 0.3;
+/// The trust region's largest radius, and the shortest step worth a trial, in the variables' sizes.
+pub const DESIGN_MOST_RADIUS: f64 = 100.0;
+pub const DESIGN_LEAST_STEP: f64 = 1e-10;
+/// A centre that misses no limit by more than this share of its span needs no restoration.
+pub const DESIGN_NEARLY_FEASIBLE: f64 = 1e-5;
+/// The radius after a restart, and the least one of the check's own step.
+pub const DESIGN_RESTART_RADIUS: f64 = 0.3;
+pub const DESIGN_CHECK_RADIUS: f64 = 0.1;
+/// A descent that gains less than this share of the forces is a strike, and so many end the search.
+pub const DESIGN_SLIGHT: f64 = 1e-8;
+pub const DESIGN_STRIKES: usize = 3;
+/// After a strike and a doubt, the typical sizes shrink by this factor.
+pub const DESIGN_SHRINKING: f64 = 30.0;
+/// A restoration that fails is tried from the start, and then from further off: so many times in all.
+pub const DESIGN_RESTORATIONS: usize = 3;
+/// The check measures the whole reduced Hessian of so many directions, and else so many products.
+pub const DESIGN_WHOLE_HESSIAN: usize = 20;
+pub const DESIGN_PRODUCTS: usize = 8;
+/// So many directions of doubtful curvature are polled, on both sides, at these shares of the sizes.
+pub const DESIGN_POLLS: usize = 4;
+pub const DESIGN_RUNGS: [f64; 3] = [0.01, 0.15, 0.9];
+/// The stride of the first difference table, as a share of the sizes.
+pub const DESIGN_TABLE_STRIDE: f64 = 1e-5;
+/// Until a last step is feasible as printed, it aims so many σ inside the limits.
+pub const DESIGN_INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
+/// A σ above this share of f, of its fall and of the forces is too heavy for a minimum to be shown.
+pub const DESIGN_HEAVY_NOISE: f64 = 2e-4;

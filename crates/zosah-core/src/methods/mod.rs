@@ -2,4 +2,5 @@
 
 pub mod adaptive;
 pub mod classic;
+pub mod design;
 pub mod least_squares;

@@ -3,4 +3,5 @@
 pub mod ceiling;
 pub mod digits;
 pub mod level;
+pub mod outputs;
 pub mod table;

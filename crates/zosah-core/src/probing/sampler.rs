@@ -21,6 +21,10 @@ impl Sample {
         Iterate { x: self.x.clone(), f: self.f }
     }
 
+    pub fn vector(&self) -> Vector {
+        Vector::from_column_slice(&self.outputs)
+    }
+
     /// Its outputs, less those of `other`.
     pub fn change_from(&self, other: &Self) -> Vector {
         let changes = self.outputs.iter().zip(other.outputs.iter()).map(|(new, old)| new - old);

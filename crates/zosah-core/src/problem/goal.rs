@@ -215,7 +215,9 @@ impl Goal {
         let limited: Vec<Numbers> =
             self.limits.iter().map(|limit| limited(limit, outputs)).collect::<Result<_, _>>()?;
         let row = match self.is_design() {
-            true => Some(row::join(self.score(value), terms.as_deref(), &limited)),
+            true => {
+                Some(row::join(self.score(value), terms.as_deref().unwrap_or_default(), &limited))
+            }
             false => terms.clone(),
         };
         let residuals = terms.filter(|_| self.is_fit());

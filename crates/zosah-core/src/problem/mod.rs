@@ -9,6 +9,7 @@ pub mod numbers;
 pub mod outcome;
 pub mod outputs;
 pub mod point;
+pub mod program;
 pub mod reduce;
 pub mod row;
 pub mod settings;

@@ -241,6 +241,10 @@ impl Oracle {
         self.mailbox.lock().belief = believed.map(|(x, value)| Belief { x, value, is_noisy });
     }
 
+    pub fn publish_tolerances(&self, tolerances: crate::Tolerances) {
+        self.mailbox.lock().tolerances = Some(tolerances);
+    }
+
     /// The gain from `f` that the user has declared not to matter.
     pub fn margin(&self, f: f64) -> f64 {
         self.good_to.map_or(0.0, |good_to| good_to.margin(f))

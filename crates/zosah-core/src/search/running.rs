@@ -15,7 +15,7 @@ use super::oracle::{Mailbox, Oracle};
 use crate::{
     Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
     Method, Reason, Settings, Solution, Tolerances, Variable,
-    methods::{adaptive, classic, least_squares},
+    methods::{adaptive, classic, design, least_squares},
     problem::validation,
     space::domain::Space,
 };
@@ -123,18 +123,33 @@ impl Search {
         goal: &Goal,
     ) -> Result<Self, InvalidInput> {
         goal.check()?;
-        let fitting = goal.is_fit().then(|| goal.fitting.clone());
         validation::check(variables, settings)?;
-        let space = Space::new(variables)?;
+        let is_design = design::restarts::is_for(variables, goal);
+        let space = match is_design {
+            true => design::restarts::space(variables, settings)?,
+            false => Space::new(variables)?,
+        };
         let gradient_cost = (space.dimension() + 1).next_multiple_of(settings.width);
         let mailbox = Arc::default();
         let oracle = Oracle::new(space, settings, Arc::clone(&mailbox));
         let is_adaptive = matches!(settings.method, Method::Adaptive(_));
-        let dense = fitting.filter(|_| is_adaptive && variables.len() <= MAX_FIT_VARIABLES);
-        let needs_rows = Arc::new(AtomicBool::new(dense.is_some()));
-        let method = minimize(oracle, settings.method.clone(), dense, Arc::clone(&needs_rows));
+        let is_dense = goal.is_fit() && is_adaptive && variables.len() <= MAX_FIT_VARIABLES;
+        let needs_rows =
+            Arc::new(AtomicBool::new(is_dense || goal.is_design() || is_design && goal.is_fit()));
+        let method: Pin<Box<dyn Future<Output = Solution> + Send>> = match is_design {
+            true => Box::pin(design::restarts::minimize(oracle, goal.clone())),
+            false => {
+                let fitting = is_dense.then(|| goal.fitting.clone());
+                Box::pin(minimize(
+                    oracle,
+                    settings.method.clone(),
+                    fitting,
+                    Arc::clone(&needs_rows),
+                ))
+            }
+        };
         Ok(Self {
-            state: State::Running(Box::pin(method)),
+            state: State::Running(method),
             mailbox,
             default_budget: DEFAULT_GRADIENTS * gradient_cost as u64,
             goal: goal.clone(),

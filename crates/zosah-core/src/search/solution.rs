@@ -131,6 +131,11 @@ pub enum Reason {
     /// The limits in `conflict`, by their place among all and their label, could not be met together.
     /// The least worst `violation` is in the units of its output.
     Infeasible { conflict: Vec<(usize, String)>, violation: f64 },
+    /// A slope beside the point differs from the Jacobian's `by` this multiple of what noise and
+    /// curvature explain.
+    Unsmooth { by: f64, limit: f64 },
+    /// The outputs times the variables are so many `numbers`.
+    TooLarge { numbers: usize, limit: usize },
     /// The start has no value.
     FailedStart,
 }
@@ -150,6 +155,7 @@ impl Reason {
             | Self::UnkeptPrediction { .. }
             | Self::FlatValley { .. }
             | Self::Kink { .. }
+            | Self::Unsmooth { .. }
             | Self::Failures { .. }
             | Self::Plateau { .. }
             | Self::Jump { .. }
@@ -157,7 +163,7 @@ impl Reason {
             Self::Unbounded { .. } => Verdict::Unbounded,
             Self::Infeasible { .. } => Verdict::Infeasible,
             Self::Good { .. } => Verdict::Good,
-            Self::FailedStart => Verdict::Failed,
+            Self::FailedStart | Self::TooLarge { .. } => Verdict::Failed,
         }
     }
 
@@ -173,6 +179,7 @@ impl Reason {
             | Self::UnkeptPrediction { gain: value, limit }
             | Self::FlatValley { sigma: value, limit }
             | Self::Kink { by: value, limit, .. }
+            | Self::Unsmooth { by: value, limit }
             | Self::Jump { height: value, limit }
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
@@ -180,6 +187,7 @@ impl Reason {
             Self::Infeasible { violation, .. } => (violation, 0.0),
             Self::Failures { count } => (count as f64, 0.0),
             Self::Plateau { limit, .. } | Self::Crawl { limit, .. } => (0.0, limit),
+            Self::TooLarge { numbers, limit } => (numbers as f64, limit as f64),
             Self::FailedStart => (1.0, 0.0),
         }
     }
@@ -257,6 +265,16 @@ impl fmt::Display for Reason {
                 "no point was found that meets {} {}; the least worst violation is {violation:.4e}",
                 if conflict.len() == 1 { "the limit on" } else { "together the limits on" },
                 Names(conflict),
+            ),
+            Self::Unsmooth { by, .. } => write!(
+                f,
+                "an output has a kink or a step here: its slope changes by {by:.1e} times what noise \
+                 and curvature explain. If it is the largest of several numbers, give them all as a \
+                 vector, with a limit or with `reduce`"
+            ),
+            Self::TooLarge { numbers, limit } => write!(
+                f,
+                "the outputs times the variables are {numbers} slopes, and a design may have {limit}"
             ),
             Self::FailedStart => write!(f, "the start has no value"),
         }

@@ -169,6 +169,12 @@ impl Space {
         })
     }
 
+    /// The step of each variable's rounding at `x`, or 0.
+    pub fn rounding_steps(&self, x: &Vector) -> Vector {
+        let float_grain = self.float_grain(x);
+        self.map(|i| self.rounding_step(i, x[i], float_grain[i]))
+    }
+
     /// The distance from `z` to a neighbouring value that the variable's rounding allows.
     fn rounding_step(&self, i: usize, z: f64, least: f64) -> f64 {
         if self.axes[i].variable.rounding.is_none() {

@@ -2,4 +2,6 @@
 //! nothing of what the outputs mean.
 
 pub mod archive;
+pub mod power_law;
 pub mod process;
+pub mod quadratic;

@@ -1,0 +1,89 @@
+//! The first Jacobian of a descent, for which nothing is known of the curvature.
+
+use super::{
+    state::State,
+    stencil::{Need, Stencil},
+    study::{Study, sizes_at, typical_sizes},
+};
+use crate::{
+    Goal, MAX_JACOBIAN, Reason, probing::sampler::Sampler, search::oracle::Oracle,
+    surrogate::quadratic::entries, tuning,
+};
+
+/// Evaluates the start, together with as many of its probes as the first round holds.
+pub async fn open<'a>(
+    oracle: &'a mut Oracle,
+    goal: &'a Goal,
+) -> Result<(Study<'a>, State), Reason> {
+    let (start, width) = (oracle.space.start(), oracle.width);
+    let (n, sizes) = (start.len(), sizes_at(&oracle.space, &typical_sizes(&oracle.space), &start));
+    let plan = |oracle: &Oracle, entries: &[_]| {
+        Stencil::opening(&oracle.space, &start, &sizes, entries, width.spare_slots(n + 1))
+    };
+    let places = plan(oracle, &entries(n, 1)).places;
+    let mut sampler = Sampler::open(oracle, &places[..places.len().min(width.0 - 1)])
+        .await
+        .ok_or(Reason::FailedStart)?;
+    let first =
+        sampler.at(std::slice::from_ref(&start)).await.remove(0).ok_or(Reason::FailedStart)?;
+    let numbers = first.outputs.len() * n;
+    if numbers > MAX_JACOBIAN {
+        return Err(Reason::TooLarge { numbers, limit: MAX_JACOBIAN });
+    }
+
+    let mut study = Study::new(sampler, first.clone(), goal);
+    let mut state = State::new(&study, study.program.clone(), first.clone(), 1.0_f64);
+    let stencil = plan(study.sampler.oracle, &state.model.entries);
+    stencil.complete(&mut study, &mut state, first.clone(), Vec::new()).await;
+    // The engine remembers every point, and these rows may be long.
+    study.sampler.memory = 0;
+    for _ in 0..tuning::FIT_OPENING_PASSES {
+        if !raise_tiny_sizes(&mut study, &state) {
+            break;
+        }
+        state = State::new(&study, study.program.clone(), first.clone(), state.radius);
+        survey(&mut study, &mut state).await;
+    }
+    Ok((study, state))
+}
+
+/// Measures the Jacobian at the centre of a new state. Tells whether every axis had a value.
+pub async fn survey(study: &mut Study<'_>, state: &mut State) -> bool {
+    let room = study.sampler.oracle.width.spare_slots(state.sizes.len());
+    let stencil =
+        Stencil::opening(study.space(), &state.model.x, &state.sizes, &state.model.entries, room);
+    stencil.complete(study, state, state.centre.clone(), Vec::new()).await
+}
+
+/// Measures it anew at `centre`, at the spacings that suit what the state knows.
+pub async fn resurvey(
+    study: &mut Study<'_>,
+    state: &mut State,
+    centre: crate::probing::sampler::Sample,
+) -> bool {
+    let room = study.sampler.oracle.width.spare_slots(state.sizes.len());
+    let need =
+        Need { pace: state.share(&(&centre.x - &state.model.x)), is_central: state.is_coarse() };
+    Stencil::plan(study, state, &centre.x, room, need)
+        .complete(study, state, centre, Vec::new())
+        .await
+}
+
+/// A tiny start to which no output responds is a zero in disguise. Tells whether there was one.
+fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
+    let (model, mut raised) = (&state.model, false);
+    let spans = model.spans(&state.sizes).sup(&model.values.abs());
+    for j in 0..state.sizes.len() {
+        let space = study.sampler.space();
+        let ceiling = (space.upper[j] - space.lower[j]).min(1.0);
+        let is_guess = space.axis(j).variable.scale.is_none() && !space.axis(j).logarithmic;
+        let is_faint = (0..spans.len()).all(|i| {
+            (model.jacobian[(i, j)] * state.sizes[j]).abs() <= tuning::FAINT_RESPONSE * spans[i]
+        });
+        if is_guess && is_faint && study.typical[j] < 0.01 * ceiling {
+            (study.typical[j], raised) =
+                ((study.typical[j] / tuning::FAINT_RESPONSE).min(ceiling), true);
+        }
+    }
+    raised
+}

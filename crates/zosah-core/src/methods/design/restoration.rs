@@ -1,0 +1,99 @@
+//! The restoration phase: where the limits come no nearer, minimise the worst violation alone.
+
+use super::{
+    check::{Finding, check_minimum},
+    descent::{Ending, descend},
+    opening::survey,
+    state::State,
+    study::Study,
+};
+use crate::{Reason, Vector, probing::sampler::Sample, problem::program::Row, tuning};
+
+/// The outputs whose limits could not be met together.
+pub struct Conflict(Vec<usize>);
+
+/// A point that meets the limits, or nearly. It sets out from `from`, and then from other places.
+pub async fn restore(study: &mut Study<'_>, from: Sample) -> Result<Sample, Conflict> {
+    let conflict = match least_violation(study, from, true).await {
+        Ok(sample) => return Ok(sample),
+        Err(conflict) => conflict,
+    };
+    // A feasible point is known, so the search only has to go back to it.
+    if study.is_feasible(&study.best) {
+        return Ok(study.best.clone());
+    }
+    let start = study.space().start();
+    for attempt in 0..tuning::DESIGN_RESTORATIONS {
+        let (draws, sizes) = (study.sampler.oracle.random_vector(start.len()), study.sizes(&start));
+        let place = &start + draws.component_mul(&sizes) * attempt as f64;
+        if let Some(sample) = study.at(&[place]).await.remove(0)
+            && let Ok(sample) = least_violation(study, sample, true).await
+        {
+            return Ok(sample);
+        }
+    }
+    // The result is ranked by its violation in the outputs' own units.
+    least_violation(study, study.best.clone(), false).await.map_err(|_| conflict)
+}
+
+/// Minimises the worst violation: as a distance if `is_scaled`, and else in the outputs' units.
+async fn least_violation(
+    study: &mut Study<'_>,
+    mut from: Sample,
+    is_scaled: bool,
+) -> Result<Sample, Conflict> {
+    let mut state = State::new(study, study.program.clone(), from.clone(), 1.0);
+    survey(study, &mut state).await;
+    let (spans, outputs) = (state.model.spans(&state.sizes), from.vector());
+    let unit = |row: &Row| {
+        Some(spans[row.output].max(0.01 * row.excess(&outputs)))
+            .filter(|&unit| is_scaled && unit > 0.0)
+    };
+    let program = study.program.restoration(|row| unit(row).unwrap_or(1.0));
+    state.pose(program.clone());
+    let was_feasible = study.is_feasible(&study.best);
+    let is_done = |study: &Study, state: &State| {
+        state.is_nearly_feasible(study) || !was_feasible && study.is_feasible(&study.best)
+    };
+    for attempt in 0..tuning::DESIGN_STRIKES {
+        if descend(study, &mut state, is_done).await == Ending::Halted {
+            break;
+        }
+        from = match check_minimum(study, &mut state, attempt > 0).await {
+            Finding::Lower(sample) | Finding::Escape { sample, .. } => sample,
+            Finding::OtherNoise => state.centre.clone(),
+            Finding::Minimum { .. } | Finding::Doubt(_) => break,
+        };
+        state = State::new(study, program.clone(), from, tuning::DESIGN_RESTART_RADIUS);
+        survey(study, &mut state).await;
+    }
+    match () {
+        () if state.is_nearly_feasible(study) => Ok(state.centre),
+        () if is_done(study, &state) => Ok(study.best.clone()),
+        () => {
+            let pulls = program.rows.iter().zip(&state.forces.multipliers);
+            Err(Conflict(
+                pulls.filter(|(_, pull)| **pull > 1e-6).map(|(row, _)| row.output).collect(),
+            ))
+        }
+    }
+}
+
+impl Conflict {
+    /// That of the limits which the best point breaks.
+    pub fn at_best(study: &Study) -> Self {
+        let outputs: Vector = study.best.vector();
+        let broken = study
+            .program
+            .limits()
+            .filter(|(_, row)| row.excess(&outputs) > study.tolerances()[row.output]);
+        Self(broken.map(|(_, row)| row.output).collect())
+    }
+
+    pub fn reason(self, study: &Study) -> Reason {
+        let mut outputs = if self.0.is_empty() { Self::at_best(study).0 } else { self.0 };
+        outputs.dedup();
+        let conflict = outputs.into_iter().filter_map(|output| study.identify(output)).collect();
+        Reason::Infeasible { conflict, violation: study.violation(&study.best) }
+    }
+}

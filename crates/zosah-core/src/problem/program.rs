@@ -1,0 +1,174 @@
+//! A nonlinear program, stated on the numbers of a [row](super::row).
+//!
+//! An objective with kinks becomes rows of the same kind as limits, so that one QP holds them all.
+
+use std::ops::Range;
+
+use super::{fitting::Fitting, goal::Goal, reduce::Reduce, row::Layout};
+use crate::Vector;
+
+#[derive(Clone)]
+pub struct Program {
+    pub objective: Objective,
+    /// Those of the objective, and then the limits in the goal's order.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone)]
+pub enum Objective {
+    /// The first output.
+    Score,
+    /// The sum of the losses of these outputs.
+    Squares(Range<usize>, Fitting),
+    /// The largest of the pieces.
+    Largest,
+    /// The sum of the absolute values.
+    AbsoluteSum,
+}
+
+/// A demand on factor·output.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub kind: Kind,
+    pub output: usize,
+    pub factor: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It must lie between the ends.
+    Limit,
+    /// f is at least its excess over the upper end.
+    Piece,
+    /// Its distance from the ends adds to f.
+    Absolute,
+}
+
+impl Row {
+    pub fn value(&self, outputs: &Vector) -> f64 {
+        self.factor * outputs[self.output]
+    }
+
+    /// How far it is outside its ends. Inside them, this is negative.
+    pub fn excess(&self, outputs: &Vector) -> f64 {
+        (self.value(outputs) - self.upper).max(self.lower - self.value(outputs))
+    }
+
+    pub fn is_equality(&self) -> bool {
+        self.kind == Kind::Limit && self.lower == self.upper
+    }
+
+    fn piece(output: usize, factor: f64, end: f64) -> Self {
+        Self { kind: Kind::Piece, output, factor, lower: f64::NEG_INFINITY, upper: factor * end }
+    }
+}
+
+impl Program {
+    pub fn new(goal: &Goal, layout: &Layout) -> Self {
+        let terms = layout.terms.clone();
+        let piece = |factor: f64| move |output| Row::piece(output, factor, 0.0);
+        let absolute =
+            |output| Row { kind: Kind::Absolute, output, factor: 1.0, lower: 0.0, upper: 0.0 };
+        // The kinks of a reduced objective are ridges, which do not hold a search that climbs.
+        let (objective, mut rows): (_, Vec<Row>) = match goal.reduction().filter(|_| !goal.maximize)
+        {
+            None if goal.is_fit() => (Objective::Squares(terms, goal.fitting.clone()), Vec::new()),
+            None => (Objective::Score, Vec::new()),
+            Some(Reduce::Max) => (Objective::Largest, terms.map(piece(1.0)).collect()),
+            Some(Reduce::MaxAbs) => (
+                Objective::Largest,
+                terms.clone().map(piece(1.0)).chain(terms.map(piece(-1.0))).collect(),
+            ),
+            Some(Reduce::AbsSum) => (Objective::AbsoluteSum, terms.map(absolute).collect()),
+        };
+        for (limit, outputs) in goal.limits().iter().zip(&layout.limited) {
+            rows.extend(outputs.clone().enumerate().map(|(index, output)| {
+                let (lower, upper) = limit.ends(index);
+                Row { kind: Kind::Limit, output, factor: 1.0, lower, upper }
+            }));
+        }
+        Self { objective, rows }
+    }
+
+    /// The program that minimises the worst violation of these limits, each in its output's `unit`.
+    pub fn restoration(&self, unit: impl Fn(&Row) -> f64) -> Self {
+        let pieces = self.limits().flat_map(|(_, row)| {
+            let factor = unit(row).recip();
+            [Row::piece(row.output, factor, row.upper), Row::piece(row.output, -factor, row.lower)]
+        });
+        Self {
+            objective: Objective::Largest,
+            rows: pieces.filter(|row| row.upper.is_finite()).collect(),
+        }
+    }
+
+    /// Each limit, with its place among the rows.
+    pub fn limits(&self) -> impl Iterator<Item = (usize, &Row)> {
+        self.rows.iter().enumerate().filter(|(_, row)| row.kind == Kind::Limit)
+    }
+
+    pub fn f(&self, outputs: &Vector) -> f64 {
+        let own = self.rows.iter().filter(|row| row.kind != Kind::Limit);
+        let excesses = own.map(|row| row.excess(outputs));
+        match &self.objective {
+            Objective::Score => outputs[0],
+            Objective::Squares(terms, fitting) => fitting.sum(&outputs.as_slice()[terms.clone()]),
+            Objective::Largest => excesses.fold(f64::NEG_INFINITY, f64::max),
+            Objective::AbsoluteSum => excesses.sum(),
+        }
+    }
+
+    /// f + Σ penalty·violation, with a penalty for each row.
+    pub fn merit(&self, outputs: &Vector, penalties: &Vector) -> f64 {
+        let each = self.limits().map(|(k, row)| penalties[k] * row.excess(outputs).max(0.0));
+        let merit = self.f(outputs) + each.sum::<f64>();
+        if merit.is_nan() { f64::INFINITY } else { merit }
+    }
+
+    /// ∂f/∂outputs, without what the rows add.
+    pub fn slopes(&self, outputs: &Vector) -> Vector {
+        let mut slopes = Vector::zeros(outputs.len());
+        match &self.objective {
+            Objective::Score => slopes[0] = 1.0,
+            Objective::Squares(terms, fitting) => {
+                for (i, loss) in terms.clone().zip(fitting.losses()) {
+                    slopes[i] = 2.0 * loss.weights(outputs[i]).0 * outputs[i];
+                }
+            }
+            Objective::Largest | Objective::AbsoluteSum => {}
+        }
+        slopes
+    }
+
+    /// For a sum of squares, its terms and the root of ∂²f/∂term² for each.
+    pub fn stiffness(&self, outputs: &Vector) -> Option<(Range<usize>, Vector)> {
+        let Objective::Squares(terms, fitting) = &self.objective else { return None };
+        let each = terms.clone().zip(fitting.losses()).map(|(i, loss)| {
+            let (weight, curvature) = loss.weights(outputs[i]);
+            (2.0 * curvature.max(0.1 * weight)).sqrt()
+        });
+        Some((terms.clone(), Vector::from_iterator(terms.len(), each)))
+    }
+
+    /// ∂L/∂outputs for the Lagrangian L with these `multipliers`, one for each row.
+    pub fn weights(&self, outputs: &Vector, multipliers: &Vector) -> Vector {
+        let mut weights = self.slopes(outputs);
+        self.rows
+            .iter()
+            .zip(multipliers)
+            .for_each(|(row, m)| weights[row.output] += m * row.factor);
+        weights
+    }
+
+    /// How much the Lagrangian rises from the outputs `from` to `to`.
+    pub fn rise(&self, from: &Vector, to: &Vector, multipliers: &Vector) -> f64 {
+        let rows = self.rows.iter().zip(multipliers);
+        let forces: f64 = rows.map(|(row, m)| m * (row.value(to) - row.value(from))).sum();
+        match self.objective {
+            Objective::Score | Objective::Squares(..) => self.f(to) - self.f(from) + forces,
+            Objective::Largest | Objective::AbsoluteSum => forces,
+        }
+    }
+}
