@@ -193,6 +193,9 @@ impl Job<'_> {
             _ if report.stop == Stop::Interrupted => {
                 *message = "a signal stopped the run; the same command goes on with it".into()
             }
+            StopReason::Budget { .. } if self.problem.protocol.has_count() => {
+                *message += ", to which each `CNT_EVAL` of 0 has added one"
+            }
             StopReason::Time { .. } => *message += "; the same command goes on with the run",
             _ if report.stop == Stop::Failed && report.f.is_nan() => {
                 *message += &self.problem.advice_on(message)

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use zosah::{Classic, Method, Options, Planes, Stop};
 
 use super::{Exit, earlier, job::Job, say, summary::Summary};
-use crate::{arguments, problem::Problem, run_folder::Ended};
+use crate::{arguments, problem::Problem, run_folder::Ended, simulator::is_uncounted};
 
 pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     let problem = job.problem;
@@ -37,6 +37,9 @@ fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem
     }
     if let Some(evaluations) = arguments.max_evaluations {
         options = options.max_evaluations(evaluations.get());
+    }
+    if problem.protocol.has_count() {
+        options = options.uncounted(is_uncounted);
     }
     if let Some(target) = arguments.target {
         options = options.target(target);

@@ -160,6 +160,7 @@ fn describe(protocol: &Protocol) -> Value {
                 NomadOutput::Objective => "OBJ",
                 NomadOutput::Constraint => "PB",
                 NomadOutput::Barrier => "EB",
+                NomadOutput::Count => "CNT_EVAL",
                 NomadOutput::Ignored => "-",
             };
             json!(["nomad", nomad.redirection, nomad.outputs.iter().map(word).collect::<Value>()])

@@ -9,6 +9,7 @@ use super::{
     document::{Entry, Table},
     files::name_inside,
     fits,
+    nomad::Nomad,
     outputs::{self, Form, Reading},
     parameters::Parameters,
     protocol::{OBJECTIVE, Protocol},
@@ -50,7 +51,10 @@ pub(super) fn read(
         false => Err(entry.mistake(format_args!("the name `{name}` is taken: choose another"))),
     };
     if let Some(driver) = top.get("dakota").or(top.get("nomad")) {
-        scoring.limits.iter().try_for_each(|limit| take(&limit.output, driver))?;
+        let limited = scoring.limits.iter().map(|limit| &*limit.output);
+        limited
+            .chain(protocol.has_count().then_some(Nomad::COUNT))
+            .try_for_each(|name| take(name, driver))?;
     }
     for entry in top.get("outputs").map(Entry::entries).transpose()?.into_iter().flatten() {
         take(entry.key, entry)?;
@@ -80,7 +84,7 @@ pub(super) fn read(
             readings.push(Reading { name: OBJECTIVE.to_owned(), file, form });
             Some(OBJECTIVE.to_owned())
         }
-        (_, _, None) if outputs.is_none() && scoring.limits.is_empty() => return Ok((readings, None)),
+        (_, _, None) if outputs.is_none() && scoring.limits.is_empty() && !protocol.has_count() => return Ok((readings, None)),
         (None, name, _) => match (name, outputs) {
             (None, Some(entry)) => Err(entry.mistake(format_args!(
                 r#"there is nothing to optimise: give an output a `target`, or add `output = "{}"` under [objective]"#,

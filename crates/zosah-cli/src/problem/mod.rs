@@ -26,7 +26,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use zosah::{Discrete, Goal, Variable};
+use zosah::{Goal, Variable};
 
 pub use self::{
     command::Command,
@@ -168,23 +168,6 @@ impl Problem {
     pub fn driver_integer(&self, index: usize, value: f64) -> Option<i64> {
         let stands_in = self.is_fixed(index) && self.variables[index].discrete.is_none();
         if stands_in { Spelling::Integer } else { self.spellings[index] }.integer(value)
-    }
-
-    /// The parameters in the order of Dakota's design variables: continuous, integer ranges, integer
-    /// sets, real sets. Fixed ones at the end stay there, as its state variables do.
-    pub fn dakota_order(&self) -> Vec<usize> {
-        let mut order: Vec<_> = (0..self.variables.len()).collect();
-        let is_state = |&at: &usize| self.is_fixed(at) && self.variables[at].discrete.is_none();
-        let design = order.iter().rposition(|at| !is_state(at)).unwrap_or(0);
-        order[..=design].sort_by_key(|&at| {
-            match (&self.variables[at].discrete, self.spellings[at]) {
-                (None, _) => 0,
-                (Some(Discrete::Integer), _) => 1,
-                (Some(_), Spelling::Integer | Spelling::Whole) => 2,
-                (Some(_), Spelling::Real) => 3,
-            }
-        });
-        order
     }
 
     /// A line of advice if the command or a failure's text names a file that only lies beside the

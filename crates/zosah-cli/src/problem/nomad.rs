@@ -20,14 +20,21 @@ pub enum NomadOutput {
     Constraint,
     /// Beside a `Constraint` it is one too. Otherwise a point at which it is above zero has no value.
     Barrier,
+    /// Zero if the evaluation does not count towards the budget.
+    Count,
     Ignored,
 }
 
 impl Nomad {
     pub const INPUT_FILE: &str = "x.txt";
     pub(super) const REPLY_FILE: &str = "x.txt.output";
-    /// The name of the constraints among the outputs.
+    /// The names of the constraints and of `CNT_EVAL` among the outputs.
     pub const CONSTRAINTS: &str = "constraints";
+    pub const COUNT: &str = "cnt_eval";
+
+    pub fn has_count(&self) -> bool {
+        self.outputs.contains(&NomadOutput::Count)
+    }
 
     /// Whether its constraints are limits, which a search may break on its way.
     pub fn has_limits(&self) -> bool {
@@ -55,7 +62,8 @@ impl NomadOutput {
             "OBJ" => Ok(Self::Objective),
             "EB" => Ok(Self::Barrier),
             "PB" | "CSTR" => Ok(Self::Constraint),
-            "CNT_EVAL" | "NOTHING" | "EXTRA_O" | "-" | "BBO_UNDEFINED" => Ok(Self::Ignored),
+            "CNT_EVAL" => Ok(Self::Count),
+            "NOTHING" | "EXTRA_O" | "-" | "BBO_UNDEFINED" => Ok(Self::Ignored),
             _ => Err(format!(
                 "unknown output `{word}`: {}",
                 suggestion(word, ["OBJ", "PB", "EB", "CNT_EVAL", "NOTHING"])

@@ -72,6 +72,11 @@ impl Protocol {
         }
     }
 
+    /// Whether a driver says which of its evaluations count.
+    pub fn has_count(&self) -> bool {
+        matches!(self, Self::Nomad(nomad) if nomad.has_count())
+    }
+
     /// The limits on a driver's constraints, each of which is an output.
     pub fn limits(&self) -> Vec<Limit> {
         match self {

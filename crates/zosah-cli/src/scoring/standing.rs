@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use zosah::LimitState;
 
-use crate::text::{counted, number::rounded};
+use crate::text::number::rounded;
 
 /// One sentence on all the limits.
 pub fn headline(states: &[LimitState]) -> String {
@@ -18,8 +18,9 @@ pub fn headline(states: &[LimitState]) -> String {
         (0, 0) => format!("{all}."),
         (0, _) if states.len() == 1 => format!("{all}, and is active."),
         (0, active) => format!("{all}, and {} active.", are(active)),
+        _ if states.len() == 1 => "Not feasible: the limit is broken.".to_owned(),
         (broken, _) => {
-            format!("Not feasible: of {}, {} broken.", counted(states.len(), "limit"), are(broken))
+            format!("Not feasible: of {} limits, {} broken.", states.len(), are(broken))
         }
     }
 }

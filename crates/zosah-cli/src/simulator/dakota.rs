@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use zosah::{Cause, EvalId, Outcome, Outputs};
+use zosah::{Cause, Discrete, EvalId, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
     problem::{Dakota, Problem},
-    text::{counted, number, shortened, value},
+    text::{counted, number, shortened, spelling::Spelling, value},
 };
 
 /// The request for the values of the responses at `x`.
@@ -22,7 +22,7 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     line(&x.len(), "variables", "DAKOTA_VARS");
     let mut continuous = Vec::new();
     let names: Vec<_> = problem.names().collect();
-    for (place, index) in (1..).zip(problem.dakota_order()) {
+    for (place, index) in (1..).zip(order(problem)) {
         let (name, value) = (names[index], x[index]);
         let is_discrete = problem.variables[index].discrete.is_some();
         let text = match problem.driver_integer(index, value) {
@@ -58,6 +58,23 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     line(&(id.0 + 1), "eval_id", "DAKOTA_EVAL_ID");
     line(&0, "metadata", "DAKOTA_METADATA");
     text
+}
+
+/// The parameters in the order of Dakota's design variables: continuous, integer ranges, integer
+/// sets, real sets. Fixed ones at the end stay there, as its state variables do.
+fn order(problem: &Problem) -> Vec<usize> {
+    let mut order: Vec<_> = (0..problem.variables.len()).collect();
+    let is_state = |&at: &usize| problem.is_fixed(at) && problem.variables[at].discrete.is_none();
+    let design = order.iter().rposition(|at| !is_state(at)).unwrap_or(0);
+    order[..=design].sort_by_key(|&at| {
+        match (&problem.variables[at].discrete, problem.spellings[at]) {
+            (None, _) => 0,
+            (Some(Discrete::Integer), _) => 1,
+            (Some(_), Spelling::Integer | Spelling::Whole) => 2,
+            (Some(_), Spelling::Real) => 3,
+        }
+    });
+    order
 }
 
 /// As C's `%e` prints it. With 16 decimals, one more than Dakota's, it reads back exactly.

@@ -41,8 +41,8 @@ use self::{
     watcher::Watcher,
 };
 pub use self::{
-    environment::Environment, inputs::write_inputs, outputs::Evidence, process::Finished,
-    reply::Reply, scratch::Scratch,
+    environment::Environment, inputs::write_inputs, nomad::is_uncounted, outputs::Evidence,
+    process::Finished, reply::Reply, scratch::Scratch,
 };
 use crate::{problem::Problem, scoring::lengths};
 

@@ -1,6 +1,6 @@
 //! NOMAD's input file and its one line of reply.
 
-use zosah::{Cause, Outcome};
+use zosah::{Cause, Evaluation, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
@@ -11,6 +11,15 @@ use crate::{
 /// What drivers give as the objective of a point that they have not simulated.
 const NO_VALUE: f64 = 1e20;
 
+/// How a failure begins if its evaluation does not count. It has no outputs to say so.
+const UNCOUNTED: &str = "not counted: ";
+
+/// Whether the driver gave 0 for `CNT_EVAL`.
+pub fn is_uncounted(Evaluation { outcome, outputs, .. }: &Evaluation) -> bool {
+    outcome.failure().is_some_and(|failure| failure.detail.starts_with(UNCOUNTED))
+        || outputs.iter().any(|(name, output)| name == Nomad::COUNT && *output == 0.0.into())
+}
+
 pub fn input_file(problem: &Problem, x: &[f64]) -> String {
     let spell = |(index, &value)| match problem.driver_integer(index, value) {
         Some(whole) => whole.to_string(),
@@ -19,8 +28,8 @@ pub fn input_file(problem: &Problem, x: &[f64]) -> String {
     x.iter().enumerate().map(spell).collect::<Vec<_>>().join(" ") + "\n"
 }
 
-/// The objective and the constraints.
-pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Vec<f64>), Outcome> {
+/// The objective, and the outputs beside it.
+pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Outputs), Outcome> {
     let line = text.lines().next().unwrap_or_default();
     let tokens: Vec<_> = line.split_whitespace().collect();
     if tokens.len() != options.outputs.len() {
@@ -31,12 +40,27 @@ pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Vec<f64>), Outcom
             options.outputs.len()
         )));
     }
+    let place = options.outputs.iter().position(|&output| output == NomadOutput::Count);
+    let count = place.map(|place| f64::from(number::parse(tokens[place]) != Some(0.0)));
+    let (objective, constraints) = read_tokens(options, tokens).map_err(|mut outcome| {
+        if let (Outcome::Failed(failure), Some(0.0)) = (&mut outcome, count) {
+            failure.detail.insert_str(0, UNCOUNTED);
+        }
+        outcome
+    })?;
+    let constraints = options.has_limits().then(|| (Nomad::CONSTRAINTS.into(), constraints.into()));
+    let count = count.map(|count| (Nomad::COUNT.into(), count.into()));
+    Ok((objective, constraints.into_iter().chain(count).collect()))
+}
+
+/// The objective and the constraints.
+fn read_tokens(options: &Nomad, tokens: Vec<&str>) -> Result<(f64, Vec<f64>), Outcome> {
     let mut objective = unreadable("the reply holds no objective");
     let (mut constraints, mut barrier) = (Vec::new(), None);
     for (place, (token, &output)) in (1..).zip(tokens.into_iter().zip(&options.outputs)) {
         match output {
             NomadOutput::Objective => objective = read_token(token),
-            NomadOutput::Ignored => {}
+            NomadOutput::Count | NomadOutput::Ignored => {}
             NomadOutput::Constraint | NomadOutput::Barrier => {
                 let value = number::parse(token).ok_or_else(|| read_token(token))?;
                 if output == NomadOutput::Barrier && (value > 0.0 || value.is_nan()) {

@@ -13,7 +13,7 @@ use super::{
     sources::{LONG, Sources, place},
 };
 use crate::{
-    problem::{Form, Nomad, Protocol, Reading},
+    problem::{Form, Protocol, Reading},
     scoring::column_name,
     text::{
         dates::Kind,
@@ -97,13 +97,10 @@ impl<'a> Reader<'a> {
                     &printable(self.whole(file.as_deref())?.as_bytes()),
                 )
             }
-            Protocol::Nomad(options) if options.has_limits() => {
-                let (value, constraints) =
+            Protocol::Nomad(options) => {
+                let (value, others) =
                     nomad::read_reply(options, &self.first_lines(file.as_deref())?)?;
-                Ok(vec![
-                    (name.into(), value.into()),
-                    (Nomad::CONSTRAINTS.into(), constraints.into()),
-                ])
+                Ok([(name.into(), value.into())].into_iter().chain(others).collect())
             }
             _ => {
                 let outcome = self.value()?;

@@ -1,11 +1,15 @@
 //! The user's limits, but for the clock.
 
+use zosah_cache::Evaluation;
+
 /// With a target, this many rounds go out before it is looked at.
 const ROUNDS_PER_TARGET_INTERVAL: usize = 4;
 
 pub(crate) struct Limits {
     pub target: Option<f64>,
     pub evaluations: u64,
+    /// Each evaluation that it picks adds one to `evaluations`.
+    pub is_uncounted: Option<fn(&Evaluation) -> bool>,
     pub steps: Option<u64>,
     pub failures_in_a_row: Option<u64>,
 }

@@ -154,6 +154,9 @@ impl Engine {
         }
         self.table.use_ids_to(evaluation.id.0.saturating_add(1));
         self.counters.count(evaluation);
+        if self.limits.is_uncounted.is_some_and(|is_uncounted| is_uncounted(evaluation)) {
+            self.limits.evaluations = self.limits.evaluations.saturating_add(1);
+        }
         self.sweep.iter_mut().for_each(|sweep| sweep.enter(evaluation));
         if let Some(history) = &mut self.history {
             let mut kept = evaluation.clone();

@@ -19,6 +19,7 @@ fn wells(x: &[f64]) -> f64 {
 fn engine(cache_size: usize) -> Engine {
     let problem = Problem::new(vec![Variable::new(0.0); 3], &Options::new().width(2)).unwrap();
     let limits = Limits {
+        is_uncounted: None,
         target: None,
         evaluations: u64::MAX,
         steps: None,

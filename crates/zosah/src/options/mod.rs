@@ -16,7 +16,8 @@ use self::{
     value::PerVariable,
 };
 use crate::{
-    Error, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce, Variable, default_workers,
+    Error, Evaluation, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce, Variable,
+    default_workers,
 };
 
 /// Sets up a run. Every option has a default that needs no tuning.
@@ -44,6 +45,7 @@ pub struct Options {
     pub(crate) settings: Settings,
     pub(crate) goal: Goal,
     pub(crate) max_evaluations: Option<u64>,
+    pub(crate) is_uncounted: Option<fn(&Evaluation) -> bool>,
     pub(crate) max_steps: Option<u64>,
     pub(crate) max_time: Option<Duration>,
     pub(crate) max_failures_in_a_row: Option<u64>,
@@ -208,6 +210,12 @@ impl Options {
     /// the number of variables.
     pub fn max_evaluations(self, evaluations: u64) -> Self {
         Self { max_evaluations: Some(evaluations), ..self }
+    }
+
+    /// The budget grows by one for each evaluation that this picks, such as a point that the
+    /// simulator turned down without simulating it.
+    pub fn uncounted(self, is_uncounted: fn(&Evaluation) -> bool) -> Self {
+        Self { is_uncounted: Some(is_uncounted), ..self }
     }
 
     /// A limit on the method's steps, those of a resumed journal included.

@@ -123,6 +123,7 @@ fn new_engine(
     let limits = Limits {
         target: options.target,
         evaluations: options.max_evaluations.unwrap_or(problem.default_budget),
+        is_uncounted: options.is_uncounted,
         steps: options.max_steps,
         failures_in_a_row: options.max_failures_in_a_row,
     };
