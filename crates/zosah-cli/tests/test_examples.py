@@ -1,4 +1,4 @@
-"""The examples under their real simulators. It needs `zosah`, `ngspice` and `gfortran`."""
+"""The examples under their real simulators. It needs `zosah`, `ngspice`, `gfortran` and `ccx`."""
 
 import json
 import shutil
@@ -48,6 +48,20 @@ def test_heat_inverse(tmp_path):
     assert fit["stop"] == "converged"
     assert fit["f"] == pytest.approx(0.0026267, rel=1e-3)
     assert fit["evaluations"] < 3783 / 3
+
+
+def test_truss(tmp_path):
+    folder = copy_of("truss", tmp_path)
+    result = run(folder, "--width", "11", "--max-evaluations", "400", workers=2)
+    assert (result["stop"], result["feasible"], result["failures"]) == ("converged", True, 0)
+    assert result["f"] < 5080
+    # The kept folder is the result's, and its own files bear the limits out.
+    for name, limit in [("stress", 25e3), ("displacement", 2)]:
+        kept = [
+            float(word) for word in (folder / f"problem.run/best/{name}.txt").read_text().split()
+        ]
+        assert kept == result["outputs"][name]
+        assert max(map(abs, kept)) <= limit
 
 
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")

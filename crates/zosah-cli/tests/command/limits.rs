@@ -1,5 +1,7 @@
 //! Limits on outputs, and `reduce`.
 
+use std::collections::HashSet;
+
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -27,6 +29,26 @@ fn bowl() -> Sandbox {
 }
 
 #[test]
+fn the_result_holds_its_limits_and_says_what_easing_them_gains() {
+    let sandbox = bowl();
+    let result = sandbox.run("-j 3").stops("converged").finds(2.0, &[("x", 1.0), ("y", 1.0)]);
+    let (slack, active) = (&result.json["limits"][0], &result.json["limits"][1]);
+    assert_eq!((&result.json["feasible"], &slack["active"]), (&json!(true), &json!(false)));
+    assert_eq!((&active["name"], &active["active"]), (&json!("g[2]"), &json!(true)));
+    assert!(active["value"].as_f64().unwrap() <= 2.0);
+    assert!((active["multiplier"].as_f64().unwrap() + 2.0).abs() < 1e-3, "{active}");
+
+    let gain = "at its upper limit of 2; easing it gains 2 per unit";
+    let summary = sandbox.zosah("run problem.toml");
+    summary.says("All 2 limits hold, and 1 is active.\n  g[2] = ").says(gain);
+    let limits = sandbox.table("problem.run/limits.csv");
+    assert_eq!([&limits[1][6], &limits[2][0], &limits[2][6]], ["slack", "g[2]", "active"]);
+    sandbox.zosah("report problem.run").exits(0);
+    let page = sandbox.read("problem.run/report.html");
+    assert!(page.contains(gain) && page.contains("The start broke a limit"));
+}
+
+#[test]
 fn the_kept_folder_is_the_results_at_every_budget() {
     for budget in [1, 4, 7, 12, 20, 200] {
         let sandbox = bowl();
@@ -42,6 +64,91 @@ fn the_kept_folder_is_the_results_at_every_budget() {
         assert_eq!(json!(best), json!([result.json["violation"], result.f()]));
         assert_eq!(sandbox.table("problem.run/best.csv")[0], ["x", "y", "f", "violation"]);
     }
+}
+
+#[test]
+fn limits_in_conflict_are_named() {
+    let sandbox =
+        design("x^2 + y^2", "y, x, x", "lower = [-9, 3, -inf], upper = [9, inf, 2]", [0.0, 1.0]);
+    let result = sandbox.run("-j 3").exits(0).stops("infeasible");
+    assert_eq!([&result.json["feasible"], &result.json["success"]], [false, false]);
+    assert!((result.json["violation"].as_f64().unwrap() - 0.5).abs() < 1e-6, "{result:#?}");
+    let message = result.json["message"].as_str().unwrap();
+    assert_eq!(["g[1]", "g[2]", "g[3]"].map(|name| message.contains(name)), [false, true, true]);
+    let broken = "broken: 0.5 below its lower limit of 3; it is part of the conflict";
+    sandbox.zosah("run problem.toml").exits(0).says("of 3 limits, 2 are broken").says(broken);
+    sandbox.zosah("report problem.run").exits(0);
+    assert!(sandbox.read("problem.run/report.html").contains(broken));
+}
+
+#[test]
+fn the_units_of_a_limit_do_not_matter() {
+    for unit in [1e-9, 1.0, 1e9] {
+        let (g, limit) = (format!("{unit:e} * (x^2 + y^2)"), format!("upper = {:e}", 5.0 * unit));
+        let sandbox = design("x + 2 * y", &g, &limit, [0.0, 0.0]);
+        for budget in [1, 2, 5, 9, 14, 30] {
+            let result = sandbox.run(&format!("-j 3 --max-evaluations {budget}"));
+            assert_eq!(result.json["feasible"], true, "{result:#?}");
+        }
+        sandbox.run("").stops("converged").finds(-5.0, &[("x", -1.0), ("y", -2.0)]);
+    }
+}
+
+#[test]
+fn equalities_may_repeat_each_other() {
+    let limits = "lower = [4, 4, 12], upper = [4, 4, 12]";
+    let sandbox = design("x^2 + y^2", "x + y, x + y, 3 * x + 3 * y", limits, [0.0, 1.0]);
+    let result = sandbox.run("-j 3").stops("converged").finds(8.0, &[("x", 2.0), ("y", 2.0)]);
+    assert_eq!(result.json["feasible"], true);
+    assert!(sandbox.path("problem.run/best/g.txt").exists());
+    let (best, history) =
+        (sandbox.table("problem.run/best.csv"), sandbox.table("problem.run/history.csv"));
+    assert_eq!(history.iter().find(|row| row[..3] == best[1][..3]).unwrap()[4], "0.0");
+}
+
+#[test]
+fn a_limit_holds_beside_points_that_fail() {
+    let f = r#"(x > 0 && y > 0 && x + y < 1 ? -log(x) - 2 * log(y) - 3 * log(1 - x - y) : "nan")"#;
+    let sandbox = design(f, "x + y", "upper = 0.4", [0.1, 0.1]);
+    sandbox.run("-j 3").stops("converged").finds(6.1908916, &[]);
+}
+
+#[test]
+fn a_resume_with_other_limits_repeats_no_simulation() {
+    let sandbox = bowl();
+    sandbox.run("-j 3").exits(0);
+    sandbox.edit("problem.toml", "[5, 2]", "[5, 3]");
+    let result = sandbox.run("").finds(0.5, &[("x", 1.5), ("y", 1.5)]);
+    // The one more is the check that the simulator is the same.
+    assert_eq!(sandbox.log().len(), result.count("evaluations") + 1);
+    assert_eq!(HashSet::<String>::from_iter(sandbox.log()).len(), result.count("evaluations"));
+
+    sandbox.edit("problem.toml", ", lower = -9, upper = [5, 3]", "");
+    assert_eq!(sandbox.run("--max-evaluations 1").f(), 0.0);
+    assert!(!sandbox.path("problem.run/limits.csv").exists());
+}
+
+#[test]
+fn a_fit_takes_limits() {
+    let limit = "[outputs]\ny = { file = 'line.csv', column = 'y', upper = 8 }\n[parameters]";
+    let sandbox = Sandbox::line(&[("[parameters]", limit)]);
+    // With a + 4 b = 8, b = Σ (4 − x)(8 − y) / Σ (4 − x)² = 49.7 / 30.
+    let result = sandbox.run("-j 3").exits(0);
+    assert!((result.x("b") - 49.7 / 30.0).abs() < 1e-5, "{result:#?}");
+    assert_eq!(result.json["limits"][4]["active"], true);
+}
+
+#[test]
+fn a_vector_is_reduced_and_a_resume_may_reduce_it_another_way() {
+    let command =
+        r#"tee -a "$LOG" | awk '{ printf "%.17g\n%.17g\n%.17g\n", $1 - 1, $1 - 2, $1 - 9 }'"#;
+    let sandbox = Sandbox::shell(command, "objective.reduce = 'max_abs'", "start = 0, lower = -3");
+    sandbox.run("-j 2").stops("converged").finds(4.0, &[("a", 5.0)]);
+    sandbox.edit("problem.toml", "max_abs", "abs_sum");
+    sandbox.run("").stops("converged").finds(8.0, &[("a", 2.0)]);
+    sandbox.edit("problem.toml", "abs_sum", "max");
+    let result = sandbox.run("").finds(-4.0, &[("a", -3.0)]);
+    assert_eq!(HashSet::<String>::from_iter(sandbox.log()).len(), result.count("evaluations"));
 }
 
 #[test]

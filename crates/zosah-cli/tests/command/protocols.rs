@@ -146,6 +146,38 @@ fn what_a_nomad_reply_cannot_mean_is_refused_by_name() {
 }
 
 #[test]
+fn nomads_constraints_may_be_broken_at_the_start() {
+    let script = r#"awk '{printf "%.17g 1 %.17g %.17g\n", $1^2 + $2^2, 2 - $1, 1 - $2}' "$1""#;
+    for outputs in ["OBJ CNT_EVAL PB EB", "obj cnt_eval cstr pb"] {
+        let result = driver(&format!("[nomad]\noutputs = '{outputs}'"), script).run("-j 3");
+        let result = result.stops("converged").finds(5.0, &[("width", 2.0), ("gap", 1.0)]);
+        assert_eq!(result.json["limits"][1]["name"], "constraints[2]");
+    }
+}
+
+#[test]
+fn dakotas_constraints_follow_its_objective() {
+    let script = r#"grep -o 'ASV_.*' "$1" > "$LOG"; awk '{v[$2] = $1} END {w = v["width"]; g = v["gap"]
+        printf "%.17g f\n%.17g c1 %.17g\n%.17g\n[ 0 0 ]", w^2 + g^2, w, -g, w + g}' "$1" > "$2""#;
+    let table = "[dakota]\nnonlinear_inequality_constraints = 2\nlower_bounds = [3, -1e30]\n\
+                 upper_bounds = [1e30, 0]\nnonlinear_equality_constraints = ['sum']\ntargets = 4";
+    let sandbox = driver(table, script);
+    let result = sandbox
+        .run("-j 1 --width 3")
+        .stops("converged")
+        .finds(10.0, &[("width", 3.0), ("gap", 1.0)]);
+    assert_eq!(
+        sandbox.log(),
+        ["ASV_1:obj_fn", "ASV_2:nln_ineq_con_1", "ASV_3:nln_ineq_con_2", "ASV_4:sum"]
+    );
+    assert!(
+        result.json["limits"][0]["upper"].is_null() && result.json["outputs"]["sum"].is_number()
+    );
+    sandbox.edit("problem.toml", "targets = 4", "targets = 8");
+    sandbox.run("-j 1 --width 3").finds(32.0, &[("width", 4.0)]);
+}
+
+#[test]
 fn mistakes_in_dakotas_constraints_are_named() {
     let two = "[dakota]\nnonlinear_inequality_constraints = 2";
     once(two, r#"echo 1 2 > "$2""#).exits(1).says("holds 2 values for 3 responses");
@@ -184,4 +216,16 @@ fn drivers_get_discrete_values_as_their_protocols_write_them() {
         "5 DVV_2:load",
     ];
     assert_eq!(given("[dakota]")[1..11], expected);
+}
+
+#[test]
+fn what_a_nomad_driver_does_not_count_is_outside_the_budget() {
+    let script = r#"awk -v id=$ZOSAH_EVALUATION '{printf "%.17g %d %d\n", ($1-5)^4 + ($2-1)^4, (id == 3), (id % 2 == 0)}' "$1""#;
+    let sandbox = driver("[nomad]\noutputs = 'OBJ EB CNT_EVAL'", script);
+    for (budget, evaluations) in [(6, 11), (6, 11), (8, 15)] {
+        let result = sandbox.run(&format!("-j 2 --max-evaluations {budget}")).stops("budget");
+        let history = sandbox.table("problem.run/history.csv");
+        assert_eq!(history.iter().filter(|row| row[6] == "1.0").count(), budget);
+        assert!(result.count("evaluations") >= evaluations && result.count("failures") == 1);
+    }
 }
