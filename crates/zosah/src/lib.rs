@@ -57,6 +57,7 @@ pub mod journal {
 
 /// Compiles and runs the manual's examples.
 #[cfg(all(doctest, feature = "trace"))]
+#[doc = include_str!("../../../docs/design.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/journal.md")]
 #[doc = include_str!("../../../docs/profiling.md")]
