@@ -48,7 +48,7 @@ pub use problem::{
     variable::{Rounding, Variable},
 };
 pub use search::{
-    query::{Batch, Query},
+    query::{Batch, Need, Query},
     running::{Request, Search},
     solution::{Belief, Reason, Solution, Verdict},
     summary::Iteration,

@@ -195,6 +195,15 @@ pub const EDGE_BISECTIONS: usize = 15;
 /// An edge this near, in the variables' sizes, is what ended the descent.
 pub const AT_EDGE: f64 = 1e-3;
 
+// Late points.
+
+/// A needed point is given up once so many stand-ins have been late too.
+pub const STAND_INS: usize = 3;
+/// How many of the latest late points are still used if they come.
+pub const WATCHED: usize = 64;
+/// Late points narrow the batches by this factor at most.
+pub const NARROWEST: usize = 4;
+
 // The end of a descent.
 
 /// The same after a lone trial that failed.

@@ -2,24 +2,53 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicU64, Ordering},
+    atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
+use parking_lot::Mutex;
 use tracing::Span;
+use zosah_core::EvalId;
 
-/// Counts an evaluator's cancellations. Each one cancels the batches that are older than it.
+/// What an evaluator has cancelled.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Cancellations(Arc<AtomicU64>);
+pub(crate) struct Cancellations(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    /// Each of these cancels the batches that are older than it.
+    count: AtomicU64,
+    /// The tasks that were cancelled one by one. The flag spares most runs the lock.
+    singles: Mutex<Vec<EvalId>>,
+    has_singles: AtomicBool,
+}
 
 impl Cancellations {
     /// Cancels, and then has `interrupt` end the calls that are running.
     pub fn cancel(&self, interrupt: impl FnOnce()) {
-        self.0.fetch_add(1, Ordering::SeqCst);
+        self.0.count.fetch_add(1, Ordering::SeqCst);
         interrupt();
     }
 
+    /// Cancels one task, and then has `interrupt` end its call.
+    pub fn cancel_one(&self, id: EvalId, interrupt: impl FnOnce()) {
+        self.0.singles.lock().push(id);
+        self.0.has_singles.store(true, Ordering::SeqCst);
+        interrupt();
+    }
+
+    /// Lets a task with this id run again.
+    pub fn forget(&self, id: Option<EvalId>) {
+        if self.0.has_singles.load(Ordering::SeqCst) {
+            self.0.singles.lock().retain(|&single| Some(single) != id);
+        }
+    }
+
+    fn has_single(&self, id: EvalId) -> bool {
+        self.0.has_singles.load(Ordering::SeqCst) && self.0.singles.lock().contains(&id)
+    }
+
     fn count(&self) -> u64 {
-        self.0.load(Ordering::SeqCst)
+        self.0.count.load(Ordering::SeqCst)
     }
 }
 
@@ -38,7 +67,8 @@ impl Batch {
         Self { span: Span::current(), cancellations: cancellations.clone(), earlier_cancellations }
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub fn is_cancelled(&self, id: EvalId) -> bool {
         self.cancellations.count() != self.earlier_cancellations
+            || self.cancellations.has_single(id)
     }
 }

@@ -43,6 +43,16 @@ pub enum Event {
     Aborted(Abort),
 }
 
+impl Event {
+    /// The task that it is about, unless it is an abort.
+    pub fn id(&self) -> Option<EvalId> {
+        match *self {
+            Self::Completed(Completion { id, .. }) | Self::Cancelled(id) => Some(id),
+            Self::Aborted(_) => None,
+        }
+    }
+}
+
 /// Runs tasks, and streams back exactly one [`Event`] for each, in any order.
 ///
 /// To stop without losing a paid evaluation, [`cancel`](Self::cancel), then
@@ -63,6 +73,10 @@ pub trait Evaluator {
     /// Gives up the tasks submitted so far: queued ones never begin, and running ones are asked
     /// to stop. Those that finish all the same are still completed. Later tasks run as usual.
     fn cancel(&mut self);
+
+    /// Like [`cancel`](Self::cancel), for one pending task. An evaluator that cannot stop a
+    /// single task does nothing.
+    fn cancel_one(&mut self, _id: EvalId) {}
 
     /// How many tasks ran on another worker than the one they were dealt to.
     fn steals(&self) -> u64 {

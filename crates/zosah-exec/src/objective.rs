@@ -28,6 +28,9 @@ pub trait Objective: Sync {
     ///
     /// It is called from any thread, just after their [`Call::is_cancelled`] has turned true.
     fn interrupt(&self) {}
+
+    /// The same for the one evaluation with this id, while the others go on.
+    fn interrupt_one(&self, _id: EvalId) {}
 }
 
 /// One call of an [`Objective`].
@@ -46,7 +49,7 @@ impl Call<'_> {
     /// Whether the outcome is no longer awaited. A long evaluation may then return
     /// [`Halt::Cancelled`].
     pub fn is_cancelled(&self) -> bool {
-        self.batch.is_cancelled()
+        self.batch.is_cancelled(self.id)
     }
 }
 

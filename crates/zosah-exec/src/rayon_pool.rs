@@ -7,7 +7,7 @@ use rayon::{ScopeFifo, Yield};
 use tracing::{Dispatch, dispatcher};
 
 use crate::{
-    Abort, Evaluator, Event, Objective, Task,
+    Abort, EvalId, Evaluator, Event, Objective, Task,
     batch::Cancellations,
     worker::{Job, Worker},
 };
@@ -78,6 +78,7 @@ impl<O: Objective<State: Send>> Evaluator for Slots<'_, '_, O> {
         while self.receiver.is_empty() && rayon::yield_now() == Some(Yield::Executed) {}
         let (worker, event) = self.receiver.recv_timeout(timeout).ok()?;
         self.idle.push(worker);
+        self.cancellations.forget(event.id());
         Some(event)
     }
 
@@ -87,6 +88,10 @@ impl<O: Objective<State: Send>> Evaluator for Slots<'_, '_, O> {
 
     fn cancel(&mut self) {
         self.cancellations.cancel(|| self.objective.interrupt());
+    }
+
+    fn cancel_one(&mut self, id: EvalId) {
+        self.cancellations.cancel_one(id, || self.objective.interrupt_one(id));
     }
 }
 

@@ -23,7 +23,7 @@ impl Job {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.batch.is_cancelled()
+        self.batch.is_cancelled(self.task.id)
     }
 }
 
@@ -43,7 +43,7 @@ impl<'a, O: Objective> Worker<'a, O> {
 
     pub fn run(&mut self, Job { task, batch }: Job) -> Event {
         let Task { id, point, plane } = task;
-        if batch.is_cancelled() {
+        if batch.is_cancelled(id) {
             return Event::Cancelled(id);
         }
         let worker = self.index;

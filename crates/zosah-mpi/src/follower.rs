@@ -38,6 +38,7 @@ fn serve(link: &mut Link<'_>, workers: &mut dyn Evaluator) {
                 }]);
             }
             Some(Order::Cancel) => workers.cancel(),
+            Some(Order::CancelOne(id)) => workers.cancel_one(EvalId(id)),
             Some(Order::Leave) => return link.send(LEADER, &Reply::Left),
             None => match workers.receive(patience.nap()) {
                 Some(event) => link.send(LEADER, &Reply::Event(event.into())),

@@ -7,7 +7,7 @@ use std::{
 
 use mpi::topology::SimpleCommunicator;
 use tracing::{Span, field};
-use zosah_exec::{Abort, Completion, EvalId, Evaluator, Event, Objective, PointKey, Task, Threads};
+use zosah_exec::{Abort, EvalId, Evaluator, Event, Objective, PointKey, Task, Threads};
 
 use crate::{
     link::{Link, Patience},
@@ -22,7 +22,7 @@ pub(crate) fn lead<R>(
     body: impl FnOnce(&mut dyn Evaluator) -> R,
 ) -> Result<R, Abort> {
     let (link, bases) = (Link::new(ranks), vec![None; workers.len()]);
-    let mut followers = Followers { link, bases, spans: HashMap::new() };
+    let mut followers = Followers { link, bases, running: HashMap::new() };
     // The dispatcher itself holds a worker back until its last event has been handled.
     threads.clone().acknowledged(false).run(objective, |local| {
         followers.await_readiness()?;
@@ -35,8 +35,8 @@ struct Followers<'a> {
     link: Link<'a>,
     /// For each rank, the base that it holds.
     bases: Vec<Option<PointKey>>,
-    /// Stand-ins for the spans of their evaluations, so that the leader's trace has every worker.
-    spans: HashMap<EvalId, Span>,
+    /// The rank of each of their evaluations, and a span, so that the leader's trace has every worker.
+    running: HashMap<EvalId, (usize, Span)>,
 }
 
 impl Followers<'_> {
@@ -52,7 +52,7 @@ impl Followers<'_> {
             self.link.send(rank, &Order::Base(point.base().to_vec()));
         }
         let span = tracing::info_span!("evaluation", id = id.0, worker = field::Empty, plane, rank);
-        self.spans.insert(id, span);
+        self.running.insert(id, (rank, span));
         let changes = point.changes().to_vec();
         self.link.send(rank, &Order::Evaluate { id: id.0, plane, changes });
     }
@@ -60,8 +60,7 @@ impl Followers<'_> {
     fn poll(&mut self) -> Option<(usize, Event)> {
         let (rank, Reply::Event(event)) = self.link.poll()? else { return None };
         let event = event.received_from(rank);
-        if let Event::Completed(Completion { id, .. }) | Event::Cancelled(id) = &event
-            && let Some(span) = self.spans.remove(id)
+        if let Some((_, span)) = event.id().and_then(|id| self.running.remove(&id))
             && let Event::Completed(done) = &event
         {
             span.record("worker", done.worker);
@@ -166,5 +165,16 @@ impl Evaluator for Dispatcher<'_, '_> {
         self.cancelled.extend(self.queue.drain(..).map(|(task, _)| task.id));
         self.local.cancel();
         self.followers.tell_all(&Order::Cancel);
+    }
+
+    fn cancel_one(&mut self, id: EvalId) {
+        if let Some(place) = self.queue.iter().position(|(task, _)| task.id == id) {
+            self.queue.remove(place);
+            self.cancelled.push(id);
+        } else if let Some(&(rank, _)) = self.followers.running.get(&id) {
+            self.followers.link.send(rank, &Order::CancelOne(id.0));
+        } else {
+            self.local.cancel_one(id);
+        }
     }
 }

@@ -16,6 +16,7 @@ pub(crate) enum Order {
         changes: Vec<(usize, f64)>,
     },
     Cancel,
+    CancelOne(u64),
     Leave,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The benchmark against peers is in `benches/rounds`. This crate measures zosah alone, in seconds.
 
+mod clock;
 mod data;
 mod families;
 mod fits;
@@ -9,12 +10,15 @@ mod large;
 mod meter;
 mod more_wild;
 mod problem;
+mod stragglers;
 mod suite;
 
+pub use clock::SimulatedWorkers;
 pub use families::{FAMILIES, Family, Grade, Trap, grade};
 pub use fits::{FIT_SUITES, FitReading, measure_fit};
 pub use meter::{
     Reading, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
 };
 pub use problem::{Flaw, Problem, normal, six_digits, sum_of_squares};
+pub use stragglers::{Kind, LOADS, Load, Timing, race};
 pub use suite::{SUITES, Suite};

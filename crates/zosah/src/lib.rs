@@ -32,7 +32,7 @@ pub use error::{Error, ErrorKind};
 pub use least_squares::{Residuals, least_squares};
 pub use minimize::minimize;
 pub use options::{OptionError, Options, Value};
-pub use report::{Progress, Report, Stop, StopReason};
+pub use report::{Overdue, Progress, Report, Stop, StopReason};
 pub use solver::Solver;
 #[cfg(feature = "trace")]
 pub use trace::{Trace, TraceLayer};
@@ -48,8 +48,9 @@ pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 /// Reading the journal of a finished, killed or live run.
 pub mod journal {
     pub use zosah_cache::{
-        Cancel, Close, Evaluation, Given, GoodTo, Header, JournalError, JournalFault, Launch,
-        Numbers, Output, Outputs, Purpose, Reader, Record, Run, Scoring, TaskId, Term, Tolerate,
+        Abandon, Cancel, Close, Evaluation, Given, GoodTo, Header, JournalError, JournalFault,
+        Launch, Numbers, Output, Outputs, Purpose, Reader, Record, Run, Scoring, TaskId, Term,
+        Tolerate,
     };
 
     pub use crate::engine::{Best, Incumbent};

@@ -105,6 +105,7 @@ impl Encoder {
                 line::write(out, "given", &StoredGiven { x, value, cause, detail, outputs });
             }
             Record::Close(close) => line::write(out, "close", close),
+            Record::Abandon(abandon) => line::write(out, "abandon", abandon),
             Record::Cancel(cancel) => line::write(out, "cancel", cancel),
             Record::Tolerate(tolerate) => line::write(out, "tolerate", tolerate),
         }
@@ -181,6 +182,7 @@ impl Decoder {
                 Record::Given(Given { point, outcome, outputs })
             }
             "close" => Record::Close(line::parse(json)?),
+            "abandon" => Record::Abandon(line::parse(json)?),
             "cancel" => Record::Cancel(line::parse(json)?),
             "tolerate" => Record::Tolerate(line::parse(json)?),
             "header" => return Err("a second journal begins here".into()),

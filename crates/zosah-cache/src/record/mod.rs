@@ -9,6 +9,6 @@ mod run;
 pub(crate) use defaults::is_default;
 pub use evaluation::{Evaluation, Given, Purpose, TaskId};
 pub use header::Header;
-pub use records::{Cancel, Close, Launch, Record, Tolerate};
+pub use records::{Abandon, Cancel, Close, Launch, Record, Tolerate};
 pub use run::{GoodTo, Run, Scoring, Term};
 pub use zosah_core::{Numbers, Output, Outputs};

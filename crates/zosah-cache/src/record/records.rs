@@ -23,6 +23,8 @@ pub enum Record {
     Given(Given),
     /// A search went on without some points of its batch.
     Close(Close),
+    /// An evaluation was ended, because it was far overdue.
+    Abandon(Abandon),
     /// A search was given up.
     Cancel(Cancel),
     /// A search found how closely the equalities can be met.
@@ -59,8 +61,17 @@ pub struct Launch {
 pub struct Close {
     /// The search that went on.
     pub task: TaskId,
-    /// The ids of the evaluations that it did not wait for. They may still follow.
+    /// The ids of the running evaluations that it did not wait for. They may still follow.
     pub late: Vec<u64>,
+}
+
+/// The end of an evaluation that has no outcome. That says nothing about its point.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Abandon {
+    /// The evaluation.
+    pub id: u64,
+    /// How long it had run.
+    pub seconds: f64,
 }
 
 /// The early end of a search.

@@ -4,7 +4,7 @@ use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
 use super::{blocks, differences::Differences};
 use crate::{
-    Query, Vector,
+    Need, Query, Vector,
     hessian::{
         approximation::Hessian,
         direction::Direction,
@@ -276,10 +276,18 @@ impl Stencil {
             }
         }
         let query = |&probe: &Probe| Query {
-            point: self.centre.probe(space, &self.terms(probe)),
             plane: planes[probe.ray],
+            ..self.centre.probe(space, &self.terms(probe)).into()
         };
         self.probes.iter().map(query).collect()
+    }
+
+    /// The same for a step, which wants a slope along each ray and can do without curvature.
+    pub fn queries_for_step(&self, space: &Space) -> Vec<Query> {
+        let is_first = |probe: &Probe| probe.across.is_none() && probe.times == 1.0;
+        let need = |probe| if is_first(probe) { Need::Wanted } else { Need::Spare };
+        let queries = self.queries(space).into_iter().zip(&self.probes);
+        queries.map(|(query, probe)| query.with(need(probe))).collect()
     }
 
     /// Adds `probes`, each a little nearer than one that failed, and gives their queries.

@@ -1,7 +1,12 @@
 //! Runs a line search, a round of lengths at a time.
 
 use super::noise::replicates;
-use crate::{search::oracle::Oracle, step::line_search::LineSearch, tuning};
+use crate::{
+    Need,
+    search::{oracle::Oracle, query::values_of},
+    step::line_search::LineSearch,
+    tuning,
+};
 
 /// Tries lengths until another round is not worth its cost.
 pub async fn search_line(oracle: &mut Oracle, line: &mut LineSearch) {
@@ -10,18 +15,25 @@ pub async fn search_line(oracle: &mut Oracle, line: &mut LineSearch) {
         if lengths.is_empty() {
             return;
         }
-        try_lengths(oracle, line, &lengths).await;
+        try_lengths(oracle, line, &lengths, [Need::Needed; 2]).await;
     }
 }
 
 /// One round. While the noise is unknown, its last slots go to replicates of the origin.
-pub async fn try_lengths(oracle: &mut Oracle, line: &mut LineSearch, lengths: &[f64]) {
+///
+/// The `needs` are those of the first length and of the rest.
+pub async fn try_lengths(
+    oracle: &mut Oracle,
+    line: &mut LineSearch,
+    lengths: &[f64],
+    needs: [Need; 2],
+) {
     let width = oracle.width.0;
     let count = if oracle.noise.is_measured() { 0 } else { (width / 2).min(2) };
     let lengths = &lengths[..lengths.len().min(width - count)];
-    let mut queries = line.queries(&oracle.space, lengths);
-    queries.extend(replicates(oracle, &line.origin.x, count));
-    let values = oracle.evaluate(queries).await;
-    line.record(lengths, &values);
-    oracle.noise.record_replicates(line.origin.f, &values[lengths.len()..]);
+    let mut queries = line.queries(&oracle.space, lengths, needs);
+    queries.extend(replicates(oracle, &line.origin.x, count).into_iter().map(|q| q.with(needs[1])));
+    let replies = oracle.evaluate_eagerly(queries).await;
+    line.record(lengths, &replies);
+    oracle.noise.record_replicates(line.origin.f, &values_of(&replies[lengths.len()..]));
 }

@@ -1,27 +1,28 @@
 //! Completes a stencil whose probes failed, and fits a model to it.
 
 use crate::{
+    Reply,
     derivatives::{
         fit::Fit,
         rescaling::Purpose,
         stencil::{Probe, Stencil},
     },
     hessian::model::Model,
-    search::oracle::Oracle,
+    search::{oracle::Oracle, query::values_of},
 };
 
-/// The model from `stencil`, whose centre has the value `f` and whose probes have `values`.
+/// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
 ///
-/// A ray whose probes failed is tried on its other side. Where that round would double the cost of
+/// A ray whose probes failed or are late is tried on its other side. Where that round would double the cost of
 /// the step, a few such slopes are guessed instead, though not twice running.
 pub async fn fit_model(
     oracle: &mut Oracle,
     mut stencil: Stencil,
     parent: &Model,
     f: f64,
-    values: &[f64],
+    replies: &[Reply],
 ) -> Model {
-    let mut values = values.to_vec();
+    let mut values = values_of(replies);
     let lost = stencil.lost_rays(&stencil.differences(f, &values));
     let width = oracle.width.0;
     let may_guess = stencil.len() <= width

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
-    Vector,
+    Need, Query, Reply, Vector,
     search::oracle::Oracle,
     space::{domain::Space, iterate::Iterate},
 };
@@ -32,6 +32,14 @@ impl Sample {
     }
 }
 
+/// What a batch gave.
+pub struct Round {
+    /// One for each place, unless it failed or is late.
+    pub samples: Vec<Option<Sample>>,
+    /// The indices of the places that are late.
+    pub late: Vec<usize>,
+}
+
 pub struct Sampler<'a> {
     pub oracle: &'a mut Oracle,
     /// The point with the least f so far.
@@ -47,9 +55,19 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     /// Evaluates the start, and `others` with it. `None` if the start fails.
     pub async fn open(oracle: &'a mut Oracle, others: &[Vector]) -> Option<Self> {
+        Self::open_eagerly(oracle, others, |_| Need::Needed).await
+    }
+
+    /// The same, with the need of each of the others by its index.
+    pub async fn open_eagerly(
+        oracle: &'a mut Oracle,
+        others: &[Vector],
+        need_of: impl Fn(usize) -> Need,
+    ) -> Option<Self> {
         let places = [&[oracle.space.start()], others].concat();
-        let samples = evaluate(oracle, &places).await;
-        let (best, memory) = (samples[0].clone()?, places.len());
+        let need_of = |k| if k == 0 { Need::Needed } else { need_of(k - 1) };
+        let round = evaluate(oracle, &places, need_of).await;
+        let (best, memory) = (round.samples[0].clone()?, places.len());
         let mut sampler = Self {
             oracle,
             best,
@@ -58,7 +76,7 @@ impl<'a> Sampler<'a> {
             waiting: Vec::new(),
             disowned: None,
         };
-        sampler.remember(places, samples);
+        sampler.remember(places, round);
         Some(sampler)
     }
 
@@ -68,18 +86,42 @@ impl<'a> Sampler<'a> {
 
     /// The samples at `places`, once these are inside the bounds and rounded.
     pub async fn at(&mut self, places: &[Vector]) -> Vec<Option<Sample>> {
+        self.at_eagerly(places, |_| Need::Needed).await.samples
+    }
+
+    /// The same, with the need of each place by its index.
+    pub async fn at_eagerly(
+        &mut self,
+        places: &[Vector],
+        need_of: impl Fn(usize) -> Need,
+    ) -> Round {
         let settled: Vec<Vector> = places.iter().map(|x| self.space().settle(x)).collect();
-        let mut new: Vec<Vector> =
-            settled.iter().filter(|x| self.recall(x).is_none()).cloned().collect();
+        let mut samples: Vec<_> = settled.iter().map(|x| self.recall(x)).collect();
+        let unknown: Vec<usize> = (0..places.len()).filter(|&k| samples[k].is_none()).collect();
+        let mut new: Vec<Vector> = unknown.iter().map(|&k| settled[k].clone()).collect();
         if !new.is_empty() {
             let waiting = std::mem::take(&mut self.waiting);
             new.extend(waiting.into_iter().filter(|x| self.recall(x).is_none()));
         }
-        let mut samples = evaluate(self.oracle, &new).await.into_iter();
-        let fresh = samples.as_slice().to_vec();
-        let found = settled.iter().map(|x| self.recall(x).or_else(|| samples.next())?).collect();
+        let need_of_new = |j: usize| unknown.get(j).map_or(Need::Needed, |&k| need_of(k));
+        let fresh = evaluate(self.oracle, &new, need_of_new).await;
+        for (&k, sample) in unknown.iter().zip(&fresh.samples) {
+            samples[k] = Some(sample.clone());
+        }
+        let late = fresh.late.iter().map(|&j| unknown[j]).collect();
         self.remember(new, fresh);
-        found
+        Round { samples: samples.into_iter().map(Option::flatten).collect(), late }
+    }
+
+    /// The samples that were late, and have come since it last looked.
+    pub fn take_late(&mut self) -> Vec<Sample> {
+        let arrived = self.oracle.take_late().into_iter().filter_map(|answer| {
+            let Reply::Value(f) = answer.reply else { return None };
+            Some(Sample { x: self.oracle.space.locate(&answer.point), f, outputs: answer.outputs? })
+        });
+        let samples: Vec<Sample> = arrived.collect();
+        samples.iter().for_each(|sample| self.offer(sample));
+        samples
     }
 
     /// Sends `places` out with the next batch, so that asking for them later costs no round.
@@ -113,25 +155,36 @@ impl<'a> Sampler<'a> {
         self.recent.iter().find(|(place, _)| place == x).map(|(_, sample)| sample.clone())
     }
 
-    fn remember(&mut self, places: Vec<Vector>, samples: Vec<Option<Sample>>) {
-        for sample in samples.iter().flatten() {
-            if sample.f < self.best.f {
-                self.best = sample.clone();
-            }
+    fn offer(&mut self, sample: &Sample) {
+        if sample.f < self.best.f {
+            self.best = sample.clone();
         }
-        self.recent.extend(places.into_iter().zip(samples));
+    }
+
+    fn remember(&mut self, places: Vec<Vector>, Round { samples, late }: Round) {
+        samples.iter().flatten().for_each(|sample| self.offer(sample));
+        let answered = places.into_iter().zip(samples).enumerate();
+        self.recent.extend(answered.filter(|(k, _)| !late.contains(k)).map(|(_, pair)| pair));
         self.recent.drain(..self.recent.len().saturating_sub(self.memory));
     }
 }
 
-async fn evaluate(oracle: &mut Oracle, places: &[Vector]) -> Vec<Option<Sample>> {
-    let queries = places.iter().map(|x| oracle.space.point(x).into()).collect();
-    let values = oracle.ask(queries).await;
-    let sample = |((x, f), outputs): ((&Vector, f64), Option<Arc<[f64]>>)| {
-        Some(Sample { x: x.clone(), f, outputs: outputs.filter(|_| f.is_finite())? })
+async fn evaluate(
+    oracle: &mut Oracle,
+    places: &[Vector],
+    need_of: impl Fn(usize) -> Need,
+) -> Round {
+    let query = |(k, x)| Query::from(oracle.space.point(x)).with(need_of(k));
+    let queries = places.iter().enumerate().map(query).collect();
+    let replies = oracle.ask_eagerly(queries).await;
+    let sample = |((x, reply), outputs): ((&Vector, &Reply), Option<Arc<[f64]>>)| {
+        let Reply::Value(f) = *reply else { return None };
+        Some(Sample { x: x.clone(), f, outputs: outputs? })
     };
-    let outputs = oracle.take_outputs().into_iter().chain(std::iter::repeat(None));
-    places.iter().zip(values).zip(outputs).map(sample).collect()
+    Round {
+        samples: places.iter().zip(&replies).zip(oracle.take_outputs()).map(sample).collect(),
+        late: (0..replies.len()).filter(|&k| replies[k] == Reply::Late).collect(),
+    }
 }
 
 /// The one with the least f, and its place among them.

@@ -1,5 +1,7 @@
 //! A search, seen from both sides: the engine's `Search`, and a method's `Oracle`.
 
+pub mod exchange;
+pub mod mailbox;
 pub mod oracle;
 pub mod query;
 pub mod running;

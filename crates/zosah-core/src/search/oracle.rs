@@ -2,17 +2,20 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    future::poll_fn,
     sync::Arc,
-    task::Poll,
 };
 
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use super::width::Width;
+use super::{
+    exchange::{Answer, Exchange},
+    mailbox::Mailbox,
+    query::values_of,
+    width::Width,
+};
 use crate::{
-    Batch, Belief, GoodTo, Iteration, Point, PointKey, Query, Reason, Settings, Solution, Vector,
+    Belief, GoodTo, Iteration, Point, PointKey, Query, Reason, Reply, Settings, Solution, Vector,
     derivatives::stencil::Region,
     hessian::model::Model,
     noise::level::Noise,
@@ -28,19 +31,6 @@ use crate::{
 
 /// How many of the lowest points are kept.
 const KEPT: usize = 16;
-
-/// Carries a batch out of the suspended method, and its values back in.
-#[derive(Default)]
-pub struct Mailbox {
-    pub batch: Batch,
-    pub values: Vec<f64>,
-    /// The vectors behind the values, if the search is given any.
-    pub outputs: Vec<Option<Arc<[f64]>>>,
-    pub iterations: Vec<Iteration>,
-    pub belief: Option<Belief>,
-    /// The tolerances of equalities, if they were just set.
-    pub tolerances: Option<crate::Tolerances>,
-}
 
 pub struct Oracle {
     pub space: Space,
@@ -70,7 +60,12 @@ pub struct Oracle {
     /// Points that will be asked for soon, and may ride in spare slots.
     ahead: Vec<Query>,
     /// The values of those that have ridden, and of points that were disowned.
-    known: HashMap<PointKey, f64>,
+    known: HashMap<PointKey, Reply>,
+    /// The vectors behind the values of the last batch.
+    outputs: Vec<Option<Arc<[f64]>>>,
+    /// The width while nothing is late.
+    workers: usize,
+    exchange: Exchange,
     mailbox: Arc<Mutex<Mailbox>>,
 }
 
@@ -96,14 +91,25 @@ impl Oracle {
             lowest: Vec::new(),
             ahead: Vec::new(),
             known: HashMap::new(),
+            outputs: Vec::new(),
+            workers: settings.width,
+            exchange: Exchange::new(Arc::clone(&mailbox)),
             mailbox,
         }
     }
 
-    /// The value at each point. It suspends the method until they are in.
-    pub async fn evaluate(&mut self, mut queries: Vec<Query>) -> Vec<f64> {
+    /// The value at each point, all of which are needed. It suspends the method until they are in.
+    pub async fn evaluate(&mut self, queries: Vec<Query>) -> Vec<f64> {
+        match self.known.is_empty() && self.ahead.is_empty() {
+            true => self.ask(queries).await,
+            false => values_of(&self.evaluate_eagerly(queries).await),
+        }
+    }
+
+    /// As [`Self::evaluate`], but a point that is not needed may be late.
+    pub async fn evaluate_eagerly(&mut self, mut queries: Vec<Query>) -> Vec<Reply> {
         if self.known.is_empty() && self.ahead.is_empty() {
-            return self.ask(queries).await;
+            return self.ask_eagerly(queries).await;
         }
         let keys: Vec<PointKey> = queries.iter().map(|query| query.point.key()).collect();
         queries.retain(|query| !self.known.contains_key(&query.point.key()));
@@ -115,13 +121,13 @@ impl Oracle {
             .collect();
         let count = queries.len();
         queries.extend(riders.iter().cloned());
-        let mut values = self.ask(queries).await;
-        let ridden = values.split_off(count);
-        let mut fresh = values.into_iter();
-        let value = |key| self.known.get(key).copied().or_else(|| fresh.next()).unwrap_or(FAILED);
-        let values = keys.iter().map(value).collect();
+        let mut replies = self.ask_eagerly(queries).await;
+        let ridden = replies.split_off(count);
+        let mut fresh = replies.into_iter();
+        let reply = |key| self.known.get(key).copied().or_else(|| fresh.next());
+        let replies = keys.iter().map(reply).map(|reply| reply.unwrap_or(Reply::Failed)).collect();
         self.known.extend(riders.iter().map(|query| query.point.key()).zip(ridden));
-        values
+        replies
     }
 
     /// Names the points that may ride in the spare slots of the next batches, in place of any before.
@@ -133,7 +139,7 @@ impl Oracle {
     /// Takes the points that gave `value` for failed ones from now on.
     pub fn disown(&mut self, value: f64) {
         for (point, _) in self.lowest.extract_if(.., |(_, f)| *f == value) {
-            self.known.insert(point.key(), FAILED);
+            self.known.insert(point.key(), Reply::Failed);
         }
         self.progress.retain(|&(_, f)| f > value);
         self.has_disowned = true;
@@ -141,22 +147,45 @@ impl Oracle {
 
     /// As [`Self::evaluate`], but the batch is exactly these points.
     pub async fn ask(&mut self, queries: Vec<Query>) -> Vec<f64> {
+        values_of(&self.ask_eagerly(queries).await)
+    }
+
+    /// As [`Self::ask`], but a point whose [`Need`](crate::Need) allows it may be late.
+    pub async fn ask_eagerly(&mut self, queries: Vec<Query>) -> Vec<Reply> {
         if queries.is_empty() {
             return Vec::new();
         }
-        let points: Vec<Point> = queries.iter().map(|query| query.point.clone()).collect();
-        self.mailbox.lock().batch = Batch { step: self.step, queries };
         self.publish_belief();
-        suspend().await;
-        let mut values = std::mem::take(&mut self.mailbox.lock().values);
-        self.evaluations += points.len();
-        values.resize(points.len(), FAILED);
-        for (point, value) in points.into_iter().zip(&mut values) {
-            if value.is_finite() {
-                self.observe(point, *value);
-            } else {
-                *value = FAILED;
-                self.failures += 1;
+        let answers = self.exchange.ask(&self.space, self.step, queries).await;
+        self.evaluations += answers.len();
+        self.take_in(&answers);
+        let replies;
+        (replies, self.outputs) =
+            answers.into_iter().map(|answer| (answer.reply, answer.outputs)).unzip();
+        replies
+    }
+
+    /// The points that the method went on without, and that have had a value since it last looked.
+    pub fn take_late(&mut self) -> Vec<Answer> {
+        let arrived = std::mem::take(&mut self.exchange.arrived);
+        if !arrived.is_empty() {
+            self.take_in(&arrived);
+        }
+        arrived
+    }
+
+    /// Shapes the next batches for the workers that late points leave free.
+    pub fn narrow(&mut self) {
+        let free = self.workers.saturating_sub(self.exchange.busy);
+        self.width = Width(free.max(self.workers.div_ceil(tuning::NARROWEST)));
+    }
+
+    fn take_in(&mut self, answers: &[Answer]) {
+        for Answer { point, reply, .. } in answers {
+            match *reply {
+                Reply::Value(value) => self.observe(point, value),
+                Reply::Failed => self.failures += 1,
+                Reply::Late => {}
             }
         }
         if self.lowest_value() < self.lowest_after(usize::MAX) {
@@ -165,7 +194,6 @@ impl Oracle {
         if let Some(Iterate { x, .. }) = self.lowest().filter(|_| self.travel < tuning::FINER) {
             self.travel = self.space.share(&x, &(&x - self.space.start()));
         }
-        values
     }
 
     pub async fn values_at(&mut self, places: &[Vector]) -> Vec<f64> {
@@ -185,10 +213,10 @@ impl Oracle {
 
     /// The vectors behind the values of the last batch.
     pub fn take_outputs(&mut self) -> Vec<Option<Arc<[f64]>>> {
-        std::mem::take(&mut self.mailbox.lock().outputs)
+        std::mem::take(&mut self.outputs)
     }
 
-    fn observe(&mut self, point: Point, value: f64) {
+    fn observe(&mut self, point: &Point, value: f64) {
         if self.lowest.is_empty() {
             self.first = value;
         }
@@ -197,7 +225,7 @@ impl Oracle {
         let place = self.lowest.partition_point(|&(_, f)| f <= value);
         if place < KEPT {
             self.lowest.truncate(KEPT - 1);
-            self.lowest.insert(place, (point, value));
+            self.lowest.insert(place, (point.clone(), value));
         }
     }
 
@@ -234,7 +262,7 @@ impl Oracle {
         let believed = match &self.iterate {
             Some(iterate) if is_noisy => {
                 let Iterate { x, f } = self.believed(iterate);
-                Some((self.space.point(&x), f))
+                Some((self.exchange.evaluated(self.space.point(&x)), f))
             }
             _ => self.lowest.first().filter(|_| self.has_disowned).cloned(),
         };
@@ -276,6 +304,8 @@ impl Oracle {
 
     /// Reports a move from `from` to `to`, by `length` times the model's step.
     pub fn summarise(&mut self, from: &Vector, to: &Iterate, gradient: &Vector, length: f64) {
+        // What was given up lies behind a step, so no verdict can rest on it.
+        self.exchange.has_given_up &= *from == to.x;
         let iteration = Iteration {
             index: self.step,
             f: to.f,
@@ -304,20 +334,12 @@ impl Oracle {
         }
     }
 
-    /// The end of the search, at its lowest point.
+    /// The end of the search, at its lowest point. Nothing is shown of it if values were given up.
     pub fn solution(&self, reason: Reason) -> Solution {
         self.publish_belief();
         let at_start = || (self.space.point(&self.space.start()), f64::NAN);
         let (x, value) = self.lowest.first().cloned().unwrap_or_else(at_start);
+        let reason = if self.exchange.has_given_up { Reason::Unanswered } else { reason };
         Solution::new(reason, x, value)
     }
-}
-
-/// Returns to whoever polls, once.
-async fn suspend() {
-    let mut resumed = false;
-    poll_fn(
-        |_| if std::mem::replace(&mut resumed, true) { Poll::Ready(()) } else { Poll::Pending },
-    )
-    .await;
 }

@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::oracle::{Mailbox, Oracle};
+use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
     Method, Reason, Settings, Solution, Tolerances, Variable,
@@ -53,6 +53,9 @@ pub struct Search {
     length: Option<usize>,
     tolerances: Tolerances,
     needs_rows: Arc<AtomicBool>,
+    /// For the next mail.
+    late: Vec<usize>,
+    busy: usize,
 }
 
 enum State {
@@ -156,6 +159,8 @@ impl Search {
             length: None,
             tolerances: Tolerances::new(),
             needs_rows,
+            late: Vec::new(),
+            busy: 0,
         })
     }
 
@@ -195,12 +200,19 @@ impl Search {
         self.resume(mail)
     }
 
+    /// Says, before the next advance, that the values at these places of the batch are `late` and
+    /// not failed, and that so many workers are `busy` with late points.
+    pub fn note_late(&mut self, late: Vec<usize>, busy: usize) {
+        (self.late, self.busy) = (late, busy);
+    }
+
     fn resume(&mut self, mail: Mailbox) -> Request {
         let method = match &mut self.state {
             State::Running(method) => method,
             State::Ended(solution) => return Request::End(solution.clone()),
         };
-        *self.mailbox.lock() = mail;
+        let (late, busy) = (std::mem::take(&mut self.late), self.busy);
+        *self.mailbox.lock() = Mailbox { late, busy, ..mail };
         let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         if let Some(tolerances) = self.mailbox.lock().tolerances.take() {
             self.tolerances = tolerances;

@@ -120,6 +120,8 @@ pub enum Reason {
     Kink { symptom: &'static str, by: f64, limit: f64 },
     /// Points beside the best one fail, and `count` did in all.
     Failures { count: usize },
+    /// The check needed values that never came.
+    Unanswered,
     /// f stays level `along` a variable.
     Plateau { along: String, limit: f64 },
     /// The lowest values are exactly level, or lie on a bound, behind a jump of this `height`.
@@ -157,6 +159,7 @@ impl Reason {
             | Self::Kink { .. }
             | Self::Unsmooth { .. }
             | Self::Failures { .. }
+            | Self::Unanswered
             | Self::Plateau { .. }
             | Self::Jump { .. }
             | Self::Crawl { .. } => Verdict::Stalled,
@@ -188,7 +191,7 @@ impl Reason {
             Self::Failures { count } => (count as f64, 0.0),
             Self::Plateau { limit, .. } | Self::Crawl { limit, .. } => (0.0, limit),
             Self::TooLarge { numbers, limit } => (numbers as f64, limit as f64),
-            Self::FailedStart => (1.0, 0.0),
+            Self::FailedStart | Self::Unanswered => (1.0, 0.0),
         }
     }
 }
@@ -244,6 +247,10 @@ impl fmt::Display for Reason {
                  limit of {limit}"
             ),
             Self::Failures { .. } => write!(f, "points right beside the best one fail"),
+            Self::Unanswered => write!(
+                f,
+                "evaluations beside the best point never came back, so it could not be checked"
+            ),
             Self::Plateau { along, limit } => {
                 write!(f, "f stays level, within {limit:.1e}, along {along}")
             }

@@ -99,6 +99,29 @@ impl Space {
         base.base_with(changes.map(|(i, z)| (self.axes[i].index, self.outward(i, z))))
     }
 
+    /// A point that only round-off tells from `point`, unless every variable is rounded or discrete.
+    pub fn stand_in(&self, point: &Point) -> Option<Point> {
+        let mut x = point.to_vec();
+        let is_real =
+            |axis: &Axis| axis.variable.rounding.is_none() && axis.variable.discrete.is_none();
+        let first = self.axes.iter().position(is_real)?;
+        // A variable on a bound or at zero stays exactly there, if another can move.
+        for Axis { index, variable, .. } in self.axes.iter().filter(|axis| is_real(axis)) {
+            let value = &mut x[*index];
+            if *value != 0.0 && variable.lower < *value && value.next_up() < variable.upper {
+                *value = value.next_up();
+            }
+        }
+        if x == point.to_vec() {
+            let Axis { index, variable, .. } = &self.axes[first];
+            let value = x[*index];
+            let size = if value == 0.0 { self.scale[first] } else { value.abs() };
+            let side = if variable.upper - value > value - variable.lower { 4.0 } else { -4.0 };
+            x[*index] = (value + side * f64::EPSILON * size).clamp(variable.lower, variable.upper);
+        }
+        Some(Point::new(x))
+    }
+
     /// Where a point of the objective lies in this space.
     pub fn locate(&self, point: &Point) -> Vector {
         let coordinates = point.to_vec();

@@ -1,8 +1,8 @@
 //! A parallel line search: which lengths to try next, by safeguarded quadratic interpolation.
 
 use crate::{
-    Query, Vector,
-    search::width::Width,
+    Need, Query, Reply, Vector,
+    search::{query::values_of, width::Width},
     space::{domain::Space, iterate::Iterate},
     termination::tolerances::Tolerances,
     tuning,
@@ -24,6 +24,8 @@ pub struct LineSearch {
 pub struct Sample {
     pub length: f64,
     pub f: f64,
+    /// Whether it has no value yet, which says nothing of an edge.
+    is_late: bool,
 }
 
 impl LineSearch {
@@ -35,7 +37,7 @@ impl LineSearch {
         let share = space.share(&origin.x, &direction);
         let shrink = (tuning::MAX_STEP / share).min(1.0);
         Self {
-            samples: vec![Sample { length: 0.0, f: origin.f }],
+            samples: vec![Sample { length: 0.0, f: origin.f, is_late: false }],
             origin,
             direction: direction * shrink,
             slope: slope * shrink,
@@ -101,12 +103,21 @@ impl LineSearch {
         space.settle(&(&self.origin.x + length * &self.direction))
     }
 
-    pub fn queries(&self, space: &Space, lengths: &[f64]) -> Vec<Query> {
-        lengths.iter().map(|&length| space.point(&self.at(space, length)).into()).collect()
+    /// The first length has the `first` need, and the others have that of the `rest`.
+    pub fn queries(&self, space: &Space, lengths: &[f64], [first, rest]: [Need; 2]) -> Vec<Query> {
+        let query = |(k, &length): (usize, &f64)| {
+            Query::from(space.point(&self.at(space, length))).with(if k == 0 {
+                first
+            } else {
+                rest
+            })
+        };
+        lengths.iter().enumerate().map(query).collect()
     }
 
-    pub fn record(&mut self, lengths: &[f64], values: &[f64]) {
-        self.samples.extend(lengths.iter().zip(values).map(|(&length, &f)| Sample { length, f }));
+    pub fn record(&mut self, lengths: &[f64], replies: &[Reply]) {
+        let sample = |((&length, f), &reply)| Sample { length, f, is_late: reply == Reply::Late };
+        self.samples.extend(lengths.iter().zip(values_of(replies)).zip(replies).map(sample));
         self.samples.sort_by(|a, b| a.length.total_cmp(&b.length));
         self.samples.dedup_by_key(|sample| sample.length);
     }
@@ -123,14 +134,14 @@ impl LineSearch {
     }
 
     pub fn best_iterate(&self, space: &Space) -> Iterate {
-        let Sample { length, f } = self.best();
+        let Sample { length, f, .. } = self.best();
         Iterate { x: self.at(space, length), f }
     }
 
     /// Whether two or more lengths beyond the best were tried, and all of them failed.
     pub fn is_blocked(&self) -> bool {
         let best = self.best().length;
-        let beyond = self.samples.iter().filter(|sample| sample.length > best);
+        let beyond = self.samples.iter().filter(|sample| sample.length > best && !sample.is_late);
         beyond.clone().count() >= 2 && beyond.clone().all(|sample| sample.f.is_infinite())
     }
 
@@ -212,7 +223,7 @@ impl LineSearch {
 
     /// A length below all that were tried, unless it would be lost in the noise or the tolerance.
     fn backtrack(&self, tolerances: &Tolerances) -> Option<f64> {
-        let shortest @ Sample { length, f } = self.samples[1];
+        let shortest @ Sample { length, f, .. } = self.samples[1];
         if -self.slope * length < tuning::LEAST_TRIAL_GAIN * tolerances.noise.level(self.origin.f)
             || length * self.share <= tolerances.finest()
         {
@@ -230,7 +241,7 @@ impl LineSearch {
 
     /// Where a parabola through the best sample and its neighbours is lowest, and its gain there.
     fn interpolate(&self) -> Option<(f64, f64)> {
-        let best @ Sample { length: here, f } = self.best();
+        let best @ Sample { length: here, f, .. } = self.best();
         let known = self.samples.iter().filter(|sample| sample.f.is_finite());
         let mut before = known.clone().rev().filter(|sample| sample.length < here);
         let previous = before.next()?;

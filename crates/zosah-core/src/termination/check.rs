@@ -12,6 +12,7 @@ use super::{
     smoothness::WideProbes,
 };
 use crate::{
+    Need,
     hessian::model::{Depth, Model},
     probing::{
         line::{search_line, try_lengths},
@@ -119,7 +120,7 @@ async fn take_step(oracle: &mut Oracle, line: &mut LineSearch) {
     if predicted > tuning::LEAST_LAST_GAIN * oracle.noise.level(f) {
         let is_last = oracle.tolerances().lenient().is_last_step(f, line.share, predicted, true);
         if is_last {
-            try_lengths(oracle, line, &[1.0]).await;
+            try_lengths(oracle, line, &[1.0], [Need::Needed; 2]).await;
         }
         if !is_last || !line.is_kept(&oracle.tolerances()) {
             search_line(oracle, line).await;

@@ -14,7 +14,7 @@ use tracing::{Dispatch, dispatcher};
 
 use super::queues::{Dealer, Queues};
 use crate::{
-    Abort, Evaluator, Event, Objective, Task,
+    Abort, EvalId, Evaluator, Event, Objective, Task,
     batch::Cancellations,
     worker::{Job, Worker},
 };
@@ -97,6 +97,7 @@ impl<O: Objective> Evaluator for Pool<'_, O> {
         self.last_receipt = None;
         let (event, receipt) = self.events.recv_timeout(timeout).ok()?;
         self.pending -= 1;
+        self.cancellations.forget(event.id());
         self.last_receipt = receipt;
         Some(event)
     }
@@ -107,6 +108,10 @@ impl<O: Objective> Evaluator for Pool<'_, O> {
 
     fn cancel(&mut self) {
         self.cancellations.cancel(|| self.objective.interrupt());
+    }
+
+    fn cancel_one(&mut self, id: EvalId) {
+        self.cancellations.cancel_one(id, || self.objective.interrupt_one(id));
     }
 
     fn steals(&self) -> u64 {

@@ -63,7 +63,7 @@ pub fn measure_fit(problem: &Problem, width: usize, seed: u64) -> FitReading {
 }
 
 /// The residuals with the problem's flaw, which here spoils each of them and not their sum.
-fn shown(problem: &Problem, x: &[f64]) -> Option<Arc<[f64]>> {
+pub(crate) fn shown(problem: &Problem, x: &[f64]) -> Option<Arc<[f64]>> {
     let (residuals, mut luck) = (problem.residuals(x).into_iter(), luck_at(x));
     Some(match &problem.flaw {
         Flaw::Rounded => residuals.map(six_digits).collect(),

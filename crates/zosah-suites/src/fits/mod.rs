@@ -3,6 +3,7 @@
 mod meter;
 mod models;
 
+pub(crate) use meter::shown as shown_residuals;
 pub use meter::{FitReading, measure_fit};
 
 use crate::{

@@ -10,6 +10,9 @@ pub(crate) struct Counters {
     pub rounds: u64,
     pub steps: u64,
     pub cache_hits: u64,
+    /// The evaluations that a search went on without, and those that were ended.
+    pub late: u64,
+    pub abandoned: u64,
     pub last_failure: Option<Failure>,
 }
 

@@ -34,7 +34,8 @@ impl Engine {
         {
             return Some(Decision::Tolerate(Tolerate { outputs: found.clone() }));
         }
-        if self.table.front().is_between_intervals(self.limits.target_interval(self.width))
+        let interval = self.limits.target_interval(self.width);
+        if (self.limits.is_eager || self.table.front().is_between_intervals(interval))
             && let Some(reason) = self.target_stop()
         {
             return stop(reason);
@@ -45,7 +46,7 @@ impl Engine {
         if let Some(sweep) = &self.sweep {
             return stop(StopReason::Swept { points: sweep.len(), distinct: sweep.distinct() });
         }
-        if self.searches.is_empty() {
+        if self.searches.is_empty() || self.is_outdone() {
             return Some(self.launch_main());
         }
         if let Some((search, limit)) = self.suspect() {
@@ -66,18 +67,34 @@ impl Engine {
             return Some(self.launch_main());
         }
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
-        (evaluations + self.reserve() >= limit && self.out() == 0 || evaluations >= limit).then(
-            || {
-                let spent = || self.wind_up(StopReason::Budget { evaluations, limit });
-                self.target_stop().map_or_else(spent, Decision::Stop)
-            },
-        )
+        (self.affordable() == 0 && !self.awaits_any_out() || evaluations >= limit).then(|| {
+            let spent = || self.wind_up(StopReason::Budget { evaluations, limit });
+            self.target_stop().map_or_else(spent, Decision::Stop)
+        })
+    }
+
+    /// Whether a late point has beaten the point at which the search ended.
+    pub fn is_outdone(&self) -> bool {
+        let (Some(best), Some(solution)) = (self.incumbent.best(), self.incumbent.solution())
+        else {
+            return false;
+        };
+        let is_luck = self.incumbent.may_be_luck(self.belief().as_ref());
+        self.late_best.is_some()
+            && best.id == self.late_best
+            && best.point != solution.x
+            && !is_luck
+    }
+
+    /// Whether a point is out that a search waits for.
+    fn awaits_any_out(&self) -> bool {
+        self.table.searched.awaited_out() > 0
     }
 
     /// Stops for `reason`, once a result that may have won by luck was repeated, if the budget allows.
     fn wind_up(&self, reason: StopReason) -> Decision {
         let budget = self.limits.evaluations;
-        let left = budget.saturating_sub(self.counters.evaluations);
+        let left = budget.saturating_sub(self.counters.evaluations + self.out() as u64);
         let is_isolated = self.incumbent.is_isolated()
             || matches!(&reason, StopReason::Solved(found) if self.incumbent.repeats_beyond(found));
         let is_isolated =
@@ -115,7 +132,7 @@ impl Engine {
     fn budget_stop(&self) -> Option<StopReason> {
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         // The budget may have cut short the interval that reached the target.
-        (evaluations >= limit)
+        (self.affordable() == 0 && self.table.fixed.out() == 0)
             .then(|| self.target_stop().unwrap_or(StopReason::Budget { evaluations, limit }))
     }
 }

@@ -12,6 +12,8 @@ pub(crate) struct Limits {
     pub is_uncounted: Option<fn(&Evaluation) -> bool>,
     pub steps: Option<u64>,
     pub failures_in_a_row: Option<u64>,
+    /// Whether timing may decide where the run stops.
+    pub is_eager: bool,
 }
 
 impl Limits {
@@ -20,6 +22,7 @@ impl Limits {
     pub(super) fn target_interval(&self, width: usize) -> usize {
         match (self.target, width) {
             (None, _) => usize::MAX,
+            _ if self.is_eager => usize::MAX,
             (Some(_), 1) => 1,
             (Some(_), width) => ROUNDS_PER_TARGET_INTERVAL * width,
         }

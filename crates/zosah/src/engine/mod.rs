@@ -8,8 +8,10 @@ mod contenders;
 mod counters;
 mod decide;
 mod incumbent;
+mod lateness;
 mod lengths;
 mod limits;
+mod pace;
 mod queue;
 mod repeats;
 mod scoring;
@@ -20,9 +22,11 @@ mod sweep;
 mod table;
 #[cfg(test)]
 mod tests;
+mod work;
 
 pub(crate) use self::{
-    decide::Decision, limits::Limits, repeats::mean_and_deviation, state::Engine, sweep::Sweep,
+    decide::Decision, limits::Limits, pace::Pace, repeats::mean_and_deviation, state::Engine,
+    sweep::Sweep,
 };
 pub use best::Best;
 pub use incumbent::Incumbent;

@@ -23,11 +23,17 @@ pub(crate) struct Entry {
     pub purpose: Purpose,
     pub step: u64,
     /// This and the round are set by [`Queue::number`].
-    pub(super) id: EvalId,
+    pub id: EvalId,
     pub round: u64,
     pub(super) state: State,
     /// Whether no search waits for it any more.
     pub(super) is_late: bool,
+    /// Whether the journal says that it was still running when a batch was closed.
+    pub(super) is_straggler: bool,
+    /// Whether its search cannot end without a value for it.
+    pub(super) is_needed: bool,
+    /// How long it had been out when its search last asked for it again. A replay has no use for this.
+    pub(super) waited: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +41,7 @@ pub(super) enum State {
     Waiting,
     /// Since this time of the run.
     Out(Duration),
+    /// With [`Reply::Late`] if it was abandoned.
     Done(Reply),
 }
 
@@ -52,6 +59,11 @@ impl Entry {
             State::Out(since) => Some(since),
             State::Waiting | State::Done(_) => None,
         }
+    }
+
+    /// How long it has been out at the time `now`.
+    pub fn age(&self, now: Duration) -> Option<Duration> {
+        Some(now.saturating_sub(self.out_since()?))
     }
 
     fn is_missing(&self) -> bool {
@@ -96,12 +108,30 @@ impl Queue {
         self.out
     }
 
+    /// How many entries are out and not late. Stragglers are older than the rest.
+    pub fn awaited_out(&self) -> usize {
+        let old = self.entries.iter().take_while(|entry| entry.is_straggler);
+        self.out - old.filter(|entry| entry.is_late && entry.out_since().is_some()).count()
+    }
+
     pub fn place_of(&self, ticket: Ticket) -> Option<usize> {
         self.entries.binary_search_by_key(&ticket, |entry| entry.ticket).ok()
     }
 
     pub fn place_of_id(&self, id: EvalId) -> Option<usize> {
         self.entries[..self.numbered].binary_search_by_key(&id, |entry| entry.id).ok()
+    }
+
+    /// The first entry and the first that is missing, one of which has been out the longest.
+    pub fn foremost(&self) -> impl Iterator<Item = &Entry> {
+        [0, self.settled].into_iter().filter_map(|place| self.entries.get(place))
+    }
+
+    /// Whether an entry that is missing has not gone out yet.
+    pub fn has_waiting(&self) -> bool {
+        self.entries[self.next..]
+            .iter()
+            .any(|entry| entry.state == State::Waiting && !entry.is_late)
     }
 
     pub fn lowest_missing_id(&self) -> Option<EvalId> {
@@ -157,6 +187,11 @@ impl Queue {
         self.missing -= usize::from(entry.is_missing());
         entry.state = State::Done(reply);
         self.settle();
+    }
+
+    /// Changes what an entry remembers, but not its state.
+    pub fn note(&mut self, place: usize, note: impl FnOnce(&mut Entry)) {
+        note(&mut self.entries[place]);
     }
 
     /// Makes a late entry count again, because a search has asked for its point.

@@ -41,7 +41,9 @@ impl Engine {
                 let shape = self.shape(outcome, outputs, residuals);
                 shape.into_iter().for_each(|shape| self.lengths.settle_on(shape));
             }
-            Record::Run(_) | Record::Launch(_) => self.lengths.skip_to(self.table.lowest_open_id()),
+            Record::Run(_) | Record::Launch(_) | Record::Close(_) | Record::Abandon(_) => {
+                self.lengths.skip_to(self.table.lowest_open_id());
+            }
             _ => {}
         }
         let verdicts = self.lengths.verdicts();

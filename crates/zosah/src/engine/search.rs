@@ -2,13 +2,13 @@
 
 use zosah_cache::{Launch, TaskId};
 use zosah_core::{
-    Belief, Iteration, Point, PointKey, Query, Reply, Request, Search, Solution, Tolerances,
+    Belief, Iteration, Need, Point, PointKey, Query, Reply, Request, Search, Solution, Tolerances,
     Verdict,
 };
 
 use super::{
     counters::Counters,
-    queue::Ticket,
+    queue::{Entry, Ticket},
     streak::Streak,
     table::{Answer, Table},
 };
@@ -26,6 +26,7 @@ pub(super) struct SearchTask {
     pub verdict: Option<Verdict>,
     /// One for each query of its batch.
     pub answers: Vec<Answer>,
+    pub needs: Vec<Need>,
     /// The places of the answers that it pays for, until the streak has counted them.
     fresh: Vec<usize>,
     /// While the method needs residuals, the point of each query.
@@ -59,6 +60,7 @@ impl SearchTask {
             streak: Streak::default(),
             verdict: None,
             answers: Vec::new(),
+            needs: Vec::new(),
             fresh: Vec::new(),
             keys: method.needs_rows().then(Vec::new),
             id: launch.task,
@@ -91,7 +93,7 @@ impl SearchTask {
     /// The points that it still waits for.
     pub fn awaited(&self) -> impl Iterator<Item = Ticket> {
         self.answers.iter().filter_map(|answer| match *answer {
-            Answer::Known(_) => None,
+            Answer::Known(_) | Answer::Watched(_) => None,
             Answer::Awaited(ticket) => Some(ticket),
         })
     }
@@ -99,8 +101,8 @@ impl SearchTask {
     /// Takes the replies that have come.
     pub fn collect(&mut self, table: &Table) {
         for answer in &mut self.answers {
-            if let Answer::Awaited(ticket) = *answer {
-                *answer = table.reply(ticket).map_or(*answer, Answer::Known);
+            if let Answer::Awaited(ticket) | Answer::Watched(ticket) = *answer {
+                *answer = table.open(ticket).and_then(Entry::reply).map_or(*answer, Answer::Known);
             }
         }
     }
@@ -134,6 +136,9 @@ impl SearchTask {
     }
 
     fn tell_method(&mut self, table: &Table) -> Request {
+        let late = (0..self.answers.len()).filter(|&k| reply(self.answers[k]) == Reply::Late);
+        self.method.note_late(late.collect(), table.stragglers());
+        self.needs.clear();
         let scores = self.answers.drain(..).map(|answer| match reply(answer) {
             Reply::Value(score) => Some(score),
             Reply::Failed | Reply::Late => None,
@@ -146,7 +151,6 @@ impl SearchTask {
                 let rows = scores.zip(keys.drain(..)).map(|query| row(query).map(Into::into));
                 self.method.advance_rows(&rows.collect::<Vec<_>>())
             }
-            // The methods take NaN for every point that they must do without.
             None => self.method.advance(&scores.map(|s| s.unwrap_or(f64::NAN)).collect::<Vec<_>>()),
         }
     }
@@ -154,12 +158,14 @@ impl SearchTask {
     fn ask(&mut self, queries: Vec<Query>, table: &mut Table, counters: &mut Counters) {
         for query in queries {
             self.keys.iter_mut().for_each(|keys| keys.push(query.point.key()));
+            let need = query.need;
             let (answer, is_fresh) = table.query(query, self.id, counters.steps);
             match is_fresh {
                 true => self.fresh.push(self.answers.len()),
-                false => counters.cache_hits += 1,
+                false => counters.cache_hits += u64::from(need.is_paid()),
             }
             self.answers.push(answer);
+            self.needs.push(need);
         }
         self.cached_batches = if self.fresh.is_empty() { self.cached_batches + 1 } else { 0 };
     }
@@ -168,6 +174,6 @@ impl SearchTask {
 fn reply(answer: Answer) -> Reply {
     match answer {
         Answer::Known(reply) => reply,
-        Answer::Awaited(_) => Reply::Late,
+        Answer::Awaited(_) | Answer::Watched(_) => Reply::Late,
     }
 }

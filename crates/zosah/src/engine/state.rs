@@ -1,17 +1,13 @@
 //! The engine's state, and what each record does to it.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+use std::collections::{BTreeMap, HashMap};
 
-use zosah_cache::{Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run, TaskId};
+use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run, TaskId};
 use zosah_core::{Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Verdict};
-use zosah_exec::Task;
 
 use super::{
-    counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits, queue::Entry,
-    repeats, search::SearchTask, sweep::Sweep, table::Table,
+    counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits, search::SearchTask,
+    sweep::Sweep, table::Table,
 };
 use crate::{error::Error, problem::Problem};
 
@@ -41,6 +37,8 @@ pub(crate) struct Engine {
     pub(super) table: Table,
     pub(super) searches: BTreeMap<TaskId, SearchTask>,
     pub(super) main: Option<MainLaunch>,
+    /// The latest best point that came after its search had gone on without it.
+    pub(super) late_best: Option<EvalId>,
 }
 
 /// The latest launch of the main search. It outlasts a search that the journal departs from.
@@ -70,6 +68,7 @@ impl Engine {
             table: Table::new(memo, residuals),
             searches: BTreeMap::new(),
             main: None,
+            late_best: None,
         }
     }
 
@@ -105,7 +104,8 @@ impl Engine {
             Record::Given(given) => {
                 self.learn(&given.point, self.problem.goal.reply(&given.outcome), is_best);
             }
-            Record::Close(close) => self.advance(|task| task == close.task),
+            Record::Close(close) => self.close(close),
+            Record::Abandon(abandon) => self.abandon(EvalId(abandon.id)),
             Record::Cancel(cancel) => {
                 // A live run may have numbered the points that are dropped now, so a replay must too.
                 self.number();
@@ -115,7 +115,7 @@ impl Engine {
         }
         self.settle_lengths(record, residuals.as_ref());
         while self.has_all_replies() && !self.must_wait() {
-            self.advance(|_| true);
+            self.advance();
         }
         Ok(())
     }
@@ -123,7 +123,7 @@ impl Engine {
     fn begin_run(&mut self, run: &Run) {
         self.table.use_ids_to(run.next_id);
         // Nobody evaluates the late points of an earlier process any more.
-        self.table.clear_late(|_| true);
+        self.table.forget_stragglers();
         if self.start_failure().is_some() {
             self.retire(|task| task == MAIN);
         }
@@ -131,6 +131,7 @@ impl Engine {
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Error> {
         self.retire(|task| task == launch.task);
+        self.late_best = None;
         let Self { problem, table, counters, .. } = self;
         let launched =
             self.sweep.is_none().then(|| SearchTask::launch(launch, problem, table, counters));
@@ -145,10 +146,34 @@ impl Engine {
         Ok(())
     }
 
+    /// Lets a search do without what it still lacks.
+    fn close(&mut self, close: &Close) {
+        self.number();
+        for &id in &close.late {
+            if let Some(place) = self.table.searched.place_of_id(EvalId(id)) {
+                self.table.searched.note(place, |entry| entry.is_straggler = true);
+            }
+        }
+        self.counters.late += close.late.len() as u64;
+        self.searches.get_mut(&close.task).into_iter().for_each(|search| search.close(&self.table));
+        self.clear_done();
+        self.table.clear_late();
+    }
+
+    fn abandon(&mut self, id: EvalId) {
+        if self.table.searched.place_of_id(id).is_none() {
+            self.number();
+        }
+        if let Some(place) = self.table.searched.place_of_id(id) {
+            self.table.searched.finish(place, Reply::Late);
+        }
+        self.counters.abandoned += 1;
+    }
+
     fn finish(&mut self, evaluation: &Evaluation, is_best: bool) {
         let reply = self.problem.goal.reply(&evaluation.outcome);
         if evaluation.purpose == Purpose::Search {
-            self.finish_searched(evaluation, reply);
+            self.finish_searched(evaluation, reply, is_best);
         } else {
             self.finish_fixed(evaluation, reply, is_best);
         }
@@ -183,9 +208,14 @@ impl Engine {
         }
     }
 
-    fn finish_searched(&mut self, evaluation: &Evaluation, reply: Reply) {
-        let Evaluation { task, ref point, ref outcome, .. } = *evaluation;
-        if let Some(failure) = outcome.failure()
+    fn finish_searched(&mut self, evaluation: &Evaluation, reply: Reply, is_best: bool) {
+        let Evaluation { id, task, ref point, ref outcome, .. } = *evaluation;
+        let late = self.table.find(id).filter(|entry| entry.is_late);
+        // A needed point had a stand-in, which its search has seen.
+        if is_best && late.is_some_and(|entry| !entry.is_needed) {
+            self.late_best = Some(id);
+        }
+        if let Some(failure) = outcome.failure().filter(|_| late.is_none())
             && let Some(main) =
                 self.main.as_mut().filter(|main| task == MAIN && main.start == *point)
         {
@@ -194,7 +224,7 @@ impl Engine {
         while !self.table.finish(evaluation, reply, self.searches_width()) {
             if self.searches.contains_key(&task) && self.has_all_replies() {
                 // The journal went on where this run's limits would have stopped it.
-                self.advance(|_| true);
+                self.advance();
             } else {
                 // Other options or another release asked for it, so the search cannot be followed.
                 self.retire(|other| other == task);
@@ -227,17 +257,11 @@ impl Engine {
         self.table.memo.insert(point.key(), reply);
     }
 
-    /// Closes the batches of the `chosen` searches, and takes their next ones.
-    fn advance(&mut self, chosen: impl Fn(TaskId) -> bool) {
-        let goes_on = |task: TaskId, search: &SearchTask| chosen(task) && search.is_running();
-        for (_, search) in self.searches.iter_mut().filter(|(task, search)| goes_on(**task, search))
-        {
-            search.close(&self.table);
-        }
+    /// Closes the searches' batches, and takes their next ones.
+    fn advance(&mut self) {
+        self.searches.values_mut().for_each(|search| search.close(&self.table));
         self.clear_done();
-        for (&task, search) in
-            self.searches.iter_mut().filter(|(task, search)| goes_on(**task, search))
-        {
+        for (&task, search) in self.searches.iter_mut().filter(|(_, search)| search.is_running()) {
             if let Some(solution) = search.advance(&mut self.table, &mut self.counters) {
                 self.incumbent.add_solution(task, solution);
             }
@@ -260,12 +284,16 @@ impl Engine {
             self.incumbent.remove_solution(task);
         }
         self.clear_done();
-        self.table.clear_late(|entry| chosen(entry.task));
+        self.table.clear_late();
     }
 
     fn clear_done(&mut self) {
         self.searches.values_mut().for_each(|search| search.collect(&self.table));
         self.table.clear_done(&self.searches.values().flat_map(SearchTask::awaited).collect());
+    }
+
+    pub(super) fn number(&mut self) {
+        self.table.number(self.counters.rounds, self.searches_width());
     }
 
     /// Whether searches run, and lack nothing. They go on in step, so that timing decides nothing.
@@ -280,45 +308,6 @@ impl Engine {
             || self.reached_target().is_some()
             || self.reached_steps().is_some()
             || self.suspect().is_some()
-    }
-}
-
-/// # The work in hand
-///
-/// None of this is journalled: it ends with its process.
-impl Engine {
-    /// Puts these points before those of the searches.
-    pub fn fix(&mut self, purpose: Purpose, points: Vec<Point>) {
-        self.table.fix(purpose, points, self.counters.steps, self.counters.rounds, self.width);
-    }
-
-    /// Lines up the sweep's points that have no outcome yet. The others are cache hits.
-    pub fn fix_sweep(&mut self, missing: Vec<Point>) {
-        let all = self.sweep.as_ref().map_or(0, Sweep::len);
-        self.counters.cache_hits += (all - missing.len()) as u64;
-        self.fix(Purpose::Sweep, missing);
-    }
-
-    /// Takes a fixed point off the list without counting it.
-    pub fn strike_off(&mut self, id: EvalId) {
-        self.table.finish_fixed(id, Reply::Late);
-    }
-
-    /// Hands out `most` points at most, at the time `now` of the run.
-    pub fn poll_work(&mut self, most: usize, now: Duration) -> Vec<Task> {
-        if !self.has_fixed_points() {
-            self.number();
-        }
-        self.table.hand_out(most, self.limits.target_interval(self.width), now)
-    }
-
-    /// Makes the points that are out wait again.
-    pub fn take_back(&mut self) {
-        self.table.take_back();
-    }
-
-    pub(super) fn number(&mut self) {
-        self.table.number(self.counters.rounds, self.searches_width());
     }
 }
 
@@ -341,45 +330,9 @@ impl Engine {
         self.table.memo.get(point.key())
     }
 
-    pub fn entry(&self, id: EvalId) -> Option<&Entry> {
-        self.table.find(id)
-    }
-
-    pub fn tasks_out(&self) -> Vec<Task> {
-        self.table.fixed.tasks_out().chain(self.table.searched.tasks_out()).collect()
-    }
-
-    pub fn out(&self) -> usize {
-        self.table.out()
-    }
-
-    /// How many outcomes the batch in hand still lacks.
-    pub fn missing(&self) -> usize {
-        self.table.front().missing()
-    }
-
-    pub fn has_fixed_points(&self) -> bool {
-        self.table.fixed.missing() > 0
-    }
-
-    /// How many more points the budget lets go out.
-    pub fn affordable(&self) -> usize {
-        let spent = self.counters.evaluations + self.out() as u64;
-        let reserved = if self.has_fixed_points() { 0 } else { self.reserve() };
-        self.limits.evaluations.saturating_sub(spent + reserved).try_into().unwrap_or(usize::MAX)
-    }
-
     /// What the main search believes, if noise or a glitch have spoilt the best value.
     pub fn belief(&self) -> Option<Belief> {
         self.searches.get(&MAIN)?.belief()
-    }
-
-    /// The part of the budget that is kept for repeats of the result.
-    pub(super) fn reserve(&self) -> u64 {
-        match self.incumbent.may_be_luck(self.belief().as_ref()) {
-            true => 1 + repeats::wanted(self.limits.evaluations),
-            false => 2 * u64::from(self.incumbent.has_glitch()),
-        }
     }
 
     /// The width of the main search, if the engine has one.

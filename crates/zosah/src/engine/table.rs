@@ -6,7 +6,7 @@ use std::{
 };
 
 use zosah_cache::{Evaluation, Memo, Purpose, Record, ResidualStore, TaskId};
-use zosah_core::{EvalId, Numbers, Point, PointKey, Query, Reply};
+use zosah_core::{EvalId, Need, Numbers, Point, PointKey, Query, Reply};
 use zosah_exec::Task;
 
 use super::queue::{Entry, Queue, State, Ticket};
@@ -16,6 +16,8 @@ use super::queue::{Entry, Queue, State, Ticket};
 pub(super) enum Answer {
     Known(Reply),
     Awaited(Ticket),
+    /// It is out and late, and is not waited for.
+    Watched(Ticket),
 }
 
 #[derive(Debug)]
@@ -42,23 +44,27 @@ impl Table {
 
     /// Answers a search's query, and says whether it takes an evaluation of its own.
     pub fn query(&mut self, query: Query, task: TaskId, step: u64) -> (Answer, bool) {
-        let key = query.point.key();
+        let (key, late) = (query.point.key(), (Answer::Known(Reply::Late), false));
         if let Some(reply) = self.memo.get(key) {
             return (Answer::Known(reply), false);
         }
+        let is_needed = matches!(query.need, Need::Needed | Need::Rival);
         match self.tickets.entry(key) {
             hash_map::Entry::Occupied(open) => {
                 let ticket = *open.get();
-                self.searched
-                    .place_of(ticket)
-                    .into_iter()
-                    .for_each(|at| self.searched.await_again(at));
+                let Some(place) = self.searched.place_of(ticket) else { return late };
+                self.searched.note(place, |entry| entry.is_needed |= is_needed);
+                if !query.need.is_paid() {
+                    return (Answer::Watched(ticket), false);
+                }
+                self.searched.await_again(place);
                 (Answer::Awaited(ticket), false)
             }
+            hash_map::Entry::Vacant(_) if !query.need.is_paid() => late,
             hash_map::Entry::Vacant(vacant) => {
                 let ticket = *vacant.insert(Ticket(self.next_ticket));
                 let entry = self.entry(query.point, Purpose::Search, step);
-                self.searched.push(Entry { task, plane: query.plane, ..entry });
+                self.searched.push(Entry { task, plane: query.plane, is_needed, ..entry });
                 (Answer::Awaited(ticket), true)
             }
         }
@@ -97,12 +103,21 @@ impl Table {
             round: 0,
             state,
             is_late: false,
+            is_straggler: false,
+            is_needed: true,
+            waited: None,
         }
     }
 
-    /// The reply for a search's ticket, once there is one.
-    pub fn reply(&self, ticket: Ticket) -> Option<Reply> {
-        self.searched.entries()[self.searched.place_of(ticket)?].reply()
+    /// The entry of a search's ticket, until it is cleared.
+    pub fn open(&self, ticket: Ticket) -> Option<&Entry> {
+        Some(&self.searched.entries()[self.searched.place_of(ticket)?])
+    }
+
+    /// How many workers are held by points that a search went on without.
+    pub fn stragglers(&self) -> usize {
+        let entries = self.searched.entries().iter();
+        entries.filter(|entry| entry.is_straggler && entry.reply().is_none()).count()
     }
 }
 
@@ -206,11 +221,13 @@ impl Table {
         self.fixed.place_of_id(id).into_iter().for_each(|place| self.fixed.finish(place, reply));
     }
 
-    /// Makes the points that are out wait again.
-    pub fn take_back(&mut self) {
+    /// Makes the `chosen` points wait again, if they are out.
+    pub fn take_back(&mut self, chosen: impl Fn(EvalId) -> bool) {
         for queue in [&mut self.fixed, &mut self.searched] {
             queue.revise(|entry| {
-                entry.state = entry.reply().map_or(State::Waiting, State::Done);
+                if entry.out_since().is_some() && chosen(entry.id) {
+                    entry.state = State::Waiting;
+                }
                 true
             });
         }
@@ -226,18 +243,29 @@ impl Table {
         // Freed before the memo grows: for a huge batch it takes megabytes.
         self.tickets = HashMap::new();
         self.searched.revise(|entry| {
-            entry.reply().into_iter().for_each(|reply| self.memo.insert(entry.point.key(), reply));
+            if let Some(reply) = entry.reply().filter(|&reply| reply != Reply::Late) {
+                self.memo.insert(entry.point.key(), reply);
+            }
             entry.is_late = !awaited.contains(&entry.ticket);
             entry.reply().is_none()
         });
         self.index();
     }
 
-    /// Drops the late points that are not out, and that are `unwanted`.
-    pub fn clear_late(&mut self, unwanted: impl Fn(&Entry) -> bool) {
+    /// Drops the late points that never went out. In a replay, only the journal knows which did.
+    pub fn clear_late(&mut self) {
         self.searched
-            .revise(|entry| !(entry.is_late && entry.state == State::Waiting && unwanted(entry)));
+            .revise(|entry| !entry.is_late || entry.state != State::Waiting || entry.is_straggler);
         self.index();
+    }
+
+    /// Takes it that nothing is running any more.
+    pub fn forget_stragglers(&mut self) {
+        self.searched.revise(|entry| {
+            entry.is_straggler = false;
+            true
+        });
+        self.clear_late();
     }
 
     fn index(&mut self) {

@@ -24,6 +24,7 @@ fn engine(cache_size: usize) -> Engine {
         evaluations: u64::MAX,
         steps: None,
         failures_in_a_row: Some(u64::MAX),
+        is_eager: false,
     };
     Engine::new(problem, limits, Memo::new(cache_size), Options::new().residual_store())
 }

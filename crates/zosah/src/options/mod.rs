@@ -52,6 +52,7 @@ pub struct Options {
     pub(crate) target: Option<f64>,
     pub(crate) workers: Option<usize>,
     pub(crate) width: Option<usize>,
+    pub(crate) eager: bool,
     default_workers: Option<usize>,
     stack_size: Option<usize>,
     pinned: bool,
@@ -248,6 +249,14 @@ impl Options {
     /// gives the same bits.
     pub fn width(self, width: usize) -> Self {
         Self { width: Some(width), ..self }
+    }
+
+    /// Goes on without evaluations that take much longer than most. Their outcomes are still
+    /// journalled and used when they come, and one that is far overdue is cancelled.
+    ///
+    /// Timing then shapes the search, so two runs differ. A journal still resumes where it ended.
+    pub fn eager(self, eager: bool) -> Self {
+        Self { eager, ..self }
     }
 
     /// For a front end: stands in for [`default_workers`]. Unlike [`workers`](Self::workers), it

@@ -72,6 +72,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
 
     "workers" => o.workers = Some(v.count()?),
     "width" => o.width = Some(v.count()?),
+    "eager" => o.eager = v.switch()?,
     "stack_size" => o.stack_size = Some(v.count()?),
     "pinned" => o.pinned = v.switch()?,
 

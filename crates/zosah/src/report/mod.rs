@@ -6,4 +6,4 @@ mod summary;
 
 pub use reason::StopReason;
 pub use stop::Stop;
-pub use summary::{Progress, Report};
+pub use summary::{Overdue, Progress, Report};

@@ -56,6 +56,12 @@ pub struct Report {
     pub steps: u64,
     /// How many points were asked for again and cost nothing.
     pub cache_hits: u64,
+    /// How many evaluations an [eager](crate::Options::eager) search did not wait for.
+    pub late: u64,
+    /// How many it ended because they were far overdue. They are not among the `evaluations`.
+    pub abandoned: u64,
+    /// The time for which the workers of a run that is not eager waited for a few slow evaluations.
+    pub waited: Duration,
     /// How many evaluations ran on another worker than the one they were dealt to.
     pub steals: u64,
     /// The share of the workers' time that went into the objective. Ask and tell has no workers.
@@ -96,6 +102,9 @@ impl fmt::Display for Report {
         if let Some(utilisation) = self.utilisation {
             write!(f, "; workers {:.0}% busy, {steals} steals", 100.0 * utilisation)?;
         }
+        if self.late + self.abandoned > 0 {
+            write!(f, "; {} late, {} ended as far overdue", self.late, self.abandoned)?;
+        }
         self.notes.iter().try_for_each(|note| write!(f, "\nnote: {note}"))
     }
 }
@@ -134,6 +143,27 @@ pub struct Progress<'a> {
     pub steps: u64,
     /// The time since the solver was made.
     pub elapsed: Duration,
+    /// An evaluation that has run ten times as long as most do, and for a second at least.
+    pub overdue: Option<Overdue>,
     /// The report's [`notes`](Report::notes) so far.
     pub notes: &'a [String],
+}
+
+/// An evaluation that is taking far longer than most.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Overdue {
+    /// The evaluation.
+    pub id: EvalId,
+    /// How long it has run.
+    pub age: Duration,
+    /// The median duration of the latest evaluations.
+    pub usual: Duration,
+}
+
+impl fmt::Display for Overdue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, age, usual } = self;
+        write!(f, "evaluation {id} is overdue: it has run for {age:.1?}, and most take {usual:.1?}")
+    }
 }

@@ -6,9 +6,9 @@ use zosah_cache::{Evaluation, Journal, JournalError, Purpose, Record};
 use zosah_core::{EvalId, Goal, Iteration, Numbers, Outcome, Point};
 use zosah_exec::{Completion, Task};
 
-use super::{check::Check, given::GivenTable, meter::Meter};
+use super::{check::Check, given::GivenTable, meter::Meter, waiting::Waiting};
 use crate::{
-    engine::{Decision, Engine},
+    engine::{Decision, Engine, Pace},
     error::Error,
     options::Options,
     report::{Report, Stop, StopReason},
@@ -20,7 +20,8 @@ const COORDINATES_IN_A_PART: usize = 1 << 22;
 /// A run that its caller drives: [`ask`](Self::ask) for points, and [`tell`](Self::tell) their
 /// outcomes in any order. [`Options::solver`] makes one.
 ///
-/// The problem, options, width and outcomes fix the run bit for bit, whatever that order.
+/// The problem, options, width and outcomes fix the run bit for bit, whatever that order, unless
+/// it is [`eager`](Options::eager).
 ///
 /// # Examples
 ///
@@ -38,6 +39,8 @@ const COORDINATES_IN_A_PART: usize = 1 << 22;
 pub struct Solver {
     pub(super) options: Options,
     pub(super) meter: Meter,
+    pub(super) pace: Pace,
+    pub(super) waiting: Waiting,
     pub(super) engine: Engine,
     pub(super) journal: Option<Journal>,
     /// Until this is done, nothing is counted or journalled.
@@ -69,10 +72,14 @@ impl Solver {
         self.ask_at_most(rounds.max(1) * self.width())
     }
 
-    /// Like [`ask`](Self::ask), but with `most` points at most.
+    /// Like [`ask`](Self::ask), but with `most` points at most. In an eager run, give the number of
+    /// free workers: the time from `ask` to `tell` is taken for the time of an evaluation.
     pub fn ask_at_most(&mut self, most: usize) -> Option<Vec<Task>> {
         // Only `tell` completes a check, so only `tell` can meet a refusal.
         let _ = self.proceed();
+        if most > 0 {
+            let _ = self.close_if_due();
+        }
         let elapsed = self.meter.elapsed();
         if let Some(limit) = self.options.max_time.filter(|&limit| elapsed >= limit) {
             self.conclude(StopReason::Time { elapsed, limit });
@@ -178,6 +185,7 @@ impl Solver {
         };
         self.meter.busy += evaluation.duration;
         let residuals = self.engine.judge(&mut evaluation.outcome, &mut evaluation.outputs);
+        self.time(&evaluation, asked, started);
         // The last outcome of a batch sets the method to work.
         let planning = (self.engine.missing() == 1).then(|| self.meter.plan_span().entered());
         let counted = match self.preamble {
@@ -187,13 +195,14 @@ impl Solver {
         drop(planning);
         self.announce_iterations();
         let counted = counted.map_err(|error| self.fail(error))?;
+        self.reopen_if_outdone();
         self.proceed()?;
         self.end_if_idle();
         Ok(counted)
     }
 
     /// Keeps the iterations that the latest outcome completed, and traces them.
-    fn announce_iterations(&mut self) {
+    pub(super) fn announce_iterations(&mut self) {
         self.iterations = mem::take(&mut self.engine.iterations);
         for Iteration { index, f, step, gradient, noise, length, check, .. } in &self.iterations {
             let check = check.as_deref();
@@ -202,7 +211,7 @@ impl Solver {
     }
 
     /// Goes on until there are points to evaluate, or the run has ended.
-    fn proceed(&mut self) -> Result<(), Error> {
+    pub(super) fn proceed(&mut self) -> Result<(), Error> {
         while self.reason.is_none() {
             let done = match self.preamble {
                 Some(_) if self.engine.has_fixed_points() => break,
@@ -228,7 +237,7 @@ impl Solver {
             Decision::Repeat(point, count) => self.engine.fix(Purpose::Repeat, vec![point; count]),
             Decision::Tolerate(tolerate) => self.record(&Record::Tolerate(tolerate))?,
             Decision::Launch(launch) => {
-                if let Some(old) = self.engine.main_width() {
+                if let Some(old) = self.engine.main_width().filter(|&old| old != launch.width) {
                     self.notes.push(format!(
                         "the width was {old} and is {}, so the search began afresh from the best point",
                         launch.width
@@ -303,6 +312,7 @@ impl Solver {
                 self.notes.push(note.into());
             }
             self.notes.extend(self.note_on_luck());
+            self.notes.extend(self.waiting.note(self.meter.elapsed()));
             // One that cannot be synced is kept, for `finish` to say so.
             if self.write(Journal::sync).is_ok() {
                 self.journal = None;

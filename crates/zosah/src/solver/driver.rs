@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, time::Duration};
 
 use zosah_cache::Evaluation;
-use zosah_core::{Cause, Outcome};
+use zosah_core::{Cause, EvalId, Outcome};
 use zosah_exec::{Evaluator, Event, Objective};
 
 use super::ask_tell::Solver;
@@ -39,7 +39,9 @@ impl Solver {
     ) -> Result<Report, Error> {
         self.meter.workers = Some(evaluator.workers());
         let earlier_steals = evaluator.steals();
-        let mut driver = Driver { solver: self, evaluator, observer, error: None };
+        let (ending, next_look) = Default::default();
+        let mut driver =
+            Driver { solver: self, evaluator, observer, error: None, ending, next_look };
         driver.drive();
         let error = driver.error;
         self.meter.steals = evaluator.steals() - earlier_steals;
@@ -67,6 +69,9 @@ struct Driver<'a, F> {
     observer: F,
     /// The first error.
     error: Option<Error>,
+    /// The tasks that were cancelled because they are far overdue, and when to look for more.
+    ending: Vec<EvalId>,
+    next_look: Duration,
 }
 
 impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
@@ -74,29 +79,94 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
         // What the caller had asked for and not told would otherwise be awaited for ever.
         self.solver.engine.take_back();
         self.observe(None);
-        while self.submit() {
-            self.receive(self.solver.time_left().min(POLL));
+        loop {
+            while self.submit() {
+                match self.solver.options.eager {
+                    true => self.receive_eagerly(),
+                    false => drop(self.receive(self.solver.time_left().min(POLL))),
+                }
+            }
+            let cancelled = self.drain();
+            if self.solver.stopped().is_some() {
+                return;
+            }
+            // A late outcome has given the search more to do.
+            let abandoned = cancelled.into_iter().try_for_each(|id| self.solver.abandon(id));
+            self.error = self.error.take().or(abandoned.err());
         }
+    }
+
+    /// Cancels what is pending, and gives the tasks that have no outcome.
+    fn drain(&mut self) -> Vec<EvalId> {
         if self.evaluator.pending() > 0 {
             self.evaluator.cancel();
         }
+        let mut cancelled = Vec::new();
         while self.evaluator.pending() > 0 {
-            self.receive(POLL);
+            match self.evaluator.receive(POLL) {
+                Some(Event::Cancelled(id)) if !self.ending.contains(&id) => {
+                    cancelled.push(id);
+                    self.observe(None);
+                }
+                event => self.handle(event),
+            }
+        }
+        cancelled
+    }
+
+    /// Waits until the batch is due to be closed at the latest, and takes all that has come by then.
+    fn receive_eagerly(&mut self) {
+        let patience = self.solver.patience().filter(|_| self.room() > 0).unwrap_or(POLL);
+        let mut has_more = self.receive(patience.min(self.solver.time_left()).min(POLL));
+        while has_more && self.evaluator.pending() > 0 {
+            has_more = self.receive(Duration::ZERO);
+        }
+        let now = self.solver.meter.elapsed();
+        if now >= self.next_look {
+            self.next_look = now + POLL;
+            for id in self.solver.far_overdue(self.evaluator.workers()) {
+                if !self.ending.contains(&id) {
+                    self.ending.push(id);
+                    self.evaluator.cancel_one(id);
+                }
+            }
+        }
+    }
+
+    /// How many more tasks the evaluator may have. In an eager run none waits in its queues, so that
+    /// the age of a task is how long it has run.
+    fn room(&self) -> usize {
+        match self.evaluator.pending() {
+            pending if self.solver.options.eager => {
+                self.evaluator.workers().saturating_sub(pending)
+            }
+            ..WINDOW => WINDOW,
+            _ => 0,
         }
     }
 
     /// Whether the run goes on.
     fn submit(&mut self) -> bool {
-        let room = if self.evaluator.pending() < WINDOW { WINDOW } else { 0 };
-        let Some(tasks) = self.solver.ask_at_most(room) else { return false };
+        let Some(tasks) = self.solver.ask_at_most(self.room()) else { return false };
         if !tasks.is_empty() {
             self.solver.meter.batch_span().in_scope(|| self.evaluator.submit(tasks));
         }
         true
     }
 
-    fn receive(&mut self, patience: Duration) {
-        let received = match self.evaluator.receive(patience) {
+    /// Whether an event came in time.
+    fn receive(&mut self, patience: Duration) -> bool {
+        let event = self.evaluator.receive(patience);
+        let has_come = event.is_some();
+        self.handle(event);
+        has_come
+    }
+
+    fn handle(&mut self, event: Option<Event>) {
+        let id = event.as_ref().and_then(Event::id);
+        let was_ended = self.ending.extract_if(.., |ending| Some(*ending) == id).count() > 0;
+        let received = match event {
+            Some(Event::Cancelled(id)) if was_ended => self.solver.abandon(id).map(|()| None),
             Some(Event::Completed(completion)) if self.is_casualty(&completion.outcome) => Ok(None),
             Some(Event::Completed(completion)) => self.solver.complete(completion),
             Some(Event::Aborted(abort)) => Err(self.solver.fail(abort.into())),

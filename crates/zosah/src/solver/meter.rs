@@ -1,4 +1,4 @@
-//! The clock and the spans of a run. Neither ever decides which points are asked for.
+//! The clock and the spans of a run. Only in an eager run does the clock decide which points are asked for.
 
 use std::{
     mem,
@@ -14,9 +14,13 @@ pub(super) struct Meter {
     pub workers: Option<usize>,
     pub steals: u64,
     pub busy: Duration,
+    /// The latest time at which a task that is out may still have been in a queue.
+    pub queued: Duration,
+    /// Stands in for the real clock.
+    pub clock: Option<Box<dyn Fn() -> Duration + Send + Sync>>,
     began: Instant,
     began_since_1970: Duration,
-    ended: Option<Instant>,
+    ended: Option<Duration>,
     earlier_hits: u64,
     // A child is closed before its parent.
     batch: Option<Span>,
@@ -30,6 +34,8 @@ impl Meter {
             workers: None,
             steals: 0,
             busy: Duration::ZERO,
+            queued: Duration::ZERO,
+            clock: None,
             began: Instant::now(),
             began_since_1970: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             ended: None,
@@ -41,7 +47,8 @@ impl Meter {
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.ended.unwrap_or_else(Instant::now) - self.began
+        let now = || self.clock.as_ref().map_or_else(|| self.began.elapsed(), |clock| clock());
+        self.ended.unwrap_or_else(now)
     }
 
     /// The time of the run at `instant`.
@@ -86,7 +93,7 @@ impl Meter {
     }
 
     pub fn end(&mut self, stop: Stop) {
-        self.ended.get_or_insert_with(Instant::now);
+        self.ended = Some(self.elapsed());
         self.run.record("stop", stop.name());
         (self.batch, self.step, self.run) = (None, None, Span::none());
     }

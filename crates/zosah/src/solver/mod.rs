@@ -5,10 +5,12 @@ mod agreement;
 mod ask_tell;
 mod check;
 mod driver;
+mod eager;
 mod given;
 mod meter;
 mod open;
 mod preamble;
 mod reporting;
+mod waiting;
 
 pub use ask_tell::Solver;

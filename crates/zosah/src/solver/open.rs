@@ -10,9 +10,10 @@ use super::{
     check::Check,
     given::GivenTable,
     meter::Meter,
+    waiting::Waiting,
 };
 use crate::{
-    engine::{Engine, Limits, Sweep},
+    engine::{Engine, Limits, Pace, Sweep},
     error::{Error, ErrorKind},
     options::Options,
     problem::Problem,
@@ -105,6 +106,8 @@ fn open(
     Ok(Solver {
         options,
         meter,
+        pace: Pace::default(),
+        waiting: Waiting::default(),
         engine,
         journal,
         preamble,
@@ -126,6 +129,7 @@ fn new_engine(
         is_uncounted: options.is_uncounted,
         steps: options.max_steps,
         failures_in_a_row: options.max_failures_in_a_row,
+        is_eager: options.eager,
     };
     let mut engine = Engine::new(problem, limits, options.memo(), options.residual_store());
     engine.sweep = points.map(|points| Sweep::new(points, &engine.problem)).transpose()?;

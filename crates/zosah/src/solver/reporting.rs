@@ -34,6 +34,7 @@ impl Solver {
             rounds: counters.rounds,
             steps: counters.steps,
             elapsed: self.meter.elapsed(),
+            overdue: self.overdue(),
             notes: &self.notes,
         }
     }
@@ -116,6 +117,9 @@ impl Solver {
             rounds,
             steps,
             cache_hits: self.engine.counters().cache_hits,
+            late: self.engine.counters().late,
+            abandoned: self.engine.counters().abandoned,
+            waited: self.waiting.lost,
             steals: self.meter.steals,
             utilisation: self.meter.utilisation(),
             width: self.width(),

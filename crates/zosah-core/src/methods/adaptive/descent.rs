@@ -5,7 +5,7 @@ use super::{
     speculation::speculate,
 };
 use crate::{
-    Adaptive,
+    Adaptive, Need,
     hessian::model::{Depth, Model},
     probing::{
         boundary::find_hidden_constraint,
@@ -148,11 +148,12 @@ impl<'a> Descent<'a> {
             return;
         }
         for attempt in 0..tuning::LINE_ROUNDS {
+            oracle.narrow();
             let lengths = line.next_lengths(&oracle.tolerances(), oracle.width);
             if lengths.is_empty() {
                 break;
             } else if !self.speculates(oracle, &line, attempt) {
-                try_lengths(oracle, &mut line, &lengths).await;
+                try_lengths(oracle, &mut line, &lengths, [Need::Wanted, Need::Spare]).await;
                 continue;
             }
             let trial =
@@ -244,13 +245,14 @@ impl<'a> Descent<'a> {
         end_slope: Option<f64>,
     ) -> Model {
         let (parent, f) = (&self.model, iterate.f);
+        oracle.narrow();
         let stencil = self.schedule.plan(
             oracle,
             self.options,
             Occasion { parent, iterate, gain, end_slope, others: 0 },
         );
-        let values = oracle.evaluate(stencil.queries(&oracle.space)).await;
-        let model = fit_model(oracle, stencil, parent, f, &values).await;
+        let replies = oracle.evaluate_eagerly(stencil.queries_for_step(&oracle.space)).await;
+        let model = fit_model(oracle, stencil, parent, f, &replies).await;
         self.updated(oracle, model)
     }
 

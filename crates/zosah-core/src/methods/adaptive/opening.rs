@@ -1,14 +1,14 @@
 //! The first model, when nothing is known but the variables' scales.
 
 use crate::{
-    Adaptive, Query, Vector,
+    Adaptive, Need, Query, Vector,
     derivatives::stencil::{Spacing, Stencil},
     hessian::model::{Depth, Model},
     probing::{
         model::fit_model,
         noise::{first_look, replicates},
     },
-    search::oracle::Oracle,
+    search::{oracle::Oracle, query::values_of},
     space::iterate::{FAILED, Iterate},
     tuning,
 };
@@ -50,18 +50,20 @@ pub async fn first_model(oracle: &mut Oracle, options: &Adaptive, x: Vector) -> 
         let spare = oracle.width.spare_slots(centres + stencil.len() + due);
         stencil.deepen(&mut oracle.rng, due + spare.saturating_sub(usize::from(wants_replicates)));
     }
-    queries.extend(stencil.queries(&oracle.space));
+    queries.extend(stencil.queries_for_step(&oracle.space));
     let count = if wants_replicates {
         oracle.width.spare_slots(queries.len()).min(tuning::MOST_REPLICATES)
     } else {
         0
     };
-    queries.extend(replicates(oracle, &blank.iterate.x, count));
+    queries.extend(
+        replicates(oracle, &blank.iterate.x, count).into_iter().map(|q| q.with(Need::Spare)),
+    );
 
-    let values = oracle.evaluate(queries).await;
-    let (centre, rest) = values.split_at(centres);
+    let replies = oracle.evaluate_eagerly(queries).await;
+    let (centre, rest) = replies.split_at(centres);
     let (probes, replicates) = rest.split_at(stencil.len());
-    let f = Some(centre.first().copied().unwrap_or(blank.iterate.f)).filter(|f| f.is_finite())?;
-    oracle.noise.record_replicates(f, replicates);
+    let f = values_of(centre).pop().or(Some(blank.iterate.f)).filter(|f| f.is_finite())?;
+    oracle.noise.record_replicates(f, &values_of(replicates));
     Some(fit_model(oracle, stencil, &blank, f, probes).await)
 }

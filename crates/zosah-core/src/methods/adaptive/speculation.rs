@@ -3,10 +3,10 @@
 
 use super::schedule::{Occasion, Schedule};
 use crate::{
-    Adaptive, Query,
+    Adaptive, Need, Query, Reply,
     hessian::model::{Depth, Model},
     probing::model::fit_model,
-    search::oracle::Oracle,
+    search::{oracle::Oracle, query::values_of},
     space::iterate::Iterate,
     step::{line_search::LineSearch, newton::cauchy_line},
     tuning,
@@ -36,28 +36,36 @@ pub async fn speculate(
     let second_lengths = second.as_ref().map_or_else(Vec::new, |line| line.trial_steps(spare / 2));
     let lengths = &lengths[..lengths.len().min(1 + spare - second_lengths.len())];
 
-    let mut queries: Vec<Query> = line.queries(&oracle.space, lengths);
-    queries.extend(second.iter().flat_map(|line| line.queries(&oracle.space, &second_lengths)));
+    let mut queries: Vec<Query> = line.queries(&oracle.space, lengths, [Need::Wanted, Need::Spare]);
+    let centre = queries[0].point.clone();
+    if let Some(second) = &second {
+        queries.extend(second.queries(&oracle.space, &second_lengths, [Need::Spare; 2]));
+    }
     let trials = queries.len();
-    queries.extend(stencil.queries(&oracle.space));
+    queries.extend(stencil.queries_for_step(&oracle.space));
     let later = queries.split_off(queries.len().min(oracle.width.0));
-    let mut values = oracle.evaluate(queries).await;
+    let mut replies = oracle.evaluate_eagerly(queries).await;
+    // If its probes are late too, the trial point lies where the objective crawls.
+    let late = replies[trials..].iter().filter(|&&reply| reply == Reply::Late).count();
+    if replies[0] == Reply::Late && 2 * late < replies.len() - trials {
+        replies[0] = oracle.evaluate_eagerly(vec![centre.into()]).await[0];
+    }
 
-    line.record(lengths, &values);
+    line.record(lengths, &replies);
     if let Some(second) = &mut second {
-        second.record(&second_lengths, &values[lengths.len()..]);
+        second.record(&second_lengths, &replies[lengths.len()..]);
     }
     if let Some(second) = second.filter(|second| second.best().f < line.best().f) {
         *line = second;
     }
 
-    let (f, origin) = (values[0], line.origin.f);
+    let (f, origin) = (values_of(&replies[..1])[0], line.origin.f);
     let gain = origin - f + tuning::NOISE_ALLOWANCE * oracle.noise.level(origin);
     if f.is_infinite()
         || !later.is_empty() && gain <= tuning::WORTH_FINISHING * (origin - line.best().f)
     {
         return None;
     }
-    values.extend(oracle.evaluate(later).await);
-    Some(fit_model(oracle, stencil, parent, f, &values[trials..]).await)
+    replies.extend(oracle.evaluate_eagerly(later).await);
+    Some(fit_model(oracle, stencil, parent, f, &replies[trials..]).await)
 }

@@ -74,8 +74,8 @@ impl PlaneStencil {
 
     fn queries(&self, space: &Space, frame: &Frame) -> impl Iterator<Item = Query> {
         let probes = self.probes.iter().map(|probe| Query {
-            point: self.centre.probe(space, &probe.terms(frame)),
             plane: Some(probe.plane as u32),
+            ..self.centre.probe(space, &probe.terms(frame)).into()
         });
         std::iter::once(self.centre.point.clone().into()).chain(probes)
     }

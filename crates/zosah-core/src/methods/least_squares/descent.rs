@@ -9,7 +9,7 @@ use super::{
     trials::{ladder, leap, trial_steps},
 };
 use crate::{
-    Matrix, Vector,
+    Matrix, Need, Vector,
     noise::ceiling::Ceiling,
     probing::sampler::{Sample, lowest_of},
     step::{gauss_newton::Misfit, trust_region::TrustRegion},
@@ -86,6 +86,7 @@ impl Descent {
             tuning::FIT_PATIENCE + width.rounds_for(tuning::FIT_PATIENCE_PER_VARIABLE * n);
         let mut progress = Progress::new(self.centre.f, patience);
         while !progress.is_stuck() {
+            self.catch_up(fit);
             if self.centre.f == 0.0
                 || unbounded(fit.sampler.space(), &self.centre.iterate()).is_some()
             {
@@ -113,6 +114,19 @@ impl Descent {
             progress.record(fit.sampler.best.f, enough.max(model.slack / 2.0));
         }
         Ending::Stuck
+    }
+
+    /// Uses the late points that have come, and fits the next round to the workers that are free.
+    fn catch_up(&mut self, fit: &mut Fit) {
+        fit.sampler.oracle.narrow();
+        for sample in fit.sampler.take_late() {
+            if sample.f < tuning::FIT_WILD * self.centre.f {
+                fit.file(&mut self.archive, &sample);
+            }
+            if sample.f < self.centre.f {
+                (self.centre, self.is_surveyed) = (sample, false);
+            }
+        }
     }
 
     /// One round of trials, unless the surrogate predicts no more than `enough`.
@@ -233,7 +247,8 @@ impl Descent {
         let has_twin = has_twin && places.len() < oracle.width.0;
         places.extend(has_twin.then(|| probes::twin(oracle, model, expected)));
 
-        let mut samples = fit.sampler.at(&places).await;
+        let need_of = |k| if k == 0 { Need::Wanted } else { Need::Spare };
+        let mut samples = fit.sampler.at_eagerly(&places, need_of).await.samples;
         if has_twin && let Some(twin) = samples.pop().flatten() {
             self.ceiling.record(&twin.change_from(&self.centre), expected);
             if self.ceiling.is_reached {
@@ -304,7 +319,8 @@ impl Descent {
         let (centres, count) = (std::slice::from_ref(&model.x), n.next_multiple_of(oracle.width.0));
         let places =
             probes::around(oracle, model, centres, &Matrix::identity(n, n), spacing, count);
-        let samples = fit.sampler.at(&places).await;
+        let need_of = |k| if k < n { Need::Wanted } else { Need::Spare };
+        let samples = fit.sampler.at_eagerly(&places, need_of).await.samples;
         self.file(fit, model, &samples, 0.0);
         self.is_surveyed = true;
     }

@@ -5,7 +5,7 @@ use super::{
     probes::{beside, stencil},
 };
 use crate::{
-    Fitting, MAX_JACOBIAN, Matrix, Vector,
+    Fitting, MAX_JACOBIAN, Matrix, Need, Vector,
     probing::sampler::Sampler,
     search::oracle::Oracle,
     space::{domain::Space, sizes::Sizes},
@@ -35,7 +35,8 @@ pub async fn open<'a>(oracle: &'a mut Oracle, fitting: &'a Fitting) -> Opening<'
 
     // One round tells how many residuals there are, before more of them are asked for.
     let first_round = &places[..places.len().min(width.0 - 1)];
-    let Some(mut sampler) = Sampler::open(oracle, first_round).await else {
+    let need_of = |k| if k < n { Need::Wanted } else { Need::Spare };
+    let Some(mut sampler) = Sampler::open_eagerly(oracle, first_round, need_of).await else {
         return Opening::FailedStart;
     };
     let Some(centre) = sampler.at(std::slice::from_ref(&start)).await.remove(0) else {
@@ -49,7 +50,7 @@ pub async fn open<'a>(oracle: &'a mut Oracle, fitting: &'a Fitting) -> Opening<'
     sampler.memory = plan.capacity.max(places.len() + 1);
     let mut fit = Fit { sampler, fitting, sizes, plan, had_effect: Vec::new(), is_cautious: false };
 
-    let mut samples = fit.sampler.at(&places).await;
+    let mut samples = fit.sampler.at_eagerly(&places, need_of).await.samples;
     // With enough other points, the next round's probes fill a gap at no cost.
     let is_spanned = width.0 > 1 && samples.iter().flatten().count() + 1 >= n.max(2);
     let mut jacobian = Matrix::zeros(m, n);

@@ -1,0 +1,160 @@
+//! Sends a method's batches out, and deals with the replies that are late.
+//!
+//! A needed point that is late gets a *stand-in*: the same point but for its last bits. Whichever
+//! comes first answers. Other late points are watched, so that the method may use them when they come.
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+
+use super::mailbox::{Mailbox, suspend};
+use crate::{Batch, Need, Point, PointKey, Query, Reply, space::domain::Space, tuning};
+
+/// What became of a query.
+pub struct Answer {
+    /// The point that was asked for, or its stand-in.
+    pub point: Point,
+    pub reply: Reply,
+    pub outputs: Option<Arc<[f64]>>,
+}
+
+pub struct Exchange {
+    mailbox: Arc<Mutex<Mailbox>>,
+    /// How many workers are held by late points.
+    pub busy: usize,
+    /// Late points that have come with a value, until the method takes them.
+    pub arrived: Vec<Answer>,
+    /// Whether a needed point was given up, and answered as a failure.
+    pub has_given_up: bool,
+    /// The late points that the method went on without, the oldest first.
+    watched: Vec<Point>,
+    /// What answered for each needed point that never came, if anything did.
+    stand_ins: HashMap<PointKey, Option<Point>>,
+}
+
+/// The tries at one needed point.
+#[derive(Default)]
+struct Tries {
+    count: usize,
+    /// The points that were late, from the original on. Any of them may still answer.
+    rivals: Vec<Point>,
+}
+
+impl Exchange {
+    pub fn new(mailbox: Arc<Mutex<Mailbox>>) -> Self {
+        let (arrived, watched, stand_ins) = Default::default();
+        Self { mailbox, busy: 0, arrived, has_given_up: false, watched, stand_ins }
+    }
+
+    /// The point that has the value which the method knows for `point`.
+    pub fn evaluated(&self, point: Point) -> Point {
+        self.stand_ins.get(&point.key()).cloned().flatten().unwrap_or(point)
+    }
+
+    /// An answer for each query. None of those that are [`Need::Needed`] is late.
+    pub async fn ask(&mut self, space: &Space, step: u64, mut queries: Vec<Query>) -> Vec<Answer> {
+        if !self.stand_ins.is_empty() {
+            for query in &mut queries {
+                query.point = self.evaluated(query.point.clone());
+            }
+        }
+        let needs: Vec<Need> = queries.iter().map(|query| query.need).collect();
+        let is_known_late =
+            |query: &Query| query.need == Need::Needed && self.watched.contains(&query.point);
+        let are_all_late = queries.iter().all(is_known_late);
+        self.watched.retain(|point| queries.iter().all(|query| query.point != *point));
+        let late = |query: Query| Answer { point: query.point, reply: Reply::Late, outputs: None };
+        let mut answers = match are_all_late {
+            true => queries.into_iter().map(late).collect(),
+            false => self.send(step, queries).await,
+        };
+        let is_late = |place: &usize| answers[*place].reply == Reply::Late;
+        let (needed, others): (Vec<usize>, Vec<usize>) =
+            (0..needs.len()).filter(is_late).partition(|&place| needs[place] == Need::Needed);
+        self.insist(space, step, &mut answers, needed).await;
+        self.watched.extend(others.into_iter().map(|place| answers[place].point.clone()));
+        self.watched.drain(..self.watched.len().saturating_sub(tuning::WATCHED));
+        answers
+    }
+
+    /// Asks for the late points at these `places` and their stand-ins, until each has an answer.
+    async fn insist(
+        &mut self,
+        space: &Space,
+        step: u64,
+        answers: &mut [Answer],
+        places: Vec<usize>,
+    ) {
+        let mut open: Vec<_> = places.into_iter().map(|place| (place, Tries::default())).collect();
+        loop {
+            open.retain(|(place, tries)| {
+                let answer = &mut answers[*place];
+                let original = tries.rivals.first().unwrap_or(&answer.point).key();
+                let is_lost = tries.count == tuning::STAND_INS || self.is_lost(original);
+                if answer.reply == Reply::Late && is_lost {
+                    (answer.reply, self.has_given_up) = (Reply::Failed, true);
+                    self.stand_ins.insert(original, None);
+                } else if answer.reply != Reply::Late && answer.point.key() != original {
+                    self.stand_ins.insert(original, Some(answer.point.clone()));
+                }
+                answer.reply == Reply::Late
+            });
+            if open.is_empty() {
+                return;
+            }
+            let (mut queries, mut owners) = (Vec::new(), Vec::new());
+            for (place, tries) in &mut open {
+                let point = &mut answers[*place].point;
+                tries.count += 1;
+                if let Some(stand_in) = space.stand_in(point) {
+                    tries.rivals.push(std::mem::replace(point, stand_in));
+                }
+                queries.push(Query::from(point.clone()));
+                let rivals = tries.rivals.iter().cloned();
+                queries.extend(rivals.map(|rival| Query::from(rival).with(Need::Rival)));
+                owners.resize(queries.len(), *place);
+            }
+            for (place, answer) in owners.into_iter().zip(self.send(step, queries).await) {
+                if answer.reply != Reply::Late && !matches!(answers[place].reply, Reply::Value(_)) {
+                    answers[place] = answer;
+                }
+            }
+        }
+    }
+
+    fn is_lost(&self, key: PointKey) -> bool {
+        matches!(self.stand_ins.get(&key), Some(None))
+    }
+
+    /// One batch, with the watched points behind it.
+    async fn send(&mut self, step: u64, mut queries: Vec<Query>) -> Vec<Answer> {
+        let count = queries.len();
+        queries.extend(self.watched.drain(..).map(|point| Query::from(point).with(Need::Watched)));
+        let points: Vec<Point> = queries.iter().map(|query| query.point.clone()).collect();
+        self.mailbox.lock().batch = Batch { step, queries };
+        suspend().await;
+
+        let mut mail = self.mailbox.lock();
+        self.busy = mail.busy;
+        let mut values = std::mem::take(&mut mail.values).into_iter();
+        let mut outputs = std::mem::take(&mut mail.outputs).into_iter();
+        let answer = |point| {
+            let value = values.next().filter(|value| value.is_finite());
+            let reply = value.map_or(Reply::Failed, Reply::Value);
+            Answer { point, reply, outputs: outputs.next().flatten() }
+        };
+        let mut answers: Vec<Answer> = points.into_iter().map(answer).collect();
+        for &place in &mail.late {
+            answers.get_mut(place).into_iter().for_each(|answer| answer.reply = Reply::Late);
+        }
+        for answer in answers.drain(count..) {
+            match answer.reply {
+                Reply::Value(_) => self.arrived.push(answer),
+                Reply::Late => self.watched.push(answer.point),
+                Reply::Failed => {}
+            }
+        }
+        self.arrived.drain(..self.arrived.len().saturating_sub(tuning::WATCHED));
+        answers
+    }
+}

@@ -1,0 +1,101 @@
+//! How long evaluations take, and so when one is late.
+
+use std::{collections::VecDeque, time::Duration};
+
+/// How many of the latest durations count.
+const KEPT: usize = 64;
+/// Nothing is late within this multiple of the usual duration.
+const LEAST_LATE: f64 = 1.15;
+/// A spare and a needed point are late so many standard deviations above the median, in logarithms.
+const SPARE_DEVIATIONS: f64 = 0.7;
+const NEEDED_DEVIATIONS: f64 = 2.5;
+/// While nothing of a batch has come, evaluations may just have grown slower, by up to this factor.
+const SLOWDOWN: f64 = 4.0;
+/// An evaluation is overdue, and far overdue, at these multiples of the usual duration.
+const OVERDUE: f64 = 10.0;
+const FAR_OVERDUE: f64 = 30.0;
+/// Below this, a delay may be the operating system's.
+pub(super) const LEAST_OVERDUE: Duration = Duration::from_secs(1);
+
+/// The durations of the latest evaluations that had a value.
+#[derive(Debug, Default)]
+pub(crate) struct Pace {
+    /// When each went out, and how long it took.
+    latest: VecDeque<(Duration, Duration)>,
+    /// When a needed evaluation was last ended, and how long it had run, if none has had a value since.
+    ended: Option<(Duration, Duration)>,
+}
+
+/// How long a batch waits for one point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Patience {
+    pub spare: Duration,
+    pub wanted: Duration,
+    pub needed: Duration,
+}
+
+impl Pace {
+    pub fn record(&mut self, began: Duration, duration: Duration) {
+        if self.latest.len() == KEPT {
+            self.latest.pop_front();
+        }
+        self.latest.push_back((began, duration));
+        self.ended = None;
+    }
+
+    /// Takes it that an evaluation which was waited for is being ended `now`, at this `age`.
+    pub fn record_ending(&mut self, now: Duration, age: Duration) {
+        self.ended = Some((now, age));
+    }
+
+    /// The median.
+    pub fn usual(&self) -> Option<Duration> {
+        quantile(&self.sorted_since(Duration::ZERO), 0.5)
+    }
+
+    /// For a batch that began to go out at `since`, and lacks `missing` points. The first to come
+    /// are the quickest, so nothing is known until as many have come.
+    pub(super) fn patience(&self, since: Duration, missing: usize) -> Option<Patience> {
+        (self.latest.len() >= missing.min(KEPT)).then_some(())?;
+        let all = self.sorted_since(Duration::ZERO);
+        let (quartile, median) = (quantile(&all, 0.25)?, quantile(&all, 0.5)?);
+        // σ of a log-normal distribution, from the side that stragglers do not touch.
+        let deviation = (median.div_duration_f64(quartile).ln() / 0.6745).min(1.0);
+        let in_batch = quantile(&self.sorted_since(since), 0.5);
+        let usual = median.max(in_batch.unwrap_or(median));
+        let late = |deviations: f64| usual.mul_f64((deviations * deviation).exp().max(LEAST_LATE));
+        let least = if in_batch.is_some() { usual } else { usual.mul_f64(SLOWDOWN) };
+        let needed = late(NEEDED_DEVIATIONS);
+        Some(Patience {
+            spare: late(SPARE_DEVIATIONS).max(least),
+            wanted: needed.max(least),
+            needed,
+        })
+    }
+
+    /// The age at which an evaluation is overdue.
+    pub fn overdue(&self) -> Option<Duration> {
+        Some(self.usual()?.mul_f64(OVERDUE).max(LEAST_OVERDUE))
+    }
+
+    /// The age at which an evaluation that `began` then may be ended. It doubles with each needed one
+    /// that is ended, so that a slow region is not taken for hangs for ever.
+    pub(super) fn far_overdue(&self, began: Duration, is_pressing: bool) -> Option<Duration> {
+        let multiple = if is_pressing { OVERDUE } else { FAR_OVERDUE };
+        let longest = self.latest.iter().map(|&(_, duration)| duration).max()?;
+        let ended = self.ended.filter(|&(when, _)| when <= began).map(|(_, age)| age);
+        let proven = 2 * longest.max(ended.unwrap_or_default());
+        Some(self.usual()?.mul_f64(multiple).max(proven).max(LEAST_OVERDUE))
+    }
+
+    fn sorted_since(&self, since: Duration) -> Vec<Duration> {
+        let recent = self.latest.iter().filter(|&&(began, _)| began >= since);
+        let mut durations: Vec<_> = recent.map(|&(_, duration)| duration).collect();
+        durations.sort_unstable();
+        durations
+    }
+}
+
+fn quantile(sorted: &[Duration], share: f64) -> Option<Duration> {
+    sorted.get((sorted.len().checked_sub(1)? as f64 * share).round() as usize).copied()
+}

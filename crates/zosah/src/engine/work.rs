@@ -1,0 +1,77 @@
+//! The work in hand. None of it is journalled: it ends with its process.
+
+use std::time::Duration;
+
+use zosah_cache::Purpose;
+use zosah_core::{EvalId, Point, Reply};
+use zosah_exec::Task;
+
+use super::{queue::Entry, repeats, state::Engine, sweep::Sweep};
+
+impl Engine {
+    /// Puts these points before those of the searches.
+    pub fn fix(&mut self, purpose: Purpose, points: Vec<Point>) {
+        self.table.fix(purpose, points, self.counters.steps, self.counters.rounds, self.width);
+    }
+
+    /// Lines up the sweep's points that have no outcome yet. The others are cache hits.
+    pub fn fix_sweep(&mut self, missing: Vec<Point>) {
+        let all = self.sweep.as_ref().map_or(0, Sweep::len);
+        self.counters.cache_hits += (all - missing.len()) as u64;
+        self.fix(Purpose::Sweep, missing);
+    }
+
+    /// Takes a fixed point off the list without counting it.
+    pub fn strike_off(&mut self, id: EvalId) {
+        self.table.finish_fixed(id, Reply::Late);
+    }
+
+    /// Hands out `most` points at most, at the time `now` of the run.
+    pub fn poll_work(&mut self, most: usize, now: Duration) -> Vec<Task> {
+        if !self.has_fixed_points() {
+            self.number();
+        }
+        self.table.hand_out(most, self.limits.target_interval(self.width), now)
+    }
+
+    /// Makes the points that are out wait again.
+    pub fn take_back(&mut self) {
+        self.table.take_back(|_| true);
+    }
+
+    pub fn entry(&self, id: EvalId) -> Option<&Entry> {
+        self.table.find(id)
+    }
+
+    pub fn tasks_out(&self) -> Vec<Task> {
+        self.table.fixed.tasks_out().chain(self.table.searched.tasks_out()).collect()
+    }
+
+    pub fn out(&self) -> usize {
+        self.table.out()
+    }
+
+    /// How many outcomes the batch in hand still lacks.
+    pub fn missing(&self) -> usize {
+        self.table.front().missing()
+    }
+
+    pub fn has_fixed_points(&self) -> bool {
+        self.table.fixed.missing() > 0
+    }
+
+    /// How many more points the budget lets go out.
+    pub fn affordable(&self) -> usize {
+        let spent = self.counters.evaluations + self.out() as u64;
+        let reserved = if self.has_fixed_points() { 0 } else { self.reserve() };
+        self.limits.evaluations.saturating_sub(spent + reserved).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// The part of the budget that is kept for repeats of the result.
+    pub(super) fn reserve(&self) -> u64 {
+        match self.incumbent.may_be_luck(self.belief().as_ref()) {
+            true => 1 + repeats::wanted(self.limits.evaluations),
+            false => 2 * u64::from(self.incumbent.has_glitch()),
+        }
+    }
+}
