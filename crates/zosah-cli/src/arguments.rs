@@ -129,6 +129,9 @@ pub struct Run {
     /// Evaluations to plan for each round; it fixes the path [default: the workers]
     #[arg(long, value_name = "N")]
     pub width: Option<NonZero<usize>>,
+    /// Go on without slow evaluations, and end those that hang. Timing then shapes the path
+    #[arg(long)]
+    pub eager: bool,
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

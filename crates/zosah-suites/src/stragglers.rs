@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What an ordinary evaluation takes.
-const UNIT: Duration = Duration::from_millis(200);
+const UNIT: Duration = Duration::from_millis(100);
 /// A problem is solved within this share of f(start) − best.
 const TOLERANCE: f64 = 1e-6;
 /// The time limit, in units. A miss is charged as much.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-use zosah::{Cause, Iteration, Progress, Solver};
+use zosah::{Cause, EvalId, Iteration, Progress, Solver};
 
 use super::say;
 use crate::text::{counted, number};
@@ -19,6 +19,7 @@ pub struct Display {
     bar: Option<ProgressBar>,
     causes_shown: BTreeSet<Cause>,
     notes_shown: usize,
+    overdue_shown: Option<EvalId>,
     next_line: Duration,
 }
 
@@ -39,6 +40,7 @@ impl Display {
             bar,
             causes_shown: BTreeSet::new(),
             notes_shown: 0,
+            overdue_shown: None,
             next_line: Duration::ZERO,
         }
     }
@@ -83,6 +85,11 @@ impl Display {
             && self.causes_shown.insert(failure.cause)
         {
             self.line(&format!("evaluation {} failed, and the run goes on: {failure}", latest.id));
+        }
+        if let Some(overdue) = progress.overdue
+            && self.overdue_shown.replace(overdue.id) != Some(overdue.id)
+        {
+            self.line(&overdue.to_string());
         }
         if let Some(bar) = &self.bar {
             bar.set_length(progress.budget);

@@ -50,7 +50,7 @@ fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem
     if let Some(width) = arguments.width {
         options = options.width(width.get());
     }
-    options.seed(arguments.seed)
+    options.eager(arguments.eager).seed(arguments.seed)
 }
 
 fn method(arguments: &arguments::Run) -> Result<Method> {

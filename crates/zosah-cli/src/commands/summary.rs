@@ -35,6 +35,8 @@ impl Summary<'_> {
             "evaluations": report.evaluations,
             "failures": report.failures,
             "rounds": report.rounds,
+            "late": report.late,
+            "abandoned": report.abandoned,
             "stop": report.stop.name(),
             "success": report.success(),
             "message": report.message,
@@ -135,6 +137,10 @@ impl Summary<'_> {
             "{evaluations} ({} failed) in {rounds}; this call took {time}.",
             report.failures
         )?;
+        if report.late + report.abandoned > 0 {
+            let (late, ended) = (counted(report.late, "slow evaluation"), report.abandoned);
+            writeln!(out, "It went on without {late}, and ended {ended} as far overdue.")?;
+        }
         let folder = text::quoted(folder.path());
         writeln!(out, "The exact parameters are in best.csv. For a page: zosah report {folder}")
     }

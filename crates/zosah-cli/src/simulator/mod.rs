@@ -140,7 +140,11 @@ impl Objective for Simulator<'_> {
         let reply = ran.as_ref().ok().and_then(Option::as_ref).map(|(reply, _)| reply);
         self.check_unchanged(started, reply).map_err(Abort::error)?;
         let ran = ran.map_err(|error| Abort::error(format!("{error:#}")))?;
-        let (Reply { outcome, outputs, .. }, finished) = ran.ok_or(Halt::Cancelled)?;
+        let Some((Reply { outcome, outputs, .. }, finished)) = ran else {
+            // At once, because an evaluation that was ended may be begun again.
+            let _ = std::fs::remove_dir_all(folder);
+            return Err(Halt::Cancelled);
+        };
         self.scratch.put_away((call.id, call.x), &outcome, lengths(&outputs), &finished);
         Ok(if outputs.is_empty() { outcome } else { Outcome::Outputs(outputs) })
     }

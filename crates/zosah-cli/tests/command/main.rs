@@ -2,6 +2,7 @@
 
 mod before;
 mod discrete;
+mod eager;
 mod edits;
 mod fits;
 mod folders;

@@ -6,7 +6,10 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use zosah::journal::{Reader, Record};
 
-use crate::sandbox::{BOWL, Running, Sandbox, is_running, wait_until};
+use crate::{
+    eager,
+    sandbox::{BOWL, Running, Sandbox, is_running, wait_until},
+};
 
 const ZOSAH: &str = env!("CARGO_BIN_EXE_zosah");
 
@@ -50,6 +53,17 @@ fn a_fit_has_the_same_bits_on_ranks_as_on_threads() {
     assert_eq!(start(&ranks, 3, "").wait().exits(0).json, expected.json);
     assert_eq!(ranks.read("problem.run/residuals.csv"), threads.read("problem.run/residuals.csv"));
     assert!(ranks.path("problem.run/best/line.csv").exists());
+}
+
+#[test]
+fn an_eager_run_ends_hangs_on_other_ranks() {
+    // Each rank hangs once, so the run can go on only by ending both.
+    let once = r#"[ $ZOSAH_EVALUATION -gt 5 ] && mkdir "$LOG.$ZOSAH_WORKER" 2> /dev/null"#;
+    let sandbox =
+        Sandbox::new(&eager::HANGS.replace("[ $ZOSAH_EVALUATION = 0 ]", &format!("{{ {once}; }}")));
+    let result = start(&sandbox, 2, "--eager --workers 1").wait().finds(1.0, &[("a", 1.0)]);
+    assert!(result.count("abandoned") >= 2 && result.count("failures") == 0);
+    eager::assert_no_hang_is_left(&sandbox);
 }
 
 /// Well into the run, worker 2 notes its rank's process and its own, and hangs.

@@ -71,7 +71,7 @@ impl Engine {
         let mut endings: Vec<EvalId> = endings.map(|entry| entry.id).collect();
 
         let is_stuck = unused.is_empty()
-            && (out.len() >= workers || self.affordable() == 0)
+            && out.len() >= workers
             && needed.iter().all(|entry| is_past(entry, false));
         let may_end = |entry: &Entry| match entry.purpose {
             Purpose::Search => is_stuck,
@@ -106,11 +106,13 @@ impl Engine {
 
     /// When all that `search` lacks is late.
     fn due(&self, search: &SearchTask, pace: &Pace) -> Option<Duration> {
-        // Only a rival's answer can end a batch that is not all out.
-        if self.table.searched.has_waiting() && !search.needs.contains(&Need::Rival) {
+        // Only a rival's answer or the budget can end a batch that is not all out.
+        let is_spent = self.affordable() == 0;
+        if self.table.searched.has_waiting() && !is_spent && !search.needs.contains(&Need::Rival) {
             return None;
         }
-        let gaps: Vec<Gap> = self.gaps(search).collect();
+        let may_come = |gap: &Gap| !is_spent || gap.entries[0].out_since().is_some();
+        let gaps: Vec<Gap> = self.gaps(search).filter(may_come).collect();
         let began: Option<Vec<_>> = gaps.iter().map(|gap| gap.entries[0].out_since()).collect();
         let Some(since) = began?.into_iter().min() else { return Some(Duration::ZERO) };
         let patience = pace.patience(since, gaps.len())?;

@@ -1,11 +1,13 @@
-//! A simulated world for what no front end can ask for yet: searches side by side, closed batches
-//! and cancelled searches.
+//! A simulated world that compares all of the engine's state with that of a replay, after batches
+//! are closed, evaluations are ended and searches are cancelled at random.
 
 use std::{collections::HashSet, time::Duration};
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
-use zosah_cache::{Cancel, Close, Evaluation, Journal, Launch, Memo, Reader, Record, TaskId};
-use zosah_core::{EvalId, Variable};
+use zosah_cache::{
+    Abandon, Cancel, Close, Evaluation, Journal, Launch, Memo, Reader, Record, TaskId,
+};
+use zosah_core::Variable;
 
 use super::{decide::Decision, limits::Limits, state::Engine};
 use crate::{options::Options, problem::Problem, report::Stop};
@@ -88,12 +90,14 @@ fn each_prefix_replays_to_the_live_state_with_searches_side_by_side() {
                 2 => Record::Launch(Launch { pinned: vec![2], ..launch(2, 1.5) }),
                 80 => Record::Cancel(Cancel { task: TaskId(1), joined: None }),
                 _ if seed >= 4 && rng.random_bool(0.05) => {
-                    let is_late =
-                        |id: &EvalId| live.entry(*id).is_some_and(|entry| entry.task == task);
-                    let ids = live.tasks_out().into_iter().map(|task| task.id).filter(is_late);
-                    let close = Close { task, late: ids.map(|id| id.0).collect() };
+                    let ids = live.tasks_out().into_iter().map(|task| task.id.0);
+                    let close = Close { task, late: ids.collect() };
                     late += close.late.len();
                     Record::Close(close)
+                }
+                _ if seed >= 8 && rng.random_bool(0.03) && live.out() > 0 => {
+                    let id = live.tasks_out().choose(rng).unwrap().id.0;
+                    Record::Abandon(Abandon { id, seconds: 1.0 })
                 }
                 _ => match finish_any(&mut live, rng) {
                     Some(record) => record,
