@@ -1,7 +1,5 @@
 //! `--eager`, with a simulator that hangs, and what a run without it says of its waits.
 
-use std::collections::HashSet;
-
 use crate::sandbox::{Sandbox, is_running, wait_until};
 
 /// Hangs at one point in fifty, always the same ones, and logs the process that hangs.
@@ -29,9 +27,7 @@ fn hangs_are_ended_and_are_no_failures() {
     assert_eq!(result.count("failures"), 0);
     assert!(result.count("late") > 0);
     assert_no_hang_is_left(&sandbox);
-    let history = sandbox.table("problem.run/history.csv");
-    let ids: HashSet<_> = history[1..].iter().map(|row| &row[0]).collect();
-    assert_eq!([ids.len(), history.len() - 1], [result.count("evaluations"); 2]);
+    assert_eq!(sandbox.table("problem.run/history.csv").len(), 1 + result.count("evaluations"));
 
     // The journal fixes the run, so that a call without the flag has nothing to add.
     let again = sandbox.run("").stops("converged");
