@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use pyo3::{Py, PyAny};
 use tracing::Span;
 use zosah::{
     Evaluator, Expander, Task,
@@ -18,6 +19,8 @@ pub struct Inline<'a> {
     workers: &'a Workers<'a>,
     worker: Worker,
     expander: Expander,
+    /// Never set: nothing is cancelled while the caller's own thread evaluates.
+    event: Py<PyAny>,
     /// Each task with the span of its batch.
     queue: VecDeque<(Task, Span)>,
     /// How many tasks at the front of the queue are cancelled.
@@ -27,7 +30,8 @@ pub struct Inline<'a> {
 impl<'a> Inline<'a> {
     pub fn new(workers: &'a Workers<'a>) -> Result<Self, Abort> {
         let (worker, expander) = (workers.state(0)?, Expander::default());
-        Ok(Self { workers, worker, expander, queue: VecDeque::new(), cancelled: 0 })
+        let event = workers.new_event()?;
+        Ok(Self { workers, worker, expander, event, queue: VecDeque::new(), cancelled: 0 })
     }
 }
 
@@ -49,7 +53,7 @@ impl Evaluator for Inline<'_> {
         let (worker, started) = (0, Instant::now());
         let span = tracing::info_span!(parent: &batch, "evaluation", id = id.0, worker, plane);
         let x = self.expander.expand(&point);
-        Some(match span.in_scope(|| self.workers.call(&self.worker, x)) {
+        Some(match span.in_scope(|| self.workers.call(&self.worker, x, &self.event)) {
             Ok(outcome) => {
                 let duration = started.elapsed();
                 Event::Completed(Completion { id, outcome, worker, started, duration })

@@ -33,7 +33,9 @@ impl Observer<'_> {
     fn wants_to_stop(&mut self, py: Python<'_>, progress: &Progress) -> PyResult<bool> {
         py.check_signals()?;
         if let Some(on_evaluation) = &self.on_evaluation {
-            on_evaluation.call1(py, (progress.evaluations, progress.f, progress.violation))?;
+            let overdue = progress.overdue.map(|overdue| overdue.to_string());
+            on_evaluation
+                .call1(py, (progress.evaluations, progress.f, progress.violation, overdue))?;
         }
         match &self.on_step {
             Some(on_step) if progress.steps > self.steps => {

@@ -81,8 +81,11 @@ impl Run {
     }
 
     /// The ids and the coordinates of the next points.
-    fn ask<'py>(&self, py: Python<'py>) -> PyResult<Option<Batch<'py>>> {
-        let (tasks, dimension) = self.with(py, |solver| (solver.ask(), solver.dimension()));
+    fn ask<'py>(&self, py: Python<'py>, most: Option<usize>) -> PyResult<Option<Batch<'py>>> {
+        let (tasks, dimension) = self.with(py, |solver| match most {
+            Some(most) => (solver.ask_at_most(most), solver.dimension()),
+            None => (solver.ask(), solver.dimension()),
+        });
         let Some(tasks) = tasks else { return Ok(None) };
         let points = report::matrix(py, tasks.iter().map(|task| &task.point), dimension)?;
         Ok(Some((tasks.iter().map(|task| task.id.0).collect(), points)))
@@ -104,8 +107,8 @@ impl Run {
         on_step: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         let raised = &Raised::default();
-        let cancelled = py.import("threading")?.call_method0("Event")?.unbind();
-        let workers = Workers { open, cancelled, raised };
+        let event = py.import("threading")?.getattr("Event")?.unbind();
+        let workers = Workers { open, event, running: Mutex::default(), raised };
         let mut observer =
             Observer { on_evaluation, on_step, steps: 0, stopped: false, goal: &self.goal, raised };
         let ended = self.with(py, |solver| -> Result<_, Error> {
@@ -118,6 +121,10 @@ impl Run {
         });
         raised.raise()?;
         ended.map(drop).map_err(exception)
+    }
+
+    fn patience(&self, py: Python<'_>) -> Option<f64> {
+        self.with(py, |solver| solver.patience().map(|patience| patience.as_secs_f64()))
     }
 
     fn advice(&self, py: Python<'_>) -> Option<String> {

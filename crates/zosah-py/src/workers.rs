@@ -1,9 +1,12 @@
 //! The Python package's `Worker`s, as an objective of the scheduler.
 
+use std::collections::HashMap;
+
 use numpy::PyArray1;
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 use zosah::{
-    Cause, Outcome,
+    Cause, EvalId, Outcome,
     exec::{Abort, Call, Halt, Objective},
 };
 
@@ -12,8 +15,10 @@ use crate::{errors::Raised, fit::vector};
 pub struct Workers<'a> {
     /// Makes one `Worker`.
     pub open: Py<PyAny>,
-    /// A `threading.Event` that tells the workers to give up their calls.
-    pub cancelled: Py<PyAny>,
+    /// Makes a `threading.Event`, which tells a worker to give up its call.
+    pub event: Py<PyAny>,
+    /// The event of each call that is running.
+    pub running: Mutex<HashMap<EvalId, Py<PyAny>>>,
     pub raised: &'a Raised,
 }
 
@@ -54,9 +59,9 @@ impl From<Answer> for Outcome {
 }
 
 impl Workers<'_> {
-    pub fn call(&self, worker: &Worker, x: &[f64]) -> Result<Outcome, Halt> {
+    pub fn call(&self, worker: &Worker, x: &[f64], cancelled: &Py<PyAny>) -> Result<Outcome, Halt> {
         Python::attach(|py| {
-            let arguments = (PyArray1::from_slice(py, x), &self.cancelled);
+            let arguments = (PyArray1::from_slice(py, x), cancelled);
             let answer = worker.0.bind(py).call_method1("evaluate", arguments);
             match answer.and_then(|answer| answer.extract::<Option<Answer>>()) {
                 Ok(Some(answer)) => Ok(answer.into()),
@@ -64,6 +69,25 @@ impl Workers<'_> {
                 Err(error) => Err(self.raised.halt(py, error)),
             }
         })
+    }
+
+    pub fn new_event(&self) -> Result<Py<PyAny>, Abort> {
+        Python::attach(|py| self.event.call0(py).map_err(|error| self.raised.abort(error)))
+    }
+
+    fn cancel(&self, chosen: impl Fn(EvalId) -> bool) {
+        Python::attach(|py| {
+            // The lock is not held while Python runs, which may pass the GIL to a thread that wants it.
+            let events: Vec<_> = (self.running.lock().iter())
+                .filter(|&(&id, _)| chosen(id))
+                .map(|(_, event)| event.clone_ref(py))
+                .collect();
+            for event in events {
+                if let Err(error) = event.call_method0(py, "set") {
+                    self.raised.keep(error);
+                }
+            }
+        });
     }
 }
 
@@ -75,13 +99,24 @@ impl Objective for Workers<'_> {
     }
 
     fn evaluate(&self, worker: &mut Worker, call: &Call<'_>) -> Result<Outcome, Halt> {
-        self.call(worker, call.x)
+        Python::attach(|py| {
+            let cancelled = self.new_event()?;
+            self.running.lock().insert(call.id, cancelled.clone_ref(py));
+            let outcome = match call.is_cancelled() {
+                true => Err(Halt::Cancelled),
+                false => self.call(worker, call.x, &cancelled),
+            };
+            self.running.lock().remove(&call.id);
+            outcome
+        })
     }
 
     fn interrupt(&self) {
-        if let Err(error) = Python::attach(|py| self.cancelled.call_method0(py, "set").map(drop)) {
-            self.raised.keep(error);
-        }
+        self.cancel(|_| true);
+    }
+
+    fn interrupt_one(&self, id: EvalId) {
+        self.cancel(|other| other == id);
     }
 }
 

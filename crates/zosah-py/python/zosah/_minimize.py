@@ -87,6 +87,11 @@ def minimize(
     objective = Objective.of(fun, args, failures, form_of(keywords), constraints)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
     if callable(workers):
+        if keywords.get("eager"):
+            raise ValueError(
+                "a function like map waits for whole batches, so with eager, workers must be a "
+                "number or an Executor"
+            )
         run = open_run(x0, default_workers(), constraints, **keywords)
         drive = partial(drive_by_map, run, objective, workers)
     else:

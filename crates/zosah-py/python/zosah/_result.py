@@ -142,6 +142,9 @@ class Result(dict[str, Any]):
     width: int
     resumed: int
     cache_hits: int
+    late: int
+    abandoned: int
+    waited: float
     steals: int
     utilisation: float | None
     elapsed: float

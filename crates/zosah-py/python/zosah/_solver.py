@@ -8,7 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Bounds, Options, Path, form_of, open_run
 from ._methods import Method
@@ -18,6 +18,8 @@ from ._result import Result, result_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
+
+Indices = SupportsIndex | Iterable[SupportsIndex]
 
 
 class Solver:
@@ -61,28 +63,49 @@ class Solver:
             **options,
         )
         self._points: Array = np.empty((0, 0))
-        self._awaited: dict[int, int] = {}  # the id of each row that has no value yet
+        self._ids: list[int] = []
+        self._awaited: dict[int, Array] = {}  # by id, the points that have no value yet
         self._lock = Lock()
         self._form = form_of(options)
+        self._is_eager = bool(options.get("eager"))
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        """The id of each row of the latest `ask`. It names that point for good."""
+        with self._lock:
+            return np.array(self._ids, dtype=np.int64)
 
     @property
     def pending(self) -> dict[int, Array]:
-        """The points of the last batch that have no value yet, by their rows."""
+        """The points that have no value yet: by their rows, or with `eager` by their ids."""
         with self._lock:
-            return {row: self._points[row].copy() for row in self._awaited}
+            awaited = self._awaited
+            if self._is_eager:
+                return {name: x.copy() for name, x in awaited.items()}
+            return {row: awaited[i].copy() for row, i in enumerate(self._ids) if i in awaited}
 
-    def ask(self) -> Array | None:
+    @property
+    def patience(self) -> float | None:
+        """With `eager`, the seconds until `ask` has new points even if nothing is told, or None."""
+        return self._run.patience()
+
+    def ask(self, most: int | None = None) -> Array | None:
         """The next batch, with one point a row, or None once the run has ended.
 
-        Until something is told, it returns the same batch.
+        It has `most` rows at most. Until something is told, it is the same batch again.
+        With `eager`, no point comes twice, and there are no rows while the search waits.
         """
+        if most is not None and operator.index(most) < (least := 0 if self._is_eager else 1):
+            raise ValueError(f"most must be at least {least}, not {most}")
         with self._lock:
-            if not self._awaited:
-                if (batch := self._run.ask()) is None:
-                    self._run.close()
+            if self._is_eager or not self._awaited:
+                if (batch := self._run.ask(most)) is None:
+                    # Late points may still be told.
+                    if not self._awaited:
+                        self._run.close()
                     return None
-                ids, self._points = batch
-                self._awaited = dict(enumerate(ids))
+                self._ids, self._points = batch
+                self._awaited.update(zip(self._ids, self._points, strict=True))
             elif len(self._awaited) < len(self._points):
                 raise RuntimeError(
                     f"{len(self._awaited)} points of the last batch have no value yet. "
@@ -93,22 +116,29 @@ class Solver:
     def tell(
         self,
         values: Any,
-        rows: SupportsIndex | Iterable[SupportsIndex] | None = None,
+        rows: Indices | None = None,
         *,
+        ids: Indices | None = None,
         constraints: Any = None,
     ) -> None:
-        """Takes the values of the last batch, or of those `rows` of it. NaN is a failed point.
+        """Takes the values of the last batch, of some `rows` of it, or of the points with `ids`.
 
+        NaN is a failed point.
         With `residuals=True` or `reduce`, each point has a row, and fails if that holds NaN.
         With `limits`, `constraints` has a row of limited numbers for each point.
         With a journal, they are in it when this returns. After a wrong argument, none is taken.
         """
-        numbers = self._outcomes(values, constraints, rows is not None and not np.iterable(rows))
+        if rows is not None and ids is not None:
+            raise TypeError("give rows or ids, not both")
+        named = rows if ids is None else ids
+        numbers = self._outcomes(values, constraints, named is not None and not np.iterable(named))
         with self._lock:
-            told = self._check_rows(range(len(self._points)) if rows is None else rows)
+            told = self._ids_of(rows) if ids is None else self._check_ids(ids)
             if len(numbers) != len(told):
                 raise ValueError(f"values has {len(numbers)} entries, for {len(told)} points")
-            self._run.tell(list(zip(map(self._awaited.pop, told), numbers, strict=True)))
+            for name in told:
+                del self._awaited[name]
+            self._run.tell(list(zip(told, numbers, strict=True)))
 
     def result(self) -> Result:
         """The result so far. Before the end, its `stop` is "interrupted"."""
@@ -147,19 +177,31 @@ class Solver:
             raise ValueError(f"constraints has {len(limited)} rows, for {len(numbers)} values")
         return list(map(with_limited, numbers, limited))
 
-    def _check_rows(self, rows: Any) -> list[int]:
+    def _ids_of(self, rows: Indices | None) -> list[int]:
         if not self._awaited:
             raise ValueError("no values are awaited: ask comes before tell")
-        try:
-            numbers = [operator.index(row) for row in listed(rows)]
-        except TypeError as error:
-            raise TypeError(f"rows must be whole numbers: {error}") from None
+        numbers = distinct(range(len(self._ids)) if rows is None else rows, "rows", "a row")
         for row in numbers:
-            if row not in self._awaited:
+            if not 0 <= row < len(self._ids) or self._ids[row] not in self._awaited:
                 raise ValueError(f"rows: {row} is not in the last batch, or was told already")
-        if len(set(numbers)) < len(numbers):
-            raise ValueError("rows names a row twice")
+        return [self._ids[row] for row in numbers]
+
+    def _check_ids(self, ids: Indices) -> list[int]:
+        numbers = distinct(ids, "ids", "a point")
+        for name in numbers:
+            if name not in self._awaited:
+                raise ValueError(f"ids: {name} was never asked for, or was told already")
         return numbers
+
+
+def distinct(indices: Indices, name: str, each: str) -> list[int]:
+    try:
+        numbers = [operator.index(index) for index in listed(indices)]
+    except TypeError as error:
+        raise TypeError(f"{name} must be whole numbers: {error}") from None
+    if len(set(numbers)) < len(numbers):
+        raise ValueError(f"{name} names {each} twice")
+    return numbers
 
 
 def as_residuals(row: Any) -> Array:

@@ -19,7 +19,7 @@ class Worker:
         self.objective = objective
 
     def evaluate(self, x: Array, cancelled: Event) -> Outcome | None:
-        """The outcome at `x`, or None if the call was given up because the run is `cancelled`."""
+        """The outcome at `x`, or None if the call was given up because it is `cancelled`."""
         return self.objective(x)
 
     def close(self) -> None:

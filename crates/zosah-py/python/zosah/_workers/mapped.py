@@ -10,6 +10,7 @@ import numpy as np
 
 from .._native import Run
 from .._objective import Failure, Objective, Outputs
+from .._progress import OnEvaluation
 
 Map = Callable[..., Iterable[Any]]
 
@@ -18,11 +19,11 @@ def drive_by_map(
     run: Run,
     objective: Objective,
     map_like: Map,
-    on_evaluation: Callable[[int, float, float], None] | None,
+    on_evaluation: OnEvaluation | None,
     on_step: Callable[[dict[str, Any]], bool] | None,
 ) -> None:
     steps = run.progress()["nit"]
-    while (batch := run.ask()) is not None:
+    while (batch := run.ask(None)) is not None:
         ids, points = batch
         outcomes = iter(map_like(objective, list(points)))
         for evaluation in ids:
@@ -37,6 +38,7 @@ def drive_by_map(
                 progress["nfev"],
                 progress["fun"],
                 0.0 if progress["feasible"] else progress["maxcv"],
+                None,
             )
         if on_step and progress["nit"] > steps and on_step(progress):
             return

@@ -73,7 +73,9 @@ class ProcessWorker(Worker):
                 return None
             return Failure(crashed=True, detail=f"the worker process {death}")
         except Cancelled:
-            self._kill()
+            # One that is still loading has no point yet, and may serve the next call.
+            if self.loaded:
+                self._kill()
             return None
 
     def close(self) -> None:
