@@ -24,6 +24,16 @@ module zosah_c_interface
     type(c_ptr) :: history_x, history_f
     real(c_double) :: f_error
     type(c_ptr) :: fit
+    logical(c_bool) :: feasible
+    real(c_double) :: violation
+    type(c_ptr) :: limits
+    integer(c_size_t) :: term_count
+    type(c_ptr) :: terms, history_violations
+  end type
+
+  type, bind(c) :: c_limits
+    integer(c_size_t) :: k
+    type(c_ptr) :: values, violations, tolerances, multipliers, active, conflicting
   end type
 
   type, bind(c) :: c_fit
@@ -42,7 +52,7 @@ module zosah_c_interface
     type(c_ptr) :: x
     real(c_double) :: f
     integer(c_int64_t) :: evaluations, failures, budget, rounds, steps
-    real(c_double) :: seconds
+    real(c_double) :: seconds, violation
   end type
 
   type, bind(c) :: c_batch
@@ -106,6 +116,13 @@ module zosah_c_interface
       integer(c_size_t), value :: n
       real(c_double), intent(in) :: values(*)
     end function
+    integer(c_int) function c_set_catalogue(options, index, count, values) &
+        bind(c, name='zosah_set_catalogue')
+      import
+      type(c_ptr), value :: options
+      integer(c_size_t), value :: index, count
+      real(c_double), intent(in) :: values(*)
+    end function
     integer(c_int) function c_minimize(objective, observer, user, n, start, options, report) &
         bind(c, name='zosah_minimize_observed')
       import
@@ -121,6 +138,15 @@ module zosah_c_interface
       type(c_funptr), value :: residuals, observer
       type(c_ptr), value :: user, options
       integer(c_size_t), value :: n, m
+      real(c_double), intent(in) :: start(*)
+      type(c_ptr), intent(out) :: report
+    end function
+    integer(c_int) function c_design(simulation, observer, user, n, start, m, k, options, report) &
+        bind(c, name='zosah_design_observed')
+      import
+      type(c_funptr), value :: simulation, observer
+      type(c_ptr), value :: user, options
+      integer(c_size_t), value :: n, m, k
       real(c_double), intent(in) :: start(*)
       type(c_ptr), intent(out) :: report
     end function
@@ -149,6 +175,13 @@ module zosah_c_interface
       integer(c_int64_t), value :: id
       integer(c_size_t), value :: m
       real(c_double), intent(in) :: r(*)
+    end function
+    integer(c_int) function c_tell_design(solver, id, m, f, k, c) bind(c, name='zosah_tell_design')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: id
+      integer(c_size_t), value :: m, k
+      real(c_double), intent(in) :: f(*), c(*)
     end function
     integer(c_int) function c_tell_failure(solver, id, reason) bind(c, name='zosah_tell_failure')
       import
@@ -187,6 +220,16 @@ contains
     reals = values
   end function
 
+  recursive function switches(address, count)
+    type(c_ptr), intent(in) :: address
+    integer(c_size_t), intent(in) :: count
+    logical :: switches(count)
+    logical(c_bool), pointer :: values(:)
+    if (count == 0) return
+    call c_f_pointer(address, values, [count])
+    switches = values
+  end function
+
   ! C's indices, counted from 1.
   recursive function indices(address, count)
     type(c_ptr), intent(in) :: address
@@ -205,7 +248,8 @@ module zosah
   use zosah_c_interface
   implicit none
   private
-  public :: zosah_minimize, zosah_least_squares, zosah_objective, zosah_residuals, zosah_observer
+  public :: zosah_minimize, zosah_least_squares, zosah_design, zosah_catalogue
+  public :: zosah_objective, zosah_residuals, zosah_simulation, zosah_observer
 
   ! The values of `stat`. zosah.h explains them.
   integer, parameter, public :: zosah_ok = 0, zosah_error_input = -1, zosah_error_io = -2, &
@@ -218,14 +262,14 @@ module zosah
   type, public :: zosah_option
     private
     character(64) :: name
-    integer(int64), allocatable :: count
+    integer(int64), allocatable :: count, variable
     real(real64), allocatable :: number, array(:)
     character(:), allocatable :: text
   end type
 
   interface zosah_option
     module procedure int32_option, int64_option, logical_option, real32_option, real64_option, &
-      text_option, array_option, matrix_option
+      text_option, array_option, logicals_option, matrix_option
   end interface
 
   ! The fields of zosah_fit in zosah.h, with indices from 1. jacobian(i, j) is dr(i)/dx(j). The
@@ -238,6 +282,12 @@ module zosah
     logical :: has_uncertainty = .false., absolute_errors = .false.
   end type
 
+  ! The fields of zosah_limits in zosah.h.
+  type, public :: zosah_limits
+    real(real64), allocatable :: values(:), violations(:), tolerances(:), multipliers(:)
+    logical, allocatable :: active(:), conflicting(:)
+  end type
+
   ! The fields of zosah_report in zosah.h. `stop` is a word, such as 'converged'.
   type, public :: zosah_report
     real(real64), allocatable :: x(:), history_x(:, :), history_f(:)
@@ -248,12 +298,17 @@ module zosah
     integer :: width
     integer, allocatable :: idle_variables(:)
     type(zosah_fit), allocatable :: fit
+    logical :: feasible = .false.
+    real(real64) :: violation = 0
+    type(zosah_limits), allocatable :: limits
+    real(real64), allocatable :: terms(:), history_violations(:)
   end type
 
   type, public :: zosah_progress
     real(real64), allocatable :: x(:)
     real(real64) :: f, seconds
     integer(int64) :: evaluations, failures, budget, rounds, steps
+    real(real64) :: violation = 0
   end type
 
   ! A run that its caller drives. Any threads may tell at once. It cannot be copied.
@@ -262,7 +317,8 @@ module zosah
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure :: start, ask, tell, tell_residuals, tell_failure, report => report_so_far, finish
-    procedure, private :: refuse_copy
+    procedure, private :: tell_limited_value, tell_limited_vector, refuse_copy
+    generic :: tell_design => tell_limited_value, tell_limited_vector
     generic :: assignment(=) => refuse_copy
     final :: release
   end type
@@ -286,6 +342,15 @@ module zosah
       integer, intent(inout) :: stat
     end subroutine
 
+    ! The same for a design: it sets the objective in `f`, and the numbers that have limits in `c`.
+    subroutine zosah_simulation(x, f, c, worker, stat)
+      import :: real64
+      real(real64), intent(in) :: x(:)
+      real(real64), intent(out) :: f(:), c(:)
+      integer, intent(in) :: worker
+      integer, intent(inout) :: stat
+    end subroutine
+
     ! Returns whether the run should go on.
     logical function zosah_observer(progress)
       import :: zosah_progress
@@ -296,6 +361,7 @@ module zosah
   type :: callbacks
     procedure(zosah_objective), pointer, nopass :: objective => null()
     procedure(zosah_residuals), pointer, nopass :: residuals => null()
+    procedure(zosah_simulation), pointer, nopass :: simulation => null()
     procedure(zosah_observer), pointer, nopass :: observer => null()
   end type
 
@@ -340,9 +406,33 @@ contains
       options, observer, stat, errmsg)
   end subroutine
 
+  ! Minimises a simulation whose numbers `c` must stay within their limits. There are as many as
+  ! the limits have entries. `f` has one entry, or with the option residuals or reduce `m`.
+  recursive subroutine zosah_design(simulation, x, report, lower_limits, upper_limits, m, lower, &
+      upper, workers, width, max_evaluations, seed, journal, options, observer, stat, errmsg)
+    procedure(zosah_simulation) :: simulation
+    real(real64), intent(inout) :: x(:)
+    type(zosah_report), intent(out) :: report
+    real(real64), intent(in), optional :: lower_limits(:), upper_limits(:), lower(:), upper(:)
+    integer, intent(in), optional :: m, workers, width, max_evaluations, seed
+    character(*), intent(in), optional :: journal
+    type(zosah_option), intent(in), optional :: options(:)
+    procedure(zosah_observer), optional :: observer
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(callbacks) :: user
+    integer :: terms
+    user%simulation => simulation
+    terms = 1
+    if (present(m)) terms = m
+    call run(user, x, terms, report, lower, upper, workers, width, max_evaluations, seed, journal, &
+      options, observer, stat, errmsg, lower_limits, upper_limits)
+  end subroutine
+
   recursive subroutine run(user, x, m, report, lower, upper, workers, width, max_evaluations, &
-      seed, journal, options, observer, stat, errmsg)
+      seed, journal, options, observer, stat, errmsg, lower_limits, upper_limits)
     type(callbacks), intent(inout), target :: user
+    real(real64), intent(in), optional :: lower_limits(:), upper_limits(:)
     real(real64), intent(inout) :: x(:)
     integer, intent(in) :: m
     type(zosah_report), intent(inout) :: report
@@ -355,6 +445,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(c_funptr) :: on_progress
     type(c_ptr) :: handle, result
+    integer(c_size_t) :: k
     integer(c_int) :: status
 
     on_progress = c_null_funptr
@@ -362,9 +453,16 @@ contains
       user%observer => observer
       on_progress = c_funloc(observe)
     end if
-    call gather(handle, status, lower, upper, workers, width, max_evaluations, seed, journal, options)
+    call gather(handle, status, lower, upper, workers, width, max_evaluations, seed, journal, &
+      options, lower_limits, upper_limits)
     if (status == zosah_ok) then
-      if (associated(user%residuals)) then
+      if (associated(user%simulation)) then
+        k = 0
+        if (present(lower_limits)) k = size(lower_limits)
+        if (present(upper_limits)) k = size(upper_limits)
+        status = c_design(c_funloc(evaluate_design), on_progress, c_loc(user), &
+          size(x, kind=c_size_t), x, int(m, c_size_t), k, handle, result)
+      else if (associated(user%residuals)) then
         status = c_least_squares(c_funloc(evaluate_residuals), on_progress, c_loc(user), &
           size(x, kind=c_size_t), x, int(m, c_size_t), handle, result)
       else
@@ -404,6 +502,20 @@ contains
     evaluate_residuals = int(stat, c_int)
   end function
 
+  recursive integer(c_int) function evaluate_design(n, x, m, f, k, c, worker, address) &
+      bind(c, name='')
+    integer(c_size_t), value :: n, m, k, worker
+    real(c_double), intent(in) :: x(n)
+    real(c_double), intent(inout) :: f(m), c(k)
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: user
+    integer :: stat
+    call c_f_pointer(address, user)
+    stat = 0
+    call user%simulation(x, f, c, int(worker) + 1, stat)
+    evaluate_design = int(stat, c_int)
+  end function
+
   recursive integer(c_int) function observe(now, address) bind(c, name='')
     type(c_progress), intent(in) :: now
     type(c_ptr), value :: address
@@ -411,17 +523,17 @@ contains
     type(zosah_progress) :: progress
     call c_f_pointer(address, user)
     progress = zosah_progress(null(), now%f, now%seconds, now%evaluations, now%failures, &
-      now%budget, now%rounds, now%steps)
+      now%budget, now%rounds, now%steps, now%violation)
     progress%x = reals(now%x, now%n)
     observe = merge(0_c_int, 1_c_int, user%observer(progress))
   end function
 
   ! Begins a run from `x`, or from where its journal ends. `width` points run at once.
   recursive subroutine start(self, x, lower, upper, width, max_evaluations, seed, journal, &
-      options, stat, errmsg)
+      options, stat, errmsg, lower_limits, upper_limits)
     class(zosah_solver), intent(inout) :: self
     real(real64), intent(in) :: x(:)
-    real(real64), intent(in), optional :: lower(:), upper(:)
+    real(real64), intent(in), optional :: lower(:), upper(:), lower_limits(:), upper_limits(:)
     integer, intent(in), optional :: width, max_evaluations, seed
     character(*), intent(in), optional :: journal
     type(zosah_option), intent(in), optional :: options(:)
@@ -432,7 +544,8 @@ contains
 
     call release(self)
     call gather(handle, status, lower, upper, width=width, max_evaluations=max_evaluations, &
-      seed=seed, journal=journal, options=options)
+      seed=seed, journal=journal, options=options, lower_limits=lower_limits, &
+      upper_limits=upper_limits)
     if (status == zosah_ok) status = c_solver_new(size(x, kind=c_size_t), x, handle, self%handle)
     call c_options_free(handle)
     call settle(status, stat, errmsg)
@@ -485,6 +598,33 @@ contains
     call settle(c_tell_residuals(self%handle, id, size(r, kind=c_size_t), r), stat, errmsg)
   end subroutine
 
+  ! For a solver with limits: the value, and the limited numbers.
+  recursive subroutine tell_limited_value(self, id, f, c, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    integer(int64), intent(in) :: id
+    real(real64), intent(in) :: f, c(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call tell_limited_vector(self, id, [f], c, stat, errmsg)
+  end subroutine
+
+  ! The same with the residuals of a fit, or the terms to reduce. Without limits, leave out `c`.
+  recursive subroutine tell_limited_vector(self, id, f, c, stat, errmsg)
+    class(zosah_solver), intent(in) :: self
+    integer(int64), intent(in) :: id
+    real(real64), intent(in) :: f(:)
+    real(real64), intent(in), optional :: c(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int) :: status
+    if (present(c)) then
+      status = c_tell_design(self%handle, id, size(f, kind=c_size_t), f, size(c, kind=c_size_t), c)
+    else
+      status = c_tell_design(self%handle, id, size(f, kind=c_size_t), f, 0_c_size_t, f)
+    end if
+    call settle(status, stat, errmsg)
+  end subroutine
+
   recursive subroutine tell_failure(self, id, reason, stat, errmsg)
     class(zosah_solver), intent(in) :: self
     integer(int64), intent(in) :: id
@@ -530,10 +670,10 @@ contains
 
   ! Makes the C options from whichever arguments are present.
   recursive subroutine gather(handle, status, lower, upper, workers, width, max_evaluations, &
-      seed, journal, options)
+      seed, journal, options, lower_limits, upper_limits)
     type(c_ptr), intent(out) :: handle
     integer(c_int), intent(out) :: status
-    real(real64), intent(in), optional :: lower(:), upper(:)
+    real(real64), intent(in), optional :: lower(:), upper(:), lower_limits(:), upper_limits(:)
     integer, intent(in), optional :: workers, width, max_evaluations, seed
     character(*), intent(in), optional :: journal
     type(zosah_option), intent(in), optional :: options(:)
@@ -543,6 +683,8 @@ contains
     call apply(zosah_option('one_based', .true.))
     if (present(lower)) call apply(zosah_option('lower', lower))
     if (present(upper)) call apply(zosah_option('upper', upper))
+    if (present(lower_limits)) call apply(zosah_option('lower_limits', lower_limits))
+    if (present(upper_limits)) call apply(zosah_option('upper_limits', upper_limits))
     if (present(workers)) call apply(zosah_option('workers', workers))
     if (present(width)) call apply(zosah_option('width', width))
     if (present(max_evaluations)) call apply(zosah_option('max_evaluations', max_evaluations))
@@ -563,8 +705,12 @@ contains
       if (allocated(option%count)) status = c_set_integer(handle, name, option%count)
       if (allocated(option%number)) status = c_set_real(handle, name, option%number)
       if (allocated(option%text)) status = c_set_text(handle, name, option%text//c_null_char)
-      if (allocated(option%array)) &
+      if (allocated(option%variable)) then
+        status = c_set_catalogue(handle, int(option%variable - 1, c_size_t), &
+          size(option%array, kind=c_size_t), option%array)
+      else if (allocated(option%array)) then
         status = c_set_array(handle, name, size(option%array, kind=c_size_t), option%array)
+      end if
     end subroutine
   end subroutine
 
@@ -580,16 +726,35 @@ contains
       stop_value=c%stop_value, stop_threshold=c%stop_threshold, &
       utilisation=c%utilisation, seconds=c%seconds, success=logical(c%success), &
       evaluations=c%evaluations, failures=c%failures, resumed=c%resumed, rounds=c%rounds, &
-      steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width))
+      steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width), &
+      feasible=logical(c%feasible), violation=c%violation)
     report%x = reals(c%x, c%n)
     report%history_x = reshape(reals(c%history_x, c%n*c%history_count), [c%n, c%history_count])
     report%history_f = reals(c%history_f, c%history_count)
+    report%history_violations = reals(c%history_violations, c%history_count)
+    report%terms = reals(c%terms, c%term_count)
     call copy_text(c%stop_name, report%stop)
     call copy_text(c%message, report%message)
     call copy_text(c%notes, report%notes)
     report%idle_variables = indices(c%idle_variables, c%idle_count)
     if (c_associated(c%fit)) call copy_fit(c%fit, c%n, report%fit)
+    if (c_associated(c%limits)) call copy_limits(c%limits, report%limits)
     call c_report_free(address)
+  end subroutine
+
+  recursive subroutine copy_limits(address, limits)
+    type(c_ptr), intent(in) :: address
+    type(zosah_limits), allocatable, intent(out) :: limits
+    type(c_limits), pointer :: c
+
+    call c_f_pointer(address, c)
+    allocate (limits)
+    limits%values = reals(c%values, c%k)
+    limits%violations = reals(c%violations, c%k)
+    limits%tolerances = reals(c%tolerances, c%k)
+    limits%multipliers = reals(c%multipliers, c%k)
+    limits%active = switches(c%active, c%k)
+    limits%conflicting = switches(c%conflicting, c%k)
   end subroutine
 
   recursive subroutine copy_fit(address, n, fit)
@@ -684,6 +849,20 @@ contains
     real(real64), intent(in) :: values(:)
     option%name = name
     allocate (option%array, source=values)
+  end function
+
+  pure type(zosah_option) function logicals_option(name, values) result(option)
+    character(*), intent(in) :: name
+    logical, intent(in) :: values(:)
+    option = array_option(name, merge(1.0_real64, 0.0_real64, values))
+  end function
+
+  ! The option that lets x(variable) take only these values, in any order.
+  pure type(zosah_option) function zosah_catalogue(variable, values) result(option)
+    integer, intent(in) :: variable
+    real(real64), intent(in) :: values(:)
+    option = array_option('catalogue', values)
+    option%variable = variable
   end function
 
   ! For known_x, with one point a column.

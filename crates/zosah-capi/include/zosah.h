@@ -111,6 +111,26 @@ typedef struct zosah_fit {
   const size_t *on_bound;
 } zosah_fit;
 
+// How the report's `x` stands against its limits. Each array has `k` entries, and is freed with
+// the report.
+typedef struct zosah_limits {
+  // The count of limited numbers, or 0 if no point has any.
+  size_t k;
+  // What was simulated.
+  const double *values;
+  // How far each limit is missed, or 0 if it holds.
+  const double *violations;
+  // How far each equality may be missed. It is 0 for an inequality.
+  const double *tolerances;
+  // The change of the best f for a unit rise of each limit: 0 if the limit is not active, and
+  // NaN if the run was stopped before its own end.
+  const double *multipliers;
+  // Whether the limit holds the result where it is.
+  const bool *active;
+  // Whether it is one of the limits that could not be met together.
+  const bool *conflicting;
+} zosah_limits;
+
 // The result of a run. Its counts include all that a resumed journal held.
 typedef struct zosah_report {
   // The number of variables.
@@ -167,6 +187,18 @@ typedef struct zosah_report {
   double f_error;
   // The residuals and the errors of a fit, or null if the run is none.
   const struct zosah_fit *fit;
+  // Whether `x` meets every limit. It does whenever any evaluated point did.
+  bool feasible;
+  // How far the worst limit is missed at `x`, in its own units.
+  double violation;
+  // Each limit at `x`, or null if the run has none.
+  const struct zosah_limits *limits;
+  // With the option reduce, the number of terms; otherwise 0.
+  size_t term_count;
+  // The terms at `x`.
+  const double *terms;
+  // The `violation` of each evaluation of the history, NaN for a failure.
+  const double *history_violations;
 } zosah_report;
 
 // A run so far. It lasts until the observer returns.
@@ -189,6 +221,8 @@ typedef struct zosah_progress {
   uint64_t steps;
   // How long the run has taken.
   double seconds;
+  // How far the worst limit is missed at `x`, or 0 if `x` is feasible.
+  double violation;
 } zosah_progress;
 
 // Called on the caller's thread after each evaluation, and twenty times a second between them.
@@ -203,6 +237,20 @@ typedef int (*zosah_residuals)(size_t n,
                                double *r,
                                size_t worker,
                                void *user);
+
+// Writes the objective at `x` to `f`, and the `k` numbers that have limits to `c`, and returns 0.
+//
+// `f` has `m` places: one for a value, or more for the residuals of a fit or the terms to reduce.
+// A number that is not finite, or is left unset, makes a failed point. All else is as for
+// `zosah_objective`.
+typedef int (*zosah_simulation)(size_t n,
+                                const double *x,
+                                size_t m,
+                                double *f,
+                                size_t k,
+                                double *c,
+                                size_t worker,
+                                void *user);
 
 // Points to evaluate, in any order and anywhere.
 typedef struct zosah_batch {
@@ -260,6 +308,31 @@ enum zosah_status zosah_least_squares_observed(zosah_residuals residuals,
                                                const struct zosah_options *options,
                                                struct zosah_report **report);
 
+// Minimises a simulation that also gives `k` numbers, which must stay within the options
+// lower_limits and upper_limits. `(*report)->limits` says how they stand.
+//
+// `m` is 1, or with the option residuals or reduce the number of residuals or terms. `k` is 0 if
+// there are no limits. All else is as in `zosah_minimize`.
+enum zosah_status zosah_design(zosah_simulation simulation,
+                               void *user,
+                               size_t n,
+                               const double *start,
+                               size_t m,
+                               size_t k,
+                               const struct zosah_options *options,
+                               struct zosah_report **report);
+
+// `zosah_design`, with an `observer` that may be null. It gets the same `user`.
+enum zosah_status zosah_design_observed(zosah_simulation simulation,
+                                        zosah_observer observer,
+                                        void *user,
+                                        size_t n,
+                                        const double *start,
+                                        size_t m,
+                                        size_t k,
+                                        const struct zosah_options *options,
+                                        struct zosah_report **report);
+
 // Makes options: a copy of `original`, or the defaults if that is null.
 enum zosah_status zosah_options_new(const struct zosah_options *original,
                                     struct zosah_options **options);
@@ -295,6 +368,12 @@ enum zosah_status zosah_set_array(struct zosah_options *options,
                                   size_t length,
                                   const double *values);
 
+// Lets the variable at `index`, from 0, take only these `count` values, in any order.
+enum zosah_status zosah_set_catalogue(struct zosah_options *options,
+                                      size_t index,
+                                      size_t count,
+                                      const double *values);
+
 // Frees a report, with its arrays and texts.
 void zosah_report_free(struct zosah_report *report);
 
@@ -329,6 +408,15 @@ enum zosah_status zosah_tell_residuals(const struct zosah_solver *solver,
                                        uint64_t id,
                                        size_t m,
                                        const double *residuals);
+
+// Gives what a point simulated, to a solver that has limits or the option reduce. The arguments
+// are those of `zosah_simulation`.
+enum zosah_status zosah_tell_design(const struct zosah_solver *solver,
+                                    uint64_t id,
+                                    size_t m,
+                                    const double *f,
+                                    size_t k,
+                                    const double *c);
 
 // Says that a point has no value, and why.
 enum zosah_status zosah_tell_failure(const struct zosah_solver *solver,

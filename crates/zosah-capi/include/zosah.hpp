@@ -61,6 +61,12 @@ struct Fit {
   bool has_uncertainty, absolute_errors;
 };
 
+// How a report's point stands against each limit. zosah_limits explains the fields.
+struct Limits {
+  std::vector<double> values, violations, tolerances, multipliers;
+  std::vector<bool> active, conflicting;
+};
+
 namespace detail {
 
 template <class T>
@@ -85,14 +91,23 @@ inline std::optional<Fit> fit_of(const zosah_report &report) {
              fit.absolute_errors};
 }
 
+inline std::optional<Limits> limits_of(const zosah_report &report) {
+  if (!report.limits) return std::nullopt;
+  const zosah_limits &limits = *report.limits;
+  const size_t k = limits.k;
+  return Limits{copy(limits.values, k),      copy(limits.violations, k), copy(limits.tolerances, k),
+                copy(limits.multipliers, k), copy(limits.active, k),     copy(limits.conflicting, k)};
+}
+
 }  // namespace detail
 
-// Every field of zosah_report, with these five as C++ values.
+// Every field of zosah_report, with these as C++ values.
 class Report : public zosah_report {
  public:
-  std::vector<double> x;
+  std::vector<double> x, terms;
   std::string stop_name, message, notes;
   std::optional<Fit> fit;
+  std::optional<Limits> limits;
 
   // Takes over what `call` writes to its argument, even if it then fails.
   template <class Call>
@@ -106,9 +121,10 @@ class Report : public zosah_report {
 
  private:
   explicit Report(std::shared_ptr<zosah_report> owner)
-      : zosah_report(*owner), x(owner->x, owner->x + owner->n), stop_name(owner->stop_name),
+      : zosah_report(*owner), x(owner->x, owner->x + owner->n),
+        terms(detail::copy(owner->terms, owner->term_count)), stop_name(owner->stop_name),
         message(owner->message), notes(owner->notes), fit(detail::fit_of(*owner)),
-        owner_(std::move(owner)) {}
+        limits(detail::limits_of(*owner)), owner_(std::move(owner)) {}
 
   std::shared_ptr<zosah_report> owner_;
 };
@@ -138,6 +154,15 @@ class Options {
 
   Options &bounds(Values lower, Values upper) {
     return set_array("lower", lower).set_array("upper", upper);
+  }
+  Options &limits(Values lower, Values upper) {
+    return set_array("lower_limits", lower).set_array("upper_limits", upper);
+  }
+  Options &integers(const std::vector<bool> &which) {
+    return set_array("integers", std::vector<double>(which.begin(), which.end()));
+  }
+  Options &catalogue(size_t index, Values values) {
+    return checked(zosah_set_catalogue(handle_.get(), index, values.size(), values.data()));
   }
   Options &workers(std::integral auto count) { return set("workers", count); }
   Options &width(std::integral auto count) { return set("width", count); }
@@ -178,26 +203,25 @@ class Callbacks {
 
   static int evaluate(size_t n, const double *x, double *f, size_t worker, void *user) noexcept {
     auto &self = *static_cast<Callbacks *>(user);
-    return self.attempt([&] {
-      const std::optional<double> value = self.call(worker, std::span(x, n));
-      if (value) *f = *value;
-      return value ? 0 : 1;
-    });
+    return self.value(f, worker, std::span(x, n));
   }
 
   static int residuals(size_t n, const double *x, size_t m, double *r, size_t worker,
                        void *user) noexcept {
     auto &self = *static_cast<Callbacks *>(user);
-    return self.attempt([&] {
-      auto call = [&] { return self.call(worker, std::span(x, n), std::span(r, m)); };
-      if constexpr (std::is_void_v<decltype(call())>) {
-        call();
-        return 0;
-      } else {
-        static_assert(std::same_as<decltype(call()), bool>, "residuals must return void or bool");
-        return call() ? 0 : 1;
-      }
-    });
+    return self.fill(worker, std::span(x, n), std::span(r, m));
+  }
+
+  static int limited_value(size_t n, const double *x, size_t, double *f, size_t k, double *c,
+                           size_t worker, void *user) noexcept {
+    auto &self = *static_cast<Callbacks *>(user);
+    return self.value(f, worker, std::span(x, n), std::span(c, k));
+  }
+
+  static int limited_vector(size_t n, const double *x, size_t m, double *f, size_t k, double *c,
+                            size_t worker, void *user) noexcept {
+    auto &self = *static_cast<Callbacks *>(user);
+    return self.fill(worker, std::span(x, n), std::span(f, m), std::span(c, k));
   }
 
   static int observe(const Progress *progress, void *user) noexcept {
@@ -230,6 +254,31 @@ class Callbacks {
     } else {
       return std::invoke(objective_, spans...);
     }
+  }
+
+  // Calls an objective that returns its value.
+  template <class... Spans>
+  int value(double *f, size_t worker, Spans... spans) noexcept {
+    return attempt([&] {
+      const std::optional<double> found = call(worker, spans...);
+      if (found) *f = *found;
+      return found ? 0 : 1;
+    });
+  }
+
+  // Calls one that writes all its numbers.
+  template <class... Spans>
+  int fill(size_t worker, Spans... spans) noexcept {
+    return attempt([&] {
+      using Returned = decltype(call(worker, spans...));
+      if constexpr (std::is_void_v<Returned>) {
+        call(worker, spans...);
+        return 0;
+      } else {
+        static_assert(std::same_as<Returned, bool>, "this callable must return void or bool");
+        return call(worker, spans...) ? 0 : 1;
+      }
+    });
   }
 
   int attempt(auto body) noexcept {
@@ -279,6 +328,34 @@ Report least_squares(Residuals &&residuals, Values start, size_t m, const Option
   });
 }
 
+// Minimises `simulation(x, c)` or `simulation(x, c, worker)`, which also writes the `k` numbers that
+// have limits to the std::span<double> c. It returns what the objective of `minimize` does.
+template <class Simulation>
+Report design(Simulation &&simulation, Values start, size_t k, const Options &options,
+              const Observer &observer = {}) {
+  using Callbacks = detail::Callbacks<Simulation>;
+  Callbacks callbacks(simulation, observer);
+  return callbacks.run([&](zosah_observer observe, zosah_report **raw) {
+    return zosah_design_observed(Callbacks::limited_value, observe, &callbacks, start.size(),
+                                 start.data(), 1, k, options.get(), raw);
+  });
+}
+
+// The same with the option residuals or reduce: `simulation(x, f, c)` or
+// `simulation(x, f, c, worker)` writes `m` residuals or terms to f. `k` may be 0.
+//
+// It returns nothing, or false for a failed point.
+template <class Simulation>
+Report design(Simulation &&simulation, Values start, size_t m, size_t k, const Options &options,
+              const Observer &observer = {}) {
+  using Callbacks = detail::Callbacks<Simulation>;
+  Callbacks callbacks(simulation, observer);
+  return callbacks.run([&](zosah_observer observe, zosah_report **raw) {
+    return zosah_design_observed(Callbacks::limited_vector, observe, &callbacks, start.size(),
+                                 start.data(), m, k, options.get(), raw);
+  });
+}
+
 // A point to evaluate.
 struct Task {
   uint64_t id;
@@ -312,6 +389,14 @@ class Solver {
   // For a solver with the option residuals.
   void tell_residuals(uint64_t id, Values residuals) {
     detail::check(zosah_tell_residuals(handle_.get(), id, residuals.size(), residuals.data()));
+  }
+
+  // For a solver with limits: the value, and the limited numbers.
+  void tell_design(uint64_t id, double f, Values c) { tell_design(id, std::span(&f, 1), c); }
+
+  // The same with the residuals of a fit, or the terms to reduce.
+  void tell_design(uint64_t id, Values f, Values c = {}) {
+    detail::check(zosah_tell_design(handle_.get(), id, f.size(), f.data(), c.size(), c.data()));
   }
 
   void tell_failure(uint64_t id, const std::string &reason) {

@@ -4,9 +4,12 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod boundary;
+mod callbacks;
 mod fit;
 /// cbindgen:ignore
 mod floating_point;
+mod form;
+mod limits;
 mod minimize;
 mod options;
 mod report;

@@ -7,6 +7,7 @@ use zosah::{Evaluation, Goal, Report, Stop};
 use crate::{
     boundary::Lent,
     fit::{self, zosah_fit},
+    limits::{self, zosah_limits},
 };
 
 /// Why a run ended. No release changes these numbers.
@@ -91,6 +92,18 @@ pub struct zosah_report {
     pub f_error: f64,
     /// The residuals and the errors of a fit, or null if the run is none.
     pub fit: *const zosah_fit,
+    /// Whether `x` meets every limit. It does whenever any evaluated point did.
+    pub feasible: bool,
+    /// How far the worst limit is missed at `x`, in its own units.
+    pub violation: f64,
+    /// Each limit at `x`, or null if the run has none.
+    pub limits: *const zosah_limits,
+    /// With the option reduce, the number of terms; otherwise 0.
+    pub term_count: usize,
+    /// The terms at `x`.
+    pub terms: *const f64,
+    /// The `violation` of each evaluation of the history, NaN for a failure.
+    pub history_violations: *const f64,
 }
 
 /// Frees a report, with its arrays and texts.
@@ -102,6 +115,8 @@ pub unsafe extern "C" fn zosah_report_free(report: *mut zosah_report) {
 
 pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
     let value = |evaluation: &Evaluation| evaluation.outcome.value().unwrap_or(f64::NAN);
+    let first = report.outputs.first().filter(|_| goal.reduction().is_some());
+    let terms = first.and_then(|(_, output)| output.numbers()).unwrap_or_default();
     Lent::into_raw(|backing| zosah_report {
         n: report.x.len(),
         x: backing.array(report.x.clone()),
@@ -130,6 +145,15 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
             let fit = goal.is_fit().then(|| fit::lend(report, goal, backing));
             backing.array(fit)
         },
+        feasible: report.feasible,
+        violation: report.violation,
+        limits: {
+            let limits = (!goal.limits().is_empty()).then(|| limits::lend(&report.limits, backing));
+            backing.array(limits)
+        },
+        term_count: terms.len(),
+        terms: backing.array(terms.to_vec()),
+        history_violations: backing.array(report.history_violations.clone()),
         history_count: report.history.len(),
         history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
         history_f: backing.array(report.history.iter().map(value)),

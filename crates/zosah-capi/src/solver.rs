@@ -3,10 +3,11 @@
 use std::{ffi::c_char, mem::MaybeUninit};
 
 use parking_lot::Mutex;
-use zosah::{Cause, EvalId, MAX_RESIDUALS, Outcome, Solver, Task};
+use zosah::{Cause, EvalId, MAX_LIMITS, MAX_RESIDUALS, Outcome, Solver, Task};
 
 use crate::{
     boundary::{Lent, array, c_str, guard, output, required},
+    form::{self, Form},
     options::zosah_options,
     report::{lend, zosah_report},
     run::Run,
@@ -111,6 +112,28 @@ pub unsafe extern "C" fn zosah_tell_residuals(
     })
 }
 
+/// Gives what a point simulated, to a solver that has limits or the option reduce. The arguments
+/// are those of `zosah_simulation`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_tell_design(
+    solver: Option<&zosah_solver>,
+    id: u64,
+    m: usize,
+    f: *const f64,
+    k: usize,
+    c: *const f64,
+) -> zosah_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (f, c) = unsafe { (array("f", f, m, MAX_RESIDUALS)?, array("c", c, k, MAX_LIMITS)?) };
+        with(solver, |solver| {
+            Form { m, k }.check(solver.goal())?;
+            let outcome = form::outcome(solver.goal(), f.to_vec(), c.to_vec());
+            Ok(solver.tell(EvalId(id), outcome)?)
+        })?
+    })
+}
+
 /// Says that a point has no value, and why.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_tell_failure(
@@ -156,12 +179,19 @@ fn with<T>(solver: Option<&zosah_solver>, body: impl FnOnce(&mut Solver) -> T) -
 
 /// An outcome of the wrong kind is the program's mistake, and must not cost its point.
 fn tell(solver: Option<&zosah_solver>, id: u64, outcome: Outcome) -> Result<()> {
-    with(solver, |solver| match (&outcome, solver.goal().is_fit()) {
-        (Outcome::Value(_), true) => Err(Fault::input("a fit must be told residuals, not a value")),
-        (Outcome::Outputs(_), false) => {
-            Err(Fault::input("residuals can be told only with the option residuals"))
+    with(solver, |solver| {
+        if outcome.failure().is_none() {
+            form::refuse_design(solver.goal(), "zosah_tell_design")?;
         }
-        _ => Ok(solver.tell(EvalId(id), outcome)?),
+        match (&outcome, solver.goal().is_fit()) {
+            (Outcome::Value(_), true) => {
+                Err(Fault::input("a fit must be told residuals, not a value"))
+            }
+            (Outcome::Outputs(_), false) => {
+                Err(Fault::input("residuals can be told only with the option residuals"))
+            }
+            _ => Ok(solver.tell(EvalId(id), outcome)?),
+        }
     })?
 }
 

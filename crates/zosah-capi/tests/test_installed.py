@@ -103,14 +103,16 @@ def test_the_fortran_interface(build, tmp_path, flags):
 @pytest.mark.parametrize(("page", "suffix"), [("c", "c"), ("cpp", "cpp"), ("fortran", "f90")])
 def test_the_programs_of_each_page(build, page, suffix):
     text = (ROOT / f"docs/{page}.md").read_text()
-    first, fit, *_ = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
+    first, fit, design, *_ = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
     assert "converged" in run(build(f"first.{suffix}", text=first))
     assert "slope 1.970 +- 0.055" in run(build(f"second.{suffix}", text=fit))
+    assert "13.57 by 54.29, feasible" in run(build(f"third.{suffix}", text=design))
 
 
-@pytest.mark.parametrize("name", ["fit.c", "fit.cpp", "fit.f90"])
-def test_fits(build, name):
-    run(*([] if name.endswith(".f90") else VALGRIND), build(name))
+@pytest.mark.parametrize("suffix", COMPILERS)
+@pytest.mark.parametrize("name", ["fit", "design"])
+def test_fits_and_designs(build, name, suffix):
+    run(*([] if suffix == ".f90" else VALGRIND), build(name + suffix))
 
 
 def test_the_c_examples(example):
@@ -138,6 +140,20 @@ def test_the_example_with_groups_of_ranks(example):
     assert "rounds of 2 groups" in run(*MPIRUN, "-n", "4", example("mpi") / "groups")
 
 
+def same_bits(build, name, from_python, from_the_command=None):
+    """The numbers that the programs of this name print, which all front ends must share."""
+    programs = {"Rust": ROOT / "target/debug/examples" / name}
+    programs |= {suffix: build(name + suffix) for suffix in COMPILERS}
+    results = {key: run(program).split() for key, program in programs.items()}
+    results["Python"] = from_python()
+    if from_the_command:
+        results["the command"] = from_the_command(programs[".c"])
+    # As text, so that NaN equals NaN.
+    bits = {key: [float(number).hex() for number in result] for key, result in results.items()}
+    assert bits == dict.fromkeys(bits, bits["Rust"])
+    return list(map(float, results["Rust"]))
+
+
 def polynomial_from_python():
     import zosah
 
@@ -162,22 +178,9 @@ def polynomial_from_the_command(simulator):
     return [result["evaluations"], result["f"], *(result["x"][name] for name in "abcd")]
 
 
-def numbers(*command):
-    return [float(word) for word in run(*command).split()]
-
-
 def test_every_front_end_gives_the_same_bits(build):
-    rust = numbers(ROOT / "target/debug/examples/polynomial")
-    assert rust[1:] == pytest.approx([0.5, 1, 1, 1, 1], rel=1e-3)
-    c_program = build("polynomial.c")
-    results = {
-        "C": numbers(c_program),
-        "C++": numbers(build("polynomial.cpp")),
-        "Fortran": numbers(build("polynomial.f90")),
-        "Python": polynomial_from_python(),
-        "the command": polynomial_from_the_command(c_program),
-    }
-    assert results == dict.fromkeys(results, rust)
+    agreed = same_bits(build, "polynomial", polynomial_from_python, polynomial_from_the_command)
+    assert agreed[1:] == pytest.approx([0.5, 1, 1, 1, 1], rel=1e-3)
 
 
 def rational_from_python():
@@ -206,14 +209,24 @@ def rational_from_the_command(simulator):
 
 
 def test_every_front_end_fits_to_the_same_bits(build):
-    rust = numbers(ROOT / "target/debug/examples/rational")
-    assert len(rust) == 8 and rust[1] < 0.02
-    c_program = build("rational.c")
-    results = {
-        "C": numbers(c_program),
-        "C++": numbers(build("rational.cpp")),
-        "Fortran": numbers(build("rational.f90")),
-        "Python": rational_from_python(),
-        "the command": rational_from_the_command(c_program),
-    }
-    assert results == dict.fromkeys(results, rust)
+    agreed = same_bits(build, "rational", rational_from_python, rational_from_the_command)
+    assert len(agreed) == 8 and agreed[1] < 0.02
+
+
+def beams_from_python():
+    import zosah
+
+    def beam(x):
+        return x[0] * x[1], [6e6 / (x[0] * (x[1] * x[1])), x[1] / x[0]]
+
+    free = {"bounds": [(5, 100), (5, 200)], "limits": [(None, 150), (1, 4)], "seed": 11, "width": 6}
+    stock = free | {"values": [[30, 10, 12, 15, 20], None], "integrality": [False, True]}
+    results = (zosah.minimize(beam, [20, 20], **options) for options in (free, stock))
+    return [number for r in results for number in (r.nfev, r.fun, *r.x, *r.multipliers)]
+
+
+def test_every_front_end_designs_to_the_same_bits(build):
+    agreed = same_bits(build, "beam", beams_from_python)
+    width = 2500 ** (1 / 3)
+    assert agreed[2:4] == pytest.approx([width, 4 * width], rel=1e-5)
+    assert agreed[7:10] == [780, 15, 52]

@@ -219,3 +219,19 @@ fn a_fit_has_the_same_bits_as_on_threads() {
         cluster.run(&Threads::new(2), &from_fn(rational), body).unwrap();
     });
 }
+
+#[test]
+fn a_design_has_the_same_bits_as_on_threads() {
+    on_three_ranks(|mut cluster| {
+        let simulate = |x: &[f64]| (x[0] + 2.0 * x[1], vec![x[0] * x[0] + x[1] * x[1], x[0]]);
+        let options = zosah::Options::new().width(6).limits(&[0.0, -9.0], &[5.0, 9.0]);
+        let essence = |design: zosah::Report| (design.evaluations, design.x, design.limits);
+        let body = |all: &mut dyn Evaluator| {
+            let spread = options.solver(&[3.0; 2]).unwrap().run(all, |_| ControlFlow::Continue(()));
+            let on_threads = options.minimize(simulate, &[3.0; 2]).unwrap();
+            assert!(on_threads.feasible && (on_threads.f + 5.0).abs() < 1e-6, "{on_threads}");
+            assert_eq!(essence(spread.unwrap()), essence(on_threads));
+        };
+        cluster.run(&Threads::new(2), &from_fn(simulate), body).unwrap();
+    });
+}

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::{CStr, OsStr},
+    mem::take,
     os::unix::ffi::OsStrExt,
     path::PathBuf,
 };
@@ -38,6 +39,10 @@ impl Choices {
         Ok(())
     }
 
+    pub(super) fn set_catalogue(&mut self, index: usize, values: &[f64]) {
+        self.options = take(&mut self.options).catalogue(index, values);
+    }
+
     pub fn for_fit(self, is_fit: bool) -> Self {
         Self { options: self.options.residuals(is_fit), ..self }
     }
@@ -51,7 +56,9 @@ impl Choices {
         for (variable, number) in variables.iter_mut().zip(1..) {
             variable.name = self.one_based.then(|| format!("x({number})"));
         }
-        Ok(self.options.solver_for(variables)?)
+        let options = self.options.clone();
+        let options = if self.one_based { options.count_from_one() } else { options };
+        Ok(options.solver_for(variables)?)
     }
 }
 

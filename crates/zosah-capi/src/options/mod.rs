@@ -4,7 +4,7 @@ mod choices;
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use zosah::Value;
+use zosah::{MAX_CATALOGUE, Value};
 
 use self::choices::Choices;
 use crate::{
@@ -98,6 +98,23 @@ pub unsafe extern "C" fn zosah_set_array(
     unsafe {
         set(options, name, |name| array(name, values, length, LONGEST_ARRAY).map(Value::from))
     }
+}
+
+/// Lets the variable at `index`, from 0, take only these `count` values, in any order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_set_catalogue(
+    options: Option<&mut zosah_options>,
+    index: usize,
+    count: usize,
+    values: *const f64,
+) -> zosah_status {
+    guard(|| {
+        let choices = &mut required("options", options)?.0;
+        // SAFETY: the header's contract.
+        choices
+            .set_catalogue(index, unsafe { array("the catalogue", values, count, MAX_CATALOGUE) }?);
+        Ok(())
+    })
 }
 
 unsafe fn set(

@@ -32,8 +32,7 @@ impl Variables {
         fill(variables, self.catalogues, set_catalogue)?;
         for (index, values) in self.catalogue_of {
             let n = variables.len();
-            let unknown =
-                || format!("a catalogue is for variable number {} of {n}", index as u128 + 1);
+            let unknown = || format!("a catalogue is for a variable that is not among the {n}");
             set_catalogue(variables.get_mut(index).ok_or_else(|| Error::input(unknown()))?, values);
         }
         fill(variables, self.integers, set_integer)
@@ -58,6 +57,7 @@ fn set_integer(variable: &mut Variable, is_integer: bool) {
 pub(super) struct Ends {
     pub lower: Option<PerVariable<f64>>,
     pub upper: Option<PerVariable<f64>>,
+    pub counts_from_one: bool,
 }
 
 impl Ends {
@@ -75,10 +75,14 @@ impl Ends {
                 PerVariable::All(end) => vec![end; length.unwrap_or(1)],
                 PerVariable::Each(_, ends) => ends.iter().map(|end| end.unwrap_or(open)).collect(),
             });
-        match length {
+        // Fortran writes an open end as `huge`.
+        let opened = |end: &f64| if end.abs() == f64::MAX { end * 2.0 } else { *end };
+        let [lower, upper] = [lower, upper].map(|ends| Vec::from_iter(ends.iter().map(opened)));
+        let goal = match length {
             Some(_) => goal.limit_each(CONSTRAINTS, &lower, &upper),
             None => goal.limit(CONSTRAINTS, lower[0], upper[0]),
-        }
+        };
+        if self.counts_from_one { goal.count_from_one() } else { goal }
     }
 }
 

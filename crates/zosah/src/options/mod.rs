@@ -121,6 +121,12 @@ impl Options {
         self
     }
 
+    /// For a front end: messages count limited numbers from 1. See [`Goal::count_from_one`].
+    pub fn count_from_one(mut self) -> Self {
+        self.ends.counts_from_one = true;
+        self
+    }
+
     /// Seeks the greatest value instead. Targets, reports and journals keep the objective's sign.
     pub fn maximize(mut self, maximize: bool) -> Self {
         self.goal.maximize = maximize;
