@@ -119,7 +119,7 @@ def test_functions_that_change_their_argument_do_not_disturb_each_other():
 @pytest.mark.parametrize("count", [1, 100])
 def test_the_history_and_the_callback_show_feasibility(count):
     def fun(x):
-        return np.nan if x[1] < 2 else (bowl(x), np.full(count, total(x)))
+        return np.nan if x[1] > 2.001 else (bowl(x), np.full(count, total(x)))
 
     seen = []
     result = short_run(
@@ -130,7 +130,7 @@ def test_the_history_and_the_callback_show_feasibility(count):
         callback=lambda intermediate_result: seen.append(intermediate_result),
     )
     history = result.history
-    expected = np.where(history.x[:, 1] < 2, np.nan, np.maximum(history.x.sum(axis=1) - 3, 0))
+    expected = np.where(history.x[:, 1] > 2.001, np.nan, np.maximum(history.x.sum(axis=1) - 3, 0))
     assert result.failures and np.array_equal(history.violation, expected, equal_nan=True)
     assert np.array_equal(history.feasible, expected == 0) and history.outputs is None
     assert (history.constraints is None) == (count > 64)
@@ -189,6 +189,8 @@ def test_known_evaluations_bring_their_limited_numbers():
     second = short_run(known=(history.x, history.fun, history.constraints), **problem)
     assert not second.notes and second.feasible and second.fun <= first.fun
     assert not set(map(tuple, history.x)) & set(map(tuple, second.history.x))
+    stale = short_run(known=(history.x, history.fun, history.constraints - 0.25), **problem)
+    assert "set aside" in stale.notes[0] and stale.constraints[0] == total(stale.x)
     with pytest.raises(ValueError, match="known has 2 constraints for each point, and needs 3"):
         short_run(known=(history.x, history.fun, history.constraints[:, 1:]), **problem)
 

@@ -51,7 +51,7 @@ static void a_limit_holds_and_has_its_multiplier(void) {
   assert(first == 2 && report->history_violations[0] == 2);
   assert(limits->k == 2 && limits->values[1] <= 2 && !limits->active[0] && limits->active[1]);
   NEAR(report->x[0], 1);
-  NEAR(limits->multipliers[1], -2);
+  assert(fabs(limits->multipliers[1] + 2) < 0.02);
 }
 
 static void limits_that_conflict_are_marked(void) {

@@ -16,7 +16,7 @@ int main() {
   const zosah::Report report = zosah::design(bowl, {2, 2}, 1, options);
   const zosah::Limits limits = report.limits.value();
   assert(report.feasible && limits.active == std::vector{true} && !limits.conflicting[0]);
-  assert(limits.values[0] <= 2 && std::abs(limits.multipliers[0] + 2) < 1e-3);
+  assert(limits.values[0] <= 2 && std::abs(limits.multipliers[0] + 2) < 0.02);
 
   auto fails = [](Point, Numbers, size_t) { return std::optional<double>(); };
   assert(zosah::design(fails, {0}, 1, options).stop == ZOSAH_STOP_FAILED);

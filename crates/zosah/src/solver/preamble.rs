@@ -49,7 +49,7 @@ impl Solver {
                     return Ok(());
                 }
             };
-            self.notes.extend(given.confirm(fresh).err());
+            self.notes.extend(given.confirm(fresh, &Vec::new()).err());
         }
         self.begin()
     }
@@ -70,7 +70,7 @@ impl Solver {
             });
             return Ok(None);
         }
-        let refusal = given.confirm(evaluation.outcome.value()).err();
+        let refusal = given.confirm(evaluation.outcome.value(), &evaluation.outputs).err();
         // A value that the table does not have is news, and the search would pay for it again.
         let counts = refusal.is_some() && self.engine.affordable() > 0;
         self.notes.extend(refusal);

@@ -58,6 +58,7 @@ fn a_name_sets_what_the_method_of_that_name_sets() {
         (vec![("cache_bytes", 10.into())], new().cache_bytes(10)),
         (vec![("keep_outputs", true.into())], new().keep_outputs(true)),
         (vec![("residuals", true.into())], new().residuals(true)),
+        (vec![("reduce", "max_abs".into())], new().reduce(zosah::Reduce::MaxAbs)),
         (vec![("absolute_errors", true.into())], new().absolute_errors(true)),
         (
             vec![("loss", "huber".into()), ("loss_scale", 2.into())],
@@ -102,6 +103,32 @@ fn a_variable_takes_its_own_entry_or_the_one_for_all() {
         .scales(&[0.1, 0.2, 0.3])
         .known([(vec![1.2, 1.4, 0.6], 1.4), (vec![1.0, 2.0, 3.0], 104.0)]);
     assert_eq!(points(by_name), points(built));
+}
+
+#[test]
+fn a_design_by_names_is_the_one_that_the_methods_state() {
+    let run = |options: Options| {
+        let simulate = |x: &[f64]| (x[0] + x[1] + x[2], vec![x[0] * x[1], x[2] - x[0]]);
+        let options = options.width(4).max_evaluations(40).keep_history(true);
+        let report = options.minimize(simulate, &[4.0; 3]).unwrap();
+        assert!(report.notes.is_empty() && report.feasible, "{report}");
+        (report.history.iter().map(|entry| entry.point.to_vec()).collect::<Vec<_>>(), report.limits)
+    };
+    let by_name = named(&[
+        ("lower_limits", 1.into()),
+        ("upper_limits", vec![f64::MAX, 9.0].into()),
+        ("integers", vec![1.0, 1.0, 0.0].into()),
+        ("catalogues", Value::List(vec![Value::Unset, vec![4.0, 1.5, 2.0].into(), Value::Unset])),
+        ("known_x", vec![1.0, 2.0, 3.0].into()),
+        ("known_f", vec![6.0].into()),
+        ("known_constraints", vec![2.0, 2.0].into()),
+    ]);
+    let built = Options::new()
+        .limits(&[1.0, 1.0], &[f64::INFINITY, 9.0])
+        .integers(&[true, false, false])
+        .catalogue(1, &[4.0, 2.0])
+        .known([(vec![1.0, 2.0, 3.0], (6.0, vec![2.0, 2.0]))]);
+    assert_eq!(run(by_name), run(built));
 }
 
 #[test]
