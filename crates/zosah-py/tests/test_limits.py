@@ -226,6 +226,7 @@ def test_reduce_scores_the_terms(reduce):
         ({"values": [[0, 1]]}, "values: the length is 1, but there are 2 variables"),
         ({"values": [["M8"], None]}, "values must hold real numbers"),
         ({"known": ([[0, 0]], [1], [[1]])}, "there are no limits"),
+        ({"known": ([[0, 0]], [[1]]), "residuals": True, "limits": (0, 1)}, "lacks `constraints`"),
     ],
 )
 def test_wrong_arguments_are_refused_before_any_call(wrong, message):

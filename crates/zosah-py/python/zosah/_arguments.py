@@ -1,6 +1,5 @@
 """The arguments that `minimize` and `Solver` share, brought into the form that Rust reads."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -10,10 +9,12 @@ from typing import Any, Literal, Protocol, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._constraints import fingerprint_of
+from ._constraints import Constraint, fingerprint_of, limits_of
+from ._known import known_of
 from ._methods import Adaptive, Classic
 from ._native import Run
-from ._objective import LIMITED, Array, Constraint, Form, Limit, Outcome, Outputs, Scoring, reals
+from ._numbers import Array, pairs_of, reals
+from ._objective import Form, Scoring
 
 # A history takes 8 bytes for each coordinate, and a long run has about n² of them or more.
 MOST_VARIABLES_WITH_HISTORY = 200
@@ -130,34 +131,6 @@ def ends_of(bounds: Any, n: int) -> tuple[Array, Array]:
     return lower, upper
 
 
-def limits_of(limits: Any) -> list[Limit]:
-    """The limit on the second value of `fun`, if there is one."""
-    if limits is None:
-        return []
-    if hasattr(limits, "lb"):
-        is_bare = np.size(limits.lb) == 1
-    else:
-        limits = list(limits) if np.iterable(limits) else [limits]
-        if is_bare := len(limits) == 2 and not any(map(np.iterable, limits)):
-            limits = [limits]
-    pairs = pairs_of(limits, "limits must be a (low, high) pair for each limited number")
-    lower, upper = np.reshape(pairs, (-1, 2)).T
-    return [Limit(LIMITED, lower, upper, is_each=not is_bare)]
-
-
-def pairs_of(given: Any, rule: str) -> list[tuple[float, float]]:
-    if hasattr(given, "lb"):
-        given = zip(np.ravel(given.lb), np.ravel(given.ub), strict=True)
-    try:
-        return [(end_of(low, -math.inf), end_of(high, math.inf)) for low, high in given]
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{rule}: {error}") from None
-
-
-def end_of(bound: Any, open_end: float) -> float:
-    return open_end if bound is None else float(np.asarray(bound).item())
-
-
 def method_options(method: object) -> dict[str, Any]:
     if isinstance(method, Adaptive | Classic):
         name = "adaptive" if isinstance(method, Adaptive) else "classic"
@@ -166,38 +139,6 @@ def method_options(method: object) -> dict[str, Any]:
         return {"method": method}
     choices = "'adaptive', 'classic', a zosah.Adaptive or a zosah.Classic"
     raise ValueError(f"method must be {choices}, not {method!r}")
-
-
-def known_of(
-    known: Any, limits: list[Limit], constraints: Sequence[Constraint]
-) -> list[tuple[list[float], Outcome]]:
-    if known is None:
-        return []
-    parts = [reals(part, "known") for part in known] if isinstance(known, Sequence) else []
-    if not (
-        len(parts) in (2, 3)
-        and parts[0].ndim == 2
-        and all(part.ndim in (1, 2) and len(part) == len(parts[0]) for part in parts)
-    ):
-        forms = "(points, values) or (points, values, constraints)"
-        raise ValueError(f"known must be {forms}, with a row of points for each value")
-    points, values = parts[0].tolist(), list(parts[1])
-    if len(parts) == 2 or not points:
-        return list(zip(points, values, strict=True))
-    if not (limits or constraints):
-        raise ValueError("known has constraints, but there are no limits")
-    # Only a call shows how many of the columns belong to each of SciPy's constraints.
-    sizes = [np.size(constraint.call(parts[0][0])) for constraint in constraints]
-    rows = parts[2].reshape(len(points), -1)
-    rest = rows.shape[1] - sum(sizes)
-    wanted = sum(len(limit.lower) if limit.is_each else max(rest, 1) for limit in limits)
-    if rest != wanted:
-        total = wanted + sum(sizes)
-        raise ValueError(f"known has {rows.shape[1]} constraints for each point, and needs {total}")
-    names = [LIMITED] * len(limits) + [constraint.limit.output for constraint in constraints]
-    cuts = np.cumsum([rest] * len(limits) + sizes)[:-1]
-    named = (zip(names, np.split(row, cuts), strict=True) for row in rows)
-    return list(zip(points, map(Outputs.of, values, named), strict=True))
 
 
 def catalogues_of(values: Any) -> list[Array | None]:
@@ -225,9 +166,9 @@ def open_run(
     known = known_of(keywords.pop("known", None), limits, constraints)
     limits += [constraint.limit for constraint in constraints]
     if parts := fingerprint_of(constraints):
-        own = keywords.pop("fingerprint", None) or {}
-        options["fingerprint"] = parts | dict(
-            own if isinstance(own, Mapping) else {"fingerprint": own}
+        own = keywords.get("fingerprint") or {}
+        keywords["fingerprint"] = parts | (
+            {"fingerprint": own} if isinstance(own, str) else {**own}
         )
     if keywords.get("values") is not None:
         keywords["values"] = catalogues_of(keywords["values"])

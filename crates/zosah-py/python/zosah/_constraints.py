@@ -1,18 +1,69 @@
-"""SciPy's forms of constraints, as functions with limits."""
+"""Limits on what `fun` returns, and SciPy's constraints, which are functions with limits."""
 
 import hashlib
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._objective import Constraint, Limit, reals
-from ._result import Result
+from ._numbers import Array, pairs_of, reals
 
+# The output that has the numbers of `limits=`.
+LIMITED = "constraints"
 # The upper end of each type of dictionary. The lower end is 0.
 UPPER = {"eq": 0.0, "ineq": np.inf}
+
+
+class Limit(NamedTuple):
+    """The ends for each number of an output, or one pair for all."""
+
+    output: str
+    lower: Array
+    upper: Array
+    is_each: bool
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """One of SciPy's: a function of its own, whose numbers have limits."""
+
+    fun: Callable[..., Any]
+    args: tuple[Any, ...]
+    limit: Limit
+    # The numbers that must be within their limits before the objective is called.
+    kept: NDArray[np.bool_]
+
+    def call(self, x: Array) -> Any:
+        return self.fun(x.copy(), *self.args)
+
+    def refusal(self, values: Array) -> str | None:
+        """Why the objective may not be called, if it may not."""
+        name, lower, upper, is_each = self.limit
+        if is_each and len(values) != len(lower):
+            return f"{name} has {len(values)} numbers, and limits for {len(lower)}"
+        for i in np.flatnonzero(self.kept & ~((lower <= values) & (values <= upper))):
+            label = f"{name}[{i}]" if is_each or len(values) > 1 else name
+            return f"{label} = {values[i]} is past a limit that has keep_feasible"
+        return None
+
+
+def limits_of(limits: Any) -> list[Limit]:
+    """The limit on the second value of `fun`, if there is one."""
+    if limits is None:
+        return []
+    if hasattr(limits, "lb"):
+        is_bare = np.size(limits.lb) == 1
+    else:
+        limits = list(limits) if np.iterable(limits) else [limits]
+        if is_bare := len(limits) == 2 and not any(map(np.iterable, limits)):
+            limits = [limits]
+    pairs = pairs_of(limits, "limits must be a (low, high) pair for each limited number")
+    lower, upper = np.reshape(pairs, (-1, 2)).T
+    return [Limit(LIMITED, lower, upper, is_each=not is_bare)]
 
 
 def constraints_of(given: Any, n: int) -> tuple[Constraint, ...]:
@@ -64,13 +115,3 @@ def fingerprint_of(constraints: Sequence[Constraint]) -> dict[str, str]:
             digest = hashlib.sha256(np.where(constraint.kept, [lower, upper], 0).tobytes())
             parts[f"the limits of {name} that have keep_feasible"] = digest.hexdigest()[:16]
     return parts
-
-
-def add_scipy_fields(result: Result, constraints: Sequence[Constraint]) -> None:
-    """Those of trust-constr, with an array for each constraint."""
-    if constraints and (limits := result.limits) is not None:
-        outputs = np.array([name.partition("[")[0] for name in limits.name])
-        masks = [outputs == constraint.limit.output for constraint in constraints]
-        result["constr"] = [limits.value[mask] for mask in masks]
-        result["v"] = [0.0 - limits.multiplier[mask] for mask in masks]
-        result["constr_violation"] = result.maxcv

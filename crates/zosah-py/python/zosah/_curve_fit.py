@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._least_squares import Ends, box_of, least_squares
-from ._objective import Array, Measurements, pair_of, reals
+from ._numbers import Array, reals
+from ._objective import Measurements, pair_of
 from ._result import FitResult
 
 # The options of `leastsq` that `least_squares` does not have. They tune parts that zosah lacks.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import SciPyBounds, start_of
 from ._minimize import minimize
-from ._objective import Array, reals
+from ._numbers import Array, reals
 from ._result import FitResult, Result, as_result
 from ._scipy import caller_of
 from ._workers.mapped import Map

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from ._arguments import Bounds, Options, Path, form_of, open_run, start_of
-from ._constraints import add_scipy_fields, constraints_of
+from ._constraints import constraints_of
 from ._methods import Method
 from ._native import default_workers
 from ._objective import Failures, Objective
 from ._progress import progress_bar
 from ._result import Result, result_of
-from ._scipy import StepObserver, translated
+from ._scipy import StepObserver, add_scipy_fields, translated
 from ._workers.choice import choose_workers
 from ._workers.mapped import Map, drive_by_map
 

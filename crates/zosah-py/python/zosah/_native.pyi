@@ -2,7 +2,8 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any, final
 
-from ._objective import Array, Outcome, Scoring
+from ._numbers import Array
+from ._objective import Outcome, Scoring
 from ._progress import OnEvaluation
 from ._workers import Worker
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from ._constraints import LIMITED, Constraint, Limit
+from ._numbers import Array, as_limited, as_value, as_vector, is_failed
 
 
 class Failure(NamedTuple):
@@ -27,15 +27,6 @@ class Measurements(NamedTuple):
     values: Array
     sigma: Array
     below_diagonal: Array
-
-
-class Limit(NamedTuple):
-    """The ends for each number of an output, or one pair for all."""
-
-    output: str
-    lower: Array
-    upper: Array
-    is_each: bool
 
 
 class Scoring(NamedTuple):
@@ -62,76 +53,8 @@ class Form(NamedTuple):
     is_pair: bool
 
 
-# The output that has the numbers of `limits=`.
-LIMITED = "constraints"
-
 Outcome = float | Array | Outputs | Failure
 Failures = type[BaseException] | Iterable[type[BaseException]]
-
-
-def reals(value: Any, name: str) -> Array:
-    try:
-        if np.iscomplexobj(value):
-            raise TypeError("they are complex")
-        return np.array(value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} must hold real numbers: {error}") from None
-
-
-def as_vector(value: Any, source: str) -> Array:
-    """One row of real numbers, as a copy: a simulation may reuse its buffer."""
-    if value is None:
-        raise TypeError(f"{source} must hold real numbers, not None")
-    vector = np.atleast_1d(reals(value, source))
-    if vector.ndim != 1:
-        raise ValueError(f"{source} must be one row of numbers, not of shape {vector.shape}")
-    return vector
-
-
-def as_value(value: Any, source: str) -> float:
-    """One real number, also from an array of one element."""
-    if isinstance(value, float):
-        return value
-    if not hasattr(value, "item") or isinstance(value, np.generic):
-        value = np.asarray(value)
-    if (shape := tuple(value.shape)) and np.prod(shape) != 1:
-        raise ValueError(f"{source} must be one number, not an array of shape {shape}")
-    number = value.item()
-    if not hasattr(number, "__float__") or isinstance(number, complex):
-        raise TypeError(f"{source} must be a real number, not {number!r:.80}")
-    return float(number)
-
-
-def as_limited(value: Any, source: str) -> Array:
-    """Limited numbers of any shape, in one row."""
-    return as_vector(value if value is None else reals(value, source).ravel(), source)
-
-
-def is_failed(value: float | Array) -> bool:
-    return not np.isfinite(value).all()
-
-
-@dataclass(frozen=True)
-class Constraint:
-    """One of SciPy's: a function of its own, whose numbers have limits."""
-
-    fun: Callable[..., Any]
-    args: tuple[Any, ...]
-    limit: Limit
-    # The numbers that must be within their limits before the objective is called.
-    kept: NDArray[np.bool_]
-
-    def call(self, x: Array) -> Any:
-        return self.fun(x.copy(), *self.args)
-
-    def refusal(self, values: Array) -> Failure | None:
-        name, lower, upper, is_each = self.limit
-        if is_each and len(values) != len(lower):
-            return Failure(False, f"{name} has {len(values)} numbers, and limits for {len(lower)}")
-        for i in np.flatnonzero(self.kept & ~((lower <= values) & (values <= upper))):
-            label = f"{name}[{i}]" if is_each or len(values) > 1 else name
-            return Failure(False, f"{label} = {values[i]} is past a limit that has keep_feasible")
-        return None
 
 
 @dataclass(frozen=True)
@@ -185,7 +108,7 @@ class Objective:
                     return answer
                 values = as_limited(answer, f"the value of {constraint.limit.output}")
                 if kept and (refusal := constraint.refusal(values)):
-                    return refusal
+                    return Failure(crashed=False, detail=refusal)
                 found[constraint.limit.output] = values
         return None
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._native import Run
-from ._objective import Array
+from ._numbers import Array
 
 Stop = Literal[
     "converged",

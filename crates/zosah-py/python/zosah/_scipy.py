@@ -1,8 +1,8 @@
-"""SciPy's conventions: what it passes to a `method=`, and how it calls a callback."""
+"""SciPy's conventions: what it passes to a `method=`, gives a callback, and finds in a result."""
 
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Bounds, ends_of, start_of
-from ._objective import Array
-from ._result import as_result
+from ._constraints import Constraint
+from ._numbers import Array
+from ._result import Result, as_result
 
 ALIASES = {
     "tol": "tolerance",
@@ -124,3 +125,13 @@ def caller_of(callback: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
         except TypeError:  # That of trust-constr takes the state as well.
             return lambda progress: callback(progress["x"], as_result(progress))
     return lambda progress: callback(progress["x"])
+
+
+def add_scipy_fields(result: Result, constraints: Sequence[Constraint]) -> None:
+    """Those of trust-constr, with an array for each constraint."""
+    if constraints and (limits := result.limits) is not None:
+        outputs = np.array([name.partition("[")[0] for name in limits.name])
+        masks = [outputs == constraint.limit.output for constraint in constraints]
+        result["constr"] = [limits.value[mask] for mask in masks]
+        result["v"] = [0.0 - limits.multiplier[mask] for mask in masks]
+        result["constr_violation"] = result.maxcv

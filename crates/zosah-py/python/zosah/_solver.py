@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Bounds, Options, Path, form_of, open_run
+from ._constraints import LIMITED
 from ._methods import Method
 from ._native import default_workers
-from ._objective import LIMITED, Array, Outcome, Outputs, as_limited, as_value, as_vector, is_failed
+from ._numbers import Array, as_limited, as_value, as_vector, is_failed
+from ._objective import Outcome, Outputs
 from ._result import Result, result_of
 
 if TYPE_CHECKING:

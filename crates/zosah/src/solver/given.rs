@@ -18,8 +18,16 @@ pub(super) struct GivenTable {
 impl GivenTable {
     pub fn new(known: Vec<(Point, Outcome)>, problem: &Problem) -> Result<Self, Error> {
         let (mut rows, mut lacks_residuals) = (Vec::new(), false);
+        let limited = Vec::from_iter(problem.goal.limits().iter().map(|l| l.output.clone()));
         for (number, (point, outcome)) in (1..).zip(known) {
             problem.check_point(&format!("known evaluation {number}"), point.base())?;
+            if let Outcome::Outputs(outputs) = &outcome
+                && let Some(name) = limited.iter().find(|name| named(outputs, name).is_none())
+                && outputs.iter().flat_map(|(_, o)| o.numbers()).flatten().all(|x| x.is_finite())
+            {
+                let message = format!("known evaluation {number} lacks `{name}`, which has limits");
+                return Err(Error::input(message));
+            }
             if problem.contains(&point) {
                 let (mut outcome, mut outputs) = (outcome.checked(), Vec::new());
                 match outcome {
@@ -35,7 +43,6 @@ impl GivenTable {
             (row.outcome.value().unwrap_or(f64::NAN), problem.goal.violation(&row.outputs))
         };
         rows.sort_by(|a, b| problem.goal.rank_scores(score(a), score(b)));
-        let limited = problem.goal.limits().iter().map(|limit| limit.output.clone()).collect();
         Ok(Self { rows, lacks_residuals, limited })
     }
 

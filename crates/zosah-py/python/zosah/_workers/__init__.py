@@ -6,7 +6,8 @@ it one point at a time.
 
 from threading import Event
 
-from .._objective import Array, Objective, Outcome
+from .._numbers import Array
+from .._objective import Objective, Outcome
 
 # How often a waiting worker looks whether its outcome is still wanted, in seconds.
 POLL = 0.05

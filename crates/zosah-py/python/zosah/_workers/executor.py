@@ -12,7 +12,8 @@ from threading import Event, local
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from .._objective import Array, Failure, Objective, Outcome
+from .._numbers import Array
+from .._objective import Failure, Objective, Outcome
 from . import POLL, Worker
 
 T = TypeVar("T")

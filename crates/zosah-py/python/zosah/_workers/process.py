@@ -14,7 +14,8 @@ import psutil
 from loky.backend import get_context
 
 from .._native import default_workers
-from .._objective import Array, Failure, Objective, Outcome
+from .._numbers import Array
+from .._objective import Failure, Objective, Outcome
 from . import POLL, Worker
 from .child import Raised, serve
 from .reaper import kill_tree
