@@ -29,6 +29,17 @@ module zosah_c_interface
     type(c_ptr) :: limits
     integer(c_size_t) :: term_count
     type(c_ptr) :: terms, history_violations
+    integer(c_int64_t) :: starts
+    integer(c_size_t) :: minimum_count
+    type(c_ptr) :: minima
+    logical(c_bool) :: may_have_missed
+  end type
+
+  type, bind(c) :: c_minimum
+    type(c_ptr) :: x
+    real(c_double) :: f, violation
+    integer(c_int64_t) :: count
+    logical(c_bool) :: checked
   end type
 
   type, bind(c) :: c_limits
@@ -288,6 +299,14 @@ module zosah
     logical, allocatable :: active(:), conflicting(:)
   end type
 
+  ! The fields of zosah_minimum in zosah.h.
+  type, public :: zosah_minimum
+    real(real64), allocatable :: x(:)
+    real(real64) :: f, violation
+    integer(int64) :: count
+    logical :: checked
+  end type
+
   ! The fields of zosah_report in zosah.h. `stop` is a word, such as 'converged'.
   type, public :: zosah_report
     real(real64), allocatable :: x(:), history_x(:, :), history_f(:)
@@ -302,6 +321,9 @@ module zosah
     real(real64) :: violation = 0
     type(zosah_limits), allocatable :: limits
     real(real64), allocatable :: terms(:), history_violations(:)
+    integer(int64) :: starts = 0
+    type(zosah_minimum), allocatable :: minima(:)
+    logical :: may_have_missed = .false.
   end type
 
   type, public :: zosah_progress
@@ -727,7 +749,8 @@ contains
       utilisation=c%utilisation, seconds=c%seconds, success=logical(c%success), &
       evaluations=c%evaluations, failures=c%failures, resumed=c%resumed, rounds=c%rounds, &
       steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width), &
-      feasible=logical(c%feasible), violation=c%violation)
+      feasible=logical(c%feasible), violation=c%violation, starts=c%starts, &
+      may_have_missed=logical(c%may_have_missed))
     report%x = reals(c%x, c%n)
     report%history_x = reshape(reals(c%history_x, c%n*c%history_count), [c%n, c%history_count])
     report%history_f = reals(c%history_f, c%history_count)
@@ -739,7 +762,22 @@ contains
     report%idle_variables = indices(c%idle_variables, c%idle_count)
     if (c_associated(c%fit)) call copy_fit(c%fit, c%n, report%fit)
     if (c_associated(c%limits)) call copy_limits(c%limits, report%limits)
+    call copy_minima(c, report%minima)
     call c_report_free(address)
+  end subroutine
+
+  recursive subroutine copy_minima(report, minima)
+    type(c_report), intent(in) :: report
+    type(zosah_minimum), allocatable, intent(out) :: minima(:)
+    type(c_minimum), pointer :: c(:)
+    integer :: i
+
+    allocate (minima(report%minimum_count))
+    if (size(minima) > 0) call c_f_pointer(report%minima, c, [size(minima)])
+    do i = 1, size(minima)
+      minima(i) = zosah_minimum(reals(c(i)%x, report%n), c(i)%f, c(i)%violation, c(i)%count, &
+        logical(c(i)%checked))
+    end do
   end subroutine
 
   recursive subroutine copy_limits(address, limits)

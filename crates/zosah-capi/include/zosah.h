@@ -131,6 +131,20 @@ typedef struct zosah_limits {
   const bool *conflicting;
 } zosah_limits;
 
+// One of the distinct minima. It is freed with the report.
+typedef struct zosah_minimum {
+  // The best point that was evaluated there, with the report's `n` entries.
+  const double *x;
+  // The value at `x`.
+  double f;
+  // How far the worst limit is missed at `x`, or 0.
+  double violation;
+  // How many starts ended there, or were ended because they had entered its basin.
+  uint64_t count;
+  // Whether `x` passed the check of a minimum.
+  bool checked;
+} zosah_minimum;
+
 // The result of a run. Its counts include all that a resumed journal held.
 typedef struct zosah_report {
   // The number of variables.
@@ -199,6 +213,14 @@ typedef struct zosah_report {
   const double *terms;
   // The `violation` of each evaluation of the history, NaN for a failure.
   const double *history_violations;
+  // With the option starts, how many searches were begun; otherwise 0.
+  uint64_t starts;
+  // How many distinct minima they found.
+  size_t minimum_count;
+  // Those minima, the best first. That one is at `x`.
+  const struct zosah_minimum *minima;
+  // With the option starts, whether a better minimum may well have been missed.
+  bool may_have_missed;
 } zosah_report;
 
 // A run so far. It lasts until the observer returns.
@@ -342,8 +364,8 @@ void zosah_options_free(struct zosah_options *options);
 
 // Sets a count or a switch (0 or 1). A real option may be set this way too.
 //
-// Counts: workers, width, seed, max_evaluations, max_steps, max_failures_in_a_row, stack_size,
-// cache_size, cache_bytes, classic.dimension, classic.period.
+// Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
+// stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 // Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 // fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 // adaptive.planes, adaptive.secant, adaptive.speculation.

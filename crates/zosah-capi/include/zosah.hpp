@@ -61,6 +61,14 @@ struct Fit {
   bool has_uncertainty, absolute_errors;
 };
 
+// One of the distinct minima of several starts. zosah_minimum explains the fields.
+struct Minimum {
+  std::vector<double> x;
+  double f, violation;
+  uint64_t count;
+  bool checked;
+};
+
 // How a report's point stands against each limit. zosah_limits explains the fields.
 struct Limits {
   std::vector<double> values, violations, tolerances, multipliers;
@@ -91,6 +99,13 @@ inline std::optional<Fit> fit_of(const zosah_report &report) {
              fit.absolute_errors};
 }
 
+inline std::vector<Minimum> minima_of(const zosah_report &report) {
+  std::vector<Minimum> minima;
+  for (const zosah_minimum &one : std::span(report.minima, report.minimum_count))
+    minima.push_back({copy(one.x, report.n), one.f, one.violation, one.count, one.checked});
+  return minima;
+}
+
 inline std::optional<Limits> limits_of(const zosah_report &report) {
   if (!report.limits) return std::nullopt;
   const zosah_limits &limits = *report.limits;
@@ -108,6 +123,7 @@ class Report : public zosah_report {
   std::string stop_name, message, notes;
   std::optional<Fit> fit;
   std::optional<Limits> limits;
+  std::vector<Minimum> minima;
 
   // Takes over what `call` writes to its argument, even if it then fails.
   template <class Call>
@@ -124,7 +140,8 @@ class Report : public zosah_report {
       : zosah_report(*owner), x(owner->x, owner->x + owner->n),
         terms(detail::copy(owner->terms, owner->term_count)), stop_name(owner->stop_name),
         message(owner->message), notes(owner->notes), fit(detail::fit_of(*owner)),
-        limits(detail::limits_of(*owner)), owner_(std::move(owner)) {}
+        limits(detail::limits_of(*owner)), minima(detail::minima_of(*owner)),
+        owner_(std::move(owner)) {}
 
   std::shared_ptr<zosah_report> owner_;
 };
@@ -166,6 +183,7 @@ class Options {
   }
   Options &workers(std::integral auto count) { return set("workers", count); }
   Options &width(std::integral auto count) { return set("width", count); }
+  Options &starts(std::integral auto count) { return set("starts", count); }
   Options &max_evaluations(std::integral auto count) { return set("max_evaluations", count); }
   Options &seed(std::integral auto seed) { return set("seed", seed); }
   Options &journal(const std::string &path) { return set("journal", path); }

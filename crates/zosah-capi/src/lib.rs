@@ -10,6 +10,7 @@ mod fit;
 mod floating_point;
 mod form;
 mod limits;
+mod minima;
 mod minimize;
 mod options;
 mod report;

@@ -8,6 +8,7 @@ use crate::{
     boundary::Lent,
     fit::{self, zosah_fit},
     limits::{self, zosah_limits},
+    minima::{self, zosah_minimum},
 };
 
 /// Why a run ended. No release changes these numbers.
@@ -104,6 +105,14 @@ pub struct zosah_report {
     pub terms: *const f64,
     /// The `violation` of each evaluation of the history, NaN for a failure.
     pub history_violations: *const f64,
+    /// With the option starts, how many searches were begun; otherwise 0.
+    pub starts: u64,
+    /// How many distinct minima they found.
+    pub minimum_count: usize,
+    /// Those minima, the best first. That one is at `x`.
+    pub minima: *const zosah_minimum,
+    /// With the option starts, whether a better minimum may well have been missed.
+    pub may_have_missed: bool,
 }
 
 /// Frees a report, with its arrays and texts.
@@ -154,6 +163,10 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
         term_count: terms.len(),
         terms: backing.array(terms.to_vec()),
         history_violations: backing.array(report.history_violations.clone()),
+        starts: report.starts,
+        minimum_count: report.minima.len(),
+        minima: minima::lend(&report.minima, backing),
+        may_have_missed: report.may_have_missed,
         history_count: report.history.len(),
         history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
         history_f: backing.array(report.history.iter().map(value)),

@@ -229,3 +229,20 @@ def test_every_front_end_designs_to_the_same_bits(build):
     agreed = same_bits(build, "beam", beams_from_python)
     width = 2500 ** (1 / 3)
     assert agreed[2:4] == pytest.approx([width, 4 * width], rel=1e-5)
+
+
+def wells_from_python():
+    import zosah
+
+    def wells(x):
+        a, b = x * x - 1
+        return (a * a + b * b) + (0.25 * x[0] + 0.125 * x[1])
+
+    result = zosah.minimize(wells, [1.5, 1.5], bounds=[(-2, 2)], starts=9, width=6)
+    minima = [number for m in result.minima for number in (m.fun, *m.x, m.count, m.checked)]
+    return [result.starts, result.may_have_missed, *minima]
+
+
+def test_every_front_end_finds_the_same_minima(build):
+    agreed = same_bits(build, "wells", wells_from_python)
+    assert len(agreed) == 2 + 4 * 5 and agreed[3:5] == pytest.approx([-1.03, -1.015], abs=1e-3)

@@ -132,6 +132,9 @@ pub struct Run {
     /// Go on without slow evaluations, and end those that hang. Timing then shapes the path
     #[arg(long)]
     pub eager: bool,
+    /// Search from up to N starts inside the bounds, and list the minima that they find
+    #[arg(long, value_name = "N")]
+    pub starts: Option<NonZero<u64>>,
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

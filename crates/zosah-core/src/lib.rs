@@ -15,6 +15,7 @@
 //! | `derivatives` | finite-difference stencils, and the gradients and Hessian blocks that they give |
 //! | `step` | the active-set QP, the line search, the watchdog and hidden constraints |
 //! | `surrogate` | one Gaussian process for all outputs, and the archive of points behind it |
+//! | `strategy` | many starts: several searches, which their owner sees as one |
 //! | `dense.rs` | blocked factorisations |
 //! | `tuning.rs` | every fitted number |
 
@@ -28,6 +29,7 @@ mod problem;
 mod search;
 mod space;
 mod step;
+mod strategy;
 mod surrogate;
 mod termination;
 mod tuning;
@@ -52,6 +54,7 @@ pub use search::{
     running::{Request, Search},
     solution::{Belief, Reason, Solution, Verdict},
     summary::Iteration,
+    survey::{Minimum, Survey},
     uncertainty::Uncertainty,
 };
 pub use space::scaling::{Scaling, scaling};

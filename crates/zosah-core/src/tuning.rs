@@ -343,6 +343,62 @@ pub const GOOD_RADIUS: f64 = 3.0;
 /// After a check that failed, the next waits until the run is this many times as long.
 pub const GOOD_PATIENCE: f64 = 1.25;
 
+// Many starts. Distances are shares of the box's diagonal.
+
+/// The scale, as a share of the box. A longer first step would often leave the start's basin.
+pub const BASIN_SHARE: f64 = 0.12;
+/// So many points are screened before the second start, and this multiple of n + 1 for each later one.
+pub const FIRST_SCREENED: u64 = 24;
+pub const SCREENED: usize = 3;
+/// The most points that a screen keeps, and the most coordinates.
+pub const SCREEN_POINTS: usize = 512;
+pub const SCREEN_NUMBERS: usize = 2_000_000;
+/// The run ends once so many screenings in a row have given no start.
+pub const BARREN: u64 = 20;
+/// The best point is varied once so many searches have come to rest in different places.
+pub const VARY_AFTER: usize = 3;
+/// A variation has up to this share of its coordinates drawn anew.
+pub const MOST_VARIED: f64 = 0.6;
+/// But this share of the variations move all of them, by up to this much of the box.
+pub const NEARBY_SHARE: f64 = 0.2;
+pub const NEARBY_REACH: f64 = 0.3;
+/// The best search plans for this share of the workers, and for so many gradients a round at most.
+pub const LEADER_SHARE: f64 = 0.6;
+pub const LEADER_GRADIENTS: usize = 5;
+/// A search waits once so many gradients' worth of points have closed less than this share of its
+/// gap to the best one.
+pub const LAG_GRADIENTS: u64 = 2;
+pub const LAG: f64 = 0.1;
+/// While starts are left, the searches that were made to wait get this share of the evaluations.
+pub const REFINING: f64 = 0.1;
+/// They get more once so many of them wait.
+pub const BACKLOG: usize = 20;
+/// Any search but the best is given up after so many such spans, or once so many better ones wait.
+pub const TRAIL_WINDOWS: u64 = 150;
+pub const KEPT_TRAILS: usize = 100;
+/// The searches that run at once hold about so many numbers at most.
+pub const SEARCHES_NUMBERS: usize = 32_000_000;
+/// A search is tested for a ridge once it has made so many steps, and is this near to a better one.
+pub const RIDGE_STEPS: u64 = 2;
+pub const RIDGE_REACH: f64 = 0.15;
+/// It is in that one's basin only if the line between them keeps above this share of a parabola.
+pub const LEAST_BOWL: f64 = 0.6;
+/// So many of the best minima may send a scout, which sets out this share of the way to the next.
+pub const SCOUTED: usize = 3;
+pub const NUDGE: f64 = 0.1;
+/// It has found a level valley if it ends as far from home as it began, within this factor.
+pub const STRAYED: f64 = 4.0;
+/// Two minima are one if no variable differs by more than this share of its size.
+pub const SAME_MINIMUM: f64 = 1e-4;
+/// Two minima are level if their values differ by less than this share.
+pub const LEVEL: f64 = 1e-5;
+/// This over (n + 1)² is the number of minima that get the final check.
+pub const CHECKS_POINTS: usize = 250;
+/// If the odds that a further start leads somewhere new are above the first figure, the user is
+/// warned. Below the second, no more are made.
+pub const DOUBTFUL: f64 = 0.1;
+pub const THOROUGH: f64 = 0.0025;
+
 // The classic method.
 
 /// How many of the latest steps lend their gradients to a fit.

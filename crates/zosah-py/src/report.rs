@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::{prelude::*, types::PyDict};
-use zosah::{Evaluation, Goal, Outcome, Point, Progress, Report};
+use zosah::{Evaluation, Goal, Minimum, Outcome, Point, Progress, Report};
 
 use crate::{design, fit};
 
@@ -41,6 +41,9 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         stop_value: report.stop_value,
         stop_threshold: report.stop_threshold,
         idle_variables: &report.idle_variables,
+        minima: minima(py, &report)?,
+        starts: report.starts,
+        may_have_missed: report.may_have_missed,
         notes: &report.notes,
         history: history,
         limits: (!goal.limits().is_empty()).then(|| design::limits(py, &report.limits)).transpose()?,
@@ -74,6 +77,19 @@ pub fn progress<'py>(
         fields.set_item("cost", progress.f / 2.0)?;
     }
     Ok(fields)
+}
+
+fn minima<'py>(py: Python<'py>, report: &Report) -> PyResult<Vec<Bound<'py, PyDict>>> {
+    let fields = |minimum: &Minimum| {
+        Ok(dict!(py,
+            x: PyArray1::from_slice(py, &minimum.x),
+            fun: minimum.f,
+            count: minimum.count,
+            checked: minimum.is_checked,
+            maxcv: minimum.violation,
+        ))
+    };
+    report.minima.iter().map(fields).collect()
 }
 
 /// One point a row.

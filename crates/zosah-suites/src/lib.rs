@@ -2,10 +2,12 @@
 //!
 //! The benchmark against peers is in `benches/rounds`. This crate measures zosah alone, in seconds.
 
+mod basins;
 mod clock;
 mod data;
 mod families;
 mod fits;
+mod hunt;
 mod large;
 mod meter;
 mod more_wild;
@@ -13,9 +15,11 @@ mod problem;
 mod stragglers;
 mod suite;
 
+pub use basins::{curves, landscapes};
 pub use clock::SimulatedWorkers;
 pub use families::{FAMILIES, Family, Grade, Trap, grade};
 pub use fits::{FIT_SUITES, FitReading, measure_fit};
+pub use hunt::{Hunt, hunt, hunt_by_hand};
 pub use meter::{
     Reading, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
 };

@@ -5,9 +5,9 @@ use zosah::{Options, Report};
 use crate::problem::Problem;
 
 /// A problem is solved to τ when its best-looking point is within τ·(f(start) − best) of the best.
-const TOLERANCES: [f64; 2] = [1e-3, 1e-6];
+pub(crate) const TOLERANCES: [f64; 2] = [1e-3, 1e-6];
 /// The budget, in gradients' worth of rounds. A miss is charged twice that.
-const GRADIENTS: usize = 200;
+pub(crate) const GRADIENTS: usize = 200;
 
 /// What ends a run.
 #[derive(Clone, Copy, PartialEq)]

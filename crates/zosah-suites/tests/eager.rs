@@ -62,6 +62,10 @@ fn eager(width: usize) -> Options {
     Options::new().width(width).eager(true)
 }
 
+fn many_starts(options: Options) -> Options {
+    options.bounds(&[-3.0; 3], &[3.0; 3]).starts(6)
+}
+
 fn journalled(path: &Path) -> Vec<Evaluation> {
     let evaluation = |record: Result<Record, _>| match record.unwrap() {
         Record::Evaluation(evaluation) => Some(evaluation),
@@ -85,7 +89,10 @@ fn even_times_give_the_points_of_the_default() {
 fn every_method_gets_past_hangs_at_any_width() {
     let classic = Options::new().method(Method::Classic(Classic::default())).target(1.01);
     for width in [1, 2, 5, 16] {
-        for options in [Options::new(), Options::new().residuals(true), classic.clone()] {
+        let (sum, fit) = (Options::new(), Options::new().residuals(true));
+        for options in
+            [many_starts(sum.clone()), many_starts(fit.clone()), sum, fit, classic.clone()]
+        {
             let (report, _) = run(options.width(width).eager(true).solver(&START).unwrap(), rough);
             let least = if report.stop == Stop::Target { 1.01 } else { 1.0 + 1e-8 };
             assert!(report.success() && report.f <= least && report.failures == 0, "{report}");
@@ -100,6 +107,7 @@ fn a_cut_at_any_byte_loses_and_repeats_nothing() {
         let (rng, folder) = (&mut ChaCha8Rng::seed_from_u64(seed), tempfile::tempdir().unwrap());
         let path = folder.path().join("journal");
         let options = eager(rng.random_range(1..12)).seed(seed).residuals(seed % 2 == 1);
+        let options = if seed % 3 == 2 { many_starts(options) } else { options };
         let options = options.journal(&path).trust_journal(true);
         let (mut report, _) = run(options.solver(&START).unwrap(), rough);
         for _ in 0..4 {

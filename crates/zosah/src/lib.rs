@@ -40,8 +40,8 @@ pub use zosah_cache::Evaluation;
 pub use zosah_core::{
     Adaptive, Cause, Classic, Discrete, EvalId, Expander, Failure, Fitting, Goal, GoodTo,
     Iteration, Limit, LimitState, Loss, LossKind, MAX_CATALOGUE, MAX_LIMITS, MAX_RESIDUALS,
-    MAX_VARIABLES, MAX_WIDTH, Method, Outcome, Output, Outputs, Planes, Point, Reason, Reduce,
-    Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
+    MAX_VARIABLES, MAX_WIDTH, Method, Minimum, Outcome, Output, Outputs, Planes, Point, Reason,
+    Reduce, Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 
@@ -62,4 +62,5 @@ pub mod journal {
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/journal.md")]
 #[doc = include_str!("../../../docs/profiling.md")]
+#[doc = include_str!("../../../docs/starts.md")]
 struct Manual;

@@ -17,6 +17,8 @@ pub(crate) struct Problem {
     pub goal: Goal,
     /// Whether its searches begin by looking at residuals, and not only at their sum.
     pub needs_residuals: bool,
+    /// The most starts to search from.
+    pub starts: u64,
     settings: Settings,
 }
 
@@ -25,10 +27,12 @@ impl Problem {
         let mut settings = options.settings.clone();
         settings.width = options.width.unwrap_or_else(|| options.threads().workers());
         let goal = options.goal.clone();
-        let search = Search::for_goal(&variables, &settings, &goal).map_err(Error::input)?;
+        let starts = options.starts.unwrap_or(1);
+        let search = Search::with_starts(&variables, &settings, &goal, starts, None)
+            .map_err(Error::input)?;
         let (default_budget, needs_residuals) = (search.default_budget(), search.needs_rows());
         let start = Point::new(variables.iter().map(|variable| variable.start).collect());
-        Ok(Self { variables, start, default_budget, goal, needs_residuals, settings })
+        Ok(Self { variables, start, default_budget, goal, needs_residuals, starts, settings })
     }
 
     /// The width, unless a journal has another and the user gave none.
@@ -36,20 +40,20 @@ impl Problem {
         self.settings.width
     }
 
-    pub fn search(&self, launch: &Launch) -> Result<Search, Error> {
+    /// A search from so many `starts`, which must beat the `known` point or else end there.
+    pub fn search(
+        &self,
+        launch: &Launch,
+        starts: u64,
+        known: Option<Point>,
+    ) -> Result<Search, Error> {
         let mut variables = self.variables.clone();
         for (variable, &start) in variables.iter_mut().zip(&launch.start) {
             variable.start = start;
         }
-        for &index in &launch.pinned {
-            let variable = &mut variables[index];
-            // Clamped, so that a value which the bounds have moved past is refused.
-            let value = variable.start.clamp(variable.lower, variable.upper);
-            (variable.lower, variable.upper) = (value, value);
-        }
         let mut settings = self.settings.clone();
-        (settings.width, settings.seed) = (launch.width, launch.seed.unwrap_or(settings.seed));
-        Search::for_goal(&variables, &settings, &self.goal).map_err(Error::input)
+        settings.width = launch.width;
+        Search::with_starts(&variables, &settings, &self.goal, starts, known).map_err(Error::input)
     }
 
     /// Moves what was simulated from `outcome` to `outputs`, leaves the value or the failure that
@@ -87,7 +91,7 @@ impl Problem {
         let (speedup, growth) = (rounds as f64 / (rounds - 1) as f64, wider as f64 / width as f64);
         let is_adaptive =
             matches!(self.settings.method, Method::Adaptive(_)) && !self.needs_residuals;
-        (is_adaptive && speedup > WORTH_A_HINT * growth).then(|| {
+        (is_adaptive && self.starts == 1 && speedup > WORTH_A_HINT * growth).then(|| {
             format!(
                 "each step needs {cost} evaluations, which take {rounds} rounds at width {width}; \
                  with {wider} workers they would take {}",

@@ -44,8 +44,8 @@ pub extern "C" fn zosah_options_free(options: Option<Box<zosah_options>>) {
 
 /// Sets a count or a switch (0 or 1). A real option may be set this way too.
 ///
-/// Counts: workers, width, seed, max_evaluations, max_steps, max_failures_in_a_row, stack_size,
-/// cache_size, cache_bytes, classic.dimension, classic.period.
+/// Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
+/// stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 /// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 /// fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 /// adaptive.planes, adaptive.secant, adaptive.speculation.

@@ -8,6 +8,7 @@ mod init;
 mod job;
 mod limits;
 mod long_numbers;
+mod minima;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod progress;

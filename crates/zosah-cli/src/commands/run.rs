@@ -41,6 +41,9 @@ fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem
     if problem.protocol.has_count() {
         options = options.uncounted(is_uncounted);
     }
+    if let Some(starts) = arguments.starts {
+        options = options.starts(starts.get());
+    }
     if let Some(target) = arguments.target {
         options = options.target(target);
     }

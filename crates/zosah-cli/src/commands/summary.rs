@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Map, Value, json};
 use zosah::{Output, Outputs, Report, Stop, Variable, journal::Numbers};
 
-use super::limits;
+use super::{limits, minima};
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
@@ -26,10 +26,7 @@ impl Summary<'_> {
     pub fn print_json(&self) -> io::Result<()> {
         let Self { problem, report, .. } = self;
         let mut object = json!({
-            "x": self.by_name(|index| {
-                let x = report.x[index];
-                problem.spellings[index].integer(x).map_or(json!(x), Value::from)
-            }),
+            "x": minima::point(problem, &report.x),
             "f": report.f,
             "f_error": report.f_error,
             "evaluations": report.evaluations,
@@ -46,6 +43,11 @@ impl Summary<'_> {
             object["feasible"] = json!(report.feasible);
             object["violation"] = json!(report.violation);
             object["limits"] = limits::json(&report.limits);
+        }
+        if !report.minima.is_empty() {
+            object["minima"] = minima::json(problem, &report.minima);
+            object["starts"] = json!(report.starts);
+            object["may_have_missed"] = json!(report.may_have_missed);
         }
         if let Some(scoring) = problem.fit() {
             let findings = self.findings;
@@ -129,6 +131,7 @@ impl Summary<'_> {
         }
         print_outputs(out, &self.report.outputs)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
+        minima::print(out, self.problem, &report.minima)?;
         let (evaluations, rounds) =
             (counted(report.evaluations, "evaluation"), counted(report.rounds, "round"));
         let time = text::duration(report.elapsed.as_secs_f64());

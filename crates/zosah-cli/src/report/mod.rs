@@ -8,6 +8,7 @@ mod curves;
 mod failures;
 mod fit;
 mod limits;
+mod minima;
 mod page;
 mod parameters;
 mod quadratic;

@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{convergence, curves, failures, fit, limits, parameters, run::Run, timeline};
+use super::{convergence, curves, failures, fit, limits, minima, parameters, run::Run, timeline};
 use crate::text::{self, number};
 
 impl Run {
@@ -28,6 +28,7 @@ impl Run {
                 body {
                     (self.summary())
                     @if let Some(best) = drawn {
+                        @if let Some(section) = minima::section(self) { (section) }
                         @if let Some(section) = limits::section(self) { (section) }
                         @if let Some(sections) = fit::sections(self, best) { (sections) }
                         (convergence::section(self, best.value))

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use zosah::{LimitState, Report};
+use zosah::{LimitState, Minimum, Report};
 
 use crate::{
     problem::Problem,
@@ -52,6 +52,9 @@ pub struct Ending {
     active: Vec<(usize, Option<f64>)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     conflicting: Vec<usize>,
+    /// What several starts have found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub minima: Vec<Minimum>,
 }
 
 impl Ending {
@@ -61,6 +64,7 @@ impl Ending {
         Self {
             stop: report.stop.to_string(),
             message: report.message.clone(),
+            minima: report.minima.clone(),
             active: active.map(|(at, state)| (at, state.multiplier)).collect(),
             conflicting: states()
                 .filter(|(_, state)| state.is_conflicting)

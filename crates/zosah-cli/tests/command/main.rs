@@ -23,6 +23,7 @@ mod resume;
 mod running;
 mod sandbox;
 mod scripts;
+mod starts;
 mod stopping;
 mod tables;
 mod width;

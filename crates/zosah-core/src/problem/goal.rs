@@ -263,6 +263,18 @@ impl Goal {
         self.limits.iter().map(worst).fold(0.0, f64::max)
     }
 
+    /// The same for a point's [`Score::row`].
+    pub(crate) fn violation_of_row(&self, row: &[f64]) -> f64 {
+        if self.limits.is_empty() {
+            return 0.0;
+        }
+        let parts = self.limits.iter().zip(row::Layout::of(row, self.limits.len()).limited);
+        let each = parts.flat_map(|(limit, part)| {
+            row[part].iter().enumerate().map(|(i, &value)| limit.violation(i, value))
+        });
+        each.fold(0.0, f64::max)
+    }
+
     /// How each limited number of these outputs stands, in the order of the limits.
     pub fn limit_states(&self, outputs: &Outputs) -> Vec<LimitState> {
         let of = |limit: &Limit| -> Vec<LimitState> {

@@ -24,6 +24,8 @@ pub struct Variable {
     pub rounding: Option<Rounding>,
     /// Whether it is an integer, or comes from a catalogue.
     pub discrete: Option<Discrete>,
+    /// The user's start, if `start` is one of many.
+    pub(crate) reference: Option<f64>,
 }
 
 impl Variable {
@@ -38,7 +40,13 @@ impl Variable {
             logarithmic: None,
             rounding: None,
             discrete: None,
+            reference: None,
         }
+    }
+
+    /// The value from which its scale is guessed. It is the same for all starts of a problem.
+    pub(crate) fn typical(&self) -> f64 {
+        self.reference.unwrap_or(self.start)
     }
 
     /// What messages call it, if it is the variable at `index`.

@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, sync::Arc, task::Poll};
 
-use crate::{Batch, Belief, Iteration};
+use crate::{Batch, Belief, Iteration, Survey};
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
@@ -14,6 +14,12 @@ pub struct Mailbox {
     /// The places of the values that are late, and how many workers are held by late points.
     pub late: Vec<usize>,
     pub busy: usize,
+    /// The workers that are the search's own from now on, if it shares them with others.
+    pub allotted: Option<usize>,
+    /// Whether the batch is the first of a check.
+    pub has_settled: bool,
+    /// What many starts have found.
+    pub survey: Option<Survey>,
     pub iterations: Vec<Iteration>,
     pub belief: Option<Belief>,
     /// The tolerances of equalities, if they were just set.

@@ -7,5 +7,6 @@ pub mod query;
 pub mod running;
 pub mod solution;
 pub mod summary;
+pub mod survey;
 pub mod uncertainty;
 pub mod width;

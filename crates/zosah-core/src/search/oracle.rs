@@ -174,8 +174,9 @@ impl Oracle {
         arrived
     }
 
-    /// Shapes the next batches for the workers that late points leave free.
+    /// Shapes the next batches for the workers that late points and other searches leave free.
     pub fn narrow(&mut self) {
+        self.workers = self.mailbox.lock().allotted.unwrap_or(self.workers);
         let free = self.workers.saturating_sub(self.exchange.busy);
         self.width = Width(free.max(self.workers.div_ceil(tuning::NARROWEST)));
     }
@@ -317,6 +318,11 @@ impl Oracle {
         };
         self.mailbox.lock().iterations.push(iteration);
         self.iterate = Some(to.clone());
+    }
+
+    /// Reports that a descent has come to rest, and that the check of a minimum is next.
+    pub fn announce_check(&self) {
+        self.mailbox.lock().has_settled = true;
     }
 
     /// Reports what the check of a minimum found at `iterate`.

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
-    Method, Reason, Settings, Solution, Tolerances, Variable,
+    Method, Reason, Settings, Solution, Survey, Tolerances, Variable,
     methods::{adaptive, classic, design, least_squares},
     problem::validation,
     space::domain::Space,
@@ -56,6 +56,7 @@ pub struct Search {
     /// For the next mail.
     late: Vec<usize>,
     busy: usize,
+    allotted: Option<usize>,
 }
 
 enum State {
@@ -161,6 +162,7 @@ impl Search {
             needs_rows,
             late: Vec::new(),
             busy: 0,
+            allotted: None,
         })
     }
 
@@ -212,7 +214,7 @@ impl Search {
             State::Ended(solution) => return Request::End(solution.clone()),
         };
         let (late, busy) = (std::mem::take(&mut self.late), self.busy);
-        *self.mailbox.lock() = Mailbox { late, busy, ..mail };
+        *self.mailbox.lock() = Mailbox { late, busy, allotted: self.allotted, ..mail };
         let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         if let Some(tolerances) = self.mailbox.lock().tolerances.take() {
             self.tolerances = tolerances;
@@ -244,6 +246,35 @@ impl Search {
     /// The number of evaluations after which a run without a budget of its own should stop.
     pub fn default_budget(&self) -> u64 {
         self.default_budget
+    }
+
+    /// The minima so far, with their scores, if this is a search [from many starts](Self::with_starts).
+    pub fn survey(&self) -> Option<Survey> {
+        self.mailbox.lock().survey.clone()
+    }
+}
+
+/// # One of many
+impl Search {
+    /// This search, with a `strategy` in the place of its method and the budget for so many `starts`.
+    pub(crate) fn steered<F: Future<Output = Solution> + Send + 'static>(
+        self,
+        starts: u64,
+        strategy: impl FnOnce(Arc<Mutex<Mailbox>>, Arc<AtomicBool>) -> F,
+    ) -> Self {
+        let strategy = strategy(Arc::clone(&self.mailbox), Arc::clone(&self.needs_rows));
+        let default_budget = self.default_budget.saturating_mul(starts);
+        Self { state: State::Running(Box::pin(strategy)), default_budget, ..self }
+    }
+
+    /// Lets it plan for so many workers from its next iteration on.
+    pub(crate) fn allot(&mut self, workers: usize) {
+        self.allotted = Some(workers);
+    }
+
+    /// Whether its latest batch is the first of a check.
+    pub(crate) fn has_settled(&self) -> bool {
+        self.mailbox.lock().has_settled
     }
 }
 

@@ -32,7 +32,7 @@ impl Axis {
                 (rounding.apply(variable.start), lower, upper);
         }
         variable.start = variable.start.clamp(variable.lower, variable.upper);
-        let Variable { start, lower, upper, .. } = variable;
+        let (start, lower, upper) = (variable.typical(), variable.lower, variable.upper);
         // 100e-9 / 1e-9 rounds to just under 100.
         let span = upper / lower * (1.0 + 4.0 * f64::EPSILON);
         let spans_decades = lower > 0.0 && upper.is_finite() && span >= tuning::LOG_SPAN;

@@ -8,7 +8,7 @@ const LEAST_SCALE: f64 = 1e-30;
 pub fn guess(axes: &[Axis]) -> Vector {
     let linear = axes.iter().filter(|axis| !axis.logarithmic);
     let floor = tuning::START_FLOOR
-        * linear.map(|axis| axis.variable.start.abs()).fold(0.0, f64::max).min(1.0);
+        * linear.map(|axis| axis.variable.typical().abs()).fold(0.0, f64::max).min(1.0);
     let mut scale =
         Vector::from_iterator(axes.len(), axes.iter().map(|axis| guess_one(axis, floor)));
     level_kindred(&mut scale, axes);
@@ -16,16 +16,18 @@ pub fn guess(axes: &[Axis]) -> Vector {
 }
 
 fn guess_one(axis: &Axis, floor: f64) -> f64 {
-    let Variable { start, lower, upper, scale, .. } = axis.variable;
+    let Variable { lower, upper, scale, .. } = axis.variable;
+    let start = axis.variable.typical();
     let span = axis.inward(upper) - axis.inward(lower);
+    let share = axis.variable.reference.map_or(tuning::BOX_SHARE, |_| tuning::BASIN_SHARE);
     match scale {
         Some(scale) if axis.logarithmic => (scale / start).ln_1p().min(span),
         Some(scale) => scale.min(span),
-        None if axis.logarithmic => (tuning::BOX_SHARE * span).min(tuning::MAX_LOG_SCALE),
+        None if axis.logarithmic => (share * span).min(tuning::MAX_LOG_SCALE),
         None if start != 0.0 && start.abs() < tuning::TINY_IN_BOX * span.min(1.0) => {
             start.abs().max(LEAST_SCALE)
         }
-        None if span <= tuning::LOOSE_BOX * start.abs().max(1.0) => tuning::BOX_SHARE * span,
+        None if span <= tuning::LOOSE_BOX * start.abs().max(1.0) => share * span,
         None if start == 0.0 => 1.0,
         None if start.abs() < tuning::TINY_START * floor => start.abs().max(LEAST_SCALE),
         None => start.abs().max(floor).max(LEAST_SCALE),

@@ -18,8 +18,8 @@ impl Sizes {
         let typical = space.map(|i| match space.axis(i) {
             axis if axis.variable.scale.is_some() => space.scale[i],
             axis if axis.logarithmic => 1.0,
-            axis if axis.variable.start == 0.0 => 1.0,
-            axis => axis.variable.start.abs().max(1e-100),
+            axis if axis.variable.typical() == 0.0 => 1.0,
+            axis => axis.variable.typical().abs().max(1e-100),
         });
         Self { typical, bends: space.map(|_| f64::INFINITY) }
     }

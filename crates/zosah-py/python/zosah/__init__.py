@@ -11,7 +11,7 @@ from ._least_squares import least_squares
 from ._methods import Adaptive, Classic
 from ._minimize import minimize
 from ._native import VERSION, JournalError, default_workers
-from ._result import FitResult, History, Limits, Result
+from ._result import FitResult, History, Limits, Minimum, Result
 from ._solver import Solver
 
 __version__ = VERSION
@@ -22,6 +22,7 @@ __all__ = [
     "History",
     "JournalError",
     "Limits",
+    "Minimum",
     "Options",
     "Result",
     "Solver",

@@ -50,6 +50,7 @@ class Options(TypedDict, total=False):
         max_steps: A limit on the method's steps.
         max_time: No evaluation begins after this many seconds.
         max_failures_in_a_row: Stop after so many failed points with no value between them.
+        starts: Search from so many starts at most, inside the bounds. See the result's `minima`.
         eager: Go on without slow evaluations, and end those that hang. Timing then shapes the run.
         maximize: Seek the greatest value instead.
         limits: A (low, high) pair for each simulated number that has limits, or one bare pair for
@@ -84,6 +85,7 @@ class Options(TypedDict, total=False):
     max_steps: float | None
     max_time: float | timedelta | None
     max_failures_in_a_row: int | None
+    starts: int | None
     eager: bool | None
     maximize: bool | None
     limits: Bounds | tuple[float | None, float | None]

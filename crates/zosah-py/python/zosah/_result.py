@@ -120,6 +120,32 @@ class Limits:
         return f"{line}, multiplier {self.multiplier[i]:.4g}"
 
 
+class Minimum(dict[str, Any]):
+    """One of the distinct minima that several starts found. Its keys are attributes too.
+
+    Attributes:
+        x: The best point that was evaluated there.
+        fun: Its value. For a fit, that is the sum of squares.
+        count: How many starts ended there, or were ended because they had entered its basin.
+        checked: Whether `x` passed the check of a minimum. If not, a descent only came to rest.
+        maxcv: How far `x` misses its worst limit, or 0.
+    """
+
+    x: Array
+    fun: float
+    count: int
+    checked: bool
+    maxcv: float
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        vars(self).update(fields)
+
+    def __repr__(self) -> str:
+        x = np.array2string(self.x, precision=6, threshold=8, max_line_width=200, separator=", ")
+        return f"Minimum(fun={self.fun:.8g}, count={self.count}, checked={self.checked}, x={x})"
+
+
 class Result(dict[str, Any]):
     """A dictionary whose keys are attributes too, like SciPy's `OptimizeResult`.
 
@@ -151,6 +177,9 @@ class Result(dict[str, Any]):
     stop_value: float
     stop_threshold: float
     idle_variables: list[int]
+    minima: list[Minimum]
+    starts: int
+    may_have_missed: bool
     notes: list[str]
     history: History | None
     feasible: bool
@@ -221,5 +250,6 @@ def result_of(run: Run) -> Result:
     was_kept = len(history) > 0 or report["nfev"] == 0
     status = STATUS.get(report["stop"], 0)
     limits = report["limits"] and Limits(**report["limits"])
+    report["minima"] = [Minimum(fields) for fields in report["minima"]]
     report.update(history=history if was_kept else None, status=status, limits=limits)
     return as_result(report | {"multipliers": limits.multiplier if limits else np.empty(0)})

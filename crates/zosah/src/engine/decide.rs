@@ -109,7 +109,12 @@ impl Engine {
     /// From the best point, unless there is none or the start is to be tried again.
     fn launch_main(&self) -> Decision {
         let best = self.incumbent.best().filter(|_| self.start_failure().is_none());
-        let start = best.map_or(&self.problem.start, |best| &best.point).to_vec();
+        // Many starts begin as they did before, so that they find their old points in the memo.
+        let is_repeated = best.is_some() && self.problem.starts > 1 && !self.is_outdone();
+        let earlier = self.main.as_ref().map(|main| &main.start);
+        let earlier = earlier.filter(|start| is_repeated && self.problem.contains(start));
+        let start =
+            earlier.or(best.map(|best| &best.point)).unwrap_or(&self.problem.start).to_vec();
         Decision::Launch(Launch { task: MAIN, width: self.width, start, ..Launch::default() })
     }
 

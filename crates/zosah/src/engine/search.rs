@@ -2,8 +2,8 @@
 
 use zosah_cache::{Launch, TaskId};
 use zosah_core::{
-    Belief, Iteration, Need, Point, PointKey, Query, Reply, Request, Search, Solution, Tolerances,
-    Verdict,
+    Belief, Iteration, Need, Point, PointKey, Query, Reply, Request, Search, Solution, Survey,
+    Tolerances, Verdict,
 };
 
 use super::{
@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{error::Error, problem::Problem};
 
-/// A method that asks for nothing new in this many batches is going round in a circle.
-const MAX_CACHED_BATCHES: u32 = 1000;
+/// A method that asks for nothing new in this many batches a start is going round in a circle.
+const MAX_CACHED_BATCHES: u64 = 1000;
 
 pub(super) struct SearchTask {
     /// The first point, as the method rounded it.
@@ -34,24 +34,27 @@ pub(super) struct SearchTask {
     id: TaskId,
     method: Search,
     step: u64,
-    cached_batches: u32,
+    cached_batches: u64,
+    starts: u64,
 }
 
 impl SearchTask {
     pub fn launch(
         launch: &Launch,
         problem: &Problem,
+        (starts, known): (u64, Option<Point>),
         table: &mut Table,
         counters: &mut Counters,
     ) -> Result<Self, Error> {
-        let mut method = problem.search(launch)?;
+        let is_at_fault = starts == 1 || known.is_none();
+        let mut method = problem.search(launch, starts, known)?;
         let queries = match method.advance(&[]) {
             Request::Batch(first) => first.queries,
             Request::End(solution) => return Err(Error::input(solution.to_string())),
         };
         let start = queries[0].point.clone();
         // Whatever made the user's start fail may have made the others fail, and may be mended.
-        if launch.task == TaskId::default() && table.memo.get(start.key()) == Some(Reply::Failed) {
+        if is_at_fault && table.memo.get(start.key()) == Some(Reply::Failed) {
             table.memo.forget_failures();
         }
         let mut search = Self {
@@ -67,6 +70,7 @@ impl SearchTask {
             method,
             step: 0,
             cached_batches: 0,
+            starts,
         };
         search.ask(queries, table, counters);
         Ok(search)
@@ -79,6 +83,10 @@ impl SearchTask {
     /// The point that the method believes in, if noise or a glitch have spoilt the best value.
     pub fn belief(&self) -> Option<Belief> {
         self.method.belief()
+    }
+
+    pub fn survey(&self) -> Option<Survey> {
+        self.method.survey()
     }
 
     pub fn tolerances(&self) -> &Tolerances {
@@ -116,7 +124,7 @@ impl SearchTask {
 
     /// Gives the method the replies of its closed batch, and takes its next batch or its solution.
     pub fn advance(&mut self, table: &mut Table, counters: &mut Counters) -> Option<Solution> {
-        if self.cached_batches >= MAX_CACHED_BATCHES {
+        if self.cached_batches >= MAX_CACHED_BATCHES.saturating_mul(self.starts) {
             self.verdict = Some(Verdict::Stalled);
             return None;
         }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run, TaskId};
-use zosah_core::{Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Verdict};
+use zosah_core::{
+    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Survey, Verdict,
+};
 
 use super::{
     counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits, search::SearchTask,
@@ -45,8 +47,10 @@ pub(crate) struct Engine {
 #[derive(Debug)]
 pub(super) struct MainLaunch {
     pub width: usize,
-    start: Point,
+    pub start: Point,
     pub start_failure: Option<Failure>,
+    /// What many starts had found, if this is a single search that follows them.
+    survey: Option<Survey>,
 }
 
 /// # The fold
@@ -130,17 +134,24 @@ impl Engine {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Error> {
+        // After a late point has beaten the result, one search from there will do.
+        let survey = self.survey().filter(|_| self.is_outdone());
+        let starts = if survey.is_some() { 1 } else { self.problem.starts };
+        let known = self.incumbent.best().map(|best| best.point.clone());
         self.retire(|task| task == launch.task);
         self.late_best = None;
         let Self { problem, table, counters, .. } = self;
-        let launched =
-            self.sweep.is_none().then(|| SearchTask::launch(launch, problem, table, counters));
+        let launched = self
+            .sweep
+            .is_none()
+            .then(|| SearchTask::launch(launch, problem, (starts, known), table, counters));
         if launch.task == MAIN {
             let start = match &launched {
                 Some(Ok(search)) => search.start.clone(),
                 Some(Err(_)) | None => Point::new(launch.start.clone()),
             };
-            self.main = Some(MainLaunch { width: launch.width, start, start_failure: None });
+            self.main =
+                Some(MainLaunch { width: launch.width, start, start_failure: None, survey });
         }
         self.searches.extend(launched.transpose()?.map(|search| (launch.task, search)));
         Ok(())
@@ -350,8 +361,16 @@ impl Engine {
         self.main.is_some() && self.searches.is_empty() && self.start_failure().is_none()
     }
 
+    /// The minima that many starts have found, with their scores.
+    pub fn survey(&self) -> Option<Survey> {
+        self.searches.get(&MAIN)?.survey().or_else(|| self.main.as_ref()?.survey.clone())
+    }
+
+    /// Why the start has failed. Where there are other starts, that counts only once they have too.
     pub fn start_failure(&self) -> Option<&Failure> {
-        self.main.as_ref()?.start_failure.as_ref()
+        let has_hope =
+            self.incumbent.best().is_some() || self.searches.values().any(SearchTask::is_running);
+        self.main.as_ref()?.start_failure.as_ref().filter(|_| self.problem.starts == 1 || !has_hope)
     }
 
     /// The best value and the target, if the one has reached the other.

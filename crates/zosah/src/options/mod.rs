@@ -53,6 +53,7 @@ pub struct Options {
     pub(crate) workers: Option<usize>,
     pub(crate) width: Option<usize>,
     pub(crate) eager: bool,
+    pub(crate) starts: Option<u64>,
     default_workers: Option<usize>,
     stack_size: Option<usize>,
     pinned: bool,
@@ -184,6 +185,12 @@ impl Options {
     /// The method. The default is [`Method::Adaptive`].
     pub fn method(self, method: Method) -> Self {
         Self { methods: Methods::of(method), ..self }
+    }
+
+    /// Searches from so many starts at most: the given one, and others inside the bounds, which every
+    /// variable then needs. [`Report::minima`](crate::Report::minima) lists where they ended.
+    pub fn starts(self, starts: u64) -> Self {
+        Self { starts: Some(starts), ..self }
     }
 
     /// Fixes every random choice. The default is 0.
@@ -365,6 +372,7 @@ impl Options {
         let counts = [
             ("workers", self.workers.map(|workers| workers as u64)),
             ("width", self.width.map(|width| width as u64)),
+            ("starts", self.starts),
             ("max_evaluations", self.max_evaluations),
             ("max_steps", self.max_steps),
             ("max_failures_in_a_row", self.max_failures_in_a_row),

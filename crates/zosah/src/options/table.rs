@@ -50,6 +50,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "loss_scale" => o.goal.fitting.loss.scale = v.real()?,
     "absolute_errors" => o.goal.fitting.absolute_errors = v.switch()?,
 
+    "starts" => o.starts = Some(v.limit()?),
     "seed" => o.settings.seed = v.count()?,
     "method" => o.methods.is_classic = v.one_of(METHODS)?,
     "adaptive.planes" => o.methods.adaptive.planes = v.switch()?,

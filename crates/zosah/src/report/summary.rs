@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use zosah_cache::Evaluation;
-use zosah_core::{EvalId, Iteration, LimitState, Output, Outputs, Point, Uncertainty};
+use zosah_core::{EvalId, Iteration, LimitState, Minimum, Output, Outputs, Point, Uncertainty};
 
 use super::{reason::StopReason, stop::Stop};
 
@@ -30,6 +30,13 @@ pub struct Report {
     pub residuals: Vec<f64>,
     /// How well a fit's variables are known. A fit has none if it was stopped before its own end.
     pub uncertainty: Option<Uncertainty>,
+    /// With [`starts`](crate::Options::starts), the distinct minima, the best first. That one is `x`.
+    pub minima: Vec<Minimum>,
+    /// With `starts`, how many searches were begun. Otherwise 0.
+    pub starts: u64,
+    /// With `starts`, whether a better minimum may well have been missed: only one start reached the
+    /// best, or starts were still leading to new places.
+    pub may_have_missed: bool,
     /// The evaluation that gave `f`, unless it was known beforehand.
     pub best_id: Option<EvalId>,
     /// Why the run ended.

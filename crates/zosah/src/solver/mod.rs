@@ -8,6 +8,7 @@ mod driver;
 mod eager;
 mod given;
 mod meter;
+mod minima;
 mod open;
 mod preamble;
 mod reporting;

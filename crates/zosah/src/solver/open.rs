@@ -88,9 +88,12 @@ fn open(
         if is_rescored {
             notes.push("the journal's evaluations were scored anew from their outputs");
         } else if engine.has_departed() {
-            notes.push(
-                "the journal departs from this search, which began afresh from the best point",
-            );
+            notes.push(match engine.problem.starts {
+                1 => "the journal departs from this search, which began afresh from the best point",
+                _ => {
+                    "the journal departs from these starts, which began again with its evaluations"
+                }
+            });
         }
         if earlier_start.is_some_and(|start| start != engine.problem.start) {
             notes.push("the start has changed, but the run went on from where its journal ended");

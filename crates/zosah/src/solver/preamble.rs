@@ -125,6 +125,7 @@ impl Solver {
                     Discrete::Catalogue(values) => Some((index, values.clone().into())),
                 })
                 .collect(),
+            starts: self.options.starts,
             eager: self.options.eager,
             next_id: self.engine.next_id(),
             ..Run::default()

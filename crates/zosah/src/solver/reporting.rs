@@ -3,7 +3,7 @@
 use std::fmt;
 
 use zosah_cache::Evaluation;
-use zosah_core::{LimitState, Outputs, Reason};
+use zosah_core::{LimitState, Outputs, Reason, Survey};
 
 use super::ask_tell::Solver;
 use crate::{
@@ -94,6 +94,11 @@ impl Solver {
         if self.withholds_values() {
             swept.fill(None);
         }
+        let survey = self.survey(&reason);
+        let message = match survey.as_ref().filter(|survey| survey.starts > 1) {
+            Some(survey) => format!("{reason}. {survey}"),
+            None => reason.to_string(),
+        };
         Report {
             x: x.to_vec(),
             f,
@@ -106,7 +111,10 @@ impl Solver {
             uncertainty,
             best_id,
             stop: reason.stop(),
-            message: reason.to_string(),
+            message,
+            starts: survey.as_ref().map_or(0, |survey| survey.starts),
+            may_have_missed: survey.as_ref().is_some_and(Survey::may_have_missed),
+            minima: survey.map(|survey| survey.minima).unwrap_or_default(),
             reason,
             stop_value,
             stop_threshold,

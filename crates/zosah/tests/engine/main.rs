@@ -11,6 +11,7 @@ mod options;
 mod processes;
 mod replaced;
 mod resume;
+mod starts;
 mod sweep;
 #[cfg(feature = "trace")]
 mod trace;
@@ -58,8 +59,9 @@ fn solve<O: Into<Outcome>>(mut solver: Solver, mut objective: impl FnMut(&[f64])
 
 /// All that must not depend on timing or on kills, to the bit.
 fn essence(report: &Report) -> String {
-    let Report { x, f, stop, evaluations, failures, rounds, steps, cache_hits, .. } = report;
-    format!("{:?}", (x, f, stop, evaluations, failures, rounds, steps, cache_hits))
+    let Report { x, f, stop, evaluations, failures, rounds, steps, cache_hits, minima, .. } =
+        report;
+    format!("{:?}", (x, f, stop, evaluations, failures, rounds, steps, cache_hits, minima))
 }
 
 /// Logs the points at which [`valley`] is called.

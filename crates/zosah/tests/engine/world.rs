@@ -40,6 +40,10 @@ fn options(is_fit: bool, rng: &mut ChaCha8Rng) -> Options {
         options = options.bounds(&[-2.0; 4], &[0.8, 2.0, 2.0, 2.0]);
     }
     if rng.random_bool(0.3) {
+        options = options.bounds(&[-2.0; 4], &[2.0; 4]).starts(rng.random_range(2..12));
+        options = options.max_evaluations(rng.random_range(100..1000));
+    }
+    if rng.random_bool(0.3) {
         options = options.target(rng.random_range(1.0..20.0));
     }
     if rng.random_bool(0.3) {

@@ -10,6 +10,7 @@ mod luck;
 mod noise;
 mod scales;
 mod sizes;
+mod starts;
 
 use zosah::{Classic, Method, Options, Report, Stop, Variable};
 

@@ -25,6 +25,9 @@ pub async fn minimize(oracle: &mut Oracle, options: &Adaptive) -> Solution {
         if let Some(reason) = unbounded(&oracle.space, &model.iterate) {
             return oracle.solution(reason);
         }
+        if ratio.is_none() {
+            oracle.announce_check();
+        }
         let finding = check_minimum(oracle, &mut model, ratio).await;
         if let Some(solution) = failed_checks.solution_after(oracle, &finding) {
             return solution;

@@ -25,7 +25,7 @@ pub fn space(
     for v in &mut variables {
         if v.lower > 0.0
             && v.upper >= 3.0_f64 * v.lower
-            && !(v.start <= 2.0 * v.lower && v.upper > 1e6 * v.lower && v.lower < 1e-3)
+            && !(v.typical() <= 2.0 * v.lower && v.upper > 1e6 * v.lower && v.lower < 1e-3)
         {
             v.logarithmic.get_or_insert(true);
         }

@@ -156,7 +156,7 @@ pub fn typical_sizes(space: &Space) -> Vector {
     }
     space.map(|j| {
         let (axis, span) = (space.axis(j), space.upper[j] - space.lower[j]);
-        match axis.variable.start.abs() {
+        match axis.variable.typical().abs() {
             _ if axis.variable.scale.is_some() => space.scale[j],
             _ if axis.logarithmic => 1.0_f64,
             start if span < tuning::LOOSE_BOX * start.max(1.0) => tuning::BOX_SHARE * span,

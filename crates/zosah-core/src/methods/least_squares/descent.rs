@@ -207,8 +207,11 @@ impl Descent {
         }
         let own = steps.len();
         if !fit.is_cautious && 2 * n >= width {
-            let rungs =
-                if self.is_careful { width - own - 1 } else { width / tuning::FIT_SLOTS_PER_RUNG };
+            let rungs = if self.is_careful {
+                width.saturating_sub(own + 1)
+            } else {
+                width / tuning::FIT_SLOTS_PER_RUNG
+            };
             let responses = self.strongest.component_mul(&model.sizes);
             steps.extend(ladder(misfit, region, &responses, rungs).into_iter().flatten());
         }

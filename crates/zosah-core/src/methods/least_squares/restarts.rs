@@ -78,6 +78,9 @@ async fn attempt(fit: &mut Fit<'_>, known: &[Sample], jacobian: &Matrix, radius:
             descent.kernel.blur().clamp(tuning::FIT_LEAST_SPACING, tuning::FIT_MOST_SPACING);
         // A stuck descent's points have misled it, so the next starts from the check's alone.
         let kept = Some(descent).filter(|_| ending == Ending::Settled);
+        if kept.is_some() {
+            fit.sampler.oracle.announce_check();
+        }
         let check = check_minimum(fit, spacing).await;
         strikes = if mark - fit.sampler.best.f > check.slight { 0 } else { strikes + 1 };
         mark = fit.sampler.best.f;

@@ -1,0 +1,52 @@
+//! The hill-valley test: two points share a basin if no ridge rises on the line between them.
+
+use super::{
+    cube::Cube,
+    errand::Errand,
+    visit::{Merit, Visit},
+};
+use crate::{Need, Query, tuning};
+
+/// Where the line is probed, from its higher end. No share is a simple fraction, for the minima of
+/// a periodic function lie at those.
+const BETWEEN_MINIMA: [f64; 3] = [0.09, 0.41, 0.73];
+const ON_THE_WAY: [f64; 2] = [0.38, 0.71];
+
+pub struct Ridge {
+    /// The ids of the trails at its higher and its lower end, and their merits.
+    pub trails: [u64; 2],
+    ends: [Merit; 2],
+    /// Whether the higher end is a search on its way down, and no minimum.
+    pub is_on_the_way: bool,
+    pub errand: Errand,
+}
+
+impl Ridge {
+    pub fn new(cube: &Cube, trails: [u64; 2], ends: [&Visit; 2], is_on_the_way: bool) -> Self {
+        let shares: &[f64] = if is_on_the_way { &ON_THE_WAY } else { &BETWEEN_MINIMA };
+        let probe = |&share: &f64| {
+            Query::from(cube.point(&ends[0].place.lerp(&ends[1].place, share))).with(Need::Wanted)
+        };
+        let errand = Errand::new(shares.iter().map(probe).collect());
+        Self { trails, ends: ends.map(|end| end.merit), is_on_the_way, errand }
+    }
+
+    /// Whether the probes show one basin. Values may be off by `slack`.
+    pub fn is_absent(&self, slack: f64) -> bool {
+        let [high, low] = &self.ends;
+        let probes: Vec<Merit> = self.errand.answers.iter().filter_map(|one| one.merit).collect();
+        if probes.len() < 2 {
+            return false;
+        } else if !self.is_on_the_way {
+            return probes.iter().all(|probe| probe.excess(high) <= slack);
+        }
+        // A search may be bound elsewhere unless the line falls all the way, between its chord and about
+        // a parabola. A flatter bottom may hide several minima.
+        let is_like_a_bowl = |(probe, share): (&Merit, f64)| {
+            let chord = (1.0 - share) * high.excess(low);
+            let parabola = tuning::LEAST_BOWL * (1.0 - share) * chord;
+            (parabola - slack..=chord + slack).contains(&probe.excess(low))
+        };
+        probes.iter().zip(ON_THE_WAY).all(is_like_a_bowl) && probes[1].excess(&probes[0]) <= slack
+    }
+}
