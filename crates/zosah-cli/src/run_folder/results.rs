@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io,
+    io, mem,
     time::{Duration, Instant},
 };
 
@@ -36,6 +36,7 @@ pub struct Results<'a> {
     scratch: Scratch,
     history: EvaluationTable,
     notes: Option<String>,
+    best: Option<EvalId>,
     /// The best evaluation, while its folder is still a candidate.
     waiting_best: Option<EvalId>,
     next_best: Duration,
@@ -75,6 +76,7 @@ impl<'a> Results<'a> {
             scratch,
             history,
             notes,
+            best: progress.best_id,
             waiting_best: None,
             next_best: Duration::ZERO,
             _lock: lock,
@@ -105,12 +107,15 @@ impl<'a> Results<'a> {
             written.with_context(|| {
                 format!("cannot write the history in {}", self.folder.path().display())
             })?;
-            let is_best = progress.best_id == Some(latest.id);
-            let beaten =
-                if is_best { self.waiting_best.replace(latest.id) } else { Some(latest.id) };
-            let folder =
-                beaten.map(|id| self.scratch.candidate(id)).filter(|folder| folder.exists());
-            folder.into_iter().for_each(|folder| self.scratch.discard(folder));
+            // A new tolerance of an equality may also make an earlier evaluation the best.
+            let has_changed = mem::replace(&mut self.best, progress.best_id) != progress.best_id;
+            let replaced = has_changed.then(|| mem::replace(&mut self.waiting_best, self.best));
+            let beaten = replaced.flatten().into_iter().chain([latest.id]);
+            let folders =
+                beaten.filter(|&id| Some(id) != self.best).map(|id| self.scratch.candidate(id));
+            folders
+                .filter(|folder| folder.exists())
+                .for_each(|folder| self.scratch.discard(folder));
         }
         if self.waiting_best.is_some() && progress.elapsed >= self.next_best {
             let started = Instant::now();
