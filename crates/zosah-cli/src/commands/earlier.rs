@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use zosah::{Goal, Variable};
+use zosah::{Goal, Outcome, Variable};
 
-use super::say;
+use super::{recorded, say};
 use crate::{
     problem::{Problem, nearest_allowed},
     run_folder::{RunFolder, own_column, score_columns},
@@ -53,7 +53,7 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
 }
 
 /// Each row that has a value, or `nan` for a failure. A fixed parameter may be left out.
-pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, f64)>> {
+pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, Outcome)>> {
     let points = read(path, problem)?;
     let f = own_column("f", problem);
     let mut columns = problem.names().chain([&*f]).zip(&points.has_column).enumerate();
@@ -62,20 +62,29 @@ pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, f64)
     {
         bail!("{} has no column `{name}`{}", path.display(), rename_advice(name, &points));
     }
-    let valued = points.rows.iter().filter_map(|row| Some((row, value(row, problem)?)));
-    let evaluation = |(row, value)| Ok((row, (coordinates(row, &points, problem, path)?, value)));
-    let mut evaluations: Vec<_> = valued.map(evaluation).collect::<Result<_>>()?;
-    ensure!(!evaluations.is_empty(), "no row of {} has a value under `{f}`", path.display());
-    if problem.has_limits() {
-        // The solver would take the least value, whatever limits it breaks.
+    let outputs = match problem.goal.is_design() {
+        true => recorded::outputs(path, &points, problem)?,
+        false => vec![None; points.rows.len()],
+    };
+    let mut all = Vec::new();
+    for (row, outputs) in points.rows.iter().zip(outputs) {
+        let Some(value) = value(row, problem) else { continue };
+        let outcome =
+            outputs.filter(|_| value.is_finite()).map_or(Outcome::Value(value), Outcome::Outputs);
+        all.push((row, coordinates(row, &points, problem, path)?, outcome));
+    }
+    ensure!(!all.is_empty(), "no row of {} has a value under `{f}`", path.display());
+    let is_bare = |outcome: &Outcome| outcome.value().is_some();
+    if problem.has_limits() && all.iter().any(|(.., outcome)| is_bare(outcome)) {
+        // Of bare values the solver would take the least, whatever limits it breaks.
         let is_allowed = |x: &[f64]| {
             x.iter().zip(&problem.variables).all(|(&x, v)| nearest_allowed(v, x) == Some(x))
         };
-        let allowed = evaluations.iter().filter(|(_, (x, _))| is_allowed(x));
-        let line = best(allowed.map(|&(row, _)| row), problem).map(|row| row.line);
-        evaluations.retain(|(row, _)| Some(row.line) == line);
+        let allowed = all.iter().filter(|(_, x, _)| is_allowed(x));
+        let line = best(allowed.map(|&(row, ..)| row), problem).map(|row| row.line);
+        all.retain(|(row, ..)| Some(row.line) == line);
     }
-    Ok(evaluations.into_iter().map(|(_, evaluation)| evaluation).collect())
+    Ok(all.into_iter().map(|(_, x, outcome)| (x, outcome)).collect())
 }
 
 /// The row with the least violation, and of those the one with the best value.

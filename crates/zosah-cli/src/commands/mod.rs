@@ -12,6 +12,7 @@ mod minima;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod progress;
+mod recorded;
 mod report;
 mod run;
 mod signals;

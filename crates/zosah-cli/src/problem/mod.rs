@@ -145,6 +145,15 @@ impl Problem {
         self.scoring.as_ref().filter(|scoring| scoring.is_fit())
     }
 
+    /// The name of each output, in the order in which they are recorded.
+    pub fn output_names(&self) -> Vec<String> {
+        let limited = self.protocol.limits().into_iter().map(|limit| limit.output);
+        let count = self.protocol.has_count().then_some(Nomad::COUNT);
+        let rest = count.into_iter().chain(self.readings.iter().map(|reading| &*reading.name));
+        let first = self.protocol.output_name().into_iter().map(String::from);
+        first.chain(limited).chain(rest.map(String::from)).collect()
+    }
+
     /// The files from which named outputs are read.
     pub fn output_files(&self) -> impl Iterator<Item = &Path> {
         self.readings.iter().filter_map(|reading| reading.file.as_deref())

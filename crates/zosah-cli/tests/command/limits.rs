@@ -161,10 +161,28 @@ fn check_and_a_sweep_show_what_is_feasible() {
     swept.says("2.0,2.0,0.0,ok,2.0,").says("0.0,0.0,8.0,ok,0.0,").says("(0 failed, 2 feasible)");
     assert_eq!(sandbox.table("problem.run/best.csv")[1], ["1.0", "0.5", "3.25", "0.0"]);
     assert_eq!(sandbox.read("problem.run/best/g.txt"), "0.5 1.5\n");
-    for (out, flag) in [("a", "--start-from"), ("b", "--evaluations")] {
-        let flags = format!("{flag} problem.run/sweep.csv --out {out} --max-evaluations 1");
-        assert_eq!(sandbox.run(&flags).f(), 3.25);
-    }
+    assert_eq!(
+        sandbox.run("--start-from problem.run/sweep.csv --out a --max-evaluations 1").f(),
+        3.25
+    );
+}
+
+#[test]
+fn the_history_of_a_design_is_not_paid_for_again_unless_it_is_stale() {
+    let sandbox = bowl();
+    let paid = sandbox.run("-j 3").count("evaluations");
+    sandbox.edit("problem.toml", "[5, 2]", "[5, 4]");
+    let given = "--evaluations problem.run/history.csv --max-evaluations 10 -j 3";
+    // The start has become feasible, whatever the table's `violation` says.
+    let result = sandbox.run(&format!("{given} --out a --target 0")).stops("target");
+    assert_eq!((result.count("evaluations"), &sandbox.log()[paid..]), (0, &["2.0 2.0".into()][..]));
+
+    sandbox.edit("problem.toml", "x - y, x + y", "x - y, 2 * (x + y)");
+    let result = sandbox.run(&format!("{given} --out b")).says("set aside");
+    assert!(result.f() > 0.0 || result.json["feasible"] == false);
+
+    sandbox.write("bare.csv", "x,y,f,violation\n2,2,0,4\n1,0.5,3.25,0\n");
+    assert_eq!(sandbox.run("--evaluations bare.csv --out c --max-evaluations 1").f(), 3.25);
 }
 
 #[test]
