@@ -153,6 +153,31 @@ pub fn triangle(a: &Matrix) -> Matrix {
     Matrix::from_fn(a.ncols(), a.ncols(), |i, j| columns[j].get(i).copied().unwrap_or(0.0))
 }
 
+pub fn row_norms(a: &Matrix) -> Vector {
+    let mut squares = Vector::zeros(a.nrows());
+    a.column_iter().for_each(|column| squares.zip_apply(&column, |sum, x| *sum += x * x));
+    squares.map(f64::sqrt)
+}
+
+/// AD, for the diagonal D of these `factors`.
+pub fn scaled(a: &Matrix, factors: &Vector) -> Matrix {
+    Matrix::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * factors[j])
+}
+
+/// DAD.
+pub fn scaled_twice(a: &Matrix, factors: &Vector) -> Matrix {
+    Matrix::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * factors[i] * factors[j])
+}
+
+/// The symmetric matrix with these eigenvalues and eigenvectors.
+pub fn from_spectrum(values: &Vector, vectors: &Matrix) -> Matrix {
+    scaled(vectors, values) * vectors.transpose()
+}
+
+pub fn unit_vector(length: usize, index: usize) -> Vector {
+    Vector::from_fn(length, |i, _| if i == index { 1.0 } else { 0.0 })
+}
+
 /// Orthonormal vectors, added one at a time.
 #[derive(Default)]
 pub struct Span(Vec<Vector>);

@@ -34,6 +34,7 @@ mod surrogate;
 mod termination;
 mod tuning;
 
+pub use methods::design::sizes::MAX_DESIGN_VARIABLES;
 pub use problem::{
     discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},

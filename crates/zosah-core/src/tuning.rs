@@ -554,40 +554,160 @@ pub const FIT_CRAWLS: usize = 4;
 /// χ² is worth a test for luck if its noise is this share of what a step of one standard error gains.
 pub const FIT_LUCK: f64 = 0.2;
 
-// Designs.
+// Designs: sizes and differences. An output's *span* is how far the variables' sizes move it.
+
+/// Positive bounds this far apart make a design's variable logarithmic.
+pub const DESIGN_LOG_SPAN: f64 = 3.0;
+/// A logarithm with a wider range than the first falls by at most the second in one step.
+pub const DESIGN_WIDE_LOG: f64 = 7.0;
+pub const DESIGN_LOG_FALL: f64 = 2.0;
+/// A box this many times wider than the start says nothing about the size.
+pub const DESIGN_LOOSE_BOX: f64 = 1e5;
+/// A tiny variable that moves no output by this share of its span has too small a size.
+pub const DESIGN_FAINT: f64 = 3e-3;
+/// The first spacing of an axis with one probe and with two, as shares of its size.
+pub const DESIGN_FIRST_SPACINGS: [f64; 2] = [3e-3, 2e-2];
+/// Later ones: a multiple of √(σ/κ), or else a share of the last step, between a floor and a ceiling.
+pub const DESIGN_SPACINGS: [(f64, f64, f64, f64); 2] =
+    [(3.0, 1e-3, 1e-7, 1e-3), (15.0, 1e-2, 1e-4, 1e-2)];
+/// No spacing is below this times the root of the outputs' relative noise, or above the next.
+pub const DESIGN_COARSE_SPACING: f64 = 0.2;
+pub const DESIGN_WIDEST_SPACING: f64 = 0.05;
+/// A probe along the limits is this multiple of √(σ/κ), or this share of the last step.
+pub const DESIGN_TANGENT_SPACING: f64 = 30.0;
+pub const DESIGN_TANGENT_PACE: f64 = 0.1;
+/// A step that promises fewer σ than this gets central differences.
+pub const DESIGN_CAREFUL: f64 = 30.0;
+/// After a step of this share of the sizes, the model's forecast may stand in for one lost probe.
+pub const DESIGN_GUESSABLE: f64 = 1e-3;
+/// A plane that had no curvature is measured again this much less often.
+pub const DESIGN_ZERO_URGENCY: f64 = 0.1;
+
+// Designs: curvature.
 
 /// The most numbers in the Hessians of all outputs, and in the secants. Past it only diagonals are kept.
 pub const DESIGN_KEPT_NUMBERS: usize = 4_000_000;
 /// The most secants that are kept.
 pub const DESIGN_SECANTS: usize = 40;
+/// The curvature that is presumed, over the slope, once steps have shown no upward one.
+pub const DESIGN_GUESS_AFTER_STEPS: f64 = 0.3;
+/// The least eigenvalue before the BFGS updates, as a share of the curvature that steps have shown.
+pub const DESIGN_CURVATURE_FLOOR: f64 = 0.1;
+/// The largest exponent of a power law, and the weight of its last fit in the next.
+pub const DESIGN_MOST_POWER: f64 = 4.5;
+pub const DESIGN_LAW_RIDGE: f64 = 0.01;
+/// In an output's secant update: the variance of a diagonal and of a measured entry, and the ridge.
+pub const DESIGN_DIAGONAL_VARIANCE: f64 = 3.0;
+pub const DESIGN_MEASURED_VARIANCE: f64 = 0.1;
+pub const DESIGN_SECANT_RIDGE: f64 = 0.05;
+
+// Designs: steps. A radius is in the variables' sizes.
+
+/// The most QPs for one step, which ends once one of them adds less than this share to it.
+pub const DESIGN_QPS: usize = 6;
+pub const DESIGN_QP_TOLERANCE: f64 = 1e-3;
+/// The least curvature of a QP whose slope is 1.
+pub const DESIGN_LEAST_CURVATURE: f64 = 1e-3;
+/// The price of violation in an elastic QP, and the largest multiplier, where rows have the length 1.
+pub const DESIGN_ELASTIC_PRICE: f64 = 100.0;
+pub const DESIGN_MOST_MULTIPLIER: f64 = 1e7;
+/// An equality that noise cannot tell from the others repeats them, if it is within this angle.
+pub const DESIGN_DEPENDENT: f64 = 0.03;
+/// The share of the radius that the way to the limits may take.
+pub const DESIGN_NORMAL_SHARE: f64 = 0.8;
 /// A step aims this share of an output's span inside an inequality.
 pub const DESIGN_MARGIN: f64 = 1e-9;
-/// A descent ends once it promises less than this share of what `good_to` allows.
-pub const DESIGN_MARGIN_SHARE: f64 = 0.3;
-/// The trust region's largest radius, and the shortest step worth a trial, in the variables' sizes.
+/// A penalty is this multiple of its multiplier, at least the next share of the strongest force, and
+/// at least the last share of what it was.
+pub const DESIGN_PENALTY: f64 = 1.5;
+pub const DESIGN_LEAST_PENALTY: f64 = 0.03;
+pub const DESIGN_PENALTY_MEMORY: f64 = 0.3;
+/// A step must promise this share of what it takes off the violations. It is revised so often for that.
+pub const DESIGN_STEERING_SHARE: f64 = 0.1;
+pub const DESIGN_STEERINGS: usize = 5;
+/// The first radius, without and with whole Hessians.
+pub const DESIGN_FIRST_RADII: [f64; 2] = [1.0, 2.0];
+/// The radius becomes these multiples of a good step and of a rejected one, and stays within the next two.
+pub const DESIGN_GROWTH: f64 = 3.0;
+pub const DESIGN_SHRINK: f64 = 0.4;
+pub const DESIGN_LEAST_RADIUS: f64 = 0.01;
 pub const DESIGN_MOST_RADIUS: f64 = 100.0;
+/// The radius after a restart.
+pub const DESIGN_RESTART_RADIUS: f64 = 0.3;
+/// The most rounds of trials on one Jacobian, the most trials in a round, and the shares of the short ones.
+pub const DESIGN_ATTEMPTS: usize = 8;
+pub const DESIGN_TRIALS: usize = 4;
+pub const DESIGN_SHORT_TRIALS: [f64; 3] = [0.4, 0.1, 0.03];
+/// The shortest step that is worth a trial.
 pub const DESIGN_LEAST_STEP: f64 = 1e-10;
+
+// Designs: the end. The *force* is Σ|yᵢ|·spanᵢ, with the Lagrangian's weights y.
+
+/// A descent ends at a step of this share of the root of `tolerance`.
+pub const DESIGN_SETTLED: f64 = 0.1;
+/// It ends too once it promises less than this share of what `good_to` allows.
+pub const DESIGN_MARGIN_SHARE: f64 = 0.3;
+/// A gain is too small to count if a step of this share of a variable costs as much.
+pub const DESIGN_NEGLIGIBLE_STEP: f64 = 1e-7;
+/// It is stuck after so many steps in a row that gain less than this share of the force.
+pub const DESIGN_IDLE_STEPS: usize = 3;
+pub const DESIGN_IDLE_GAIN: f64 = 1e-10;
+/// It is stuck too after so many steps below this share of the sizes that were hardly shorter than the last.
+pub const DESIGN_SHORT_STEPS: usize = 12;
+pub const DESIGN_SHORT_STEP: f64 = 0.02;
 /// A centre that misses no limit by more than this share of its span needs no restoration.
 pub const DESIGN_NEARLY_FEASIBLE: f64 = 1e-5;
-/// The radius after a restart, and the least one of the check's own step.
-pub const DESIGN_RESTART_RADIUS: f64 = 0.3;
-pub const DESIGN_CHECK_RADIUS: f64 = 0.1;
-/// A descent that gains less than this share of the forces is a strike, and so many end the search.
+/// A restoration that fails is tried from the start, and then from these multiples of a random offset.
+pub const DESIGN_RESTORATIONS: [f64; 3] = [0.0, 1.0, -1.0];
+/// A descent that gains less than this share of the force is a strike, and so many in a row end the search.
 pub const DESIGN_SLIGHT: f64 = 1e-8;
 pub const DESIGN_STRIKES: usize = 3;
+/// So do more checks than this that find a kink, and more descents than the next that do not settle.
+pub const DESIGN_KINKS: usize = 3;
+pub const DESIGN_STUCK: usize = 12;
+/// A variable that has grown to this multiple of its typical size, and has a level side, is running off.
+pub const DESIGN_RUN_OFF: f64 = 1e4;
 /// After a strike and a doubt, the typical sizes shrink by this factor.
 pub const DESIGN_SHRINKING: f64 = 30.0;
-/// A restoration that fails is tried from the start, and then from further off: so many times in all.
-pub const DESIGN_RESTORATIONS: usize = 3;
+/// The least radius of the check's own step, and the share by which that may miss its promise.
+pub const DESIGN_CHECK_RADIUS: f64 = 0.1;
+pub const DESIGN_NEWTON_MISS: f64 = 0.3;
 /// The check measures the whole reduced Hessian of so many directions, and else so many products.
 pub const DESIGN_WHOLE_HESSIAN: usize = 20;
 pub const DESIGN_PRODUCTS: usize = 8;
-/// So many directions of doubtful curvature are polled, on both sides, at these shares of the sizes.
+/// A curvature below this share of the largest is in doubt.
+pub const DESIGN_FLAT: f64 = 1e-3;
+/// So many directions in doubt are polled, on both sides, at these shares of the sizes.
 pub const DESIGN_POLLS: usize = 4;
 pub const DESIGN_RUNGS: [f64; 3] = [0.01, 0.15, 0.9];
 /// The stride of the first difference table, as a share of the sizes.
 pub const DESIGN_TABLE_STRIDE: f64 = 1e-5;
 /// Until a last step is feasible as printed, it aims so many σ inside the limits.
 pub const DESIGN_INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
-/// A σ above this share of f, of its fall and of the forces is too heavy for a minimum to be shown.
+/// A σ above this share of f, of its fall and of the force is too heavy for a minimum to be shown.
 pub const DESIGN_HEAVY_NOISE: f64 = 2e-4;
+
+// Discrete variables.
+
+/// Branch and bound may take about so many operations, but between these numbers of nodes.
+pub const DISCRETE_WORK: usize = 100_000_000;
+pub const DISCRETE_FEWEST_NODES: usize = 24;
+pub const DISCRETE_MOST_NODES: usize = 3_000;
+/// The merit's penalties over the relaxation's, without and with continuous variables. They grow up
+/// to the next while no design is feasible.
+pub const DISCRETE_HARSHNESS: [f64; 2] = [10.0, 2.0];
+pub const DISCRETE_MOST_HARSHNESS: f64 = 5e3;
+/// The samples that are kept, and the nearest of them that the models are drawn through.
+pub const DISCRETE_ARCHIVE: usize = 2_000;
+pub const DISCRETE_POINTS: usize = 150;
+/// The variance of a slope's error and of the third order, over that of a Hessian's entry.
+pub const DISCRETE_SLOPE_VARIANCE: f64 = 2.5e-3;
+pub const DISCRETE_CUBIC_VARIANCE: f64 = 0.1;
+/// Continuous variables that move by less than this share of their sizes make no new centre.
+pub const DISCRETE_LEAST_MOVE: f64 = 0.06;
+/// From one centre, a design is tried so often with other continuous variables.
+pub const DISCRETE_TRIES: usize = 3;
+/// Before a centre is given up, at least so many of the models' choices are tried, or n.
+pub const DISCRETE_FEWEST_CHOICES: usize = 8;
+/// A centre's models may be wrong for so many rounds, or times n evaluations.
+pub const DISCRETE_PATIENCE: usize = 4;

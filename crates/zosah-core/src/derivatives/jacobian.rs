@@ -1,5 +1,7 @@
 //! A Jacobian from central differences, which knows its own error in each direction.
 
+use std::ops::Range;
+
 use crate::{Matrix, Vector, dense, tuning};
 
 /// The outputs along a line: y(x + t·offset) ≈ y(x) + t·first + t²/2·second.
@@ -103,11 +105,33 @@ impl Jacobian {
 
     /// Counts these `variables` as free too.
     pub fn release(&mut self, variables: &[usize]) -> Option<()> {
-        let known = self.free.len();
+        let known = self.frame.ncols();
         self.free.extend(variables);
-        self.frame.resize_horizontally_mut(self.free.len(), 0.0);
+        self.frame.resize_horizontally_mut(known + variables.len(), 0.0);
         variables.iter().enumerate().for_each(|(k, &i)| self.frame[(i, known + k)] = self.spans[i]);
         self.turn()
+    }
+
+    /// The Jacobian of the outputs in `kept` alone, along the directions that leave the `fixed` ones as they are.
+    pub fn restricted(self, kept: Range<usize>, fixed: &[usize]) -> Option<Self> {
+        let (order, mut span) = (self.frame.ncols(), dense::Span::default());
+        for &output in fixed {
+            let normal = (self.matrix.row(output) * &self.frame).transpose();
+            span.extend(normal.normalize(), 1e-6);
+        }
+        let across = span.into_matrix(order);
+        let along = dense::eigen(&across * across.transpose())?
+            .1
+            .columns(0, order - across.ncols())
+            .into_owned();
+        let mut restricted = Self {
+            matrix: self.matrix.rows_range(kept.clone()).into(),
+            noise: self.noise.rows_range(kept.clone()).into(),
+            importance: self.importance.rows_range(kept).into(),
+            frame: &self.frame * along,
+            ..self
+        };
+        restricted.turn().map(|()| restricted)
     }
 
     /// The variables that are not free.
@@ -164,7 +188,7 @@ impl Jacobian {
     pub fn whitened(&self) -> Matrix {
         let nullity = self.nullity();
         let entry = |i, k| self.frame[(i, nullity + k)] / self.strengths[nullity + k];
-        Matrix::from_fn(self.frame.nrows(), self.free.len() - nullity, entry)
+        Matrix::from_fn(self.frame.nrows(), self.frame.ncols() - nullity, entry)
     }
 
     /// Takes in new rays along directions of the frame: its index, the ray, and the ray's error.

@@ -3,4 +3,5 @@
 pub mod adaptive;
 pub mod classic;
 pub mod design;
+pub mod discrete;
 pub mod least_squares;

@@ -117,7 +117,11 @@ impl<'a> Sampler<'a> {
     pub fn take_late(&mut self) -> Vec<Sample> {
         let arrived = self.oracle.take_late().into_iter().filter_map(|answer| {
             let Reply::Value(f) = answer.reply else { return None };
-            Some(Sample { x: self.oracle.space.locate(&answer.point), f, outputs: answer.outputs? })
+            Some(Sample {
+                x: self.oracle.space.locate(&answer.point),
+                f,
+                outputs: row(answer.outputs, f),
+            })
         });
         let samples: Vec<Sample> = arrived.collect();
         samples.iter().for_each(|sample| self.offer(sample));
@@ -169,6 +173,11 @@ impl<'a> Sampler<'a> {
     }
 }
 
+/// A search that is given bare values has each for its only output.
+pub fn row(outputs: Option<Arc<[f64]>>, f: f64) -> Arc<[f64]> {
+    outputs.unwrap_or_else(|| Arc::new([f]))
+}
+
 async fn evaluate(
     oracle: &mut Oracle,
     places: &[Vector],
@@ -179,7 +188,7 @@ async fn evaluate(
     let replies = oracle.ask_eagerly(queries).await;
     let sample = |((x, reply), outputs): ((&Vector, &Reply), Option<Arc<[f64]>>)| {
         let Reply::Value(f) = *reply else { return None };
-        Some(Sample { x: x.clone(), f, outputs: outputs? })
+        Some(Sample { x: x.clone(), f, outputs: row(outputs, f) })
     };
     Round {
         samples: places.iter().zip(&replies).zip(oracle.take_outputs()).map(sample).collect(),

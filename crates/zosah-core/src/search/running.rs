@@ -15,7 +15,7 @@ use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
     Method, Reason, Settings, Solution, Survey, Tolerances, Variable,
-    methods::{adaptive, classic, design, least_squares},
+    methods::{adaptive, classic, design, discrete, least_squares},
     problem::validation,
     space::domain::Space,
 };
@@ -128,11 +128,12 @@ impl Search {
     ) -> Result<Self, InvalidInput> {
         goal.check()?;
         validation::check(variables, settings)?;
-        let is_design = design::restarts::is_for(variables, goal);
+        let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
         let space = match is_design {
-            true => design::restarts::space(variables, settings)?,
+            true => design::sizes::space(variables, settings)?,
             false => Space::new(variables)?,
         };
+        let is_discrete = space.discrete().next().is_some();
         let gradient_cost = (space.dimension() + 1).next_multiple_of(settings.width);
         let mailbox = Arc::default();
         let oracle = Oracle::new(space, settings, Arc::clone(&mailbox));
@@ -141,6 +142,12 @@ impl Search {
         let needs_rows =
             Arc::new(AtomicBool::new(is_dense || goal.is_design() || is_design && goal.is_fit()));
         let method: Pin<Box<dyn Future<Output = Solution> + Send>> = match is_design {
+            true if is_discrete => Box::pin(discrete::walk::minimize(
+                oracle,
+                goal.clone(),
+                variables.to_vec(),
+                settings.clone(),
+            )),
             true => Box::pin(design::restarts::minimize(oracle, goal.clone())),
             false => {
                 let fitting = is_dense.then(|| goal.fitting.clone());

@@ -136,6 +136,9 @@ pub enum Reason {
     /// A slope beside the point differs from the Jacobian's `by` this multiple of what noise and
     /// curvature explain.
     Unsmooth { by: f64, limit: f64 },
+    /// None is better of the `neighbours`, of which so many `failed`, nor of the `others` that the models
+    /// ranked best. If the problem `is_mixed`, its continuous variables have passed their own check.
+    Neighbours { neighbours: usize, failed: usize, others: usize, is_mixed: bool },
     /// The outputs times the variables are so many `numbers`.
     TooLarge { numbers: usize, limit: usize },
     /// The start has no value.
@@ -146,7 +149,7 @@ impl Reason {
     /// What this reason means for the point.
     pub fn verdict(&self) -> Verdict {
         match self {
-            Self::Fitted { .. } => Verdict::Converged,
+            Self::Fitted { .. } | Self::Neighbours { .. } => Verdict::Converged,
             Self::NoisyOutputs { .. } => Verdict::Stalled,
             Self::Pinned
             | Self::NewtonStep { .. }
@@ -190,6 +193,7 @@ impl Reason {
             Self::Infeasible { violation, .. } => (violation, 0.0),
             Self::Failures { count } => (count as f64, 0.0),
             Self::Plateau { limit, .. } | Self::Crawl { limit, .. } => (0.0, limit),
+            Self::Neighbours { neighbours, .. } => (0.0, neighbours as f64),
             Self::TooLarge { numbers, limit } => (numbers as f64, limit as f64),
             Self::FailedStart | Self::Unanswered => (1.0, 0.0),
         }
@@ -279,6 +283,25 @@ impl fmt::Display for Reason {
                  and curvature explain. If it is the largest of several numbers, give them all as a \
                  vector, with a limit or with `reduce`"
             ),
+            Self::Neighbours { neighbours, failed, others, is_mixed } => {
+                write!(
+                    f,
+                    "no neighbour is better: all {neighbours} designs that differ by one value of one variable were evaluated"
+                )?;
+                if *failed > 0 {
+                    write!(f, " ({failed} failed)")?;
+                }
+                if *others > 0 {
+                    write!(f, ", and the {others} others that the models ranked best")?;
+                }
+                match is_mixed {
+                    true => write!(
+                        f,
+                        ", each with the continuous variables where the models would have them"
+                    ),
+                    false => Ok(()),
+                }
+            }
             Self::TooLarge { numbers, limit } => write!(
                 f,
                 "the outputs times the variables are {numbers} slopes, and a design may have {limit}"

@@ -128,7 +128,7 @@ impl Space {
         self.map(|i| self.axes[i].inward(coordinates[self.axes[i].index]))
     }
 
-    fn outward(&self, i: usize, z: f64) -> f64 {
+    pub(super) fn outward(&self, i: usize, z: f64) -> f64 {
         let Axis { variable, logarithmic, .. } = &self.axes[i];
         let value = match z {
             z if !z.is_finite() => variable.start,
@@ -200,7 +200,7 @@ impl Space {
 
     /// The distance from `z` to a neighbouring value that the variable's rounding allows.
     fn rounding_step(&self, i: usize, z: f64, least: f64) -> f64 {
-        if self.axes[i].variable.rounding.is_none() {
+        if self.axes[i].variable.rounding.is_none() || self.axes[i].variable.discrete.is_some() {
             return 0.0;
         }
         let here = self.settle_one(i, z);
@@ -246,6 +246,9 @@ impl Space {
         self.axes.iter().enumerate().find_map(|(i, axis)| {
             let value = self.outward(i, x[i]);
             let limit = RUNAWAY * axis.variable.start.abs().max(axis.variable.scale.unwrap_or(1.0));
+            // Whole numbers end where doubles stop counting in ones.
+            let limit =
+                if axis.variable.discrete.is_some() { limit.min(8.0 * RUNAWAY) } else { limit };
             (value.abs() > limit && self.room(i, x[i], value).is_infinite())
                 .then_some((i, value, limit))
         })

@@ -3,6 +3,7 @@
 pub mod axis;
 pub mod domain;
 pub mod iterate;
+pub mod lattice;
 pub mod offset;
 pub mod scale;
 pub mod scaling;

@@ -3,7 +3,7 @@
 //! It starts from the free minimum and takes in one violated row at a time, so dependent rows do no
 //! harm. A row may have a price, which caps its multiplier: that is an ℓ₁ penalty without a slack.
 
-use crate::{Matrix, Vector};
+use crate::{Matrix, Vector, dense};
 
 /// A row of length 1 may be missed by this much.
 const FEASIBILITY: f64 = 1e-11;
@@ -21,7 +21,9 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn hard(lower: f64, upper: f64) -> Self {
+    pub const OPEN: Self = Self::hard(f64::NEG_INFINITY, f64::INFINITY);
+
+    pub const fn hard(lower: f64, upper: f64) -> Self {
         Self { lower, upper, price: f64::INFINITY }
     }
 }
@@ -84,11 +86,37 @@ impl Qp<'_> {
         None
     }
 
+    /// The objective at a minimum, with the prices that it pays.
+    pub fn value(&self, minimum: &Minimum) -> f64 {
+        let values = self.values(&minimum.x);
+        let paid = self.ranges.iter().zip(values).filter(|(range, _)| range.price.is_finite());
+        let paid = paid.map(|(range, value)| {
+            range.price * (value - range.upper).max(range.lower - value).max(0.0)
+        });
+        self.gradient.dot(&minimum.x) + self.quadratic_part(minimum) + paid.sum::<f64>()
+    }
+
+    /// ½xᵀBx at a minimum, where Bx balances the gradient and the rows.
+    pub fn quadratic_part(&self, minimum: &Minimum) -> f64 {
+        let pushed: f64 = self
+            .values(&minimum.x)
+            .iter()
+            .zip(&minimum.multipliers)
+            .map(|(value, push)| value * push)
+            .sum();
+        -(self.gradient.dot(&minimum.x) + pushed) / 2.0
+    }
+
+    /// The variables, and then each row.
+    fn values(&self, x: &Vector) -> Vec<f64> {
+        x.iter().chain(&self.normals.tr_mul(x)).copied().collect()
+    }
+
     fn normal(&self, index: usize) -> Vector {
         let n = self.gradient.len();
         match index.checked_sub(n) {
             Some(row) => self.normals.column(row).into(),
-            None => Vector::from_fn(n, |i, _| f64::from(u8::from(i == index))),
+            None => dense::unit_vector(n, index),
         }
     }
 
@@ -98,7 +126,7 @@ impl Qp<'_> {
         multipliers: &Vector,
         active: &[Entering],
     ) -> Option<Entering> {
-        let mut values: Vec<f64> = x.iter().chain(&self.normals.tr_mul(x)).copied().collect();
+        let mut values = self.values(x);
         active.iter().for_each(|row| values[row.index] = f64::NAN);
         let (mut worst, mut found) = (FEASIBILITY, None);
         for (index, (&Range { lower, upper, price }, value)) in
@@ -274,7 +302,7 @@ mod tests {
 
     #[test]
     fn contradicting_rows_have_no_solution() {
-        let open = Range::hard(f64::NEG_INFINITY, f64::INFINITY);
+        let open = Range::OPEN;
         let ranges = [open, open, Range { lower: 3.0, ..open }, Range { upper: 2.0, ..open }];
         let (root, gradient, normals) =
             (Matrix::identity(2, 2), Vector::zeros(2), Matrix::repeat(2, 2, 1.0));

@@ -1,10 +1,15 @@
 //! The curvature that an output's slopes imply, if it is of a kind that engineering is full of.
 //!
 //! With φ(d) = (e^βd − 1)/β for a logarithm and d otherwise, t = Σ Gⱼφ(dⱼ) is exact for a sum of equal
-//! powers: a mass has β = 1 and a deflection −1. And t + αt²/2 + … follows a product of powers. Two
+//! powers: a mass has β = 1 and a deflection −1. And (e^αt − 1)/α is exact for a product of powers. Two
 //! numbers for each output are soon learnt, where a Hessian has n²/2.
 
-use crate::{Matrix, Vector};
+use nalgebra::{Matrix2, Vector2};
+
+use crate::{Matrix, Vector, tuning};
+
+/// The largest exponent that is followed.
+const MOST_EXPONENT: f64 = 8.0;
 
 #[derive(Clone)]
 pub struct PowerLaws {
@@ -39,19 +44,8 @@ impl PowerLaws {
             t += jacobian[(i, j)] * change;
             jacobian[(i, j)] * slope
         });
-        let is_exponential = 1.0_f64 == 2.0
-            || 1.0_f64 == 1.0
-                && (0..d.len()).all(|j| self.is_logarithm[j] || jacobian[(i, j)] == 0.0);
-        if is_exponential {
-            let (change, slope) = exponential(growth, t);
-            return Expansion { change, slope, bend: growth * slope, partials };
-        }
-        Expansion {
-            change: t + growth * t * t / 2.0,
-            slope: 1.0 + growth * t,
-            bend: growth,
-            partials,
-        }
+        let (change, slope) = exponential(growth, t);
+        Expansion { change, slope, bend: growth * slope, partials }
     }
 
     /// The entry (j, k) of every output's Hessian at the centre.
@@ -64,30 +58,47 @@ impl PowerLaws {
         entry
     }
 
-    /// Fits α and β to the `evidence`, and to what they were before.
-    pub fn fit(&mut self, evidence: &Evidence, spans: &Vector) {
-        for (i, sums) in evidence.0.iter().enumerate().filter(|&(i, _)| spans[i] > 0.0) {
-            // In units of the span, both are of the order of 1.
+    /// Before anything else is known, β is the output's degree by Euler's theorem, ΣGⱼ/v, up to ±1.
+    pub fn presume(&mut self, values: &Vector, jacobian: &Matrix) {
+        let logarithms = Vector::from_iterator(
+            self.is_logarithm.len(),
+            self.is_logarithm.iter().map(|&is| f64::from(u8::from(is))),
+        );
+        let degrees = (jacobian * logarithms).component_div(values);
+        self.powers = degrees.map(|degree| {
+            if degree.abs() < tuning::DESIGN_MOST_POWER { degree.clamp(-1.0, 1.0) } else { 0.0 }
+        });
+    }
+
+    /// The laws that fit the `evidence`, and these ones where it is silent. A law that explains only a
+    /// part of it shrinks to that part.
+    pub fn fitted(&self, evidence: &Evidence, jacobian: &Matrix, spans: &Vector) -> Self {
+        let (mut laws, most) = (self.clone(), tuning::DESIGN_MOST_POWER);
+        for (i, &(mut sums)) in evidence.0.iter().enumerate().filter(|&(i, _)| spans[i] > 0.0) {
+            // With a linear variable, α would make up couplings that the output does not have.
+            if (0..jacobian.ncols()).any(|j| !self.is_logarithm[j] && jacobian[(i, j)] != 0.0) {
+                (sums.aa, sums.ab, sums.ay, laws.growths[i]) = (0.0, 0.0, 0.0, 0.0);
+            }
+            // In units of the span, α is of the order of 1 too.
             let span = spans[i];
-            let ridge =
-                0.01_f64 * (sums.aa / span.powi(2) + sums.bb) + sums.noise + 1e-6 * span * span;
-            let (aa, ab, bb) = (sums.aa / (span * span) + ridge, sums.ab / span, sums.bb + ridge);
-            let (ay, by) =
-                (sums.ay / span + ridge * self.growths[i] * span, sums.by + ridge * self.powers[i]);
-            let determinant = aa * bb - ab * ab;
-            let (growth, power) =
-                ((bb * ay - ab * by) / determinant / span, (aa * by - ab * ay) / determinant);
-            let explained = 2.0 * (growth * sums.ay + power * sums.by)
-                - growth * growth * sums.aa
-                - 2.0 * growth * power * sums.ab
-                - power * power * sums.bb;
-            let trust =
-                ((explained + sums.noise) / (sums.yy + sums.noise)).clamp(0.0, 1.0).powf(1.0_f64);
-            if (growth * power * trust).is_finite() {
-                self.growths[i] = (trust * growth * span).clamp(-5.0_f64, 5.0_f64) / span;
-                self.powers[i] = (trust * power).clamp(-4.0_f64, 4.0_f64);
+            let (aa, ab, ay) = (sums.aa / (span * span), sums.ab / span, sums.ay / span);
+            let ridge = tuning::DESIGN_LAW_RIDGE * (aa + sums.bb) + sums.noise + 1e-6 * span * span;
+            let normal = Matrix2::new(aa, ab, ab, sums.bb);
+            let (pull, old) =
+                (Vector2::new(ay, sums.by), Vector2::new(laws.growths[i] * span, laws.powers[i]));
+            let Some(law) =
+                (normal + Matrix2::identity() * ridge).lu().solve(&(pull + old * ridge))
+            else {
+                continue;
+            };
+            let explained = law.dot(&(2.0 * pull - normal * law));
+            let law = law * ((explained + sums.noise) / (sums.yy + sums.noise)).clamp(0.0, 1.0);
+            if law.iter().all(|number| number.is_finite()) {
+                (laws.growths[i], laws.powers[i]) =
+                    (law[0].clamp(-most, most) / span, law[1].clamp(-most, most));
             }
         }
+        laws
     }
 }
 
@@ -96,7 +107,7 @@ fn exponential(rate: f64, t: f64) -> (f64, f64) {
     if rate == 0.0 {
         return (t, 1.0);
     }
-    let within = (rate * t).clamp(-8.0_f64, 8.0_f64);
+    let within = (rate * t).clamp(-MOST_EXPONENT, MOST_EXPONENT);
     let rise = within.exp_m1();
     ((rise + (1.0 + rise) * (rate * t - within)) / rate, 1.0 + rise)
 }

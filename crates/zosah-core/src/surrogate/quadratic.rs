@@ -4,7 +4,7 @@
 //! limit too. What the Hᵢ lack of the Lagrangian's curvature is one more matrix, the remainder.
 
 use super::power_law::PowerLaws;
-use crate::{Matrix, Vector, tuning};
+use crate::{Matrix, Vector, dense, tuning};
 
 #[derive(Clone)]
 pub struct Quadratic {
@@ -12,6 +12,7 @@ pub struct Quadratic {
     pub x: Vector,
     pub values: Vector,
     pub jacobian: Matrix,
+    /// The curvature that the slopes imply. `second` holds the rest.
     pub laws: PowerLaws,
     /// The entries (j, k) of the Hᵢ that are kept: the diagonal, and then every plane if there is room.
     pub entries: Vec<(usize, usize)>,
@@ -100,8 +101,23 @@ impl Quadratic {
             .zip_map(noise, |miss, noise| miss - miss.clamp(-2.0 * noise, 2.0 * noise));
         if miss.iter().chain(&u).all(|number| number.is_finite()) {
             self.remainder.ger(-2.0 * self.extra(d), &u, &u, 1.0);
-            self.bends.push((u, 2.0 * miss));
+            self.add_bend(u, 2.0 * miss);
         }
+    }
+
+    /// Adds amountsᵢ(u·d)²/2 to each output, until the model is unbent.
+    pub fn add_bend(&mut self, u: Vector, amounts: Vector) {
+        self.bends.push((u, amounts));
+    }
+
+    /// Makes each output linear.
+    pub fn flatten(&mut self) {
+        self.second.fill(0.0);
+        self.laws = PowerLaws::linear(self.values.len(), self.laws.is_logarithm.clone());
+    }
+
+    pub fn has_planes(&self) -> bool {
+        self.entries.len() == self.x.len() * (self.x.len() + 1) / 2
     }
 
     pub fn unbend(&mut self) {
@@ -115,7 +131,7 @@ impl Quadratic {
 
     /// ‖Gᵢ·sizes‖ for each output: how far the variables' sizes move it.
     pub fn spans(&self, sizes: &Vector) -> Vector {
-        row_lengths(&scaled(&self.jacobian, sizes))
+        dense::row_norms(&dense::scaled(&self.jacobian, sizes))
     }
 }
 
@@ -123,20 +139,4 @@ impl Quadratic {
 pub fn entries(n: usize, outputs: usize) -> Vec<(usize, usize)> {
     let gaps = if outputs * n * (n + 1) / 2 <= tuning::DESIGN_KEPT_NUMBERS { n } else { 1 };
     (0..gaps).flat_map(|gap| (0..n - gap).map(move |j| (j, j + gap))).collect()
-}
-
-/// The matrix with each column multiplied by its size.
-pub fn scaled(matrix: &Matrix, sizes: &Vector) -> Matrix {
-    Matrix::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)] * sizes[j])
-}
-
-/// A Hessian in the coordinates in which each variable has the size 1.
-pub fn scaled_twice(hessian: &Matrix, sizes: &Vector) -> Matrix {
-    Matrix::from_fn(sizes.len(), sizes.len(), |i, j| hessian[(i, j)] * sizes[i] * sizes[j])
-}
-
-pub fn row_lengths(matrix: &Matrix) -> Vector {
-    let mut squares = Vector::zeros(matrix.nrows());
-    matrix.column_iter().for_each(|column| squares.zip_apply(&column, |sum, x| *sum += x * x));
-    squares.map(f64::sqrt)
 }

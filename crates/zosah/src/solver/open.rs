@@ -3,7 +3,7 @@
 use std::mem;
 
 use zosah_cache::{Evaluation, Given, Journal, Record};
-use zosah_core::{Point, Variable};
+use zosah_core::{Cause, Point, Variable};
 
 use super::{
     ask_tell::{Preamble, Solver},
@@ -152,7 +152,7 @@ struct Replayed {
 
 /// Opens the journal, if there is one.
 fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Replayed), Error> {
-    let (mut replayed, mut mismatch) = (Replayed::default(), None);
+    let (mut replayed, mut mismatch, mut unreadable) = (Replayed::default(), None, None);
     let Some(path) = &options.journal else { return Ok((None, replayed)) };
     let header = engine.problem.header(options.fingerprint.clone());
     let journal = Journal::open(path, &header, |mut record| {
@@ -174,6 +174,15 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
         if let Some((value, true)) = simulated(&record) {
             replayed.is_rescored = journalled != Some(value);
         }
+        if let (Some(Some(_)), Record::Evaluation(Evaluation { outcome, .. })) =
+            (journalled, &record)
+        {
+            unreadable = outcome
+                .failure()
+                .filter(|failure| failure.cause == Cause::Unreadable)
+                .cloned()
+                .or(unreadable.take());
+        }
         // A search that cannot be launched here is one more that the journal departs from.
         let _ = engine.apply_scored(&record, residuals);
         engine.iterations.clear();
@@ -183,7 +192,12 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
             replayed.earlier_start = Some(Point::new(run.start));
         }
     })?;
-    if let Some(mismatch) = mismatch {
+    // No point is left for a check of the objective.
+    let unscored =
+        unreadable.filter(|_| engine.counters().evaluations == engine.counters().failures);
+    let unscored =
+        unscored.map(|failure| format!("no evaluation that this run can score: {failure}"));
+    if let Some(mismatch) = mismatch.map(String::from).or(unscored) {
         let message =
             format!("the journal {} holds {mismatch}. Choose another journal", path.display());
         return Err(Error::new(ErrorKind::OtherObjective, message));

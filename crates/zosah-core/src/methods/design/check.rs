@@ -3,15 +3,14 @@
 
 use super::{
     descent::plan_step,
+    poll::{Poll, blocked_rise},
     reduced::Frame,
     smoothness::{Rays, measure_noise},
     state::State,
     study::Study,
+    walls,
 };
-use crate::{
-    Matrix, Reason, Vector, dense, probing::sampler::Sample, problem::program::Kind,
-    step::sqp::Forces, surrogate::quadratic::scaled, tuning,
-};
+use crate::{Reason, dense, probing::sampler::Sample, tuning};
 
 pub enum Finding {
     /// The centre, or the `last` step from it, is a minimum with this `merit`.
@@ -35,26 +34,29 @@ pub enum Finding {
 /// `has_escaped` says that an escape along a flat direction has just led back here.
 pub async fn check_minimum(study: &mut Study<'_>, state: &mut State, has_escaped: bool) -> Finding {
     state.radius = state.radius.max(tuning::DESIGN_CHECK_RADIUS);
-    plan_step(study, state);
-    let finding = inspect(study, state, has_escaped).await;
-    let failures = Reason::Failures { count: study.sampler.oracle.failures };
-    let finding = finding.unwrap_or(Finding::Doubt(failures));
+    plan_step(state);
+    let finding = if walls::is_at_wall(study, state) {
+        None
+    } else {
+        inspect(study, state, has_escaped).await
+    };
+    let finding = finding
+        .unwrap_or(Finding::Doubt(Reason::Failures { count: study.sampler.oracle.failures }));
     let summary = match &finding {
         Finding::Minimum { reason, .. } | Finding::Doubt(reason) => reason.to_string(),
         Finding::Lower(_) => "a step still gains".into(),
         Finding::Escape { .. } => "a direction along the limits leads lower".into(),
         Finding::OtherNoise => "the noise is other than the digits showed".into(),
     };
-    let gradient = state.model.jacobian.tr_mul(&state.weights());
-    study.sampler.oracle.summarise_check(&state.centre.iterate(), &gradient, summary);
+    study.sampler.oracle.summarise_check(&state.centre.iterate(), &state.gradient(), summary);
     finding
 }
 
 /// `None` if failed points are in the way.
 async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) -> Option<Finding> {
     let (rays, frame) = (Rays::new(study, state), Frame::new(study, state)?);
-    study.sampler.send_ahead(&frame.first_places(state));
-    study.at(&rays.places(state)).await;
+    // One batch for both. They then find their points in the engine's memo.
+    study.at(&[rays.places(state), frame.first_places(state)].concat()).await;
     let symptoms = rays.measure(study, state).await?;
     // Noise that was measured elsewhere may be too large for this place.
     let is_suspect =
@@ -69,149 +71,109 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
 
     let reduced = frame.measure(study, state).await?;
     let (curvatures, vectors) = dense::eigen(reduced.hessian)?;
-    let blur =
-        (5.0 * state.sigma() * (curvatures.len() as f64).sqrt()).max(1e-3 * curvatures.amax());
-    let upward = curvatures.map(|curvature| curvature.abs().max(state.sigma()));
-    frame.refine(
-        study,
-        state,
-        &reduced.slopes,
-        &(scaled(&vectors, &upward) * vectors.transpose()),
-    )?;
-    let step = state.step(study, state.radius);
+    let sigma = state.sigma();
+    let blur = (5.0 * sigma * (curvatures.len() as f64).sqrt())
+        .max(tuning::DESIGN_FLAT * curvatures.amax());
+    let upward =
+        dense::from_spectrum(&curvatures.map(|curvature| curvature.abs().max(sigma)), &vectors);
+    frame.refine(state, &reduced.slopes, &upward)?;
+    let step = state.step(state.radius);
     state.set_penalties(&step.prices);
     let d = state.lowest_on(&step.path);
-    let (here, predicted) = (state.merit(&state.model.values), state.predicted_merit(&d));
-    let (gain, share, resolution) = (here - predicted, state.share(&d), state.resolution());
-
     let doubtful = curvatures.iter().take_while(|&&curvature| curvature <= blur).count();
-    let directions = poll_directions(study, &(&frame.offsets * vectors.columns(0, doubtful)));
-    let rungs: Vec<Vector> =
-        (directions.iter().map(|direction| direction / state.share(direction)))
-            .flat_map(|unit| {
-                [1.0, -1.0]
-                    .into_iter()
-                    .flat_map(|side| tuning::DESIGN_RUNGS.map(|t| side * t))
-                    .map(move |t| &unit * t)
-            })
-            .map(|offset| &state.model.x + offset)
-            .collect();
-    study.sampler.send_ahead(&rungs);
-    let mut last = study.at(&[&state.model.x + &d]).await.remove(0);
-    if last.is_none() {
-        last = study.at(&[&state.model.x + &d * 0.99]).await.remove(0);
-    }
-    let gained = here - state.merit(&last.as_ref()?.vector());
+    let poll = Poll::new(study, state, &(&frame.offsets * vectors), doubtful);
 
-    let margin = study.sampler.oracle.margin(here);
-    let slack = resolution + 3.0 * tuning::DESIGN_MARGIN * state.force();
-    let miss = ((gained - gain).abs() - slack).max(0.0) / gain.abs();
-    let is_inside = share < 0.9 * state.radius;
-    let reason = match study.sampler.oracle.tolerance.sqrt() {
-        _ if gain <= resolution && gained <= 2.0 * slack => {
-            Reason::SmallGain { gain: gain.max(0.0), limit: resolution }
+    // The poll waits for the step's verdict, unless they fit into one round.
+    let riders =
+        if poll.places.len() < study.sampler.oracle.width.0 { &poll.places[..] } else { &[] };
+    let mut last = study.at(&[&[&state.model.x + &d], riders].concat()).await.remove(0);
+    for shorter in [0.99, 0.5, 0.0] {
+        if last.is_none() {
+            last = study.at(&[&state.model.x + &d * shorter]).await.remove(0);
         }
-        limit if share <= limit * limit => Reason::SmallStep { share, limit: limit * limit },
-        limit if share <= limit && miss <= 0.3_f64 => {
-            Reason::NewtonStep { share, miss, limit: 0.3_f64 }
+    }
+    let (last, here, merit) = (last?, state.merit_here(), state.predicted_merit(&d));
+    let newton =
+        Newton { share: state.share(&d), gain: here - merit, gained: here - state.merit(&last) };
+    let reason = match newton.verdict(study, state) {
+        Ok(reason) => reason,
+        Err(doubt) if newton.gained <= state.resolution() => return Some(Finding::Doubt(doubt)),
+        Err(_) => {
+            let subproblem = state.subproblem();
+            let hessian = subproblem.hessian(&subproblem.at_centre(&state.forces), &state.forces);
+            state.secants.restart_from(dense::scaled_twice(&hessian, &state.sizes.map(f64::recip)));
+            return Some(Finding::Lower(last));
         }
-        _ if is_inside && gain.max(gained) <= margin / 2.0 && miss <= 0.5 => {
-            Reason::Good { left: gain, limit: margin }
-        }
-        _ if gained > resolution => return last.map(Finding::Lower),
-        // What a step of the whole way does not deliver, the noise has promised.
-        _ if gain <= 3.0 * resolution => {
-            Reason::SmallGain { gain: gained.max(0.0), limit: resolution }
-        }
-        _ => return Some(Finding::Doubt(Reason::UnkeptPrediction { gain, limit: resolution })),
     };
 
-    let samples = study.at(&rungs).await;
-    let significant = (2.0 * slack + 2.0 * gain.abs()).max(margin / 2.0);
-    let fall = |sample: &Sample| -blocked_rise(state, &frame.firm, &sample.vector());
-    let lowest = samples.iter().flatten().max_by(|a, b| fall(a).total_cmp(&fall(b)));
+    let samples = study.at(&poll.places).await;
+    let limit =
+        (2.0 * (slack(state) + newton.gain.abs())).max(study.sampler.oracle.margin(here) / 2.0);
+    let falls = samples
+        .iter()
+        .flatten()
+        .map(|sample| (-blocked_rise(state, &frame.firm, &sample.vector()), sample));
     let is_downward = curvatures.iter().any(|&curvature| curvature < -blur);
-    if let Some(sample) =
-        lowest.filter(|sample| fall(sample) > significant && (is_downward || !has_escaped))
+    if let Some((gain, sample)) = falls
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|&(gain, _)| gain > limit && (is_downward || !has_escaped))
     {
-        let downward = is_downward
-            .then(|| Reason::UnkeptPrediction { gain: fall(sample), limit: significant });
+        let downward = is_downward.then_some(Reason::UnkeptPrediction { gain, limit });
         return Some(Finding::Escape { sample: sample.clone(), downward });
     }
-    let count = 2 * tuning::DESIGN_RUNGS.len();
-    for (direction, (places, samples)) in
-        directions.iter().zip(rungs.chunks(count).zip(samples.chunks(count)))
+    if let Some(lead) = poll
+        .plateau(study, state, &frame.firm, &samples)
+        .filter(|_| !matches!(reason, Reason::Good { .. }))
     {
-        let lead = direction.component_div(&state.sizes).iamax();
-        if is_plateau(study, state, &frame.firm, lead, places, samples)
-            && !matches!(reason, Reason::Good { .. })
-        {
-            return Some(Finding::Doubt(Reason::Plateau {
-                along: study.space().identify(lead).1,
-                limit: resolution,
-            }));
-        }
+        return Some(Finding::Doubt(Reason::Plateau {
+            along: study.space().identify(lead).1,
+            limit: state.resolution(),
+        }));
     }
     state.forces = step.forces;
-    Some(Finding::Minimum { reason, merit: predicted, last })
+    Some(Finding::Minimum { reason, merit, last: Some(last) })
 }
 
-/// The first of the `doubtful` directions, and random mixtures of them all if they are many.
-fn poll_directions(study: &mut Study, doubtful: &Matrix) -> Vec<Vector> {
-    let (count, most) = (doubtful.ncols(), tuning::DESIGN_POLLS);
-    let direction = |a: usize| match count > most && a >= most / 2 {
-        true => doubtful * study.sampler.oracle.random_vector(count),
-        false => doubtful.column(a).into(),
-    };
-    // A valley that is flat in each direction may still fall between them, as xyz does.
-    let mut directions: Vec<Vector> = (0..count.min(most)).map(direction).collect();
-    if (2..=most).contains(&count) {
-        directions.push(doubtful * study.sampler.oracle.random_vector(count).abs().add_scalar(0.5));
+/// The last step: its length as a share of the sizes, and what it was to gain and has gained.
+struct Newton {
+    share: f64,
+    gain: f64,
+    gained: f64,
+}
+
+impl Newton {
+    /// Why it shows a minimum, or else why not.
+    fn verdict(&self, study: &Study, state: &State) -> Result<Reason, Reason> {
+        let Self { share, gain, gained } = *self;
+        let (resolution, tolerance) = (state.resolution(), study.sampler.oracle.tolerance);
+        let margin = study.sampler.oracle.margin(state.merit_here());
+        let miss = ((gained - gain).abs() - slack(state)).max(0.0) / gain.abs();
+        let is_inside = share < 0.9 * state.radius;
+        Ok(match tuning::DESIGN_NEWTON_MISS {
+            _ if gain <= resolution && gained <= 2.0 * slack(state) => {
+                Reason::SmallGain { gain: gain.max(0.0), limit: resolution }
+            }
+            _ if share <= tolerance => Reason::SmallStep { share, limit: tolerance },
+            // Newton's method squares the error.
+            limit if share * share <= tolerance && miss <= limit => {
+                Reason::NewtonStep { share, miss, limit }
+            }
+            limit if is_inside && gain.max(gained) <= margin / 2.0 && miss <= limit => {
+                Reason::Good { left: gain, limit: margin }
+            }
+            // Noise makes up a small promise as easily as it hides one.
+            _ if gain <= 3.0 * resolution && gained <= resolution => {
+                Reason::SmallGain { gain: gained.max(0.0), limit: resolution }
+            }
+            _ => return Err(Reason::UnkeptPrediction { gain, limit: resolution }),
+        })
     }
-    directions
 }
 
-/// The Lagrangian's rise, with what the rows that are not `firm` add to the merit.
-fn blocked_rise(state: &State, firm: &Forces, outputs: &Vector) -> f64 {
-    let blocking = |outputs: &Vector| {
-        let rows = || state.program.rows.iter().zip(&firm.multipliers).enumerate();
-        let pieces = rows().filter(|(_, (row, _))| row.kind == Kind::Piece);
-        let level: f64 =
-            pieces.map(|(_, (row, multiplier))| multiplier * row.excess(outputs)).sum();
-        let loose = rows().filter(|(k, _)| !firm.active.contains(k));
-        let each = loose.map(|(k, (row, multiplier))| match row.kind {
-            Kind::Limit => state.penalties[k] * row.excess(outputs).max(0.0),
-            Kind::Piece => (row.excess(outputs) - level).max(0.0),
-            Kind::Absolute => row.excess(outputs) - multiplier * row.value(outputs),
-        });
-        each.sum::<f64>()
-    };
-    state.rise(outputs) + blocking(outputs) - blocking(&state.model.values)
-}
-
-/// Whether f has levelled out along the variable `lead`, so that the minimum may lie at infinity.
-fn is_plateau(
-    study: &Study,
-    state: &State,
-    firm: &Forces,
-    lead: usize,
-    places: &[Vector],
-    samples: &[Option<Sample>],
-) -> bool {
-    let level = 2.0 * state.resolution();
-    let side = |side: usize| {
-        let range = side * places.len() / 2..(side + 1) * places.len() / 2;
-        let (place, far) = (&places[range.end - 1], samples[range.end - 1].as_ref());
-        let outputs = || samples[range.clone()].iter().flatten().map(Sample::vector);
-        let is_open = far.is_some()
-            && study
-                .space()
-                .room(lead, place[lead], place[lead] - state.model.x[lead])
-                .is_infinite();
-        let is_level = outputs().all(|outputs| blocked_rise(state, firm, &outputs).abs() <= level);
-        (is_open && is_level, outputs().any(|outputs| state.rise(&outputs) > level))
-    };
-    let ((level_ahead, rises_ahead), (level_behind, rises_behind)) = (side(0), side(1));
-    let has_faded = study.had_effect[lead] && state.model.jacobian.column(lead).amax() == 0.0;
-    level_ahead && (rises_behind || has_faded) || level_behind && (rises_ahead || has_faded)
+/// The change of the merit that is lost in the noise, and in the margins inside the limits.
+fn slack(state: &State) -> f64 {
+    let pulls = state.program.limits().map(|(k, _)| state.forces.multipliers[k].abs());
+    let margins =
+        if pulls.sum::<f64>() > 0.0 { 3.0 * tuning::DESIGN_MARGIN * state.force() } else { 0.0 };
+    state.resolution() + margins
 }

@@ -1,15 +1,23 @@
-//! Designs: limits on outputs, objectives with kinks, and discrete variables. Each step goes to the
-//! solution of a program on quadratic models of all outputs.
+//! Designs: limits on outputs, and objectives with kinks. Each step goes to the solution of a program
+//! on quadratic models of all outputs.
 
 mod check;
-mod descent;
+mod curvature;
+pub mod descent;
 mod differences;
-mod opening;
+mod landing;
+pub mod opening;
+mod poll;
 mod reduced;
 pub mod restarts;
-mod restoration;
+pub mod restoration;
 mod secant;
+pub mod sizes;
 mod smoothness;
-mod state;
+pub mod state;
 mod stencil;
-mod study;
+pub mod study;
+mod tangent;
+mod trials;
+mod uncertainty;
+mod walls;

@@ -1,13 +1,12 @@
-//! The first Jacobian of a descent, for which nothing is known of the curvature.
+//! Jacobians that come with no step: the first of a run or of a restart, and one at other spacings.
 
-use super::{
-    state::State,
-    stencil::{Need, Stencil},
-    study::{Study, sizes_at, typical_sizes},
-};
+use super::{sizes, state::State, stencil::Stencil, study::Study};
 use crate::{
-    Goal, MAX_JACOBIAN, Reason, probing::sampler::Sampler, search::oracle::Oracle,
-    surrogate::quadratic::entries, tuning,
+    Goal, MAX_JACOBIAN, Need, Reason,
+    probing::sampler::{Sample, Sampler},
+    search::oracle::Oracle,
+    surrogate::quadratic::entries,
+    tuning,
 };
 
 /// Evaluates the start, together with as many of its probes as the first round holds.
@@ -16,14 +15,16 @@ pub async fn open<'a>(
     goal: &'a Goal,
 ) -> Result<(Study<'a>, State), Reason> {
     let (start, width) = (oracle.space.start(), oracle.width);
-    let (n, sizes) = (start.len(), sizes_at(&oracle.space, &typical_sizes(&oracle.space), &start));
+    let (n, sizes) =
+        (start.len(), sizes::at(&oracle.space, &sizes::typical(&oracle.space), &start));
     let plan = |oracle: &Oracle, entries: &[_]| {
         Stencil::opening(&oracle.space, &start, &sizes, entries, width.spare_slots(n + 1))
     };
     let places = plan(oracle, &entries(n, 1)).places;
-    let mut sampler = Sampler::open(oracle, &places[..places.len().min(width.0 - 1)])
-        .await
-        .ok_or(Reason::FailedStart)?;
+    let need_of = |k: usize| if k < n { Need::Wanted } else { Need::Spare };
+    let sampler =
+        Sampler::open_eagerly(oracle, &places[..places.len().min(width.0 - 1)], need_of).await;
+    let mut sampler = sampler.ok_or(Reason::FailedStart)?;
     let first =
         sampler.at(std::slice::from_ref(&start)).await.remove(0).ok_or(Reason::FailedStart)?;
     let numbers = first.outputs.len() * n;
@@ -32,7 +33,10 @@ pub async fn open<'a>(
     }
 
     let mut study = Study::new(sampler, first.clone(), goal);
-    let mut state = State::new(&study, study.program.clone(), first.clone(), 1.0_f64);
+    let is_discrete = study.space().discrete().count() > 0;
+    study.archive = is_discrete.then(|| vec![first.clone()]);
+    let radius = tuning::DESIGN_FIRST_RADII[usize::from(width.0 > n * (n + 3) / 2)];
+    let mut state = State::new(&study, study.program.clone(), first.clone(), radius);
     let stencil = plan(study.sampler.oracle, &state.model.entries);
     stencil.complete(&mut study, &mut state, first.clone(), Vec::new()).await;
     // The engine remembers every point, and these rows may be long.
@@ -41,7 +45,7 @@ pub async fn open<'a>(
         if !raise_tiny_sizes(&mut study, &state) {
             break;
         }
-        state = State::new(&study, study.program.clone(), first.clone(), state.radius);
+        state = State::new(&study, study.program.clone(), first.clone(), radius);
         survey(&mut study, &mut state).await;
     }
     Ok((study, state))
@@ -55,18 +59,12 @@ pub async fn survey(study: &mut Study<'_>, state: &mut State) -> bool {
     stencil.complete(study, state, state.centre.clone(), Vec::new()).await
 }
 
-/// Measures it anew at `centre`, at the spacings that suit what the state knows.
-pub async fn resurvey(
-    study: &mut Study<'_>,
-    state: &mut State,
-    centre: crate::probing::sampler::Sample,
-) -> bool {
-    let room = study.sampler.oracle.width.spare_slots(state.sizes.len());
-    let need =
-        Need { pace: state.share(&(&centre.x - &state.model.x)), is_central: state.is_coarse() };
-    Stencil::plan(study, state, &centre.x, room, need)
-        .complete(study, state, centre, Vec::new())
-        .await
+/// Measures it at `centre`, at the spacings that suit what the state knows, and at least so many
+/// `entries` of the Hessians with it.
+pub async fn resurvey(study: &mut Study<'_>, state: &mut State, centre: Sample, entries: usize) {
+    let room = entries + study.sampler.oracle.width.spare_slots(state.sizes.len() + entries);
+    let stencil = Stencil::plan(study, state, &centre.x, room, entries > 0 || state.is_coarse());
+    stencil.complete(study, state, centre, Vec::new()).await;
 }
 
 /// A tiny start to which no output responds is a zero in disguise. Tells whether there was one.
@@ -77,12 +75,12 @@ fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
         let space = study.sampler.space();
         let ceiling = (space.upper[j] - space.lower[j]).min(1.0);
         let is_guess = space.axis(j).variable.scale.is_none() && !space.axis(j).logarithmic;
-        let is_faint = (0..spans.len()).all(|i| {
-            (model.jacobian[(i, j)] * state.sizes[j]).abs() <= tuning::FAINT_RESPONSE * spans[i]
-        });
-        if is_guess && is_faint && study.typical[j] < 0.01 * ceiling {
+        let response = (0..spans.len())
+            .map(|i| (model.jacobian[(i, j)] * state.sizes[j]).abs() / spans[i])
+            .fold(0.0, f64::max);
+        if is_guess && response < tuning::DESIGN_FAINT && study.typical[j] < 0.01 * ceiling {
             (study.typical[j], raised) =
-                ((study.typical[j] / tuning::FAINT_RESPONSE).min(ceiling), true);
+                ((study.typical[j] * (0.1 / response).min(1e4)).min(ceiling), true);
         }
     }
     raised

@@ -1,16 +1,13 @@
 //! The reduced Hessian: the Lagrangian's curvature along the directions that the active limits leave free.
 
-use super::{state::State, study::Study};
+use super::{secant::imposed, smoothness::outputs_along, state::State, study::Study};
 use crate::{
-    Matrix, Vector, dense,
+    Matrix, Vector,
+    dense::{self, scaled, scaled_twice},
     problem::program::Kind,
-    step::sqp::Forces,
-    surrogate::quadratic::{scaled, scaled_twice},
+    step::subproblem::{Forces, principal_directions},
     tuning,
 };
-
-/// The multiples of a probe that are tried in turn, until one has a value.
-const RETRIES: [f64; 4] = [1.0, 0.93, 0.71, 0.2];
 
 /// Offsets that span the free directions.
 pub struct Frame {
@@ -31,8 +28,8 @@ pub struct Reduced {
 impl Frame {
     pub fn new(study: &Study, state: &State) -> Option<Self> {
         let (space, x, sizes, n) = (study.space(), &state.model.x, &state.sizes, state.sizes.len());
-        let subproblem = state.subproblem(study);
-        let linear = subproblem.linearise(&Vector::zeros(n), &state.forces, None);
+        let subproblem = state.subproblem();
+        let linear = subproblem.at_centre(&state.forces);
         let (weights, sigma, force) = (state.weights(), state.sigma(), state.force());
         let faint = (1e-7 * force).max(3.0 * weights.abs().dot(&state.errors)).min(0.03 * force);
         let gradient = linear.jacobian.tr_mul(&weights);
@@ -44,7 +41,7 @@ impl Frame {
                 || row.kind == Kind::Absolute
                 || state.forces.multipliers[k].abs() * linear.row_units[k] > faint
         });
-        let near = 2.0 * (sigma / force).sqrt().max(1e-4).min(5e-3);
+        let near = 2.0 * (sigma / force).max(1e-8).sqrt().min(5e-3);
         let (held, loose): (Vec<usize>, Vec<usize>) = (0..n)
             .filter(|&j| {
                 space.margin(j, x[j]) < near * sizes[j].min(space.upper[j] - space.lower[j])
@@ -52,17 +49,15 @@ impl Frame {
             .partition(|&j| gradient[j] * space.roomier_side(j, x[j]) > faint);
         firm.held = held;
         let free_of = |also_held: &[usize]| {
-            let forces = Forces { held: [&firm.held, also_held].concat(), ..firm.clone() };
-            let fixed = subproblem.fixed_directions(&linear, &forces);
-            Matrix::identity(n, n) - &fixed * fixed.transpose()
+            subproblem.tangent_projector(
+                &linear,
+                &Forces { held: [&firm.held, also_held].concat(), ..firm.clone() },
+            )
         };
 
         // Along the model's own principal directions, each can have the spacing that suits it.
         let hessian = subproblem.hessian(&linear, &state.forces);
-        let (shares, vectors) = dense::eigen(free_of(&loose))?;
-        let basis =
-            vectors.columns_range(shares.iter().take_while(|&&share| share < 0.5).count()..);
-        let principal = basis * dense::eigen(basis.transpose() * &hessian * basis)?.1;
+        let principal = principal_directions(&hessian, free_of(&loose))?.1;
         let mut units: Vec<Vector> = principal.column_iter().map(Into::into).collect();
         let two_sided = units.len();
         for &j in &loose {
@@ -74,10 +69,10 @@ impl Frame {
         let grain = space.grain(x).component_div(sizes);
         let mut offsets = Matrix::zeros(n, units.len());
         for (a, unit) in units.iter().enumerate() {
-            let curvature = (&hessian * unit).dot(unit).abs() + 1e-3 * force;
-            let spacing = (15.0_f64 * (sigma / curvature).sqrt())
+            let curvature = (&hessian * unit).dot(unit).abs() + 1e-7 * force;
+            let spacing = (tuning::DESIGN_SPACINGS[1].0 * (sigma / curvature).sqrt())
+                .min(tuning::DESIGN_WIDEST_SPACING)
                 .max(1e-4)
-                .min(0.05)
                 .max(10.0 * grain.dot(&unit.abs()));
             let mut offset =
                 unit.map(|part| if part.abs() < 1e-9 { 0.0 } else { part }).component_mul(sizes)
@@ -92,7 +87,7 @@ impl Frame {
     /// The probes of the first batch, as multiples of the offsets.
     fn first_probes(&self) -> Vec<Vector> {
         let k = self.offsets.ncols();
-        let unit = |a: usize| Vector::from_fn(k, |i, _| f64::from(u8::from(i == a)));
+        let unit = |a: usize| dense::unit_vector(k, a);
         let mut probes: Vec<Vector> = (0..k).map(unit).collect();
         probes.extend((0..k).map(|a| unit(a) * if a < self.two_sided { -1.0 } else { 2.0 }));
         if k <= tuning::DESIGN_WHOLE_HESSIAN {
@@ -154,45 +149,17 @@ impl Frame {
     }
 
     /// Makes the model agree with the measured `slopes`, and with a `hessian`, along the frame.
-    pub fn refine(
-        &self,
-        study: &Study,
-        state: &mut State,
-        slopes: &Matrix,
-        hessian: &Matrix,
-    ) -> Option<()> {
+    pub fn refine(&self, state: &mut State, slopes: &Matrix, hessian: &Matrix) -> Option<()> {
         if self.offsets.is_empty() {
             return Some(());
         }
-        let inverse_sizes = state.sizes.map(f64::recip);
-        let frame = scaled(&self.offsets.transpose(), &inverse_sizes);
-        let duals = (&frame * frame.transpose()).cholesky()?.solve(&frame);
-        let subproblem = state.subproblem(study);
-        let linear = subproblem.linearise(&(&state.sizes * 0.0), &state.forces, None);
-        let miss =
-            hessian - &frame * subproblem.hessian(&linear, &state.forces) * frame.transpose();
-        state.model.remainder += scaled_twice(&(duals.transpose() * miss * &duals), &inverse_sizes);
+        let (subproblem, inverse_sizes) = (state.subproblem(), state.sizes.map(f64::recip));
+        let own = subproblem.hessian(&subproblem.at_centre(&state.forces), &state.forces);
+        let (change, duals) =
+            imposed(&scaled(&self.offsets.transpose(), &inverse_sizes), &own, hessian)?;
+        state.model.remainder += scaled_twice(&change, &inverse_sizes);
         let surprise = slopes - &state.model.jacobian * &self.offsets;
         state.model.jacobian += surprise * scaled(&duals, &inverse_sizes);
         Some(())
     }
-}
-
-/// For each offset from the centre, a multiple of it that has outputs, and those. What the bounds
-/// or the variables' rounding move a probe by is taken out of them.
-pub async fn outputs_along(
-    study: &mut Study<'_>,
-    state: &State,
-    offsets: &[Vector],
-) -> Option<Vec<(f64, Vector)>> {
-    let mut found = vec![None; offsets.len()];
-    for t in RETRIES {
-        let due: Vec<usize> = (0..offsets.len()).filter(|&k| found[k].is_none()).collect();
-        let places: Vec<Vector> = due.iter().map(|&k| &state.model.x + &offsets[k] * t).collect();
-        for ((k, place), sample) in due.into_iter().zip(&places).zip(study.at(&places).await) {
-            found[k] = sample
-                .map(|sample| (t, sample.vector() - &state.model.jacobian * (&sample.x - place)));
-        }
-    }
-    found.into_iter().collect()
 }

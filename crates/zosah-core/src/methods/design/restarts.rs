@@ -3,164 +3,197 @@
 use super::{
     check::{Finding, check_minimum},
     descent::{Ending, descend},
+    landing::land,
     opening::{open, resurvey, survey},
     restoration::{Conflict, restore},
     smoothness::measure_noise,
     state::State,
     study::Study,
+    uncertainty::uncertainty,
 };
 use crate::{
-    Goal, Reason, Solution, Vector, probing::sampler::Sample, search::oracle::Oracle,
+    Goal, Reason, Solution, Verdict, probing::sampler::Sample, search::oracle::Oracle,
     termination::unbounded::unbounded, tuning,
 };
-
-pub fn is_for(variables: &[crate::Variable], goal: &Goal) -> bool {
-    goal.is_design() || variables.iter().any(|v| v.discrete.is_some())
-}
-pub fn space(
-    variables: &[crate::Variable],
-    _s: &crate::Settings,
-) -> Result<crate::space::domain::Space, crate::InvalidInput> {
-    let mut variables = variables.to_vec();
-    for v in &mut variables {
-        if v.lower > 0.0
-            && v.upper >= 3.0_f64 * v.lower
-            && !(v.typical() <= 2.0 * v.lower && v.upper > 1e6 * v.lower && v.lower < 1e-3)
-        {
-            v.logarithmic.get_or_insert(true);
-        }
-    }
-    crate::space::domain::Space::new(&variables)
-}
 
 pub async fn minimize(mut oracle: Oracle, goal: Goal) -> Solution {
     let (mut study, mut state) = match open(&mut oracle, &goal).await {
         Ok(opened) => opened,
         Err(reason) => return oracle.solution(reason),
     };
-    let reason = match state.sizes.len() {
-        0 => Reason::Pinned,
-        _ => solve(&mut study, &mut state).await,
-    };
-    let is_lost = !study.is_feasible(&study.best) && !matches!(reason, Reason::Infeasible { .. });
-    let reason = if is_lost { Conflict::at_best(&study).reason(&study) } else { reason };
-    solution(&study, &state, reason)
+    let reason =
+        if state.sizes.is_empty() { Reason::Pinned } else { solve(&mut study, &mut state).await };
+    if !study.has_feasible_point() {
+        let is_named = matches!(reason, Reason::Infeasible { .. });
+        return study.solution(if is_named {
+            reason
+        } else {
+            Conflict::at_best(&study).reason(&study)
+        });
+    }
+    let mut solution = study.solution(reason);
+    let is_at_best = state.share(&(&study.best.x - &state.model.x)) < tuning::DESIGN_CHECK_RADIUS;
+    if is_at_best && !state.sizes.is_empty() || solution.reason.verdict() == Verdict::Converged {
+        // L = f + Σ λ·output, so a rise of a limit changes f by −λ.
+        solution.multipliers =
+            study.program.limits().map(|(k, _)| -state.forces.multipliers[k]).collect();
+        let is_idle =
+            |&j: &usize| !study.had_effect[j] && state.model.jacobian.column(j).amax() == 0.0;
+        solution.idle_variables =
+            (0..state.sizes.len()).filter(is_idle).map(|j| study.space().identify(j)).collect();
+    }
+    if goal.is_fit() && !state.sizes.is_empty() && solution.reason.verdict() != Verdict::Unbounded {
+        solution.uncertainty = uncertainty(&mut study, &state).await;
+    }
+    solution
 }
 
-pub async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
-    let first = state.centre.f;
-    let (mut mark, mut strikes, mut has_escaped) = ((f64::INFINITY, f64::INFINITY), 0, false);
+/// What follows a descent.
+enum Next {
+    End(Reason),
+    /// Another, with what is known of the curvature.
+    GoOn(Sample),
+    /// Another from nothing, with this radius.
+    Restart(Sample, f64),
+}
+
+/// How the descents have fared.
+struct Record {
+    /// The value at the start.
+    first: f64,
+    /// The violation and the merit that the best of them reached.
+    mark: (f64, f64),
+    /// How many in a row have not beaten that, and how many in all have ended at a kink.
+    strikes: usize,
+    kinks: usize,
+    /// How many did not settle.
+    stuck: usize,
+    /// What the last check at a kink found.
+    kink: Option<Reason>,
+    has_escaped: bool,
+}
+
+impl Record {
+    fn is_over(&self) -> bool {
+        self.strikes >= tuning::DESIGN_STRIKES
+            || self.kinks > tuning::DESIGN_KINKS
+            || self.stuck > tuning::DESIGN_STUCK
+    }
+}
+
+async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
+    let mut record = Record {
+        first: state.centre.f,
+        mark: (f64::INFINITY, f64::INFINITY),
+        strikes: 0,
+        kinks: 0,
+        stuck: 0,
+        kink: None,
+        has_escaped: false,
+    };
     loop {
         let ending = descend(study, state, |_, _| false).await;
         let is_feasible = state.is_nearly_feasible(study);
+        if ending == Ending::Halted && is_feasible {
+            let _ = land(study, state, state.merit_here(), None).await;
+        }
         if let Some(reason) =
-            unbounded(study.space(), &state.centre.iterate()).filter(|_| is_feasible)
+            unbounded(study.space(), &study.best.iterate()).filter(|_| study.has_feasible_point())
         {
             return reason;
         }
-        // A strike is a descent after which the centre is no better than ever before.
-        let reached = (
-            if is_feasible { 0.0 } else { study.violation(&state.centre) },
-            state.merit(&state.model.values),
-        );
+        let is_feasible = is_feasible && ending != Ending::Halted;
+        record.stuck += usize::from(ending != Ending::Settled);
+        let reached =
+            (if is_feasible { 0.0 } else { study.violation(&state.centre) }, state.merit_here());
         let slight = state.resolution() + tuning::DESIGN_SLIGHT * state.force();
-        let has_gained = reached.0 < mark.0 / 2.0 || is_feasible && reached.1 < mark.1 - slight;
-        (mark, strikes) = if has_gained { (reached, 0) } else { (mark, strikes + 1) };
-        let is_last = strikes >= tuning::DESIGN_STRIKES;
-        let crawl = Reason::Crawl { checks: strikes, limit: slight };
+        let has_gained =
+            reached.0 < record.mark.0 / 2.0 || is_feasible && reached.1 < record.mark.1 - slight;
+        (record.mark, record.strikes) =
+            if has_gained { (reached, 0) } else { (record.mark, record.strikes + 1) };
 
-        let (from, radius) = if !is_feasible && (ending != Ending::Settled || strikes > 0) {
-            if is_last {
-                return crawl;
-            }
-            let from =
-                if ending == Ending::Halted { study.best.clone() } else { state.centre.clone() };
-            if ending == Ending::Stuck && measure_noise(study, state).await {
-                (from, tuning::DESIGN_RESTART_RADIUS)
-            } else {
-                match restore(study, from).await {
-                    Ok(sample) => (sample, tuning::DESIGN_RESTART_RADIUS.powi(strikes as i32 + 1)),
-                    Err(conflict) => return conflict.reason(study),
-                }
-            }
-        } else {
-            let finding = check_minimum(study, state, has_escaped && !has_gained).await;
-            has_escaped = matches!(finding, Finding::Escape { .. });
-            match finding {
-                Finding::Minimum { reason, merit, last } => {
-                    match land(study, state, merit, last).await {
-                        Ok(()) => return doubt_under_noise(state, first).unwrap_or(reason),
-                        Err(_) if is_last => return crawl,
-                        Err(from) => (from, tuning::DESIGN_RESTART_RADIUS),
-                    }
-                }
-                Finding::Doubt(reason) | Finding::Escape { downward: Some(reason), .. }
-                    if is_last =>
-                {
-                    return reason;
-                }
-                _ if is_last => return crawl,
-                Finding::Lower(sample) => {
-                    resurvey(study, state, sample).await;
-                    continue;
-                }
-                Finding::Escape { sample, .. } => {
-                    let radius = state.share(&(&sample.x - &state.model.x));
-                    (sample, radius)
-                }
-                Finding::OtherNoise => {
-                    state.forget_curvature();
-                    resurvey(study, state, state.centre.clone()).await;
-                    continue;
-                }
-                Finding::Doubt(_) => {
-                    if strikes > 0 {
-                        study.shrink_sizes();
-                    }
-                    (state.centre.clone(), tuning::DESIGN_RESTART_RADIUS)
-                }
-            }
+        if ending == Ending::Settled && is_feasible {
+            study.sampler.oracle.announce_check();
+        }
+        let next = match is_feasible || ending == Ending::Settled && has_gained {
+            true => after_check(study, state, &mut record).await,
+            false => after_restoration(study, state, ending, &record).await,
         };
-        *state = State::new(study, study.program.clone(), from, radius);
-        if !survey(study, state).await {
-            return Reason::Failures { count: study.sampler.oracle.failures };
+        match next {
+            Next::End(reason) => return reason,
+            _ if record.is_over() => {
+                let _ = land(study, state, state.merit_here(), None).await;
+                return record.kink.unwrap_or(Reason::Crawl {
+                    checks: record.strikes.max(record.stuck),
+                    limit: slight,
+                });
+            }
+            Next::GoOn(sample) => resurvey(study, state, sample, 0).await,
+            Next::Restart(from, radius) => {
+                *state = State::new(study, study.program.clone(), from, radius);
+                if !survey(study, state).await {
+                    return Reason::Failures { count: study.sampler.oracle.failures };
+                }
+            }
         }
     }
 }
 
-/// Makes the best point one that meets every limit as printed, and is as good as the checked
-/// minimum with this `merit`. If that fails, it gives the point from which to go on.
-async fn land(
+async fn after_check(study: &mut Study<'_>, state: &mut State, record: &mut Record) -> Next {
+    let finding = check_minimum(study, state, record.has_escaped && record.strikes > 0).await;
+    record.has_escaped = matches!(finding, Finding::Escape { .. });
+    if let Finding::Doubt(kink @ Reason::Unsmooth { .. }) = &finding {
+        (record.kinks, record.kink) = (record.kinks + 1, Some(kink.clone()));
+    }
+    let is_last = record.is_over();
+    match finding {
+        Finding::Minimum { reason, merit, last } => match land(study, state, merit, last).await {
+            Ok(()) => Next::End(doubt_under_noise(state, record.first).unwrap_or(reason)),
+            Err(from) => Next::Restart(from, tuning::DESIGN_RESTART_RADIUS),
+        },
+        Finding::Doubt(reason) | Finding::Escape { downward: Some(reason), .. } if is_last => {
+            // The result must be feasible even if it is not known to be a minimum.
+            let _ = land(study, state, state.merit_here(), None).await;
+            Next::End(reason)
+        }
+        Finding::Lower(sample) => Next::GoOn(sample),
+        Finding::Escape { sample, .. } => {
+            let radius = state.share(&(&sample.x - &state.model.x));
+            Next::Restart(sample, radius)
+        }
+        Finding::OtherNoise => {
+            state.forget_curvature();
+            Next::GoOn(state.centre.clone())
+        }
+        Finding::Doubt(reason) => {
+            // Sizes that are far too large make a smooth bend look like a kink.
+            if record.strikes > 0
+                && !matches!(reason, Reason::Plateau { .. } | Reason::Failures { .. })
+            {
+                study.typical /= tuning::DESIGN_SHRINKING;
+            }
+            Next::Restart(state.centre.clone(), tuning::DESIGN_RESTART_RADIUS)
+        }
+    }
+}
+
+async fn after_restoration(
     study: &mut Study<'_>,
     state: &mut State,
-    merit: f64,
-    mut last: Option<Sample>,
-) -> Result<(), Sample> {
-    let grain = &state.sigmas
-        + state.model.jacobian.abs() * study.space().rounding_steps(&state.model.x) / 3.0;
-    let weights = state.weights().abs();
-    let slack = |insets: &Vector| {
-        let margins = weights.dot(&(insets + study.tolerances()))
-            + 10.0 * tuning::DESIGN_MARGIN * state.force();
-        2.0 * state.resolution() + margins + study.sampler.oracle.margin(merit) / 2.0
-    };
-    let slacks = tuning::DESIGN_INSETS.map(|inset| slack(&(&grain * inset)));
-    let promised = (state.merit(&state.model.values) - merit).abs();
-    for (inset, slack) in tuning::DESIGN_INSETS.into_iter().zip(slacks) {
-        if study.is_feasible(&study.best) && study.best.f <= merit + slack + promised {
-            let is_elsewhere = study.best.f < merit - 2.0 * (slacks[0] + promised);
-            return if is_elsewhere { Err(study.best.clone()) } else { Ok(()) };
-        }
-        // The model moves to the last point, and aims further inside the limits from there.
-        let centre = last.take().unwrap_or_else(|| state.centre.clone());
-        (state.model.x, state.model.values) = (centre.x.clone(), centre.vector());
-        state.centre = centre;
-        let mut subproblem = state.subproblem(study);
-        subproblem.insets = &grain * inset;
-        let d = subproblem.correction(&state.forces).unwrap_or_else(|| &state.sizes * 0.0);
-        last = study.at(&[&state.model.x + d]).await.remove(0);
+    ending: Ending,
+    record: &Record,
+) -> Next {
+    if ending == Ending::Stuck && measure_noise(study, state).await {
+        state.forget_curvature();
+        return Next::GoOn(state.centre.clone());
     }
-    Err(state.centre.clone())
+    let from = if ending == Ending::Halted { study.best.clone() } else { state.centre.clone() };
+    match restore(study, from).await {
+        Ok(sample) => {
+            Next::Restart(sample, tuning::DESIGN_RESTART_RADIUS.powi(record.strikes as i32 + 1))
+        }
+        Err(conflict) => Next::End(conflict.reason(study)),
+    }
 }
 
 /// Noise that is large beside all that f has done, and beside what holds it, hides any minimum.
@@ -168,19 +201,4 @@ fn doubt_under_noise(state: &State, first: f64) -> Option<Reason> {
     let (sigma, f) = (state.sigma(), state.centre.f);
     let limit = tuning::DESIGN_HEAVY_NOISE * (first - f).abs().max(state.force()).max(f.abs());
     (sigma > limit && state.is_coarse() && limit > 0.0).then_some(Reason::Noise { sigma, limit })
-}
-
-pub fn solution(study: &Study, state: &State, reason: Reason) -> Solution {
-    let mut solution = study.sampler.oracle.solution(reason);
-    (solution.x, solution.value) = (study.space().point(&study.best.x), study.best.f);
-    solution.violation = study.violation(&study.best);
-    if matches!(solution.reason.verdict(), crate::Verdict::Converged | crate::Verdict::Good) {
-        // L = f + Σ λ·output, so a rise of a limit changes f by −λ.
-        solution.multipliers =
-            study.program.limits().map(|(k, _)| -state.forces.multipliers[k]).collect();
-        let idle = (0..state.sizes.len())
-            .filter(|&j| !study.had_effect[j] && state.model.jacobian.column(j).amax() == 0.0);
-        solution.idle_variables = idle.map(|j| study.space().identify(j)).collect();
-    }
-    solution
 }

@@ -18,14 +18,18 @@ pub async fn restore(study: &mut Study<'_>, from: Sample) -> Result<Sample, Conf
         Ok(sample) => return Ok(sample),
         Err(conflict) => conflict,
     };
-    // A feasible point is known, so the search only has to go back to it.
-    if study.is_feasible(&study.best) {
-        return Ok(study.best.clone());
-    }
     let start = study.space().start();
-    for attempt in 0..tuning::DESIGN_RESTORATIONS {
-        let (draws, sizes) = (study.sampler.oracle.random_vector(start.len()), study.sizes(&start));
-        let place = &start + draws.component_mul(&sizes) * attempt as f64;
+    let offset = study
+        .sampler
+        .oracle
+        .random_vector(start.len())
+        .map(|draw| draw + draw.signum())
+        .component_mul(&study.sizes(&start));
+    for times in tuning::DESIGN_RESTORATIONS {
+        if study.has_feasible_point() {
+            return Ok(study.best.clone());
+        }
+        let place = &start + &offset * times;
         if let Some(sample) = study.at(&[place]).await.remove(0)
             && let Ok(sample) = least_violation(study, sample, true).await
         {
@@ -33,7 +37,10 @@ pub async fn restore(study: &mut Study<'_>, from: Sample) -> Result<Sample, Conf
         }
     }
     // The result is ranked by its violation in the outputs' own units.
-    least_violation(study, study.best.clone(), false).await.map_err(|_| conflict)
+    match least_violation(study, study.best.clone(), false).await {
+        Err(_) if study.has_feasible_point() => Ok(study.best.clone()),
+        found => found.map_err(|_| conflict),
+    }
 }
 
 /// Minimises the worst violation: as a distance if `is_scaled`, and else in the outputs' units.
@@ -51,9 +58,9 @@ async fn least_violation(
     };
     let program = study.program.restoration(|row| unit(row).unwrap_or(1.0));
     state.pose(program.clone());
-    let was_feasible = study.is_feasible(&study.best);
+    let was_feasible = study.has_feasible_point();
     let is_done = |study: &Study, state: &State| {
-        state.is_nearly_feasible(study) || !was_feasible && study.is_feasible(&study.best)
+        state.is_nearly_feasible(study) || !was_feasible && study.has_feasible_point()
     };
     for attempt in 0..tuning::DESIGN_STRIKES {
         if descend(study, &mut state, is_done).await == Ending::Halted {
@@ -90,8 +97,15 @@ impl Conflict {
         Self(broken.map(|(_, row)| row.output).collect())
     }
 
+    /// The same, and the limits that hold the `state` back from meeting those.
+    pub fn of_forces(study: &Study, state: &State) -> Self {
+        let pulling = state.program.limits().filter(|&(k, _)| state.forces.multipliers[k] != 0.0);
+        Self(Self::at_best(study).0.into_iter().chain(pulling.map(|(_, row)| row.output)).collect())
+    }
+
     pub fn reason(self, study: &Study) -> Reason {
         let mut outputs = if self.0.is_empty() { Self::at_best(study).0 } else { self.0 };
+        outputs.sort_unstable();
         outputs.dedup();
         let conflict = outputs.into_iter().filter_map(|output| study.identify(output)).collect();
         Reason::Infeasible { conflict, violation: study.violation(&study.best) }

@@ -1,17 +1,24 @@
-//! The Lagrangian's curvature: what was measured, and damped BFGS updates for the rest.
+//! The Lagrangian's curvature: what the models have, and damped BFGS updates for the rest.
 //!
 //! The change of the whole Jacobian is kept, so that old steps are weighed by today's multipliers.
 
 use std::collections::VecDeque;
 
 use crate::{
-    Matrix, Vector, dense,
-    surrogate::quadratic::{Quadratic, scaled, scaled_twice},
+    Matrix, Vector,
+    dense::{self, scaled_twice},
+    surrogate::quadratic::Quadratic,
     tuning,
 };
 
 #[derive(Default)]
-pub struct Secants(VecDeque<Secant>);
+pub struct Secants {
+    steps: VecDeque<Secant>,
+    /// A Hessian that a check measured before the first of them.
+    checked: Option<Matrix>,
+    /// What the latest stencil measured along the active limits.
+    pub tangents: Option<Tangents>,
+}
 
 struct Secant {
     step: Vector,
@@ -20,81 +27,135 @@ struct Secant {
     errors: Vector,
 }
 
-/// What is known of the Lagrangian's Hessian without the secants, in the scaled variables.
+/// Offsets along the active limits, and some of the products aᵀHᵢb among them.
+pub struct Tangents {
+    pub offsets: Matrix,
+    pub products: Vec<Product>,
+}
+
+/// aᵀHᵢb for each output, and the noise in it.
+pub struct Product {
+    pub pair: (usize, usize),
+    pub values: Vector,
+    pub blur: Vector,
+}
+
+/// What is known of the Lagrangian's Hessian without the secants.
 pub struct Prior<'a> {
     pub model: &'a Quadratic,
     pub weights: &'a Vector,
     pub sizes: &'a Vector,
     pub ages: &'a [f64],
+    /// In the scaled variables, as is the curvature to presume where nothing has shown any.
     pub gauss_newton: Matrix,
-    /// The curvature to presume where nothing has shown any.
     pub guess: f64,
 }
 
 impl Secants {
     pub fn push(&mut self, step: Vector, change: Matrix, errors: Vector) {
         let most = (tuning::DESIGN_KEPT_NUMBERS / change.len()).clamp(2, tuning::DESIGN_SECANTS);
-        self.0.push_back(Secant { step, change, errors });
-        self.0.drain(..self.0.len().saturating_sub(most));
+        self.steps.push_back(Secant { step, change, errors });
+        self.steps.drain(..self.steps.len().saturating_sub(most));
+    }
+
+    /// Starts anew from a Hessian that was measured.
+    pub fn restart_from(&mut self, hessian: Matrix) {
+        *self = Self { checked: Some(hessian), ..Self::default() };
     }
 
     /// What to add to the model's Σ yᵢHᵢ.
     pub fn remainder(&self, prior: &Prior) -> Option<Matrix> {
-        let Prior { model, weights, sizes, ages, gauss_newton, guess } = prior;
+        let Prior { model, weights, sizes, ages, gauss_newton, .. } = prior;
         let pair = |secant: &Secant| {
             let change = secant.change.tr_mul(weights).component_mul(sizes);
             let is_clear = change.norm() > 2.0 * weights.abs().dot(&secant.errors);
             is_clear.then(|| (secant.step.component_div(sizes), change))
         };
-        let pairs: Vec<(Vector, Vector)> = self.0.iter().filter_map(pair).collect();
-        let upward = pairs.iter().rfind(|(s, r)| s.dot(r) > 1e-3 * s.norm() * r.norm());
+        let pairs: Vec<(Vector, Vector)> = self.steps.iter().filter_map(pair).collect();
         let known = scaled_twice(&model.hessian(&(*sizes * 0.0), weights), sizes);
-        let typical = match upward {
-            Some((s, r)) => 1.0_f64 * s.dot(r) / s.norm_squared(),
-            None if pairs.is_empty() => 1.0_f64 * *guess,
-            None => 0.3_f64 * guess,
+        let (first, floor) = match &self.checked {
+            Some(checked) => (scaled_twice(checked, sizes), 0.0),
+            None => first_hessian(prior, &known, &pairs),
         };
+        let (values, vectors) = dense::eigen(first)?;
+        let floor = floor.max(1e-12 * values.amax()).max(1e-150);
+        let mut hessian =
+            dense::from_spectrum(&values.map(|value| value.abs().max(floor)), &vectors);
 
-        let lawful = |j: usize| known[(j, j)].max(0.0);
-        let unseen = || (0..sizes.len()).filter(|&j| ages[j].is_infinite());
-        let explained = upward.map_or(0.0, |(s, _)| {
-            unseen().map(|j| lawful(j) * s[j] * s[j]).sum::<f64>() / s.norm_squared()
-        });
-        let added = if 0.0_f64 > 0.0 {
-            upward.map_or(typical, |(s, r)| ((r - &known * s).norm() / s.norm()).min(typical))
+        // Steps from before the stalest measurement have nothing to add.
+        let stalest = ages.iter().fold(1.0, |stalest, &age| age.max(stalest));
+        let count = if model.has_planes() && self.checked.is_none() {
+            stalest as usize
         } else {
-            (typical - explained).max(0.1_f64 * typical)
+            usize::MAX
         };
-        let typical = if 0.0_f64 > 0.0 { added } else { typical };
-        let known = known + gauss_newton;
-        let mut hessian = known.clone();
-        for j in (0..sizes.len()).filter(|&j| ages[j].is_infinite()) {
-            hessian[(j, j)] += added;
-        }
-        let (values, vectors) = dense::eigen(hessian)?;
-        let floor = (0.1_f64 * typical).max(1e-12 * values.amax()).max(1e-150);
-        hessian =
-            scaled(&vectors, &values.map(|value| value.abs().max(floor))) * vectors.transpose();
-
-        let oldest = ages.iter().fold(0.0, |oldest, &age| age.max(oldest));
-        let is_dense = ages.len() == sizes.len() * (sizes.len() + 1) / 2;
-        let count =
-            if is_dense && oldest > 0.0 { pairs.len().min(oldest as usize) } else { pairs.len() };
-        for (s, r) in &pairs[pairs.len() - count..] {
+        for (s, r) in &pairs[pairs.len().saturating_sub(count)..] {
             damped_bfgs_update(&mut hessian, s, r + gauss_newton * s);
         }
-        Some(scaled_twice(&(hessian - known), &sizes.map(f64::recip))).filter(dense::is_finite)
+        let inverse_sizes = sizes.map(f64::recip);
+        let mut remainder = scaled_twice(&(&hessian - known - gauss_newton), &inverse_sizes);
+        if let Some(tangents) = &self.tangents {
+            let frame = dense::scaled(&tangents.offsets.transpose(), &inverse_sizes);
+            let wanted = tangents.reduced(&frame, &hessian, prior)?;
+            remainder += scaled_twice(&imposed(&frame, &hessian, &wanted)?.0, &inverse_sizes);
+        }
+        Some(remainder).filter(dense::is_finite)
     }
+}
+
+/// The `known` Hessian, with the curvature that steps have shown on each diagonal that was never
+/// measured, and the least eigenvalue that it should have.
+fn first_hessian(prior: &Prior, known: &Matrix, pairs: &[(Vector, Vector)]) -> (Matrix, f64) {
+    let unseen = || (0..prior.sizes.len()).filter(|&j| prior.ages[j].is_infinite());
+    let (typical, explained) =
+        match pairs.iter().rfind(|(s, r)| s.dot(r) > 1e-3 * s.norm() * r.norm()) {
+            Some((s, r)) => {
+                let explained: f64 = unseen().map(|j| known[(j, j)].max(0.0) * s[j] * s[j]).sum();
+                (s.dot(r) / s.norm_squared(), explained / s.norm_squared())
+            }
+            None if pairs.is_empty() => (prior.guess, 0.0),
+            None => (tuning::DESIGN_GUESS_AFTER_STEPS * prior.guess, 0.0),
+        };
+    let (mut hessian, least) =
+        (known + &prior.gauss_newton, tuning::DESIGN_CURVATURE_FLOOR * typical);
+    unseen().for_each(|j| hessian[(j, j)] += (typical - explained).max(least));
+    (hessian, least)
 }
 
 /// Powell's: the `change` of the gradient is drawn towards Bs until sᵀr ≥ 0.2·sᵀBs.
 fn damped_bfgs_update(hessian: &mut Matrix, step: &Vector, mut change: Vector) {
     let expected = &*hessian * step;
     let (before, now) = (step.dot(&expected), step.dot(&change));
-    let least = 0.2_f64;
-    if now < least * before {
-        change = &expected + (change - &expected) * ((1.0 - least) * before / (before - now));
+    if now < 0.2 * before {
+        change = &expected + (change - &expected) * (0.8 * before / (before - now));
     }
     hessian.ger(step.dot(&change).recip(), &change, &change, 1.0);
     hessian.ger(-before.recip(), &expected, &expected, 1.0);
+}
+
+impl Tangents {
+    /// The `hessian` along the rows of `frame`, with the measured products put in, and made positive.
+    fn reduced(&self, frame: &Matrix, hessian: &Matrix, prior: &Prior) -> Option<Matrix> {
+        let mut reduced = frame * hessian * frame.transpose();
+        let own = frame * &prior.gauss_newton * frame.transpose();
+        for Product { pair: (a, b), values, blur } in &self.products {
+            let (new, blur) =
+                (values.dot(prior.weights) + own[(*a, *b)], blur.dot(&prior.weights.abs()));
+            let entry = if new.abs() > 3.0 * blur {
+                new
+            } else {
+                reduced[(*a, *b)].max(new - blur).min(new + blur)
+            };
+            (reduced[(*a, *b)], reduced[(*b, *a)]) = (entry, entry);
+        }
+        let (values, vectors) = dense::eigen(reduced)?;
+        Some(dense::from_spectrum(&values.abs(), &vectors))
+    }
+}
+
+/// The least change of `hessian` that makes it `wanted` along the rows of `frame`, and the rows that
+/// give a step's coordinates in that frame.
+pub fn imposed(frame: &Matrix, hessian: &Matrix, wanted: &Matrix) -> Option<(Matrix, Matrix)> {
+    let duals = (frame * frame.transpose()).cholesky()?.solve(frame);
+    Some((duals.transpose() * (wanted - frame * hessian * frame.transpose()) * &duals, duals))
 }

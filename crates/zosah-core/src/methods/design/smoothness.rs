@@ -1,7 +1,11 @@
 //! Whether the Jacobian can be believed: two opposite rays show kinks, and noise that no digit shows.
 
-use super::{reduced::outputs_along, state::State, study::Study};
-use crate::{Vector, noise::table::sigma_along_line, tuning};
+use super::{state::State, study::Study};
+use crate::{Vector, noise::table::sigma_along_line, step::sqp, tuning};
+
+/// The multiples of a probe that are tried in turn until one has a value, each with how far it is
+/// pulled inside the limits.
+const RETRIES: [(f64, f64); 5] = [(1.0, 0.0), (0.93, 0.0), (0.87, 3.0), (0.71, 30.0), (0.2, 0.0)];
 
 /// Two probes along an offset, and two along its opposite where there is room.
 pub struct Rays(Vec<Vector>);
@@ -19,7 +23,10 @@ impl Rays {
         let draws = study.sampler.oracle.random_vector(x.len());
         let space = study.space();
         let length = |j: usize| {
-            (3.0 * state.spacings[j]).clamp(1e-5 * sizes[j], 0.02 * sizes[j]).max(state.spacings[j])
+            (3.0 * state.spacings[j])
+                .min(0.02 * sizes[j])
+                .max(1e-5 * sizes[j])
+                .max(state.spacings[j])
         };
         let mut offset = space.map(|j| {
             let part = length(j) * (0.5 + draws[j].abs() / 3.5) * draws[j].signum();
@@ -42,7 +49,7 @@ impl Rays {
     pub async fn measure(&self, study: &mut Study<'_>, state: &State) -> Option<Symptoms> {
         let found = outputs_along(study, state, &self.0).await?;
         let (weights, sigma) = (state.weights(), state.sigma());
-        let gradient = state.model.jacobian.tr_mul(&weights);
+        let gradient = state.gradient();
         let steps = self.0[0]
             .zip_map(&state.spacings, |part, h| if h > 0.0 { part / h } else { 0.0 })
             .norm();
@@ -65,6 +72,39 @@ impl Rays {
                 .any(|i| weights[i] != 0.0 && study.noise.has_varied(i) && ties(i));
         Some(Symptoms { slope_error, is_rough: is_uneven || is_tied })
     }
+}
+
+/// For each offset from the centre, a multiple of it that has outputs, and those. A probe may be
+/// moved by the bounds, by rounding, or away from limits past which points fail. What the Jacobian
+/// says of that move is taken out of the outputs.
+pub async fn outputs_along(
+    study: &mut Study<'_>,
+    state: &State,
+    offsets: &[Vector],
+) -> Option<Vec<(f64, Vector)>> {
+    let mut found = vec![None; offsets.len()];
+    for (t, inward) in RETRIES {
+        let due: Vec<usize> = (0..offsets.len()).filter(|&k| found[k].is_none()).collect();
+        let place = |&k: &usize| {
+            let d = &offsets[k] * t;
+            let pulled = (inward > 0.0).then(|| {
+                let mut subproblem = state.subproblem();
+                subproblem.insets = (state.model.spans(&state.sizes) * state.share(&d).powi(2)
+                    + &state.sigmas)
+                    * inward;
+                sqp::projection(&subproblem, d.clone(), &state.forces)
+            });
+            &state.model.x + pulled.flatten().unwrap_or(d)
+        };
+        for (&k, sample) in
+            due.iter().zip(study.at(&due.iter().map(place).collect::<Vec<_>>()).await)
+        {
+            let meant = &state.model.x + &offsets[k] * t;
+            found[k] = sample
+                .map(|sample| (t, sample.vector() - &state.model.jacobian * (&sample.x - meant)));
+        }
+    }
+    found.into_iter().collect()
 }
 
 /// Measures each output's noise from a difference table beside the centre, so that a kink there is

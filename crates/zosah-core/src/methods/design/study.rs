@@ -1,7 +1,8 @@
 //! What the parts of the method share: the program, the way to values, and the best point.
 
+use super::sizes;
 use crate::{
-    Goal, Tolerances, Vector,
+    Goal, Need, Reason, Solution, Tolerances, Vector,
     noise::outputs::OutputNoise,
     probing::sampler::{Sample, Sampler},
     problem::{
@@ -11,7 +12,6 @@ use crate::{
     },
     space::domain::Space,
     surrogate::quadratic::Quadratic,
-    tuning,
 };
 
 pub struct Study<'a> {
@@ -26,6 +26,8 @@ pub struct Study<'a> {
     pub best: Sample,
     /// For each variable, whether the objective has ever responded to it.
     pub had_effect: Vec<bool>,
+    /// If there is one, every sample is added to it.
+    pub archive: Option<Vec<Sample>>,
     /// For each output, how far an equality on it may be missed.
     tolerances: Vector,
 }
@@ -40,9 +42,10 @@ impl<'a> Study<'a> {
         Self {
             program: Program::new(goal, &layout),
             noise: OutputNoise::new(&start.vector()),
-            typical: typical_sizes(sampler.space()),
+            typical: sizes::typical(sampler.space()),
             tolerances: Vector::zeros(start.outputs.len()),
             had_effect: vec![false; start.x.len()],
+            archive: None,
             best: start,
             sampler,
             goal,
@@ -54,15 +57,26 @@ impl<'a> Study<'a> {
         self.sampler.space()
     }
 
-    pub fn width(&self) -> usize {
-        self.sampler.oracle.width.0
+    /// What steps and probes at `x` are measured against.
+    pub fn sizes(&self, x: &Vector) -> Vector {
+        sizes::at(self.space(), &self.typical, x)
     }
 
     pub async fn at(&mut self, places: &[Vector]) -> Vec<Option<Sample>> {
-        let samples = self.sampler.at(places).await;
-        for sample in samples.iter().flatten() {
+        self.at_eagerly(places, |_| Need::Needed).await
+    }
+
+    /// The same, with the need of each place by its index. A late one has no sample.
+    pub async fn at_eagerly(
+        &mut self,
+        places: &[Vector],
+        need_of: impl Fn(usize) -> Need,
+    ) -> Vec<Option<Sample>> {
+        let samples = self.sampler.at_eagerly(places, need_of).await.samples;
+        for sample in self.sampler.take_late().iter().chain(samples.iter().flatten()) {
             self.noise.read(&sample.outputs);
             self.offer(sample);
+            self.archive.iter_mut().for_each(|archive| archive.push(sample.clone()));
         }
         samples
     }
@@ -73,6 +87,35 @@ impl<'a> Study<'a> {
         }
     }
 
+    /// The end of the search, at its best point.
+    pub fn solution(&self, reason: Reason) -> Solution {
+        let (x, violation) = (self.space().point(&self.best.x), self.violation(&self.best));
+        Solution { x, value: self.best.f, violation, ..self.sampler.oracle.solution(reason) }
+    }
+}
+
+/// # Noise
+impl Study<'_> {
+    /// The σ of each output at the model's centre.
+    pub fn sigmas(&self, model: &Quadratic) -> Vector {
+        self.visible_sigmas(model).sup(&self.noise.measured)
+    }
+
+    /// The same, as far as digits and round-off show it.
+    pub fn visible_sigmas(&self, model: &Quadratic) -> Vector {
+        let space = self.space();
+        let sizes = space.map(|j| if space.axis(j).logarithmic { 1.0 } else { model.x[j].abs() });
+        self.noise.visible(&model.values, &(model.jacobian.abs() * sizes))
+    }
+
+    /// How far each output moves for a step of every variable's rounding.
+    pub fn rounding(&self, model: &Quadratic) -> Vector {
+        model.jacobian.abs() * self.space().rounding_steps(&model.x)
+    }
+}
+
+/// # Limits
+impl Study<'_> {
     /// How far the worst limit is missed, or 0.
     pub fn violation(&self, sample: &Sample) -> f64 {
         let each = self.program.limits().map(|(_, row)| {
@@ -86,58 +129,71 @@ impl<'a> Study<'a> {
         each.fold(0.0, f64::max)
     }
 
-    pub fn is_feasible(&self, sample: &Sample) -> bool {
-        self.violation(sample) == 0.0
+    pub fn has_feasible_point(&self) -> bool {
+        self.violation(&self.best) == 0.0
     }
 
     pub fn tolerances(&self) -> &Vector {
         &self.tolerances
     }
 
-    /// What steps and probes at `x` are measured against.
-    pub fn sizes(&self, x: &Vector) -> Vector {
-        sizes_at(self.space(), &self.typical, x)
-    }
-
-    /// Makes the typical sizes smaller, in case they hide the shape of the outputs.
-    pub fn shrink_sizes(&mut self) {
-        self.typical /= tuning::DESIGN_SHRINKING;
-    }
-
-    /// The σ of each output at the model's centre.
-    pub fn sigmas(&self, model: &Quadratic) -> Vector {
-        self.visible_sigmas(model).sup(&self.noise.measured)
-    }
-
-    pub fn visible_sigmas(&self, model: &Quadratic) -> Vector {
-        let space = self.space();
-        let sizes = space.map(|j| if space.axis(j).logarithmic { 1.0 } else { model.x[j].abs() });
-        self.noise.visible(&model.values, &(model.jacobian.abs() * sizes))
-    }
-
-    /// Sets the tolerance of each equality from its span and its noise, and tells the engine.
+    /// Sets the tolerance of each equality from its span and its noise, as a power of ten.
     pub fn tolerate(&mut self, model: &Quadratic) {
         if !self.program.rows.iter().any(|row| row.is_equality()) {
             return;
         }
-        let (spans, sigmas) = (model.spans(&self.sizes(&model.x)), self.sigmas(model));
-        let rounding = model.jacobian.abs() * self.space().rounding_steps(&model.x);
+        let (spans, sigmas, rounding) =
+            (model.spans(&self.sizes(&model.x)), self.sigmas(model), self.rounding(model));
         for (_, row) in self.program.limits().filter(|(_, row)| row.is_equality()) {
-            let (i, end) = (row.output, row.upper.abs());
-            // Far from the limit, the noise may only be that of a larger number.
-            let noise = 3.0 * sigmas[i] * (end.max(spans[i]) / model.values[i].abs()).min(1.0);
-            let least = (EQUALITY_TOLERANCE * end.max(spans[i])).max(noise).max(rounding[i]);
-            if !(least..=30.0 * least).contains(&self.tolerances[i]) && least > 0.0 {
+            let i = row.output;
+            let span = row.upper.abs().max(spans[i]);
+            // A count has few digits, but is exact. Far from its limit, any output may have coarser ones.
+            let is_count = (0..model.x.len())
+                .all(|j| self.sampler.space().is_discrete(j) || model.jacobian[(i, j)] == 0.0);
+            let noise = if is_count {
+                0.0
+            } else {
+                3.0 * sigmas[i] * (span / model.values[i].abs()).min(1.0)
+            };
+            let least = (EQUALITY_TOLERANCE * span).max(noise).max(rounding[i]);
+            if least.is_normal() && !(least..=30.0 * least).contains(&self.tolerances[i]) {
                 self.tolerances[i] = format!("1e{}", least.log10().ceil()).parse().unwrap_or(least);
             }
         }
-        let limits = self.goal.limits().iter().zip(&self.layout.limited);
-        let named: Tolerances = limits
+        self.publish_tolerances();
+    }
+
+    /// Takes the tolerances of another search on the same outputs, where they are wider.
+    pub fn widen_tolerances(&mut self, others: &Tolerances) {
+        for (limit, outputs) in self.goal.limits().iter().zip(&self.layout.limited) {
+            let other = others
+                .iter()
+                .filter(|(output, _)| *output == limit.output)
+                .flat_map(|(_, each)| each.iter());
+            outputs
+                .clone()
+                .zip(other)
+                .for_each(|(i, &other)| self.tolerances[i] = self.tolerances[i].max(other));
+        }
+        self.publish_tolerances();
+    }
+
+    /// An output with several limits has one list, with the widest of each.
+    fn publish_tolerances(&mut self) {
+        let mut named = Tolerances::new();
+        for (limit, outputs) in self
+            .goal
+            .limits()
+            .iter()
+            .zip(&self.layout.limited)
             .filter(|(limit, _)| limit.has_equality())
-            .map(|(limit, outputs)| {
-                (limit.output.clone(), self.tolerances.as_slice()[outputs.clone()].to_vec().into())
-            })
-            .collect();
+        {
+            let own = &self.tolerances.as_slice()[outputs.clone()];
+            match named.iter_mut().find(|(output, _)| *output == limit.output) {
+                Some((_, each)) => *each = each.iter().zip(own).map(|(a, b)| a.max(*b)).collect(),
+                None => named.push((limit.output.clone(), own.to_vec().into())),
+            }
+        }
         self.sampler.oracle.publish_tolerances(named);
     }
 
@@ -148,31 +204,4 @@ impl<'a> Study<'a> {
         let index = limit.index(output - outputs.start, outputs.len());
         Some((output - self.layout.terms.end, limit::label(&limit.output, index)))
     }
-}
-
-pub fn typical_sizes(space: &Space) -> Vector {
-    if 0.0_f64 > 0.0 {
-        return space.map(|j| if space.axis(j).logarithmic { 1.0 } else { space.scale[j] });
-    }
-    space.map(|j| {
-        let (axis, span) = (space.axis(j), space.upper[j] - space.lower[j]);
-        match axis.variable.typical().abs() {
-            _ if axis.variable.scale.is_some() => space.scale[j],
-            _ if axis.logarithmic => 1.0_f64,
-            start if span < tuning::LOOSE_BOX * start.max(1.0) => tuning::BOX_SHARE * span,
-            0.0 => 1.0,
-            start => start.max(1e-100),
-        }
-    })
-}
-
-/// A logarithm and a variable in a tight box keep their typical size. Others grow with |x|.
-pub fn sizes_at(space: &Space, typical: &Vector, x: &Vector) -> Vector {
-    space.map(|j| {
-        let axis = space.axis(j);
-        let is_fixed = axis.logarithmic
-            || axis.variable.scale.is_some()
-            || space.upper[j] - space.lower[j] < 4.0 * typical[j];
-        if is_fixed { typical[j] } else { typical[j].max(x[j].abs()) }
-    })
 }

@@ -1,0 +1,55 @@
+//! The last steps, from a checked minimum to a point beside it that meets every limit as printed.
+
+use super::{state::State, study::Study};
+use crate::{Point, Vector, probing::sampler::Sample, step::sqp, tuning};
+
+/// Makes the best point a feasible one that is as good as the minimum with this `merit`. If that
+/// fails, or a better one lies elsewhere, it gives the point from which to go on.
+pub async fn land(
+    study: &mut Study<'_>,
+    state: &mut State,
+    merit: f64,
+    mut last: Option<Sample>,
+) -> Result<(), Sample> {
+    let grain = &state.sigmas + study.rounding(&state.model) / 3.0;
+    let (weights, force) = (state.weights().abs(), state.force());
+    let tolerated: f64 = state
+        .program
+        .limits()
+        .map(|(k, row)| state.penalties[k] * study.tolerances()[row.output])
+        .sum();
+    let margins = tolerated + 10.0 * tuning::DESIGN_MARGIN * force;
+    let promised = (state.merit_here() - merit).abs();
+    let slack =
+        2.0 * state.resolution() + margins + promised + study.sampler.oracle.margin(merit) / 2.0;
+    let outcome = |study: &Study, inset: f64| match study.best.f - merit {
+        _ if !study.has_feasible_point() => None,
+        above if above < -2.0 * (slack + weights.dot(&grain)) => Some(Err(study.best.clone())),
+        above => (above <= slack + inset * weights.dot(&grain)).then_some(Ok(())),
+    };
+    for inset in tuning::DESIGN_INSETS {
+        if let Some(outcome) = outcome(study, inset) {
+            return outcome;
+        }
+        // The model moves to the last point, and aims further inside the limits from there.
+        if let Some(centre) = last {
+            (state.model.x, state.model.values) = (centre.x.clone(), centre.vector());
+            state.centre = centre;
+        }
+        let mut subproblem = state.subproblem();
+        subproblem.insets = &grain * inset;
+        let Some(d) = sqp::projection(&subproblem, &state.sizes * 0.0, &state.forces) else {
+            break;
+        };
+        last = study.at(&[&state.model.x + d]).await.remove(0);
+    }
+    // Limits that leave no room may still be met at round numbers.
+    let x = study.space().point(&state.centre.x).to_vec();
+    let rounded = |digits: usize| -> Vector {
+        let each = x.iter().map(|x| format!("{x:.digits$e}").parse().unwrap_or(*x));
+        study.space().locate(&Point::new(each.collect()))
+    };
+    study.at(&[9, 7, 5].map(rounded)).await;
+    let inset = tuning::DESIGN_INSETS[tuning::DESIGN_INSETS.len() - 1];
+    outcome(study, inset).unwrap_or_else(|| Err(state.centre.clone()))
+}

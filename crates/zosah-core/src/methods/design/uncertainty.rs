@@ -1,0 +1,41 @@
+//! How well a fit's parameters are known, given that the active limits hold.
+
+use std::sync::Arc;
+
+use super::{state::State, study::Study};
+use crate::{
+    Uncertainty, Vector,
+    probing::jacobian::{measure_jacobian, resolve_faint},
+    space::sizes::Sizes,
+    step::gauss_newton::Weights,
+    termination::covariance,
+};
+
+/// From a Jacobian that is measured afresh at the best point, as for a fit without limits.
+pub async fn uncertainty(study: &mut Study<'_>, state: &State) -> Option<Arc<Uncertainty>> {
+    let (centre, terms, fitting) =
+        (study.best.clone(), study.layout.terms.clone(), &study.goal.fitting);
+    let residuals = &centre.outputs[terms.clone()];
+    let mut importance = Vector::zeros(centre.outputs.len());
+    importance
+        .rows_range_mut(terms.clone())
+        .copy_from(&Weights::new(fitting, residuals, 1.0).roots);
+    let mut sizes = Sizes::new(study.space());
+    let spacings = state.spacings.sup(&(&state.sizes * 1e-4));
+    let mut jacobian =
+        measure_jacobian(&mut study.sampler, &centre, importance, spacings, &mut sizes)
+            .await
+            .ok()?
+            .jacobian;
+    resolve_faint(&mut study.sampler, &centre, &mut jacobian, &sizes).await;
+
+    let is_active = |&(k, row): &(usize, &crate::problem::program::Row)| {
+        row.is_equality() || state.forces.multipliers[k] != 0.0
+    };
+    let held: Vec<usize> =
+        study.program.limits().filter(is_active).map(|(_, row)| row.output).collect();
+    let jacobian = jacobian.restricted(terms, &held)?;
+    let sizes = Sizes::new(study.space()).natural(study.space(), &centre.x);
+    covariance::uncertainty(study.space(), &centre.x, &sizes, jacobian, fitting, residuals)
+        .map(Arc::new)
+}

@@ -1,0 +1,267 @@
+//! The walk from design to design, and its end: no neighbour, and none of the models' choices, is better.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{candidates, interpolation::interpolate, polish::polish};
+use crate::{
+    Goal, Need, Point, PointKey, Reason, Settings, Solution, Variable, Vector, Verdict,
+    methods::design::{
+        opening::{open, resurvey},
+        restoration::Conflict,
+        state::State,
+        study::Study,
+    },
+    probing::sampler::Sample,
+    search::oracle::Oracle,
+    space::domain::Space,
+    termination::unbounded::unbounded,
+    tuning,
+};
+
+/// A design is the values of the discrete variables.
+type Design = PointKey;
+
+struct Walk<'a> {
+    study: Study<'a>,
+    state: State,
+    is_mixed: bool,
+    /// The latest samples, each once.
+    archive: Vec<Sample>,
+    filed: HashSet<PointKey>,
+    /// The points that were centres, to which only the best one's right leads back.
+    centres: HashSet<PointKey>,
+    /// How often each design was evaluated from the present centre. Without continuous variables, ever.
+    tries: HashMap<Design, usize>,
+    /// The end of the continuous search, for each design that has had one.
+    polished: HashMap<Design, Option<Solution>>,
+    /// The merit's penalties, over those of the relaxation.
+    harshness: f64,
+    /// How many of the models' choices have proved no better than the centre.
+    rejected: usize,
+}
+
+pub async fn minimize(
+    mut oracle: Oracle,
+    goal: Goal,
+    variables: Vec<Variable>,
+    settings: Settings,
+) -> Solution {
+    let (study, state) = match open(&mut oracle, &goal).await {
+        Ok(opened) => opened,
+        Err(reason) => return oracle.solution(reason),
+    };
+    let is_mixed = study.space().discrete().count() < state.sizes.len();
+    let (archive, filed, centres, tries, polished) = Default::default();
+    let harshness = tuning::DISCRETE_HARSHNESS[usize::from(is_mixed)];
+    let mut walk = Walk {
+        study,
+        state,
+        is_mixed,
+        archive,
+        filed,
+        centres,
+        tries,
+        polished,
+        harshness,
+        rejected: 0,
+    };
+    let mut centre = walk.state.centre.clone();
+    loop {
+        if let Some(reason) = unbounded(walk.study.space(), &centre.iterate())
+            .filter(|_| walk.study.violation(&centre) == 0.0)
+        {
+            return walk.study.solution(reason);
+        }
+        // A centre has its cheap models first. Only if those fail does it get all that can be bought.
+        let design = walk.design(&centre.x);
+        if !walk.polished.contains_key(&design) {
+            walk.move_to(centre.clone(), false).await;
+            if let Some(better) = walk.improve().await {
+                centre = better;
+                continue;
+            }
+            let found = if is_mixed {
+                polish(&mut walk.study, &variables, &settings, &centre.x).await
+            } else {
+                None
+            };
+            centre = found.as_ref().map_or(centre, |(_, sample)| sample.clone());
+            walk.polished.insert(design, found.map(|(solution, _)| solution));
+        }
+        walk.study.sampler.oracle.announce_check();
+        walk.move_to(centre, true).await;
+        let (neighbours, failed) = walk.try_neighbours().await;
+        let better = walk.improve().await;
+        let is_best = walk.design(&walk.study.best.x) == design;
+        centre = match better {
+            Some(better) => better,
+            None if is_best
+                && (walk.study.has_feasible_point()
+                    || walk.harshness > tuning::DISCRETE_MOST_HARSHNESS) =>
+            {
+                return walk.solution(design, neighbours, failed);
+            }
+            // The merit has led to a design that breaks a limit, or away from the best one.
+            None => {
+                walk.harshness *= 10.0;
+                walk.state.radius = walk.state.radius.max(1.0);
+                walk.study.best.clone()
+            }
+        };
+    }
+}
+
+fn design_of(space: &Space, x: &Vector) -> Design {
+    Point::new(space.discrete().map(|j| space.settle_one(j, x[j])).collect()).key()
+}
+
+fn key(sample: &Sample) -> PointKey {
+    Point::new(sample.x.as_slice().to_vec()).key()
+}
+
+impl Walk<'_> {
+    fn design(&self, x: &Vector) -> Design {
+        design_of(self.study.space(), x)
+    }
+
+    /// Measures both neighbours on each axis, and every plane too if it `is_thorough` and they are few.
+    async fn move_to(&mut self, centre: Sample, is_thorough: bool) {
+        let (n, entries, from) =
+            (centre.x.len(), self.state.model.entries.len(), self.state.model.x.clone());
+        if self.centres.insert(key(&centre)) {
+            self.rejected = 0;
+            self.tries.retain(|_, _| !self.is_mixed);
+        }
+        let entries = if is_thorough && n <= tuning::DESIGN_WHOLE_HESSIAN { entries } else { n };
+        resurvey(&mut self.study, &mut self.state, centre, entries).await;
+        self.learn();
+        self.study.sampler.oracle.step += 1;
+        self.study.sampler.oracle.summarise(
+            &from,
+            &self.state.centre.iterate(),
+            &self.state.gradient(),
+            1.0,
+        );
+    }
+
+    /// Files the new samples, and draws the models through them.
+    fn learn(&mut self) {
+        let fresh = self.study.archive.replace(Vec::new()).unwrap_or_default();
+        for sample in fresh.into_iter().filter(|sample| self.filed.insert(key(sample))) {
+            if !self.is_mixed {
+                self.tries.insert(design_of(self.study.space(), &sample.x), 1);
+            }
+            self.archive.push(sample);
+        }
+        let n = self.state.sizes.len();
+        let most = (tuning::DESIGN_KEPT_NUMBERS / self.state.sigmas.len())
+            .min(tuning::DISCRETE_ARCHIVE)
+            .max(4 * n);
+        self.archive.drain(..self.archive.len().saturating_sub(most));
+        interpolate(self.study.space(), &mut self.state, &self.archive);
+    }
+
+    async fn try_steps(&mut self, steps: &[Vector], need: Need) -> Vec<Option<Sample>> {
+        let places: Vec<Vector> = steps.iter().map(|d| &self.state.model.x + d).collect();
+        places
+            .iter()
+            .for_each(|x| *self.tries.entry(design_of(self.study.space(), x)).or_default() += 1);
+        let samples =
+            self.study.at_eagerly(&places, |k| if k == 0 { Need::Needed } else { need }).await;
+        self.learn();
+        samples
+    }
+
+    /// How many neighbours there are, and how many of them fail.
+    async fn try_neighbours(&mut self) -> (usize, usize) {
+        let steps = candidates::neighbours(self.study.space(), &self.state);
+        let samples = self.try_steps(&steps, Need::Needed).await;
+        (samples.len(), samples.iter().filter(|sample| sample.is_none()).count())
+    }
+
+    /// Rounds of the models' choices, until one gains or they promise no more. It gives the next centre.
+    async fn improve(&mut self) -> Option<Sample> {
+        let (n, mut spent) = (self.state.sizes.len(), 0);
+        loop {
+            self.study.sampler.oracle.narrow();
+            let (space, width) = (self.study.space(), self.study.sampler.oracle.width.0);
+            let most = if self.is_mixed { tuning::DISCRETE_TRIES } else { 1 };
+            let is_wanted = |x: &Vector| {
+                let design = design_of(space, x);
+                !self.polished.contains_key(&design)
+                    && self.tries.get(&design).is_none_or(|&tries| tries < most)
+            };
+            let steps = candidates::best(space, &mut self.state, self.harshness, width, is_wanted);
+            let better = self.lowest();
+            let reached = better
+                .as_ref()
+                .map_or_else(|| self.state.merit_here(), |better| self.state.merit(better));
+            let Some(first) = steps.first() else { return better };
+            let (promise, length) =
+                (reached - self.state.predicted_merit(first), self.state.share(first));
+            // New models cost 2n evaluations, so a round must promise its share of what these have gained.
+            let least = (self.state.merit_here() - reached) * width as f64 / (2 * n) as f64;
+            let is_spent = match better {
+                Some(_) => spent > 0 && promise <= least || spent >= n.max(width),
+                None => {
+                    promise <= 0.0 && spent >= n.max(tuning::DISCRETE_FEWEST_CHOICES)
+                        || spent >= tuning::DISCRETE_PATIENCE * n.max(width).max(3)
+                }
+            };
+            if is_spent {
+                return better;
+            }
+            let sample = self.try_steps(&steps, Need::Spare).await.remove(0);
+            (spent, self.rejected) = (spent + steps.len(), self.rejected + steps.len());
+            let gained =
+                sample.map_or(f64::NEG_INFINITY, |sample| reached - self.state.merit(&sample));
+            self.state.radius = match gained / promise {
+                _ if promise <= 0.0 => self.state.radius,
+                0.5.. => self
+                    .state
+                    .radius
+                    .max(tuning::DESIGN_GROWTH * length)
+                    .min(tuning::DESIGN_MOST_RADIUS),
+                0.0.. => self.state.radius,
+                _ => (0.6 * length).min(self.state.radius),
+            };
+        }
+    }
+
+    /// The sample with the least merit, if that is below the centre's and it is somewhere new.
+    fn lowest(&self) -> Option<Sample> {
+        let (state, own) = (&self.state, self.design(&self.state.model.x));
+        let is_new = |sample: &&Sample| {
+            let design = self.design(&sample.x);
+            let is_far = design != own
+                || state.share(&(&sample.x - &state.model.x)) > tuning::DISCRETE_LEAST_MOVE;
+            is_far && !self.centres.contains(&key(sample)) && !self.polished.contains_key(&design)
+        };
+        let lower = self.archive.iter().filter(|sample| state.merit(sample) < state.merit_here());
+        lower.filter(is_new).min_by(|a, b| state.merit(a).total_cmp(&state.merit(b))).cloned()
+    }
+
+    fn solution(mut self, design: Design, neighbours: usize, failed: usize) -> Solution {
+        if !self.study.has_feasible_point() {
+            let conflict = Conflict::of_forces(&self.study, &self.state);
+            return self.study.solution(conflict.reason(&self.study));
+        }
+        let reason = Reason::Neighbours {
+            neighbours,
+            failed,
+            others: self.rejected,
+            is_mixed: self.is_mixed,
+        };
+        let solution = self.study.solution(reason);
+        match self.polished.remove(&design).flatten() {
+            Some(polished)
+                if matches!(polished.reason.verdict(), Verdict::Converged | Verdict::Good) =>
+            {
+                Solution { reason: solution.reason, value: solution.value, ..polished }
+            }
+            Some(polished) if polished.violation == 0.0 => polished,
+            _ if self.is_mixed => self.study.solution(Reason::Crawl { checks: 1, limit: 0.0 }),
+            _ => solution,
+        }
+    }
+}
