@@ -203,6 +203,11 @@ pub const STAND_INS: usize = 3;
 pub const WATCHED: usize = 64;
 /// Late points narrow the batches by this factor at most.
 pub const NARROWEST: usize = 4;
+/// Times are uneven while this share of a batch was late. The share fades so with each batch.
+pub const UNEVEN: f64 = 0.03;
+pub const UNEVEN_FADE: f64 = 0.8;
+/// The room that a step then leaves for twins, for each point of a gradient.
+pub const TWINS: usize = 3;
 
 // The end of a descent.
 

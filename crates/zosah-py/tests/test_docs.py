@@ -17,8 +17,9 @@ def test_the_examples_in_docstrings(documented):
     assert tried and not failed
 
 
-def test_the_examples_of_the_page_run_in_order(script):
-    blocks = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+@pytest.mark.parametrize("page", [PAGE, PAGE.with_name("eager.md")])
+def test_the_examples_of_the_page_run_in_order(script, page):
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     program = script("\n".join(block for block in blocks if "distributed" not in block))
     _, errors = program.communicate(timeout=120)
     assert blocks and program.returncode == 0, errors

@@ -5,6 +5,7 @@
 mod basins;
 mod clock;
 mod data;
+mod designs;
 mod families;
 mod fits;
 mod hunt;
@@ -24,5 +25,5 @@ pub use meter::{
     Reading, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
 };
 pub use problem::{Flaw, Problem, normal, six_digits, sum_of_squares};
-pub use stragglers::{Kind, LOADS, Load, Timing, race};
+pub use stragglers::{Course, Kind, LOADS, Load, Timing};
 pub use suite::{SUITES, Suite};

@@ -3,10 +3,11 @@
 use std::{ops::ControlFlow, time::Duration};
 
 use rand::{RngExt, rngs::ChaCha8Rng};
-use zosah::{Options, Outcome, Report};
+use zosah::{Goal, Options, Outcome, Report, Variable};
 
 use crate::{
     clock::SimulatedWorkers,
+    designs::{Design, designs},
     fits::shown_residuals,
     problem::{Problem, luck_at, normal},
 };
@@ -18,15 +19,15 @@ const TOLERANCE: f64 = 1e-6;
 /// The time limit, in units. A miss is charged as much.
 const LIMIT: u32 = 2000;
 
-/// A name, and the units that an evaluation takes, from its luck and its value over that at the start.
-pub type Load = (&'static str, fn(&mut ChaCha8Rng, f64) -> f64);
+/// A name, and the units that an evaluation takes, from its luck and whether its point is bad.
+pub type Load = (&'static str, fn(&mut ChaCha8Rng, bool) -> f64);
 
 /// Every load. The first is even.
 pub const LOADS: [Load; 5] = [
     ("even", |_, _| 1.0),
     ("log-normal", |luck, _| (0.5 * normal(luck) - 0.125).exp()),
     ("one in fifty", |luck, _| if luck.random_bool(0.02) { 20.0 } else { 1.0 }),
-    ("bad points", |_, rise| if rise <= 1.5 { 1.0 } else { 20.0 }),
+    ("bad points", |_, is_bad| if is_bad { 20.0 } else { 1.0 }),
     ("hangs", |luck, _| if luck.random_bool(0.02) { 1e6 } else { 1.0 }),
 ];
 
@@ -37,6 +38,22 @@ pub enum Kind {
     Sum,
     /// The residuals.
     Fit,
+}
+
+/// A problem to be timed: a sum, a fit or a design.
+pub struct Course {
+    /// What tables call it.
+    pub name: String,
+    variables: Vec<Variable>,
+    options: Options,
+    simulate: Box<dyn Fn(&[f64]) -> Simulated>,
+}
+
+struct Simulated {
+    outcome: Outcome,
+    /// Whether a stiff solver would crawl here.
+    is_bad: bool,
+    is_answer: bool,
 }
 
 /// What one run took, in units.
@@ -53,48 +70,73 @@ pub struct Timing {
     pub report: Report,
 }
 
-/// Runs `problem` under `load`, with the `seed` for its luck, on as many workers as the `options`
-/// have width. They end an evaluation that is cancelled only if they `can_end`.
-pub fn race(
-    problem: &Problem,
-    kind: Kind,
-    options: &Options,
-    (load, seed): (Load, u64),
-    can_end: bool,
-) -> Timing {
-    let first = problem.truth(&problem.start());
-    let is_answer =
-        |x: &[f64]| problem.truth(x) <= problem.best + TOLERANCE * (first - problem.best);
-    let simulate = |x: &[f64]| {
-        let outcome: Outcome = match kind {
-            Kind::Sum => problem.shown(x).into(),
-            Kind::Fit => {
-                shown_residuals(problem, x).map_or(f64::NAN.into(), |row| row.to_vec().into())
-            }
+impl Course {
+    /// A sum of squares. A point is bad if its value is half as much again as the start's.
+    pub fn of(problem: Problem, kind: Kind) -> Self {
+        let is_fit = kind == Kind::Fit;
+        let (name, variables) = (problem.name.clone(), problem.variables.clone());
+        let first = problem.truth(&problem.start());
+        let simulate = move |x: &[f64]| {
+            let outcome = match is_fit {
+                true => shown_residuals(&problem, x).map_or(f64::NAN.into(), |r| r.to_vec().into()),
+                false => problem.shown(x).into(),
+            };
+            let f = problem.truth(x);
+            let is_answer = f - problem.best <= TOLERANCE * (first - problem.best);
+            Simulated { outcome, is_bad: f.is_nan() || f > 1.5 * first, is_answer }
         };
-        let luck = &mut luck_at(&[x, &[seed as f64]].concat());
-        (outcome, UNIT.mul_f64(load.1(luck, problem.truth(x) / first)))
-    };
-    let options = options.clone().residuals(kind == Kind::Fit).seed(seed).max_time(LIMIT * UNIT);
-    let mut solver = options.solver_for(problem.variables.clone()).expect("a valid problem");
-    let width = solver.width();
-    let mut workers = SimulatedWorkers::new(&mut solver, width, simulate);
-    workers.can_end = can_end;
+        let options = Options::new().residuals(is_fit);
+        Self { name, variables, options, simulate: Box::new(simulate) }
+    }
 
-    let mut answered = None;
-    let report = solver.run(&mut workers, |progress| {
-        let is_best = progress.latest.is_some_and(|latest| Some(latest.id) == progress.best_id);
-        if answered.is_none() && is_best && is_answer(&progress.x.to_vec()) {
-            answered = Some(progress.elapsed);
+    /// Designs with limits. A point is bad if it misses one by a half, and the tolerance is of |best|.
+    pub fn designs() -> Vec<Self> {
+        let course = |Design { name, variables, best, simulate }| {
+            let simulate = move |x: &[f64]| {
+                let (f, limited) = simulate(x);
+                let worst = limited.iter().copied().fold(0.0, f64::max);
+                let is_answer = worst == 0.0 && f - best <= TOLERANCE * best.abs();
+                Simulated { outcome: (f, limited).into(), is_bad: worst > 0.5, is_answer }
+            };
+            let options =
+                Options::new().goal(Goal::default().limit("constraints", f64::NEG_INFINITY, 0.0));
+            Self { name: name.into(), variables, options, simulate: Box::new(simulate) }
+        };
+        designs().into_iter().map(course).collect()
+    }
+
+    /// Runs it under `load` on so many `workers`, which end a cancelled evaluation if they `can_end`.
+    pub fn time(
+        &self,
+        load: Load,
+        (workers, can_end): (usize, bool),
+        eager: bool,
+        seed: u64,
+    ) -> Timing {
+        let options = self.options.clone().width(workers).eager(eager).seed(seed);
+        let solver = options.max_time(LIMIT * UNIT).solver_for(self.variables.clone());
+        let mut solver = solver.expect("a valid problem");
+        let mut evaluator = SimulatedWorkers::new(&mut solver, workers, |x: &[f64]| {
+            let Simulated { outcome, is_bad, .. } = (self.simulate)(x);
+            (outcome, UNIT.mul_f64(load.1(&mut luck_at(&[x, &[seed as f64]].concat()), is_bad)))
+        });
+        evaluator.can_end = can_end;
+
+        let mut answered = None;
+        let report = solver.run(&mut evaluator, |progress| {
+            let is_best = progress.latest.is_some_and(|latest| Some(latest.id) == progress.best_id);
+            if answered.is_none() && is_best && (self.simulate)(&progress.x.to_vec()).is_answer {
+                answered = Some(progress.elapsed);
+            }
+            ControlFlow::Continue(())
+        });
+        let report = report.expect("nothing aborts");
+        Timing {
+            to_the_answer: answered.unwrap_or(LIMIT * UNIT).div_duration_f64(UNIT),
+            to_the_stop: evaluator.now().div_duration_f64(UNIT),
+            utilisation: evaluator.busy.div_duration_f64(evaluator.now()) / workers as f64,
+            is_solved: (self.simulate)(&report.x).is_answer,
+            report,
         }
-        ControlFlow::Continue(())
-    });
-    let report = report.expect("nothing aborts");
-    Timing {
-        to_the_answer: answered.unwrap_or(LIMIT * UNIT).div_duration_f64(UNIT),
-        to_the_stop: workers.now().div_duration_f64(UNIT),
-        utilisation: workers.busy.div_duration_f64(workers.now()) / width as f64,
-        is_solved: is_answer(&report.x),
-        report,
     }
 }

@@ -15,7 +15,7 @@ use zosah::{
     StopReason, Variable,
     journal::{Reader, Record},
 };
-use zosah_suites::{SimulatedWorkers, normal, six_digits, sum_of_squares};
+use zosah_suites::{Course, LOADS, SimulatedWorkers, normal, six_digits, sum_of_squares};
 
 const START: [f64; 3] = [-1.2, 1.0, 0.5];
 const UNIT: Duration = Duration::from_millis(100);
@@ -75,11 +75,11 @@ fn journalled(path: &Path) -> Vec<Evaluation> {
 }
 
 #[test]
-fn even_times_give_the_points_of_the_default() {
+fn times_that_only_jitter_give_the_points_of_the_default() {
     for (width, is_fit) in [(1, false), (3, false), (8, true), (20, false)] {
         let points = |eager| {
             let options = Options::new().width(width).residuals(is_fit).eager(eager);
-            run(options.solver(&START).unwrap(), |_| 1.0).1
+            run(options.solver(&START).unwrap(), |x| luck(x).random_range(1.0..1.5)).1
         };
         assert_eq!(points(true), points(false));
     }
@@ -88,11 +88,17 @@ fn even_times_give_the_points_of_the_default() {
 #[test]
 fn every_method_gets_past_hangs_at_any_width() {
     let classic = Options::new().method(Method::Classic(Classic::default())).target(1.01);
+    let starts = Options::new().bounds(&[-2.0; 3], &[2.0; 3]).starts(4);
     for width in [1, 2, 5, 16] {
         let (sum, fit) = (Options::new(), Options::new().residuals(true));
-        for options in
-            [many_starts(sum.clone()), many_starts(fit.clone()), sum, fit, classic.clone()]
-        {
+        for options in [
+            many_starts(sum.clone()),
+            many_starts(fit.clone()),
+            sum,
+            fit,
+            classic.clone(),
+            starts.clone(),
+        ] {
             let (report, _) = run(options.width(width).eager(true).solver(&START).unwrap(), rough);
             let least = if report.stop == Stop::Target { 1.01 } else { 1.0 + 1e-8 };
             assert!(report.success() && report.f <= least && report.failures == 0, "{report}");
@@ -106,8 +112,10 @@ fn a_cut_at_any_byte_loses_and_repeats_nothing() {
     for seed in 0..30 {
         let (rng, folder) = (&mut ChaCha8Rng::seed_from_u64(seed), tempfile::tempdir().unwrap());
         let path = folder.path().join("journal");
-        let options = eager(rng.random_range(1..12)).seed(seed).residuals(seed % 2 == 1);
+        let options = eager(rng.random_range(1..24)).seed(seed).residuals(seed % 2 == 1);
         let options = if seed % 3 == 2 { many_starts(options) } else { options };
+        let starts = if seed % 3 == 0 { 4 } else { 1 };
+        let options = options.bounds(&[-2.0; 3], &[2.0; 3]).starts(starts);
         let options = options.journal(&path).trust_journal(true);
         let (mut report, _) = run(options.solver(&START).unwrap(), rough);
         for _ in 0..4 {
@@ -209,4 +217,14 @@ fn the_default_says_what_waiting_has_cost() {
     let lost = uneven.elapsed - even.elapsed;
     assert!((0.9..=1.0).contains(&uneven.waited.div_duration_f64(lost)), "{uneven}");
     assert!(uneven.notes[0].contains("`eager`"));
+}
+
+#[test]
+fn designs_are_solved_under_every_load() {
+    for course in Course::designs().iter().step_by(2) {
+        for load in LOADS {
+            let timing = course.time(load, (12, true), true, 0);
+            assert!(timing.is_solved, "{}, {}: {}", course.name, load.0, timing.report);
+        }
+    }
 }

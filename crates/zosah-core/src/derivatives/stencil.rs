@@ -4,7 +4,7 @@ use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
 use super::{blocks, differences::Differences};
 use crate::{
-    Need, Query, Vector,
+    Need, Query, Reply, Vector,
     hessian::{
         approximation::Hessian,
         direction::Direction,
@@ -288,6 +288,24 @@ impl Stencil {
         let need = |probe| if is_first(probe) { Need::Wanted } else { Need::Spare };
         let queries = self.queries(space).into_iter().zip(&self.probes);
         queries.map(|(query, probe)| query.with(need(probe))).collect()
+    }
+
+    /// Gives a late probe the value that its opposite and the expected curvature imply, so that its
+    /// ray keeps its place in a block: f(x − d) = 2f(x) − f(x + d) + dᵀHd.
+    pub fn mirror_late(&self, f: f64, replies: &[Reply], values: &mut [f64]) {
+        let mut opposites = vec![None; self.rays.len()];
+        let pairs = self.probes.iter().zip(replies).enumerate();
+        let along = pairs
+            .filter(|(_, (probe, _))| probe.across.is_none() && self.rays[probe.ray].is_shared());
+        for (_, (probe, &reply)) in along.clone() {
+            if let Reply::Value(value) = reply {
+                opposites[probe.ray] = Some(value);
+            }
+        }
+        for (k, (probe, _)) in along.filter(|(_, (_, reply))| **reply == Reply::Late) {
+            let mirrored = |opposite| 2.0 * f - opposite + self.rays[probe.ray].expected;
+            values[k] = opposites[probe.ray].map_or(values[k], mirrored);
+        }
     }
 
     /// Adds `probes`, each a little nearer than one that failed, and gives their queries.

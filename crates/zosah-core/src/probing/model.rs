@@ -14,7 +14,7 @@ use crate::{
 /// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
 ///
 /// A ray whose probes failed or are late is tried on its other side. Where that round would double the cost of
-/// the step, a few such slopes are guessed instead, though not twice running.
+/// the step, a few failed slopes are guessed instead, though not twice running.
 pub async fn fit_model(
     oracle: &mut Oracle,
     mut stencil: Stencil,
@@ -23,10 +23,15 @@ pub async fn fit_model(
     replies: &[Reply],
 ) -> Model {
     let mut values = values_of(replies);
+    let has_late = replies.contains(&Reply::Late);
+    if has_late && parent.has_step_length() {
+        stencil.mirror_late(f, replies, &mut values);
+    }
     let lost = stencil.lost_rays(&stencil.differences(f, &values));
     let width = oracle.width.0;
     let may_guess = stencil.len() <= width
         && width > 1
+        && !has_late
         && parent.is_measured
         && 4 * lost.len() <= stencil.rays.len() + 1;
     if !may_guess {

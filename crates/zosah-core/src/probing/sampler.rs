@@ -54,11 +54,7 @@ pub struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     /// Evaluates the start, and `others` with it. `None` if the start fails.
-    pub async fn open(oracle: &'a mut Oracle, others: &[Vector]) -> Option<Self> {
-        Self::open_eagerly(oracle, others, |_| Need::Needed).await
-    }
-
-    /// The same, with the need of each of the others by its index.
+    /// `need_of` gives the need of each of the others by its index.
     pub async fn open_eagerly(
         oracle: &'a mut Oracle,
         others: &[Vector],

@@ -18,10 +18,21 @@ pub struct Answer {
     pub outputs: Option<Arc<[f64]>>,
 }
 
+impl Answer {
+    /// Whether it says more than `other`, which is for the same query.
+    fn beats(&self, other: &Self) -> bool {
+        self.reply != Reply::Late && !matches!(other.reply, Reply::Value(_))
+    }
+}
+
 pub struct Exchange {
     mailbox: Arc<Mutex<Mailbox>>,
     /// How many workers are held by late points.
-    pub busy: usize,
+    busy: usize,
+    /// The width while nothing is late.
+    pub workers: usize,
+    /// The largest share of a batch that was late, faded by its age.
+    late_share: f64,
     /// Late points that have come with a value, until the method takes them.
     pub arrived: Vec<Answer>,
     /// Whether a needed point was given up, and answered as a failure.
@@ -41,9 +52,34 @@ struct Tries {
 }
 
 impl Exchange {
-    pub fn new(mailbox: Arc<Mutex<Mailbox>>) -> Self {
+    pub fn new(mailbox: Arc<Mutex<Mailbox>>, workers: usize) -> Self {
         let (arrived, watched, stand_ins) = Default::default();
-        Self { mailbox, busy: 0, arrived, has_given_up: false, watched, stand_ins }
+        Self {
+            mailbox,
+            busy: 0,
+            workers,
+            late_share: 0.0,
+            arrived,
+            has_given_up: false,
+            watched,
+            stand_ins,
+        }
+    }
+
+    /// The workers that late points leave free. Where times are uneven, room is kept for so many
+    /// `twins`, as far as that leaves as many for the batch itself.
+    pub fn width_beside(&self, twins: usize) -> usize {
+        let free = self.free().max(self.workers.div_ceil(tuning::NARROWEST));
+        if self.is_uneven() { free - twins.min(free.saturating_sub(twins)) } else { free }
+    }
+
+    /// Whether many points of the latest batches were late.
+    pub fn is_uneven(&self) -> bool {
+        self.late_share > tuning::UNEVEN
+    }
+
+    fn free(&self) -> usize {
+        self.workers.saturating_sub(self.busy)
     }
 
     /// The point that has the value which the method knows for `point`.
@@ -66,7 +102,7 @@ impl Exchange {
         let late = |query: Query| Answer { point: query.point, reply: Reply::Late, outputs: None };
         let mut answers = match are_all_late {
             true => queries.into_iter().map(late).collect(),
-            false => self.send(step, queries).await,
+            false => self.send_with_twins(space, step, queries).await,
         };
         let is_late = |place: &usize| answers[*place].reply == Reply::Late;
         let (needed, others): (Vec<usize>, Vec<usize>) =
@@ -74,6 +110,44 @@ impl Exchange {
         self.insist(space, step, &mut answers, needed).await;
         self.watched.extend(others.into_iter().map(|place| answers[place].point.clone()));
         self.watched.drain(..self.watched.len().saturating_sub(tuning::WATCHED));
+        answers
+    }
+
+    /// Where times are uneven, a batch takes as long as the slowest point that it wants. So workers
+    /// that it leaves idle race those points with twins.
+    async fn send_with_twins(
+        &mut self,
+        space: &Space,
+        step: u64,
+        queries: Vec<Query>,
+    ) -> Vec<Answer> {
+        let room = if self.is_uneven() { self.free().saturating_sub(queries.len()) } else { 0 };
+        // The curvature of a plane is lost with any one of its probes, so those come second.
+        let places = || 0..queries.len();
+        let wanted = places().filter(|&k| queries[k].need != Need::Spare);
+        let probes =
+            places().filter(|&k| queries[k].need == Need::Spare && queries[k].plane.is_some());
+        let raced: Vec<usize> = wanted.chain(probes).take(room).collect();
+        let (mut batch, mut twins) = (Vec::with_capacity(queries.len()), Vec::new());
+        for (k, query) in queries.into_iter().enumerate() {
+            let twin = raced.contains(&k).then(|| space.stand_in(&query.point)).flatten();
+            batch.push(query);
+            if let Some(twin) = twin {
+                twins.push(batch.len());
+                batch.push(Query::from(twin).with(Need::Twin));
+            }
+        }
+        let mut answers = self.send(step, batch).await;
+        let late = answers.iter().filter(|answer| answer.reply == Reply::Late).count();
+        self.late_share =
+            (tuning::UNEVEN_FADE * self.late_share).max(late as f64 / answers.len() as f64);
+        for place in twins.into_iter().rev() {
+            let (twin, original) = (answers.remove(place), &mut answers[place - 1]);
+            if twin.beats(original) {
+                self.stand_ins.insert(original.point.key(), Some(twin.point.clone()));
+                *original = twin;
+            }
+        }
         answers
     }
 
@@ -115,7 +189,7 @@ impl Exchange {
                 owners.resize(queries.len(), *place);
             }
             for (place, answer) in owners.into_iter().zip(self.send(step, queries).await) {
-                if answer.reply != Reply::Late && !matches!(answers[place].reply, Reply::Value(_)) {
+                if answer.beats(&answers[place]) {
                     answers[place] = answer;
                 }
             }

@@ -63,8 +63,6 @@ pub struct Oracle {
     known: HashMap<PointKey, Reply>,
     /// The vectors behind the values of the last batch.
     outputs: Vec<Option<Arc<[f64]>>>,
-    /// The width while nothing is late.
-    workers: usize,
     exchange: Exchange,
     mailbox: Arc<Mutex<Mailbox>>,
 }
@@ -92,8 +90,7 @@ impl Oracle {
             ahead: Vec::new(),
             known: HashMap::new(),
             outputs: Vec::new(),
-            workers: settings.width,
-            exchange: Exchange::new(Arc::clone(&mailbox)),
+            exchange: Exchange::new(Arc::clone(&mailbox), settings.width),
             mailbox,
         }
     }
@@ -176,9 +173,18 @@ impl Oracle {
 
     /// Shapes the next batches for the workers that late points and other searches leave free.
     pub fn narrow(&mut self) {
-        self.workers = self.mailbox.lock().allotted.unwrap_or(self.workers);
-        let free = self.workers.saturating_sub(self.exchange.busy);
-        self.width = Width(free.max(self.workers.div_ceil(tuning::NARROWEST)));
+        self.narrow_beside(0);
+    }
+
+    /// The same, less room for so many `twins` where times are uneven.
+    pub fn narrow_beside(&mut self, twins: usize) {
+        self.exchange.workers = self.mailbox.lock().allotted.unwrap_or(self.exchange.workers);
+        self.width = Width(self.exchange.width_beside(twins));
+    }
+
+    /// Whether many points of the latest batches were late.
+    pub fn is_uneven(&self) -> bool {
+        self.exchange.is_uneven()
     }
 
     fn take_in(&mut self, answers: &[Answer]) {

@@ -33,6 +33,8 @@ pub enum Need {
     Wanted,
     /// It fills a spare worker, and is not worth a longer wait than evaluations usually take.
     Spare,
+    /// A stand-in for the query before it, on a worker that would be idle. Either answer will do.
+    Twin,
     /// It was late before. If it comes, the query before it needs no answer.
     Rival,
     /// It was late before. The method takes its value if that has come, and waits no longer.
@@ -43,6 +45,11 @@ impl Need {
     /// Whether such a query is to be evaluated. The others only ask after a point that is out.
     pub fn is_paid(self) -> bool {
         !matches!(self, Self::Rival | Self::Watched)
+    }
+
+    /// Whether such a query may answer for the one before it.
+    pub fn is_alternative(self) -> bool {
+        matches!(self, Self::Twin | Self::Rival)
     }
 }
 

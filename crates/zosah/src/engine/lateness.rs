@@ -115,7 +115,7 @@ impl Engine {
         let gaps: Vec<Gap> = self.gaps(search).filter(may_come).collect();
         let began: Option<Vec<_>> = gaps.iter().map(|gap| gap.entries[0].out_since()).collect();
         let Some(since) = began?.into_iter().min() else { return Some(Duration::ZERO) };
-        let patience = pace.patience(since, gaps.len())?;
+        let patience = pace.patience(since, gaps.len(), self.counters.late == 0)?;
         let late_at = |need: Need, entry: &Entry| {
             let age = match (need, entry.waited) {
                 (Need::Spare, _) => patience.spare,
@@ -139,7 +139,7 @@ impl Engine {
             _ => entry(answer).and_then(Entry::reply).is_some_and(|reply| reply != Reply::Late),
         };
         let mut rest = search.answers.as_slice();
-        search.needs.chunk_by(|_, next| *next == Need::Rival).filter_map(move |needs| {
+        search.needs.chunk_by(|_, next| next.is_alternative()).filter_map(move |needs| {
             let answers;
             (answers, rest) = rest.split_at(needs.len());
             entry(&answers[0]).filter(|first| needs[0].is_paid() && first.reply().is_none())?;

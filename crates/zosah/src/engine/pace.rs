@@ -4,11 +4,15 @@ use std::{collections::VecDeque, time::Duration};
 
 /// How many of the latest durations count.
 const KEPT: usize = 64;
-/// Nothing is late within this multiple of the usual duration.
+/// Nothing is late within this multiple of the usual duration. The first straggler must be a clear
+/// one, so that jitter leaves a run of even evaluations alone.
 const LEAST_LATE: f64 = 1.15;
+const LEAST_FIRST_LATE: f64 = 1.8;
 /// A spare and a needed point are late so many standard deviations above the median, in logarithms.
-const SPARE_DEVIATIONS: f64 = 0.7;
-const NEEDED_DEVIATIONS: f64 = 2.5;
+const SPARE_DEVIATIONS: f64 = 0.4;
+const NEEDED_DEVIATIONS: f64 = 3.5;
+/// A wider spread than this comes from a mixture, not from chance.
+const MOST_DEVIATION: f64 = 0.7;
 /// While nothing of a batch has come, evaluations may just have grown slower, by up to this factor.
 const SLOWDOWN: f64 = 4.0;
 /// An evaluation is overdue, and far overdue, at these multiples of the usual duration.
@@ -53,17 +57,23 @@ impl Pace {
         quantile(&self.sorted_since(Duration::ZERO), 0.5)
     }
 
-    /// For a batch that began to go out at `since`, and lacks `missing` points. The first to come
-    /// are the quickest, so nothing is known until as many have come.
-    pub(super) fn patience(&self, since: Duration, missing: usize) -> Option<Patience> {
+    /// For a batch that began to go out at `since`, and lacks `missing` points, which may be the
+    /// first to be late. The first to come are the quickest, so nothing is known until as many have come.
+    pub(super) fn patience(
+        &self,
+        since: Duration,
+        missing: usize,
+        is_first: bool,
+    ) -> Option<Patience> {
         (self.latest.len() >= missing.min(KEPT)).then_some(())?;
         let all = self.sorted_since(Duration::ZERO);
         let (quartile, median) = (quantile(&all, 0.25)?, quantile(&all, 0.5)?);
         // σ of a log-normal distribution, from the side that stragglers do not touch.
-        let deviation = (median.div_duration_f64(quartile).ln() / 0.6745).min(1.0);
+        let deviation = (median.div_duration_f64(quartile).ln() / 0.6745).min(MOST_DEVIATION);
         let in_batch = quantile(&self.sorted_since(since), 0.5);
         let usual = median.max(in_batch.unwrap_or(median));
-        let late = |deviations: f64| usual.mul_f64((deviations * deviation).exp().max(LEAST_LATE));
+        let floor = if is_first { LEAST_FIRST_LATE } else { LEAST_LATE };
+        let late = |deviations: f64| usual.mul_f64((deviations * deviation).exp().max(floor));
         let least = if in_batch.is_some() { usual } else { usual.mul_f64(SLOWDOWN) };
         let needed = late(NEEDED_DEVIATIONS);
         Some(Patience {

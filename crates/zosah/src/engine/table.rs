@@ -48,7 +48,7 @@ impl Table {
         if let Some(reply) = self.memo.get(key) {
             return (Answer::Known(reply), false);
         }
-        let is_needed = matches!(query.need, Need::Needed | Need::Rival);
+        let is_needed = query.need == Need::Needed || query.need.is_alternative();
         match self.tickets.entry(key) {
             hash_map::Entry::Occupied(open) => {
                 let ticket = *open.get();

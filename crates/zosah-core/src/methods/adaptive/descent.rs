@@ -148,7 +148,7 @@ impl<'a> Descent<'a> {
             return;
         }
         for attempt in 0..tuning::LINE_ROUNDS {
-            oracle.narrow();
+            narrow(oracle);
             let lengths = line.next_lengths(&oracle.tolerances(), oracle.width);
             if lengths.is_empty() {
                 break;
@@ -245,7 +245,7 @@ impl<'a> Descent<'a> {
         end_slope: Option<f64>,
     ) -> Model {
         let (parent, f) = (&self.model, iterate.f);
-        oracle.narrow();
+        narrow(oracle);
         let stencil = self.schedule.plan(
             oracle,
             self.options,
@@ -262,4 +262,8 @@ impl<'a> Descent<'a> {
         }
         model
     }
+}
+
+fn narrow(oracle: &mut Oracle) {
+    oracle.narrow_beside(tuning::TWINS * (oracle.space.dimension() + 1));
 }

@@ -43,7 +43,9 @@ pub async fn speculate(
     }
     let trials = queries.len();
     queries.extend(stencil.queries_for_step(&oracle.space));
-    let later = queries.split_off(queries.len().min(oracle.width.0));
+    // Where times are uneven, a second wait for the slowest costs more than probes that go to waste.
+    let first = if oracle.is_uneven() { queries.len() } else { queries.len().min(oracle.width.0) };
+    let later = queries.split_off(first);
     let mut replies = oracle.evaluate_eagerly(queries).await;
     // If its probes are late too, the trial point lies where the objective crawls.
     let late = replies[trials..].iter().filter(|&&reply| reply == Reply::Late).count();

@@ -118,7 +118,7 @@ impl Descent {
 
     /// Uses the late points that have come, and fits the next round to the workers that are free.
     fn catch_up(&mut self, fit: &mut Fit) {
-        fit.sampler.oracle.narrow();
+        fit.sampler.oracle.narrow_beside(1);
         for sample in fit.sampler.take_late() {
             if sample.f < tuning::FIT_WILD * self.centre.f {
                 fit.file(&mut self.archive, &sample);
