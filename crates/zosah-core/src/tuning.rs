@@ -605,6 +605,8 @@ pub const DESIGN_LAW_RIDGE: f64 = 0.01;
 pub const DESIGN_DIAGONAL_VARIANCE: f64 = 3.0;
 pub const DESIGN_MEASURED_VARIANCE: f64 = 0.1;
 pub const DESIGN_SECANT_RIDGE: f64 = 0.05;
+/// The ridge is at least this share of the squared step.
+pub const DESIGN_SECANT_FLOOR: f64 = 0.01;
 
 // Designs: steps. A radius is in the variables' sizes.
 

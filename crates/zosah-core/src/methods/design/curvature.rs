@@ -118,7 +118,8 @@ fn secant_update(state: &mut State, moved: &Move, mean: &Matrix) {
                 system[(k, j)] = system[(j, k)];
             }
         }
-        let least = 1e-3 * system.diagonal().amax();
+        // A step that hardly moved the surprising variables explains nothing.
+        let least = tuning::DESIGN_SECANT_FLOOR * s.norm_squared();
         (0..n).for_each(|j| {
             system[(j, j)] = system[(j, j)] * (1.0 + tuning::DESIGN_SECANT_RIDGE) + least
         });

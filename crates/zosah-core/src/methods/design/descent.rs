@@ -50,8 +50,7 @@ pub async fn descend(
             return Ending::Settled;
         }
 
-        let (from, violation_before) = (state.centre.x.clone(), study.violation(&state.centre));
-        let was_near = state.is_nearly_feasible(study);
+        let from = state.centre.x.clone();
         let Some(trial) = try_steps(study, state, path).await else {
             state.model.unbend();
             return Ending::Stuck;
@@ -68,11 +67,6 @@ pub async fn descend(
         study.sampler.oracle.summarise(&from, &state.centre.iterate(), &state.gradient(), 1.0);
 
         let violation = study.violation(&state.centre);
-        // A merit that pays for ever more violation has too low a price on it.
-        let is_drifting =
-            violation > violation_before && !was_near && !state.is_nearly_feasible(study);
-        state.caution =
-            if is_drifting { state.caution * 2.0_f64 } else { (state.caution / 1.5_f64).max(1.0) };
         let is_idle = gained <= state.sigma().max(tuning::DESIGN_IDLE_GAIN * state.force())
             || is_elastic && violation > 0.9 * least_violation;
         (idle_steps, least_violation) =

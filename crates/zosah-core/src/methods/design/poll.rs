@@ -2,8 +2,8 @@
 
 use super::{state::State, study::Study};
 use crate::{
-    Matrix, Vector, probing::sampler::Sample, problem::program::Kind, step::subproblem::Forces,
-    tuning,
+    Matrix, Vector, dense, probing::sampler::Sample, problem::program::Kind,
+    step::subproblem::Forces, tuning,
 };
 
 pub struct Poll {
@@ -11,6 +11,8 @@ pub struct Poll {
     pub places: Vec<Vector>,
     /// The variable that each direction moves most.
     leads: Vec<usize>,
+    /// The variables that have grown by many decades. The last places take each further.
+    grown: Vec<usize>,
 }
 
 impl Poll {
@@ -45,13 +47,27 @@ impl Poll {
         let beside = flattest.flat_map(|unit| {
             [1.0, -1.0].map(|side| &state.model.x + &unit * (side * tuning::DESIGN_RUNGS[0]))
         });
+        let (space, x) = (study.space(), &state.model.x);
+        let growth = |j: usize| {
+            if space.axis(j).logarithmic { x[j].exp() } else { x[j].abs() / study.typical[j] }
+        };
+        let grown: Vec<usize> = (0..x.len())
+            .filter(|&j| {
+                growth(j) > tuning::DESIGN_RUN_OFF && space.room(j, x[j], x[j]).is_infinite()
+            })
+            .collect();
+        let further = grown
+            .iter()
+            .map(|&j| x + dense::unit_vector(x.len(), j) * state.sizes[j].copysign(x[j]));
         Self {
             places: directions
                 .iter()
                 .flat_map(rungs)
                 .chain(beside)
                 .chain(faded_logarithms(study, state))
+                .chain(further)
                 .collect(),
+            grown,
             leads: directions
                 .iter()
                 .map(|direction| direction.component_div(&state.sizes).iamax())
@@ -80,21 +96,34 @@ impl Poll {
         let is_plateau = |&(a, lead): &(usize, usize)| {
             let [(level_ahead, rises_ahead), (level_behind, rises_behind)] =
                 [0, 1].map(|half| side(lead, (2 * a + half) * rungs));
-            let has_faded = study.had_effect[lead]
-                && state.model.jacobian.column(lead).amax() == 0.0
-                || state.sizes[lead] > tuning::DESIGN_RUN_OFF * study.typical[lead];
+            let has_faded =
+                study.had_effect[lead] && state.model.jacobian.column(lead).amax() == 0.0;
             level_ahead && (rises_behind || has_faded) || level_behind && (rises_ahead || has_faded)
         };
-        self.leads.iter().copied().enumerate().find(is_plateau).map(|(_, lead)| lead)
+        let mut further = self.grown.iter().zip(&samples[samples.len() - self.grown.len()..]);
+        let is_no_worse = |sample: &Sample| state.merit(sample) <= state.merit_here() + level;
+        let running_off =
+            further.find(|(_, sample)| sample.as_ref().is_some_and(is_no_worse)).map(|(&j, _)| j);
+        self.leads
+            .iter()
+            .copied()
+            .enumerate()
+            .find(is_plateau)
+            .map(|(_, lead)| lead)
+            .or(running_off)
     }
 }
 
 /// The way back to its start, for each logarithm that has fallen so far that it has no slope left.
 fn faded_logarithms(study: &Study, state: &State) -> Vec<Vector> {
     let (x, pulls) = (&state.model.x, state.model.jacobian.abs().tr_mul(&state.weights().abs()));
-    let faint = (100.0 * state.sigma()).max(1e-6 * state.force());
-    let faded = (0..x.len())
-        .filter(|&j| study.space().axis(j).logarithmic && x[j] < -3.0 && pulls[j] < faint);
+    let (gradient, sigma, force) = (state.gradient(), state.sigma(), state.force());
+    let is_faint = |j: usize| {
+        pulls[j] < 1e-6 * force
+            || pulls[j] < 1e-2 * force && gradient[j] < 100.0 * sigma && state.is_coarse()
+    };
+    let faded =
+        (0..x.len()).filter(|&j| study.space().axis(j).logarithmic && x[j] < -3.0 && is_faint(j));
     faded
         .flat_map(|j| {
             [0.7, 0.4, 0.1].map(|t| study.space().map(|i| if i == j { t * x[j] } else { x[i] }))

@@ -32,8 +32,6 @@ pub struct State {
     pub forces: Forces,
     /// The merit's weight on each row.
     pub penalties: Vector,
-    /// What the penalties are raised by, while steps lead ever further from the limits.
-    pub caution: f64,
     pub radius: f64,
     /// The gain of the last step, over the predicted one.
     pub ratio: f64,
@@ -58,7 +56,6 @@ impl State {
             secants: Secants::default(),
             forces: Forces::at_rest(&program, &model.values),
             penalties: Vector::zeros(program.rows.len()),
-            caution: 1.0,
             ratio: 1.0,
             lower: space.lower.clone(),
             upper: space.upper.clone(),
@@ -163,7 +160,7 @@ impl State {
         for (k, row) in self.program.limits() {
             let span = spans[row.output].max(1e-3 * row.excess(&self.model.values).abs());
             let price = prices[k].max(if span > 0.0 { least / span } else { 0.0 });
-            self.penalties[k] = (tuning::DESIGN_PENALTY * self.caution * price)
+            self.penalties[k] = (tuning::DESIGN_PENALTY * price)
                 .max(tuning::DESIGN_PENALTY_MEMORY * self.penalties[k]);
         }
     }
