@@ -64,6 +64,19 @@ def test_truss(tmp_path):
         assert max(map(abs, kept)) <= limit
 
 
+def test_truss_from_a_catalogue(tmp_path):
+    folder = copy_of("truss", tmp_path)
+    flags = ("--width", "11", "--max-evaluations", "1100")
+    result = run(folder, *flags, problem="catalogue.toml", workers=2)
+    assert result["feasible"]
+    assert result["f"] < 5600
+    sections = {float(word) for word in (folder / "sections.txt").read_text().split()}
+    rows = (folder / "catalogue.run/history.csv").read_text().splitlines()[1:]
+    designs = [tuple(map(float, row.split(",")[:10])) for row in rows]
+    assert len(set(designs)) == len(designs)
+    assert {area for design in designs for area in design} <= sections
+
+
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")
 def test_groundwater(tmp_path):
     folder = copy_of("groundwater", tmp_path)

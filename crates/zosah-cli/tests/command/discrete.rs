@@ -1,6 +1,49 @@
 //! Integers and catalogues.
 
+use std::collections::HashSet;
+
+use serde_json::json;
+
 use crate::sandbox::Sandbox;
+
+/// Logs each point. The least allowed value is 1.25 at (7, 2.62, 1).
+const MIXED: &str = r#"
+command = '''tee -a "$LOG" | awk '{ printf "%.17g\n", ($1 - 7.3)^2 + ($2 - 2.22)^2 + ($3 - 1)^2 + 1 }' '''
+[parameters]
+ribs = { start = 4, lower = 1, upper = 12, integer = true }
+area = { start = 4.18, values = [3.09, 1.62, 4.18, 2.62, 1.8] }
+gap = { start = 0.5 }
+"#;
+
+#[test]
+fn only_allowed_values_reach_the_simulator_and_none_twice() {
+    let sandbox = Sandbox::new(MIXED);
+    let result = sandbox.run("-j 4").stops("converged").finds(1.25, &[("gap", 1.0)]);
+    assert_eq!([&result.json["x"]["ribs"], &result.json["x"]["area"]], [&json!(7), &json!(2.62)]);
+    for line in sandbox.log() {
+        let words: Vec<_> = line.split(' ').collect();
+        assert!((1..=12).contains(&words[0].parse::<i32>().unwrap()));
+        assert!(["1.62", "1.8", "2.62", "3.09", "4.18"].contains(&words[1]), "{line}");
+    }
+    assert_eq!(HashSet::<String>::from_iter(sandbox.log()).len(), sandbox.log().len());
+    assert_eq!(sandbox.table("problem.run/best.csv")[1][..2], ["7", "2.62"]);
+}
+
+#[test]
+fn a_continuous_run_goes_on_with_allowed_values_alone() {
+    let sandbox = Sandbox::new(&MIXED.replace(", integer = true", ""));
+    let paid = sandbox.run("-j 4").count("evaluations");
+    sandbox.write("problem.toml", MIXED);
+    sandbox.run("").finds(1.25, &[("ribs", 7.0)]);
+    assert!(
+        sandbox.log()[paid..].iter().all(|line| line
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse::<i32>()
+            .is_ok())
+    );
+}
 
 #[test]
 fn integers_have_no_point_anywhere() {
@@ -21,6 +64,12 @@ fn integers_have_no_point_anywhere() {
         .zosah("check problem.toml")
         .says("-4: an integer")
         .says("12: one of 2 values from 12 to 16");
+}
+
+#[test]
+fn an_integer_stays_inside_its_field() {
+    let sandbox = Sandbox::shell("echo $(( 0 - {{a:2}} ))", "", "start = 1, integer = true");
+    assert_eq!(sandbox.run("-j 2").f(), -99.0);
 }
 
 fn catalogue(text: &str, keys: &str) -> Sandbox {
@@ -93,4 +142,18 @@ fn mistakes_are_refused_with_their_line_before_anything_runs() {
         sandbox.run("").exits(2).says(&format!("line 4: {message}"));
         assert_eq!(sandbox.list(""), ["problem.toml"]);
     }
+}
+
+#[test]
+fn tables_of_points_keep_to_the_allowed_values() {
+    let sandbox = Sandbox::new(MIXED);
+    sandbox.write("points.csv", "ribs,area,gap,f\n4,1.8,0,13.0664\n7.3,2.22,1,1\n");
+    sandbox
+        .zosah("sweep problem.toml points.csv")
+        .exits(2)
+        .says("line 3: `ribs` is 7.3, which is not an integer");
+    let result = sandbox.run("--start-from points.csv --max-evaluations 1 --out a");
+    result.says("`area` was 2.22, and starts at its nearest allowed value");
+    sandbox.run("--evaluations points.csv --max-evaluations 1 --out b");
+    assert_eq!(sandbox.log()[..2], ["7 2.62 1.0", "4 1.8 0.0"]);
 }
