@@ -391,8 +391,10 @@ pub const LEAST_BOWL: f64 = 0.6;
 /// So many of the best minima may send a scout, which sets out this share of the way to the next.
 pub const SCOUTED: usize = 3;
 pub const NUDGE: f64 = 0.1;
-/// It has found a level valley if it ends as far from home as it began, within this factor.
-pub const STRAYED: f64 = 4.0;
+/// It has found a level valley if it keeps this share of that distance, and the ridge beside it has
+/// this share of the height of the first at most.
+pub const STRAYED: f64 = 0.25;
+pub const LOW_RIDGE: f64 = 0.02;
 /// Two minima are one if no variable differs by more than this share of its size.
 pub const SAME_MINIMUM: f64 = 1e-4;
 /// Two minima are level if their values differ by less than this share.

@@ -52,7 +52,7 @@ impl Survey {
     /// Whether a better minimum may well have been missed: only one start reached the best, or the
     /// odds are above one in ten that a further start would find a new one.
     pub fn may_have_missed(&self) -> bool {
-        self.minima.first().is_none_or(|best| best.count == 1)
+        self.minima.first().is_none_or(|best| best.count <= 1)
             || Self::unseen(self.starts, self.lone_starts) > tuning::DOUBTFUL
     }
 

@@ -79,15 +79,7 @@ impl Race {
             self.ridges.extract_if(.., |ridge| ridge.errand.open().is_empty()).collect();
         for ridge in &done {
             match ridge.trails.map(|id| self.place_of(id)) {
-                [Some(high), Some(low)] => {
-                    let is_one = ridge.is_absent(self.trails[high].slack(&self.trails[low]));
-                    // A search that has overtaken the other goes on.
-                    if is_one && (low < high || !ridge.is_on_the_way) {
-                        self.merge(high, low, cube);
-                    } else if !ridge.is_on_the_way {
-                        self.scout(high.min(low), high.max(low), cube);
-                    }
-                }
+                [Some(high), Some(low)] => self.judge(ridge, high, low, cube),
                 [Some(k), None] | [None, Some(k)] if !ridge.is_on_the_way => {
                     self.single_out(k, cube)
                 }
@@ -103,8 +95,29 @@ impl Race {
             .min_by(|a, b| a.merit.rank(&b.merit))
     }
 
+    /// `high` and `low` are where the trails at the ridge's ends rank now.
+    fn judge(&mut self, ridge: &Ridge, high: usize, low: usize, cube: &Cube) {
+        let (ends, height) = ([&self.trails[high], &self.trails[low]], ridge.height());
+        let is_one = ridge.is_absent(ends[0].slack(ends[1]));
+        if ridge.is_on_the_way {
+            // A search that has overtaken the other goes on.
+            if is_one && low < high {
+                self.merge(high, low, cube);
+            }
+            return;
+        }
+        let is_valley =
+            ends[0].is_level_with(ends[1]) && ends.iter().any(|end| end.has_strayed(height));
+        if is_one || is_valley {
+            self.trails[low].is_flat |= is_valley;
+            self.merge(high, low, cube);
+        } else {
+            self.scout(high.min(low), high.max(low), height, cube);
+        }
+    }
+
     /// Sends a scout from one of the best minima towards another of its value, once for each value.
-    fn scout(&mut self, home: usize, other: usize, cube: &Cube) {
+    fn scout(&mut self, home: usize, other: usize, ridge: f64, cube: &Cube) {
         let trail = &self.trails[home];
         let is_known = |other: &Trail| other.is_scouted && other.is_level_with(trail);
         if home < tuning::SCOUTED
@@ -114,7 +127,7 @@ impl Race {
             let id = self.next_id();
             let place =
                 self.trails[home].best.place.lerp(&self.trails[other].best.place, tuning::NUDGE);
-            let scout = self.trails[home].scout(id, cube.point(&place), cube);
+            let scout = self.trails[home].scout(id, cube.point(&place), ridge, cube);
             self.trails.push(scout);
         }
     }

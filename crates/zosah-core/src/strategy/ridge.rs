@@ -31,6 +31,12 @@ impl Ridge {
         Self { trails, ends: ends.map(|end| end.merit), is_on_the_way, errand }
     }
 
+    /// How far the worst probe lies above the higher end.
+    pub fn height(&self) -> f64 {
+        let probes = self.errand.answers.iter().filter_map(|answer| answer.merit);
+        probes.map(|probe| probe.excess(&self.ends[0])).reduce(f64::max).unwrap_or(f64::INFINITY)
+    }
+
     /// Whether the probes show one basin. Values may be off by `slack`.
     pub fn is_absent(&self, slack: f64) -> bool {
         let [high, low] = &self.ends;
@@ -38,7 +44,7 @@ impl Ridge {
         if probes.len() < 2 {
             return false;
         } else if !self.is_on_the_way {
-            return probes.iter().all(|probe| probe.excess(high) <= slack);
+            return self.height() <= slack;
         }
         // A search may be bound elsewhere unless the line falls all the way, between its chord and about
         // a parabola. A flatter bottom may hide several minima.

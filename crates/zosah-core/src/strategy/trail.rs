@@ -22,6 +22,15 @@ pub enum Stage {
     Ended(Solution),
 }
 
+/// The minimum beside which a scout set out.
+pub struct Home {
+    place: Vector,
+    /// How far from it the scout began.
+    nudge: f64,
+    /// The height of the ridge between it and the next minimum of its value.
+    ridge: f64,
+}
+
 pub struct Trail {
     pub id: u64,
     /// Its best point, or its start while nothing has a value.
@@ -38,8 +47,8 @@ pub struct Trail {
     /// other minima; and whether a scout was sent to find that out.
     pub is_flat: bool,
     pub is_scouted: bool,
-    /// For a scout, the minimum beside which it set out, and how far from it.
-    pub home: Option<(Vector, f64)>,
+    /// Where it set out, if it is a scout.
+    pub home: Option<Home>,
     /// The distance over which a ridge was last sought on its way.
     pub ridge_at: f64,
     /// The method, unless it has ended or was dropped to save memory, and its batch.
@@ -84,10 +93,11 @@ impl Trail {
     }
 
     /// A trail from `start`, beside this one's minimum. It stands for no start, and runs to its end.
-    pub fn scout(&mut self, id: u64, start: Point, cube: &Cube) -> Self {
+    pub fn scout(&mut self, id: u64, start: Point, ridge: f64, cube: &Cube) -> Self {
         self.is_scouted = true;
         let place = cube.place(&start);
-        let home = Some((self.best.place.clone(), distance(&place, &self.best.place)));
+        let nudge = distance(&place, &self.best.place);
+        let home = Some(Home { place: self.best.place.clone(), nudge, ridge });
         let start = Visit { point: start, place, merit: Merit::NONE };
         Self { home, first: self.first, is_resumed: true, ..Self::new(id, start, 0) }
     }
@@ -141,11 +151,7 @@ impl Trail {
             false => Merit::NONE,
         };
         self.best = Visit { point: x.clone(), place: cube.place(x), merit };
-        let has_strayed = self.home.as_ref().is_some_and(|(home, nudge)| {
-            let apart = distance(home, &self.best.place) / nudge;
-            (1.0 / tuning::STRAYED..tuning::STRAYED).contains(&apart)
-        });
-        self.is_flat |= has_strayed || shows_flat_ground(&solution, cube.dimension());
+        self.is_flat |= shows_flat_ground(&solution, cube.dimension());
         (self.stage, self.is_running) = (Stage::Ended(solution), false);
     }
 
@@ -175,11 +181,19 @@ impl Trail {
         own.excess(&theirs).abs() <= slack
     }
 
+    /// Whether it is a scout that has not come home, though only so low a `ridge` is in its way.
+    pub fn has_strayed(&self, ridge: f64) -> bool {
+        self.home.as_ref().is_some_and(|home| {
+            distance(&home.place, &self.best.place) > tuning::STRAYED * home.nudge
+                && ridge <= tuning::LOW_RIDGE * home.ridge
+        })
+    }
+
     pub fn minimum(&self) -> Minimum {
         let is_checked = matches!(&self.stage, Stage::Ended(solution)
             if matches!(solution.reason.verdict(), Verdict::Converged | Verdict::Good));
         let Merit { value: f, violation, .. } = self.best.merit;
-        Minimum { x: self.best.point.to_vec(), f, violation, count: self.count.max(1), is_checked }
+        Minimum { x: self.best.point.to_vec(), f, violation, count: self.count, is_checked }
     }
 }
 

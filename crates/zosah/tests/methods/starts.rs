@@ -101,6 +101,12 @@ fn a_level_valley_is_one_minimum() {
 }
 
 #[test]
+fn minima_of_one_value_are_no_valley() {
+    let waves = case(&[1.0], |x| (5.0 * x[0]).sin().powi(2)).within(&[(-4.7, 4.7)]);
+    waves.with(starts(100)).must(|run| run.report.minima.len() == 15);
+}
+
+#[test]
 fn doubt_is_said_only_where_it_is_due() {
     let bowl = |x: &[f64]| (x[0] - 1.0).powi(2) + 3.0 * (x[1] - x[0]).powi(2);
     let rippled = |x: &[f64]| bowl(x) + 30.0 * x.iter().map(|x| (5.0 * x).sin()).sum::<f64>();
