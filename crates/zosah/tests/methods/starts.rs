@@ -1,6 +1,6 @@
 //! Many starts: the minima that are listed are real, distinct and in order.
 
-use zosah::{Goal, Options, Outcome, Reduce, Report, Stop, Variable};
+use zosah::{Discrete, Goal, Options, Outcome, Reduce, Report, Stop, Variable};
 
 use crate::{WIDTHS, case};
 
@@ -165,5 +165,25 @@ fn a_design_lists_only_feasible_minima() {
     for report in reports(limited(2.0, 3.0), &variables, islands) {
         assert_eq!(report.stop, Stop::Infeasible);
         assert!(report.message.ends_with("found no feasible point"), "{report}");
+    }
+}
+
+#[test]
+fn only_allowed_values_are_drawn() {
+    let stock = [40.0, 0.5, 1.0, 2.0, 3.5, 7.0, 15.0];
+    let mut variables = [between(0.0, -9.5, 9.5), Variable::new(1.0), between(0.0, -1.0, 1.0)];
+    variables[0].discrete = Some(Discrete::Integer);
+    variables[1].discrete = Some(Discrete::Catalogue(stock.into()));
+    let simulate = |x: &[f64]| {
+        assert!(x[0].fract() == 0.0 && x[0].abs() <= 9.0 && stock.contains(&x[1]), "{x:?}");
+        (x[0] + 0.2).cos() + 0.02 * x[0] + (x[1] / 7.0).ln().powi(2) + (x[2] - 0.3).powi(2)
+    };
+    for report in reports(starts(20), &variables, simulate) {
+        assert!(report.success() && is_near(&report.x, &[-3.0, 7.0, 0.3]), "{report}");
+    }
+
+    // There are fewer points than starts.
+    for report in reports(starts(10_000), &variables[..1], |x| (x[0] + 0.2).cos() + 0.02 * x[0]) {
+        assert!(report.evaluations <= 19 && report.x == [-3.0] && report.success(), "{report}");
     }
 }
