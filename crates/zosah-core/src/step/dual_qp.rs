@@ -275,7 +275,9 @@ mod tests {
             let (gradient, draws) =
                 (random(n, 1, seed + 2000).column(0).into(), random(n + m, 2, seed));
             let range = |i: usize| match (draws[(i, 0)], draws[(i, 1)].abs()) {
-                (at, price) if i >= n && i % 3 == 0 => Range { lower: at, upper: at, price },
+                (at, price) if i >= n && i.is_multiple_of(3) => {
+                    Range { lower: at, upper: at, price }
+                }
                 (at, price) if i >= n && i % 3 == 1 => Range { lower: at, upper: at + 0.1, price },
                 (below, above) => Range::hard(-below.abs(), above),
             };

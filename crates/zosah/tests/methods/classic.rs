@@ -64,7 +64,7 @@ fn the_hessian_of_a_coupled_plane_is_right_on_switching_and_reusing_steps() {
 fn old_points_are_right_although_the_other_planes_have_moved() {
     for n in [6, 7] {
         let separable = case(&vec![0.0; n], |x| {
-            x.iter().zip(counting(n)).map(|(value, i)| i * square(value - i)).sum()
+            x.iter().zip(counting(n)).map(|(value, i)| i * square(value - i)).sum::<f64>()
         });
         assert_newton_steps(&separable.run(steps(5, fixed(0.2))), &counting(n), 0.2);
     }

@@ -7,7 +7,7 @@ use crate::{OPEN, case, counting, coupled_bowl, rosenbrock, square, to_digits};
 #[test]
 fn a_start_at_a_maximum_moves_to_a_minimum() {
     for n in [1, 2, 6] {
-        case(&vec![0.0; n], |x| x.iter().map(|value| square(square(*value) - 1.0)).sum())
+        case(&vec![0.0; n], |x| x.iter().map(|value| square(square(*value) - 1.0)).sum::<f64>())
             .classic_too()
             .must(|run| run.converged() && run.report.f < 1e-6);
     }

@@ -2,6 +2,8 @@
 
 mod bounds;
 mod classic;
+mod designs;
+mod discrete;
 mod endings;
 mod failures;
 mod good;
@@ -12,7 +14,7 @@ mod scales;
 mod sizes;
 mod starts;
 
-use zosah::{Classic, Method, Options, Report, Stop, Variable};
+use zosah::{Classic, Method, Options, Outcome, Report, Stop, Variable};
 
 const WIDTHS: [usize; 4] = [1, 3, 8, 64];
 const SEEDS: u64 = 2;
@@ -32,12 +34,12 @@ struct Run {
     points: Vec<Vec<f64>>,
 }
 
-fn case<F: Fn(&[f64]) -> f64>(start: &[f64], objective: F) -> Case<F> {
+fn case<F: Fn(&[f64]) -> R, R>(start: &[f64], objective: F) -> Case<F> {
     let variables = start.iter().map(|&value| Variable::new(value)).collect();
     Case { objective, variables, options: Options::new(), methods: vec![Method::default()] }
 }
 
-impl<F: Fn(&[f64]) -> f64> Case<F> {
+impl<F: Fn(&[f64]) -> R, R: Into<Outcome>> Case<F> {
     fn within(mut self, bounds: &[(f64, f64)]) -> Self {
         for (variable, &(lower, upper)) in self.variables.iter_mut().zip(bounds.iter().cycle()) {
             (variable.lower, variable.upper) = (lower, upper);
@@ -47,6 +49,11 @@ impl<F: Fn(&[f64]) -> f64> Case<F> {
 
     fn with(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    fn limited(self, limits: &[(f64, f64)]) -> Self {
+        let (lower, upper): (Vec<f64>, Vec<f64>) = limits.iter().copied().unzip();
+        Self { options: self.options.limits(&lower, &upper), ..self }
     }
 
     fn classic_too(mut self) -> Self {

@@ -26,7 +26,7 @@ fn six_printed_digits_are_enough_to_converge() {
 #[test]
 fn four_decimals_are_followed_down_to_the_last() {
     for factor in [1.0, 1e-3] {
-        case(&[0.0; 4], |x| format!("{:.4}", factor * coupled_bowl(x)).parse().unwrap())
+        case(&[0.0; 4], |x| format!("{:.4}", factor * coupled_bowl(x)).parse::<f64>().unwrap())
             .must(|run| run.ended_by_itself() && run.report.f <= 1e-4);
     }
 }

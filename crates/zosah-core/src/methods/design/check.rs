@@ -97,7 +97,11 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
         Newton { share: state.share(&d), gain: here - merit, gained: here - state.merit(&last) };
     let reason = match newton.verdict(study, state) {
         Ok(reason) => reason,
-        Err(doubt) if newton.gained <= state.resolution() => return Some(Finding::Doubt(doubt)),
+        Err(doubt) if newton.gained <= state.resolution() => {
+            // Wide probes may have hidden noise that so short a step runs into.
+            let is_noise = !is_suspect && measure_noise(study, state).await;
+            return Some(if is_noise { Finding::OtherNoise } else { Finding::Doubt(doubt) });
+        }
         Err(_) => {
             let subproblem = state.subproblem();
             let hessian = subproblem.hessian(&subproblem.at_centre(&state.forces), &state.forces);

@@ -24,6 +24,7 @@ pub fn fit(
     let mut jacobian = state.model.jacobian_at(&step);
     (state.model.x, state.model.values) = (centre.x.clone(), centre.vector());
     (state.sizes, state.sigmas) = (study.sizes(&centre.x), study.sigmas(&state.model));
+    state.roundings = study.space().rounding_steps(&centre.x);
     state.ages.iter_mut().for_each(|age| *age += 1.0);
 
     let rise = |(j, sample): (usize, &Option<Sample>)| {

@@ -70,10 +70,10 @@ impl Frame {
         let mut offsets = Matrix::zeros(n, units.len());
         for (a, unit) in units.iter().enumerate() {
             let curvature = (&hessian * unit).dot(unit).abs() + 1e-7 * force;
-            let spacing = (tuning::DESIGN_SPACINGS[1].0 * (sigma / curvature).sqrt())
-                .min(tuning::DESIGN_WIDEST_SPACING)
-                .max(1e-4)
-                .max(10.0 * grain.dot(&unit.abs()));
+            let balanced = tuning::DESIGN_SPACINGS[1].0 * (sigma / curvature).sqrt();
+            let spacing =
+                if balanced > 1e-4 { balanced.min(tuning::DESIGN_WIDEST_SPACING) } else { 1e-4 }
+                    .max(10.0 * grain.dot(&unit.abs()));
             let mut offset =
                 unit.map(|part| if part.abs() < 1e-9 { 0.0 } else { part }).component_mul(sizes)
                     * spacing;

@@ -24,6 +24,8 @@ pub struct State {
     pub errors: Vector,
     /// The length of the last probes along each axis.
     pub spacings: Vector,
+    /// The step of each variable's rounding, or 0.
+    pub roundings: Vector,
     /// For each entry of the model, the Jacobians since it was measured.
     pub ages: Vec<f64>,
     /// Whether all of the curvature that matters was just measured.
@@ -51,6 +53,7 @@ impl State {
             sigmas: study.sigmas(&model),
             errors: Vector::zeros(model.values.len()),
             spacings: Vector::zeros(centre.x.len()),
+            roundings: space.rounding_steps(&centre.x),
             ages: vec![f64::INFINITY; model.entries.len()],
             is_whole: false,
             secants: Secants::default(),
@@ -250,8 +253,11 @@ impl State {
         let rise = |j: usize| {
             let size = self.sizes[j].min(self.model.x[j].abs().max(1e-3 * self.sizes[j]));
             self.model.curvature(j).abs().dot(&weights)
-                * (tuning::DESIGN_NEGLIGIBLE_STEP * size).powi(2)
+                * (tuning::DESIGN_NEGLIGIBLE_STEP * size).max(self.roundings[j]).powi(2)
         };
-        tuning::SIGNIFICANCE * self.sigma() + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
+        // Rounded variables cannot come nearer to a limit than their own last digit.
+        let limited = (self.weights() - self.program.slopes(&self.model.values)).abs();
+        let unreachable = limited.dot(&(self.model.jacobian.abs() * &self.roundings));
+        tuning::SIGNIFICANCE * self.sigma() + unreachable + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
     }
 }

@@ -1,0 +1,132 @@
+//! Integer and catalogue variables.
+
+use std::collections::HashSet;
+
+use zosah::{Discrete, Options, Stop};
+
+use super::{OPEN, Run, case, is_close, scramble, square};
+
+fn integers(which: &[bool]) -> Options {
+    Options::new().integers(which)
+}
+
+fn pays_once(run: &Run) -> bool {
+    let distinct: HashSet<Vec<u64>> =
+        run.points.iter().map(|x| x.iter().map(|x| x.to_bits()).collect()).collect();
+    distinct.len() == run.points.len()
+}
+
+/// Every combination of `count` of these values.
+fn designs(values: &[f64], count: u32) -> impl Iterator<Item = Vec<f64>> {
+    let base = values.len();
+    (0..base.pow(count))
+        .map(move |code| (0..count).map(|j| values[code / base.pow(j) % base]).collect())
+}
+
+#[test]
+fn a_slanted_valley_of_integers_is_followed_to_its_best() {
+    let valley = |x: &[f64]| {
+        30.0 * square(x[0] - 2.0 * x[1] + x[2] - 0.3)
+            + square(x[0] + x[1] - 5.6)
+            + square(x[2] + 1.2)
+    };
+    let values: Vec<f64> = (-9..=9).map(f64::from).collect();
+    let best = designs(&values, 3).map(|x| valley(&x)).fold(OPEN, f64::min);
+    case(&[-7.0, 5.0, 8.0], valley).with(integers(&[true; 3])).must(|run| {
+        let are_whole = run.points.iter().flatten().all(|x| x.fract() == 0.0);
+        run.converged()
+            && run.report.f == best
+            && are_whole
+            && pays_once(run)
+            && run.report.message.contains("all 6 designs")
+    });
+}
+
+#[test]
+fn sections_from_a_catalogue_meet_their_limits_at_the_least_mass() {
+    let sections = [9.3, 1.0, 1.4, 2.62, 3.1, 4.8, 6.6, 13.5, 1.9];
+    let frame = |x: &[f64]| {
+        let sag = |weights: [f64; 5]| {
+            x.iter().zip(weights).map(|(area, weight)| weight / area).sum::<f64>()
+        };
+        let mass = x
+            .iter()
+            .zip([1.0, 2.3, 1.7, 1.2, 2.9])
+            .map(|(area, length)| area * length)
+            .sum::<f64>();
+        (mass, vec![sag([2.0, 0.1, 1.1, 0.3, 0.6]), sag([0.2, 1.8, 0.1, 1.4, 0.5])])
+    };
+    let feasible = designs(&sections, 5)
+        .map(|x| frame(&x))
+        .filter(|(_, sags)| sags.iter().all(|&sag| sag <= 1.0));
+    let best = feasible.map(|(mass, _)| mass).fold(OPEN, f64::min);
+    for start in [1.0, 13.5] {
+        let mut sizing = case(&[start; 5], frame).limited(&[(-OPEN, 1.0); 2]);
+        sizing
+            .variables
+            .iter_mut()
+            .for_each(|v| v.discrete = Some(Discrete::Catalogue(sections.to_vec())));
+        sizing.must(|run| {
+            let are_listed = run.points.iter().flatten().all(|x| sections.contains(x));
+            run.converged() && run.report.f == best && are_listed && pays_once(run)
+        });
+    }
+}
+
+#[test]
+fn continuous_variables_are_solved_for_the_best_integer() {
+    case(&[0.0, 1.0, 2.0], |x: &[f64]| {
+        (square(x[0] - 2.6) + square(x[1]) + square(x[2]), vec![x[0] + x[1] * x[2]])
+    })
+    .with(integers(&[true, false, false]))
+    .limited(&[(5.0, 5.0)])
+    .must(|run| {
+        run.converged()
+            && run.report.x[0] == 4.0
+            && is_close(run.report.f, 3.96, 1e-6)
+            && pays_once(run)
+    });
+}
+
+#[test]
+fn a_fit_with_an_integer_has_errors_for_the_rest() {
+    let decay = |p: &[f64]| -> Vec<f64> {
+        let times = (0..20).map(|t| f64::from(t) / 5.0);
+        times
+            .map(|t| {
+                p[0] * (-p[1] * t).exp() - 3.0 * (-0.7 * t).exp() + 0.01 * (scramble(&[t]) - 0.5)
+            })
+            .collect()
+    };
+    case(&[7.0, 2.0], decay).with(integers(&[true, false]).residuals(true)).must(|run| {
+        let errors = run.report.uncertainty.as_ref().map(|known| known.standard_errors.clone());
+        run.converged()
+            && run.is_near(&[3.0, 0.7], 5e-3)
+            && matches!(errors.as_deref(), Some([None, Some(_)]))
+    });
+}
+
+#[test]
+fn a_count_must_meet_its_equality_exactly() {
+    let near = |x: &[f64]| square(x[0] - 1.2) + square(x[1] - 3.3) + square(x[2] - 5.4);
+    case(&[0.0; 3], |x: &[f64]| (near(x), vec![x.iter().sum()]))
+        .with(integers(&[true; 3]))
+        .limited(&[(7.0, 7.0)])
+        .must(|run| run.converged() && run.report.x == [0.0, 2.0, 5.0]);
+}
+
+#[test]
+fn a_range_between_two_integers_is_infeasible() {
+    case(&[4.0], |x: &[f64]| (x[0], vec![x[0]]))
+        .with(integers(&[true]))
+        .limited(&[(0.3, 0.6)])
+        .must(|run| run.report.stop == Stop::Infeasible && run.report.x == [0.0]);
+}
+
+#[test]
+fn an_integer_that_gains_without_end_is_unbounded() {
+    case(&[2.0], |x: &[f64]| (-x[0], vec![x[0]]))
+        .with(integers(&[true]))
+        .limited(&[(1.0, OPEN)])
+        .must(|run| run.report.stop == Stop::Unbounded);
+}
