@@ -8,13 +8,13 @@
 //!
 //! | Folder | Holds |
 //! |---|---|
-//! | `problem` | variables, points, outcomes and settings, and their validation |
-//! | `space` | logarithms, scales and bounds |
+//! | `problem` | variables, points, outcomes, goals, limits and settings, and their validation |
+//! | `space` | logarithms, scales, bounds and allowed values |
 //! | `noise` | the noise level, from printed digits and from difference tables |
 //! | `hessian` | the quasi-Newton model: factored BFGS and L-BFGS |
 //! | `derivatives` | finite-difference stencils, and the gradients and Hessian blocks that they give |
-//! | `step` | the active-set QP, the line search, the watchdog and hidden constraints |
-//! | `surrogate` | one Gaussian process for all outputs, and the archive of points behind it |
+//! | `step` | QPs, SQP, branch and bound, the line search, the watchdog and hidden constraints |
+//! | `surrogate` | models of all outputs: one Gaussian process for a fit, and quadratics for a design |
 //! | `strategy` | many starts: several searches, which their owner sees as one |
 //! | `dense.rs` | blocked factorisations |
 //! | `tuning.rs` | every fitted number |

@@ -2,6 +2,7 @@
 
 mod ask_tell;
 mod confirmation;
+mod designs;
 mod driver;
 mod fits;
 mod formats;

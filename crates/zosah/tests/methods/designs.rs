@@ -226,7 +226,8 @@ fn narrow_fields_still_give_a_feasible_minimum() {
     for variable in &mut narrow.variables {
         variable.rounding = Some(Rounding::new(|value| to_digits(value, 5)));
     }
-    narrow.must(|run| run.converged() && is_close(run.report.f, -20f64.sqrt(), 1e-4));
+    // Three of the last digits of y are worth 6e-4.
+    narrow.must(|run| run.converged() && run.report.f + 20f64.sqrt() < 6e-4);
 }
 
 #[test]

@@ -115,9 +115,13 @@ async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
         if ending == Ending::Settled && is_feasible {
             study.sampler.oracle.announce_check();
         }
-        let next = match is_feasible || ending == Ending::Settled && has_gained {
-            true => after_check(study, state, &mut record).await,
-            false => after_restoration(study, state, ending, &record).await,
+        let next = if ending == Ending::Stuck && measure_noise(study, state).await {
+            state.forget_curvature();
+            Next::GoOn(state.centre.clone())
+        } else if is_feasible || ending == Ending::Settled && has_gained {
+            after_check(study, state, &mut record).await
+        } else {
+            after_restoration(study, state, ending, &record).await
         };
         match next {
             Next::End(reason) => return reason,
@@ -183,10 +187,6 @@ async fn after_restoration(
     ending: Ending,
     record: &Record,
 ) -> Next {
-    if ending == Ending::Stuck && measure_noise(study, state).await {
-        state.forget_curvature();
-        return Next::GoOn(state.centre.clone());
-    }
     let from = if ending == Ending::Halted { study.best.clone() } else { state.centre.clone() };
     match restore(study, from).await {
         Ok(sample) => {

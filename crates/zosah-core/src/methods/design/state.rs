@@ -258,6 +258,8 @@ impl State {
         // Rounded variables cannot come nearer to a limit than their own last digit.
         let limited = (self.weights() - self.program.slopes(&self.model.values)).abs();
         let unreachable = limited.dot(&(self.model.jacobian.abs() * &self.roundings));
-        tuning::SIGNIFICANCE * self.sigma() + unreachable + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
+        tuning::SIGNIFICANCE * self.sigma()
+            + unreachable
+            + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
     }
 }
