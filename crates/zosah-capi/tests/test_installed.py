@@ -229,6 +229,7 @@ def test_every_front_end_designs_to_the_same_bits(build):
     agreed = same_bits(build, "beam", beams_from_python)
     width = 2500 ** (1 / 3)
     assert agreed[2:4] == pytest.approx([width, 4 * width], rel=1e-5)
+    assert agreed[7:10] == [780, 15, 52]
 
 
 def wells_from_python():

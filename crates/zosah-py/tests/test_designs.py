@@ -106,7 +106,7 @@ def test_keep_feasible_keeps_fun_from_running_outside():
 
     ball = optimize.NonlinearConstraint(lambda x: x @ x, -np.inf, 5, keep_feasible=True)
     result = zosah.minimize(fun, [0, 0], constraints=ball)
-    assert result.feasible and result.fun == pytest.approx(-5, abs=1e-4)
+    assert result.success and result.fun == pytest.approx(-5, abs=1e-4)
     outside = zosah.minimize(fun, [3, 0], constraints=ball)
     assert outside.stop == "failed" and "9.0 is past a limit that has keep_f" in outside.message
 
@@ -137,3 +137,22 @@ def test_a_fit_that_is_infeasible_is_no_success_by_scipys_rule():
 def test_a_kinked_fit_reaches_the_linear_programs_answer(reduce, least):
     result = zosah.minimize(line, [0, 0], reduce=reduce)
     assert result.stop == "converged" and result.fun == pytest.approx(least, abs=1e-6)
+
+
+def test_only_allowed_values_are_simulated_and_none_twice():
+    def beam(x):
+        return x[0] * x[1], [6e6 / (x[0] * x[1] ** 2), x[1] / x[0]]
+
+    stock = [30, 10, 12, 15, 20]
+    options = {"values": [stock, None], "integrality": [False, True], "width": 4}
+    result = zosah.minimize(beam, [20, 20], [(5, 200)], limits=[(None, 150), (1, 4)], **options)
+    assert result.stop == "converged" and list(result.x) == [15, 52]
+    widths, heights = result.history.x.T
+    assert set(widths) <= set(stock) and not np.any(heights % 1)
+    assert len(np.unique(result.history.x, axis=0)) == result.nfev
+
+
+def test_a_fit_takes_an_integer():
+    fit = zosah.least_squares(line, [0, 0], integrality=[False, True])
+    assert fit.success and fit.x == pytest.approx([1, 2], abs=1e-3) and fit.x[1] == 2
+    assert 2 * fit.cost == pytest.approx(0.1, rel=1e-4)
