@@ -111,7 +111,7 @@ impl Race {
         if is_one || is_valley {
             self.trails[low].is_flat |= is_valley;
             self.merge(high, low, cube);
-        } else {
+        } else if height.is_finite() {
             self.scout(high.min(low), high.max(low), height, cube);
         }
     }

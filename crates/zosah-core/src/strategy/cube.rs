@@ -10,6 +10,7 @@ const FURTHEST: f64 = 1e130;
 pub struct Cube {
     space: Space,
     spans: Vector,
+    pub is_discrete: bool,
     /// For each side that stands for a catalogue, its allowed values in order.
     catalogues: Vec<Option<Vec<f64>>>,
 }
@@ -33,7 +34,8 @@ impl Cube {
                 format!("{name} needs {lack}, because `starts` are drawn inside the bounds");
             return Err(InvalidInput(fault));
         }
-        Ok(Self { spans: &space.upper - &space.lower, space, catalogues })
+        let is_discrete = variables.iter().any(|variable| variable.discrete.is_some());
+        Ok(Self { spans: &space.upper - &space.lower, space, is_discrete, catalogues })
     }
 
     pub fn dimension(&self) -> usize {

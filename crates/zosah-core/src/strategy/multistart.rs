@@ -378,7 +378,10 @@ fn fitting(trail: &Trail, room: &mut usize) -> usize {
     let is_known = |query: &Query| trail.best.has_value() && query.point == trail.best.point;
     let fits = |query: &&Query| {
         let cost = usize::from(query.need.is_paid() && !is_known(query));
-        room.checked_sub(cost).map(|left| *room = left).is_some()
+        // An alternative must stay right behind the query that it may answer for.
+        let fits = cost <= *room || query.need.is_alternative();
+        *room = room.saturating_sub(cost);
+        fits
     };
     trail.errand.open().iter().take_while(fits).count()
 }

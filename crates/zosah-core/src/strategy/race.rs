@@ -93,9 +93,12 @@ impl Race {
 
 /// # Results
 impl Race {
-    /// The trails that have reached a minimum of their own.
+    /// The minima that starts have reached. The best is among them, even if only a probe found it.
     pub fn minima(&self) -> Vec<Minimum> {
-        let is_listed = |trail: &&Trail| trail.is_distinct && trail.best.has_value();
+        let is_listed = |trail: &&Trail| {
+            let is_reached = trail.count > 0 || trail.id == self.trails[0].id;
+            is_reached && trail.is_distinct && trail.best.has_value()
+        };
         self.trails.iter().filter(is_listed).map(Trail::minimum).collect()
     }
 

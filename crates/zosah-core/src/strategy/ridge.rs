@@ -27,7 +27,12 @@ impl Ridge {
         let probe = |&share: &f64| {
             Query::from(cube.point(&ends[0].place.lerp(&ends[1].place, share))).with(Need::Wanted)
         };
-        let errand = Errand::new(shares.iter().map(probe).collect());
+        let mut probes: Vec<Query> = shares.iter().map(probe).collect();
+        // Between neighbouring values of a discrete variable, a probe may fall on an end and show nothing.
+        if cube.is_discrete && probes.iter().any(|probe| probe.point == ends[0].point) {
+            probes.clear();
+        }
+        let errand = Errand::new(probes);
         Self { trails, ends: ends.map(|end| end.merit), is_on_the_way, errand }
     }
 

@@ -182,6 +182,18 @@ fn only_allowed_values_are_drawn() {
         assert!(report.success() && is_near(&report.x, &[-3.0, 7.0, 0.3]), "{report}");
     }
 
+    // Four switches, whose all-off and all-on settings are the only minima.
+    let mut switches = vec![between(0.0, 0.0, 1.0); 4];
+    switches.iter_mut().for_each(|switch| switch.discrete = Some(Discrete::Integer));
+    let rugged = |x: &[f64]| [0.0, 5.0, 9.0, 6.0, 1.0][x.iter().sum::<f64>() as usize];
+    for report in reports(starts(10), &switches, rugged) {
+        assert!(
+            report.minima.iter().map(|minimum| minimum.f).eq([0.0, 1.0]),
+            "{:?}",
+            report.minima
+        );
+    }
+
     // There are fewer points than starts.
     for report in reports(starts(10_000), &variables[..1], |x| (x[0] + 0.2).cos() + 0.02 * x[0]) {
         assert!(report.evaluations <= 19 && report.x == [-3.0] && report.success(), "{report}");
