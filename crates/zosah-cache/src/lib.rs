@@ -11,7 +11,7 @@ mod residuals;
 pub use journal::{Journal, JournalError, JournalFault, Reader};
 pub use memo::Memo;
 pub use record::{
-    Abandon, Cancel, Close, Evaluation, Given, GoodTo, Header, Launch, Numbers, Output, Outputs,
-    Purpose, Record, Run, Scoring, TaskId, Term, Tolerate,
+    Abandon, Close, Evaluation, Given, GoodTo, Header, Launch, Numbers, Output, Outputs, Purpose,
+    Record, Run, Scoring, Term, Tolerate,
 };
 pub use residuals::ResidualStore;

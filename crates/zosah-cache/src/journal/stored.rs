@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use zosah_core::{Cause, EvalId, Outcome, Point, PointKey};
 
 use super::line;
-use crate::record::{Evaluation, Given, Launch, Outputs, Purpose, Record, Run, TaskId, is_default};
+use crate::record::{Evaluation, Given, Launch, Outputs, Purpose, Record, Run, is_default};
 
 /// How many bases are in force at once, which bounds the memory of a reader.
 const BASES_IN_FORCE: usize = 16;
@@ -30,8 +30,6 @@ struct StoredEvaluation<'a> {
     id: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     purpose: Purpose,
-    #[serde(default, skip_serializing_if = "is_default")]
-    task: TaskId,
     step: u64,
     round: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,20 +104,18 @@ impl Encoder {
             }
             Record::Close(close) => line::write(out, "close", close),
             Record::Abandon(abandon) => line::write(out, "abandon", abandon),
-            Record::Cancel(cancel) => line::write(out, "cancel", cancel),
             Record::Tolerate(tolerate) => line::write(out, "tolerate", tolerate),
         }
     }
 
     fn write_evaluation(&mut self, out: &mut Vec<u8>, evaluation: &Evaluation) {
-        let Evaluation { id, purpose, task, ref point, ref outcome, step, round, worker, .. } =
+        let Evaluation { id, purpose, ref point, ref outcome, step, round, worker, .. } =
             *evaluation;
         let base = (!point.changes().is_empty()).then(|| self.base_of(point, id.0, out));
         let (value, cause, detail) = store(outcome);
         let stored = StoredEvaluation {
             id: id.0,
             purpose,
-            task,
             step,
             round,
             x: base.is_none().then(|| point.base().into()),
@@ -172,7 +168,6 @@ impl Decoder {
             "launch" => {
                 let launch: Launch = line::parse(json)?;
                 self.check_length(&launch.start)?;
-                self.check_indices(launch.pinned.iter().copied())?;
                 Record::Launch(launch)
             }
             "given" => {
@@ -183,7 +178,6 @@ impl Decoder {
             }
             "close" => Record::Close(line::parse(json)?),
             "abandon" => Record::Abandon(line::parse(json)?),
-            "cancel" => Record::Cancel(line::parse(json)?),
             "tolerate" => Record::Tolerate(line::parse(json)?),
             "header" => return Err("a second journal begins here".into()),
             _ => return Ok(None),
@@ -197,8 +191,7 @@ impl Decoder {
     }
 
     fn evaluation(&self, stored: StoredEvaluation) -> Result<Evaluation, String> {
-        let StoredEvaluation { id, purpose, task, step, round, outputs, worker, started, .. } =
-            stored;
+        let StoredEvaluation { id, purpose, step, round, outputs, worker, started, .. } = stored;
         let point = match stored.x {
             Some(x) => self.check_length(&x).map(|()| Point::new(x.into()))?,
             None => self.probe(stored.base, &stored.set)?,
@@ -209,7 +202,6 @@ impl Decoder {
         Ok(Evaluation {
             id,
             purpose,
-            task,
             point,
             outcome,
             outputs,

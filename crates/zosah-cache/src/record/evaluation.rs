@@ -5,10 +5,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use zosah_core::{EvalId, Outcome, Outputs, Point};
 
-/// Names one of the searches that run side by side. The default is the one from the user's start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct TaskId(pub u32);
-
 /// A point, its outcome, and how that came about.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
@@ -16,8 +12,6 @@ pub struct Evaluation {
     pub id: EvalId,
     /// Who asked for it.
     pub purpose: Purpose,
-    /// The search that asked for it, if a search did.
-    pub task: TaskId,
     /// Where the objective was evaluated.
     pub point: Point,
     /// What the objective said, with its own sign also when maximising.

@@ -7,8 +7,8 @@ mod records;
 mod run;
 
 pub(crate) use defaults::is_default;
-pub use evaluation::{Evaluation, Given, Purpose, TaskId};
+pub use evaluation::{Evaluation, Given, Purpose};
 pub use header::Header;
-pub use records::{Abandon, Cancel, Close, Launch, Record, Tolerate};
+pub use records::{Abandon, Close, Launch, Record, Tolerate};
 pub use run::{GoodTo, Run, Scoring, Term};
 pub use zosah_core::{Numbers, Output, Outputs};

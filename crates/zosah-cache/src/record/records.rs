@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use zosah_core::Tolerances;
 
 use super::{
-    defaults::is_default,
-    evaluation::{Evaluation, Given, TaskId},
+    evaluation::{Evaluation, Given},
     run::Run,
 };
 
@@ -25,8 +24,6 @@ pub enum Record {
     Close(Close),
     /// An evaluation was ended, because it was far overdue.
     Abandon(Abandon),
-    /// A search was given up.
-    Cancel(Cancel),
     /// A search found how closely the equalities can be met.
     Tolerate(Tolerate),
 }
@@ -38,29 +35,18 @@ pub struct Tolerate {
     pub outputs: Tolerances,
 }
 
-/// Where a search set out.
+/// Where a search set out. It takes the place of any earlier one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
-    /// It takes the place of any earlier search with this id.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub task: TaskId,
     /// The width that shaped its batches.
     pub width: usize,
     /// Its start.
     pub start: Vec<f64>,
-    /// Its seed, unless it has the run's.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub seed: Option<u64>,
-    /// The indices of the variables that it holds at their start.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pinned: Vec<usize>,
 }
 
 /// The early end of a batch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Close {
-    /// The search that went on.
-    pub task: TaskId,
     /// The ids of the running evaluations that it did not wait for. They may still follow.
     pub late: Vec<u64>,
 }
@@ -72,14 +58,4 @@ pub struct Abandon {
     pub id: u64,
     /// How long it had run.
     pub seconds: f64,
-}
-
-/// The early end of a search.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cancel {
-    /// The search that was given up.
-    pub task: TaskId,
-    /// The search whose basin it had fallen into, if that was the reason.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub joined: Option<TaskId>,
 }

@@ -3,8 +3,8 @@ use std::{fs, path::Path, time::Duration};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use tempfile::NamedTempFile;
 use zosah_cache::{
-    Cancel, Close, Evaluation, Given, GoodTo, Header, Journal, JournalError, JournalFault, Launch,
-    Numbers, Output, Purpose, Reader, Record, Run, Scoring, TaskId, Term,
+    Close, Evaluation, Given, GoodTo, Header, Journal, JournalError, JournalFault, Launch, Numbers,
+    Output, Purpose, Reader, Record, Run, Scoring, Term,
 };
 use zosah_core::{Cause, EvalId, Outcome, Point};
 
@@ -23,7 +23,6 @@ fn evaluation(id: u64, point: Point, outcome: impl Into<Outcome>) -> Evaluation 
     Evaluation {
         id: EvalId(id),
         purpose: Purpose::Search,
-        task: TaskId(0),
         point,
         outputs: Vec::new(),
         outcome: outcome.into(),
@@ -52,7 +51,7 @@ fn sample_records() -> Vec<Record> {
             upper: vec![None, Some(1.0)],
             ..Run::default()
         }),
-        Record::Launch(Launch { width: 2, start, ..Launch::default() }),
+        Record::Launch(Launch { width: 2, start }),
         Record::Evaluation(evaluation(0, base.clone(), 12.5)),
         Record::Evaluation(evaluation(2, probe.clone(), crash)),
         Record::Evaluation(evaluation(1, base.base_with([(0, 0.2)]), 11.0)),
@@ -89,7 +88,7 @@ fn records_of_format_2() -> Vec<Record> {
         ("stress".into(), Output::Vector(numbers(&[1.0, f64::NAN]))),
         ("heads".into(), Output::Table { columns }),
     ];
-    let (task, point) = (TaskId(1), Point::new(start.clone()));
+    let point = Point::new(start.clone());
     vec![
         Record::Run(Run {
             started: 1_800_000_060.0,
@@ -118,10 +117,9 @@ fn records_of_format_2() -> Vec<Record> {
             outcome: 14.0.into(),
             outputs: outputs[..1].into(),
         }),
-        Record::Launch(Launch { task, width: 1, start, seed: Some(8), pinned: vec![0] }),
-        Record::Close(Close { task, late: vec![5] }),
-        Record::Evaluation(Evaluation { task, outputs, ..evaluation(5, point, 12.5) }),
-        Record::Cancel(Cancel { task, joined: Some(TaskId(0)) }),
+        Record::Launch(Launch { width: 1, start }),
+        Record::Close(Close { late: vec![5] }),
+        Record::Evaluation(Evaluation { outputs, ..evaluation(5, point, 12.5) }),
     ]
 }
 
@@ -192,7 +190,7 @@ fn a_long_vector_takes_eleven_bytes_a_number_and_keeps_its_bits() {
 fn a_journal_that_needs_a_later_release_can_be_read_but_not_resumed() {
     let run = r#"run {"started":0,"workers":1,"method":"new","seed":0,"maximize":false,"start":[0,0],"lower":[0,0],"upper":[1,1],"needs":["gradients"]}"#;
     let text = SAMPLE_2.to_owned() + &line(run);
-    assert_eq!(read(file_of(&text)).unwrap().len(), 13);
+    assert_eq!(read(file_of(&text)).unwrap().len(), 12);
     assert!(matches!(refusal(text), JournalFault::Needs(ability) if ability == "gradients"));
 }
 
@@ -265,7 +263,7 @@ fn an_editor_or_a_power_cut_does_no_harm() {
         format!("{SAMPLE}\0\0\0\0"),
     ];
     let mut records = sample_records();
-    records.push(Record::Launch(Launch { width: 1, start: vec![0.0; 2], ..Launch::default() }));
+    records.push(Record::Launch(Launch { width: 1, start: vec![0.0; 2] }));
     for text in saved {
         let file = file_of(&text);
         append(&file, &records[6..]).unwrap();

@@ -3,16 +3,12 @@
 use zosah_cache::{Launch, Tolerate};
 use zosah_core::Point;
 
-use super::{
-    repeats,
-    search::SearchTask,
-    state::{Engine, MAIN},
-};
+use super::{repeats, search::SearchTask, state::Engine};
 use crate::report::StopReason;
 
 pub(crate) enum Decision {
     Launch(Launch),
-    /// Journal the tolerances of equalities that the main search has found.
+    /// Journal the tolerances of equalities that the search has found.
     Tolerate(Tolerate),
     /// Evaluate the best point again, to see whether the objective still works.
     Check(Point),
@@ -25,10 +21,10 @@ impl Engine {
     /// `None` means that there are points to evaluate or to wait for.
     pub fn poll_decision(&self) -> Option<Decision> {
         let stop = |reason| Some(Decision::Stop(reason));
-        if let Some(failure) = self.start_failure().filter(|_| self.searches.contains_key(&MAIN)) {
+        if let Some(failure) = self.start_failure().filter(|_| self.search.is_some()) {
             return stop(StopReason::StartFailed(failure.clone()));
         }
-        if let Some(found) = self.searches.get(&MAIN).map(SearchTask::tolerances)
+        if let Some(found) = self.search.as_ref().map(SearchTask::tolerances)
             && !found.is_empty()
             && found != self.incumbent.tolerances()
         {
@@ -46,25 +42,21 @@ impl Engine {
         if let Some(sweep) = &self.sweep {
             return stop(StopReason::Swept { points: sweep.len(), distinct: sweep.distinct() });
         }
-        if self.searches.is_empty() || self.is_outdone() {
-            return Some(self.launch_main());
-        }
-        if let Some((search, limit)) = self.suspect() {
+        let Some(search) = self.search.as_ref().filter(|_| !self.is_outdone()) else {
+            return Some(self.next_launch());
+        };
+        if let Some(limit) = self.suspect() {
             return Some(self.check_for_outage(search, limit));
         }
-        if !self.searches.values().any(SearchTask::is_running) {
-            let solution = self.incumbent.solution().cloned();
+        if !search.is_running() {
+            let solution = search.solution.clone();
             return Some(self.wind_up(solution.map_or(StopReason::Circling, StopReason::Solved)));
         }
         if let Some(limit) = self.reached_steps() {
             return Some(self.wind_up(StopReason::Steps { steps: self.counters.steps, limit }));
         }
-        if self
-            .searches
-            .get(&MAIN)
-            .is_some_and(|main| main.is_running() && main.width != self.width)
-        {
-            return Some(self.launch_main());
+        if search.width != self.width {
+            return Some(self.next_launch());
         }
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         (self.affordable() == 0 && !self.awaits_any_out() || evaluations >= limit).then(|| {
@@ -75,8 +67,7 @@ impl Engine {
 
     /// Whether a late point has beaten the point at which the search ended.
     pub fn is_outdone(&self) -> bool {
-        let (Some(best), Some(solution)) = (self.incumbent.best(), self.incumbent.solution())
-        else {
+        let (Some(best), Some(solution)) = (self.incumbent.best(), self.solution()) else {
             return false;
         };
         let is_luck = self.incumbent.may_be_luck(self.belief().as_ref());
@@ -107,15 +98,15 @@ impl Engine {
     }
 
     /// From the best point, unless there is none or the start is to be tried again.
-    fn launch_main(&self) -> Decision {
+    fn next_launch(&self) -> Decision {
         let best = self.incumbent.best().filter(|_| self.start_failure().is_none());
         // Many starts begin as they did before, so that they find their old points in the memo.
         let is_repeated = best.is_some() && self.problem.starts > 1 && !self.is_outdone();
-        let earlier = self.main.as_ref().map(|main| &main.start);
+        let earlier = self.launched.as_ref().map(|launched| &launched.start);
         let earlier = earlier.filter(|start| is_repeated && self.problem.contains(start));
         let start =
             earlier.or(best.map(|best| &best.point)).unwrap_or(&self.problem.start).to_vec();
-        Decision::Launch(Launch { task: MAIN, width: self.width, start, ..Launch::default() })
+        Decision::Launch(Launch { width: self.width, start })
     }
 
     fn check_for_outage(&self, search: &SearchTask, limit: u64) -> Decision {

@@ -1,8 +1,6 @@
 //! The one owner of a run's best point.
 
-use std::collections::BTreeMap;
-
-use zosah_cache::{Evaluation, Given, Purpose, Record, Run, TaskId};
+use zosah_cache::{Evaluation, Given, Purpose, Record, Run};
 use zosah_core::{
     Belief, Discrete, EvalId, Goal, Limit, Outcome, Outputs, Point, Solution, Tolerances, Variable,
 };
@@ -20,7 +18,6 @@ pub struct Incumbent {
     best: Option<Best>,
     tolerances: Tolerances,
     contenders: Contenders,
-    solutions: BTreeMap<TaskId, Solution>,
     /// The repeats since the last evaluation of another kind, and what they make of their point.
     repeats: Option<Repeats>,
     repeated: Option<Best>,
@@ -203,25 +200,11 @@ impl Incumbent {
         });
     }
 
-    /// The best of the ended searches' own points. Its reason is the run's.
-    pub(crate) fn solution(&self) -> Option<&Solution> {
-        let score = |solution: &Solution| (self.goal.value(solution.value), solution.violation);
-        self.solutions.values().min_by(|a, b| self.goal.rank_scores(score(a), score(b)))
-    }
-
     /// Drops the best point if it is one of these, which must then be offered again.
     pub(super) fn forget_among(&mut self, evaluations: &[Evaluation]) {
         let is_among = |best: &Best| evaluations.iter().any(|done| best.id == Some(done.id));
         self.best.take_if(|best| is_among(best));
         self.contenders.forget(is_among);
-    }
-
-    pub(super) fn add_solution(&mut self, task: TaskId, solution: Solution) {
-        self.solutions.insert(task, solution);
-    }
-
-    pub(super) fn remove_solution(&mut self, task: TaskId) {
-        self.solutions.remove(&task);
     }
 
     fn within(
@@ -238,7 +221,6 @@ impl Incumbent {
             best: None,
             tolerances: Tolerances::new(),
             contenders: Contenders::default(),
-            solutions: BTreeMap::new(),
             repeats: None,
             repeated: None,
             is_repeatable: None,

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use zosah_cache::{Close, Purpose, TaskId};
+use zosah_cache::{Close, Purpose};
 use zosah_core::{EvalId, Need, Reply};
 
 use super::{
@@ -27,15 +27,14 @@ struct Gap<'a> {
 
 impl Engine {
     /// The time at which a search is next to go on without what it lacks, if nothing comes till then.
-    pub fn closing_time(&self, pace: &Pace) -> Option<(Duration, TaskId)> {
-        let searches = self.searches.iter().filter(|(_, search)| search.awaited().next().is_some());
-        searches.filter_map(|(&task, search)| Some((self.due(search, pace)?, task))).min()
+    pub fn closing_time(&self, pace: &Pace) -> Option<Duration> {
+        self.due(self.search.as_ref().filter(|search| search.awaited().next().is_some())?, pace)
     }
 
     /// The record that closes a batch, if one is due `now`.
     pub fn poll_close(&mut self, pace: &Pace, now: Duration) -> Option<Close> {
-        let (_, task) = self.closing_time(pace).filter(|&(due, _)| due <= now)?;
-        let search = &self.searches[&task];
+        self.closing_time(pace).filter(|&due| due <= now)?;
+        let search = self.search.as_ref()?;
         let out = search.awaited().filter_map(|ticket| self.table.open(ticket));
         let out = out.filter(|entry| entry.out_since().is_some() && !entry.is_straggler);
         let mut late: Vec<u64> = out.map(|entry| entry.id.0).collect();
@@ -48,7 +47,7 @@ impl Engine {
             let note = |entry: &mut Entry| entry.waited = entry.age(now);
             self.table.searched.note(place, note);
         }
-        Some(Close { task, late })
+        Some(Close { late })
     }
 
     /// The evaluations to end `now`: those that are far overdue and of no use to a search. If nothing
@@ -60,7 +59,7 @@ impl Engine {
         };
         let entries = self.table.searched.entries().iter().chain(self.table.fixed.entries());
         let out: Vec<&Entry> = entries.filter(|entry| entry.out_since().is_some()).collect();
-        let rivals: Vec<_> = self.searches.values().flat_map(|search| self.gaps(search)).collect();
+        let rivals: Vec<_> = self.search.iter().flat_map(|search| self.gaps(search)).collect();
         let is_rival = |entry: &Entry| {
             rivals.iter().flat_map(|gap| &gap.entries).any(|rival| rival.ticket == entry.ticket)
         };

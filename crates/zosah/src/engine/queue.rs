@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use zosah_cache::{Purpose, TaskId};
+use zosah_cache::Purpose;
 use zosah_core::{EvalId, Point, Reply};
 use zosah_exec::Task;
 
@@ -18,8 +18,6 @@ pub(crate) struct Entry {
     pub(super) ticket: Ticket,
     pub point: Point,
     pub(super) plane: Option<u32>,
-    /// The search that asked first.
-    pub task: TaskId,
     pub purpose: Purpose,
     pub step: u64,
     /// This and the round are set by [`Queue::number`].

@@ -1,6 +1,6 @@
 //! One search, from its launch to its end.
 
-use zosah_cache::{Launch, TaskId};
+use zosah_cache::Launch;
 use zosah_core::{
     Belief, Iteration, Need, Point, PointKey, Query, Reply, Request, Search, Solution, Survey,
     Tolerances, Verdict,
@@ -24,6 +24,8 @@ pub(super) struct SearchTask {
     pub streak: Streak,
     /// `None` while it runs.
     pub verdict: Option<Verdict>,
+    /// Where it ended, unless it went round in a circle.
+    pub solution: Option<Solution>,
     /// One for each query of its batch.
     pub answers: Vec<Answer>,
     pub needs: Vec<Need>,
@@ -31,7 +33,6 @@ pub(super) struct SearchTask {
     fresh: Vec<usize>,
     /// While the method needs residuals, the point of each query.
     keys: Option<Vec<PointKey>>,
-    id: TaskId,
     method: Search,
     step: u64,
     cached_batches: u64,
@@ -62,11 +63,11 @@ impl SearchTask {
             width: launch.width,
             streak: Streak::default(),
             verdict: None,
+            solution: None,
             answers: Vec::new(),
             needs: Vec::new(),
             fresh: Vec::new(),
             keys: method.needs_rows().then(Vec::new),
-            id: launch.task,
             method,
             step: 0,
             cached_batches: 0,
@@ -123,22 +124,21 @@ impl SearchTask {
     }
 
     /// Gives the method the replies of its closed batch, and takes its next batch or its solution.
-    pub fn advance(&mut self, table: &mut Table, counters: &mut Counters) -> Option<Solution> {
+    pub fn advance(&mut self, table: &mut Table, counters: &mut Counters) {
         if self.cached_batches >= MAX_CACHED_BATCHES.saturating_mul(self.starts) {
             self.verdict = Some(Verdict::Stalled);
-            return None;
+            return;
         }
         match self.tell_method(table) {
             Request::Batch(next) => {
                 counters.steps += next.step - self.step;
                 self.step = next.step;
                 self.ask(next.queries, table, counters);
-                None
             }
             Request::End(solution) => {
                 counters.steps += 1;
                 self.verdict = Some(solution.reason.verdict());
-                Some(solution)
+                self.solution = Some(solution);
             }
         }
     }
@@ -167,7 +167,7 @@ impl SearchTask {
         for query in queries {
             self.keys.iter_mut().for_each(|keys| keys.push(query.point.key()));
             let need = query.need;
-            let (answer, is_fresh) = table.query(query, self.id, counters.steps);
+            let (answer, is_fresh) = table.query(query, counters.steps);
             match is_fresh {
                 true => self.fresh.push(self.answers.len()),
                 false => counters.cache_hits += u64::from(need.is_paid()),

@@ -1,10 +1,10 @@
 //! The engine's state, and what each record does to it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run, TaskId};
+use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run};
 use zosah_core::{
-    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Survey, Verdict,
+    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Solution, Survey, Verdict,
 };
 
 use super::{
@@ -13,13 +13,10 @@ use super::{
 };
 use crate::{error::Error, problem::Problem};
 
-/// The search that sets out from the user's start, or from the best point.
-pub(super) const MAIN: TaskId = TaskId(0);
-
 pub(crate) struct Engine {
     pub problem: Problem,
     pub limits: Limits,
-    /// The width for the main search and for fixed points.
+    /// The width for the search and for fixed points.
     pub width: usize,
     /// With one, no search is run or replayed.
     pub sweep: Option<Sweep>,
@@ -37,15 +34,15 @@ pub(crate) struct Engine {
     pub(super) incumbent: Incumbent,
     pub(super) lengths: Lengths,
     pub(super) table: Table,
-    pub(super) searches: BTreeMap<TaskId, SearchTask>,
-    pub(super) main: Option<MainLaunch>,
+    pub(super) search: Option<SearchTask>,
+    pub(super) launched: Option<Launched>,
     /// The latest best point that came after its search had gone on without it.
     pub(super) late_best: Option<EvalId>,
 }
 
-/// The latest launch of the main search. It outlasts a search that the journal departs from.
+/// The latest launch. It outlasts a search that the journal departs from.
 #[derive(Debug)]
-pub(super) struct MainLaunch {
+pub(super) struct Launched {
     pub width: usize,
     pub start: Point,
     pub start_failure: Option<Failure>,
@@ -70,13 +67,13 @@ impl Engine {
             counters: Counters::default(),
             lengths: Lengths::default(),
             table: Table::new(memo, residuals),
-            searches: BTreeMap::new(),
-            main: None,
+            search: None,
+            launched: None,
             late_best: None,
         }
     }
 
-    /// Takes the next record, live or from a journal, and lets the searches go on if they can.
+    /// Takes the next record, live or from a journal, and lets the search go on if it can.
     ///
     /// # Errors
     ///
@@ -110,11 +107,6 @@ impl Engine {
             }
             Record::Close(close) => self.close(close),
             Record::Abandon(abandon) => self.abandon(EvalId(abandon.id)),
-            Record::Cancel(cancel) => {
-                // A live run may have numbered the points that are dropped now, so a replay must too.
-                self.number();
-                self.retire(|task| task == cancel.task);
-            }
             _ => {}
         }
         self.settle_lengths(record, residuals.as_ref());
@@ -129,7 +121,7 @@ impl Engine {
         // Nobody evaluates the late points of an earlier process any more.
         self.table.forget_stragglers();
         if self.start_failure().is_some() {
-            self.retire(|task| task == MAIN);
+            self.retire();
         }
     }
 
@@ -138,26 +130,23 @@ impl Engine {
         let survey = self.survey().filter(|_| self.is_outdone());
         let starts = if survey.is_some() { 1 } else { self.problem.starts };
         let known = self.incumbent.best().map(|best| best.point.clone());
-        self.retire(|task| task == launch.task);
+        self.retire();
         self.late_best = None;
         let Self { problem, table, counters, .. } = self;
-        let launched = self
+        let search = self
             .sweep
             .is_none()
             .then(|| SearchTask::launch(launch, problem, (starts, known), table, counters));
-        if launch.task == MAIN {
-            let start = match &launched {
-                Some(Ok(search)) => search.start.clone(),
-                Some(Err(_)) | None => Point::new(launch.start.clone()),
-            };
-            self.main =
-                Some(MainLaunch { width: launch.width, start, start_failure: None, survey });
-        }
-        self.searches.extend(launched.transpose()?.map(|search| (launch.task, search)));
+        let start = match &search {
+            Some(Ok(search)) => search.start.clone(),
+            Some(Err(_)) | None => Point::new(launch.start.clone()),
+        };
+        self.launched = Some(Launched { width: launch.width, start, start_failure: None, survey });
+        self.search = search.transpose()?;
         Ok(())
     }
 
-    /// Lets a search do without what it still lacks.
+    /// Lets the search do without what it still lacks.
     fn close(&mut self, close: &Close) {
         self.number();
         for &id in &close.late {
@@ -166,7 +155,7 @@ impl Engine {
             }
         }
         self.counters.late += close.late.len() as u64;
-        self.searches.get_mut(&close.task).into_iter().for_each(|search| search.close(&self.table));
+        self.search.iter_mut().for_each(|search| search.close(&self.table));
         self.clear_done();
         self.table.clear_late();
     }
@@ -220,25 +209,24 @@ impl Engine {
     }
 
     fn finish_searched(&mut self, evaluation: &Evaluation, reply: Reply, is_best: bool) {
-        let Evaluation { id, task, ref point, ref outcome, .. } = *evaluation;
+        let Evaluation { id, ref point, ref outcome, .. } = *evaluation;
         let late = self.table.find(id).filter(|entry| entry.is_late);
         // A needed point had a stand-in, which its search has seen.
         if is_best && late.is_some_and(|entry| !entry.is_needed) {
             self.late_best = Some(id);
         }
         if let Some(failure) = outcome.failure().filter(|_| late.is_none())
-            && let Some(main) =
-                self.main.as_mut().filter(|main| task == MAIN && main.start == *point)
+            && let Some(launched) = self.launched.as_mut().filter(|one| one.start == *point)
         {
-            main.start_failure = Some(failure.clone());
+            launched.start_failure = Some(failure.clone());
         }
-        while !self.table.finish(evaluation, reply, self.searches_width()) {
-            if self.searches.contains_key(&task) && self.has_all_replies() {
+        while !self.table.finish(evaluation, reply, self.round_width()) {
+            if self.has_all_replies() {
                 // The journal went on where this run's limits would have stopped it.
                 self.advance();
             } else {
                 // Other options or another release asked for it, so the search cannot be followed.
-                self.retire(|other| other == task);
+                self.retire();
                 return self.table.memo.insert(point.key(), reply);
             }
         }
@@ -248,9 +236,9 @@ impl Engine {
         self.table.finish_fixed(evaluation.id, reply);
         if self.table.searched.place_of_id(evaluation.id).is_some() {
             // The journal's search left this id free, so it had a shorter batch than this one.
-            self.retire(|_| true);
+            self.retire();
         }
-        let streaks = self.searches.values_mut().map(|search| &mut search.streak);
+        let streaks = self.search.iter_mut().map(|search| &mut search.streak);
         match (evaluation.purpose, reply) {
             (Purpose::Check, _) => streaks.for_each(|streak| streak.judge(reply != Reply::Failed)),
             (Purpose::Retry, Reply::Failed) => streaks.for_each(|streak| streak.end_outage()),
@@ -260,62 +248,53 @@ impl Engine {
         }
     }
 
-    /// Takes a reply that no search asked for. If it `outdates` them, a fresh one must set out.
+    /// Takes a reply that no search asked for. If it `outdates` the search, a fresh one must set out.
     fn learn(&mut self, point: &Point, reply: Reply, outdates: bool) {
         if outdates {
-            self.retire(|_| true);
+            self.retire();
         }
         self.table.memo.insert(point.key(), reply);
     }
 
-    /// Closes the searches' batches, and takes their next ones.
+    /// Closes the search's batch, and takes its next one.
     fn advance(&mut self) {
-        self.searches.values_mut().for_each(|search| search.close(&self.table));
+        self.search.iter_mut().for_each(|search| search.close(&self.table));
         self.clear_done();
-        for (&task, search) in self.searches.iter_mut().filter(|(_, search)| search.is_running()) {
-            if let Some(solution) = search.advance(&mut self.table, &mut self.counters) {
-                self.incumbent.add_solution(task, solution);
-            }
-            search.belief().iter().for_each(|belief| self.incumbent.heed(belief));
-            for mut iteration in search.iterations() {
-                iteration.f = self.problem.goal.value(iteration.f);
-                self.iterations.push(iteration);
-            }
+        let Some(search) = &mut self.search else { return };
+        search.advance(&mut self.table, &mut self.counters);
+        search.belief().iter().for_each(|belief| self.incumbent.heed(belief));
+        for mut iteration in search.iterations() {
+            iteration.f = self.problem.goal.value(iteration.f);
+            self.iterations.push(iteration);
         }
     }
 
-    /// Drops the `chosen` searches. What they have paid for goes into the memo.
-    fn retire(&mut self, chosen: impl Fn(TaskId) -> bool) {
-        let retired: Vec<_> = self.searches.keys().copied().filter(|&task| chosen(task)).collect();
-        if retired.is_empty() {
-            return;
+    /// Drops the search. What it has paid for goes into the memo.
+    fn retire(&mut self) {
+        if self.search.take().is_some() {
+            self.clear_done();
+            self.table.clear_late();
         }
-        for task in retired {
-            self.searches.remove(&task);
-            self.incumbent.remove_solution(task);
-        }
-        self.clear_done();
-        self.table.clear_late();
     }
 
     fn clear_done(&mut self) {
-        self.searches.values_mut().for_each(|search| search.collect(&self.table));
-        self.table.clear_done(&self.searches.values().flat_map(SearchTask::awaited).collect());
+        self.search.iter_mut().for_each(|search| search.collect(&self.table));
+        self.table.clear_done(&self.search.iter().flat_map(SearchTask::awaited).collect());
     }
 
     pub(super) fn number(&mut self) {
-        self.table.number(self.counters.rounds, self.searches_width());
+        self.table.number(self.counters.rounds, self.round_width());
     }
 
-    /// Whether searches run, and lack nothing. They go on in step, so that timing decides nothing.
+    /// Whether the search runs, and lacks nothing.
     fn has_all_replies(&self) -> bool {
-        self.table.searched.missing() == 0 && self.searches.values().any(SearchTask::is_running)
+        self.table.searched.missing() == 0 && self.running().is_some()
     }
 
-    /// Closes the complete batches, and says whether the run must stop or check before the next.
+    /// Closes the complete batch, and says whether the run must stop or check before the next.
     fn must_wait(&mut self) -> bool {
-        self.searches.values_mut().for_each(|search| search.close(&self.table));
-        self.searches.contains_key(&MAIN) && self.start_failure().is_some()
+        self.search.iter_mut().for_each(|search| search.close(&self.table));
+        self.search.is_some() && self.start_failure().is_some()
             || self.reached_target().is_some()
             || self.reached_steps().is_some()
             || self.suspect().is_some()
@@ -341,36 +320,39 @@ impl Engine {
         self.table.memo.get(point.key())
     }
 
-    /// What the main search believes, if noise or a glitch have spoilt the best value.
+    /// What the search believes, if noise or a glitch have spoilt the best value.
     pub fn belief(&self) -> Option<Belief> {
-        self.searches.get(&MAIN)?.belief()
+        self.search.as_ref()?.belief()
     }
 
-    /// The width of the main search, if the engine has one.
-    pub fn main_width(&self) -> Option<usize> {
-        self.searches.get(&MAIN).map(|main| main.width)
+    /// The width of the search, if the engine has one.
+    pub fn search_width(&self) -> Option<usize> {
+        self.search.as_ref().map(|search| search.width)
     }
 
-    /// The width of the main search's latest launch.
+    /// The width of the search's latest launch.
     pub fn launched_width(&self) -> Option<usize> {
-        self.main.as_ref().map(|main| main.width)
+        self.launched.as_ref().map(|launched| launched.width)
     }
 
-    /// Whether the journal has evaluations that its main search cannot take up here.
+    /// Whether the journal has evaluations that its search cannot take up here.
     pub fn has_departed(&self) -> bool {
-        self.main.is_some() && self.searches.is_empty() && self.start_failure().is_none()
+        self.launched.is_some() && self.search.is_none() && self.start_failure().is_none()
     }
 
     /// The minima that many starts have found, with their scores.
     pub fn survey(&self) -> Option<Survey> {
-        self.searches.get(&MAIN)?.survey().or_else(|| self.main.as_ref()?.survey.clone())
+        self.search.as_ref()?.survey().or_else(|| self.launched.as_ref()?.survey.clone())
     }
 
     /// Why the start has failed. Where there are other starts, that counts only once they have too.
     pub fn start_failure(&self) -> Option<&Failure> {
-        let has_hope =
-            self.incumbent.best().is_some() || self.searches.values().any(SearchTask::is_running);
-        self.main.as_ref()?.start_failure.as_ref().filter(|_| self.problem.starts == 1 || !has_hope)
+        let has_hope = self.incumbent.best().is_some() || self.running().is_some();
+        self.launched
+            .as_ref()?
+            .start_failure
+            .as_ref()
+            .filter(|_| self.problem.starts == 1 || !has_hope)
     }
 
     /// The best value and the target, if the one has reached the other.
@@ -385,21 +367,24 @@ impl Engine {
         self.limits.steps.filter(|&limit| self.counters.steps >= limit)
     }
 
-    /// A search whose failures in a row put the objective in doubt, and the limit that they broke.
-    pub(super) fn suspect(&self) -> Option<(&SearchTask, u64)> {
-        self.searches.values().find_map(|search| {
-            let default = 20 + 3 * (self.problem.variables.len() + search.width) as u64;
-            let usual = self.limits.failures_in_a_row.unwrap_or(default);
-            Some((
-                search,
-                search.streak.broken_limit(usual, search.verdict == Some(Verdict::Stalled))?,
-            ))
-        })
+    /// The limit that the search's failures in a row have broken, which puts the objective in doubt.
+    pub(super) fn suspect(&self) -> Option<u64> {
+        let search = self.search.as_ref()?;
+        let default = 20 + 3 * (self.problem.variables.len() + search.width) as u64;
+        let usual = self.limits.failures_in_a_row.unwrap_or(default);
+        search.streak.broken_limit(usual, search.verdict == Some(Verdict::Stalled))
+    }
+
+    pub(super) fn solution(&self) -> Option<&Solution> {
+        self.search.as_ref()?.solution.as_ref()
+    }
+
+    fn running(&self) -> Option<&SearchTask> {
+        self.search.as_ref().filter(|search| search.is_running())
     }
 
     /// How many evaluations make a round.
-    fn searches_width(&self) -> usize {
-        let running = self.searches.values().filter(|search| search.is_running());
-        running.map(|search| search.width).sum::<usize>().max(1)
+    fn round_width(&self) -> usize {
+        self.running().map_or(1, |search| search.width)
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use zosah_cache::{Evaluation, Memo, Purpose, Record, ResidualStore, TaskId};
+use zosah_cache::{Evaluation, Memo, Purpose, Record, ResidualStore};
 use zosah_core::{EvalId, Need, Numbers, Point, PointKey, Query, Reply};
 use zosah_exec::Task;
 
@@ -27,7 +27,7 @@ pub(super) struct Table {
     pub residuals: ResidualStore,
     /// The points of a sweep, a retry or a check. They go out first.
     pub fixed: Queue,
-    /// The points of all searches.
+    /// The points of the search.
     pub searched: Queue,
     /// Finds the entries of `searched`, so that no point is in it twice.
     tickets: HashMap<PointKey, Ticket>,
@@ -43,7 +43,7 @@ impl Table {
     }
 
     /// Answers a search's query, and says whether it takes an evaluation of its own.
-    pub fn query(&mut self, query: Query, task: TaskId, step: u64) -> (Answer, bool) {
+    pub fn query(&mut self, query: Query, step: u64) -> (Answer, bool) {
         let (key, late) = (query.point.key(), (Answer::Known(Reply::Late), false));
         if let Some(reply) = self.memo.get(key) {
             return (Answer::Known(reply), false);
@@ -64,7 +64,7 @@ impl Table {
             hash_map::Entry::Vacant(vacant) => {
                 let ticket = *vacant.insert(Ticket(self.next_ticket));
                 let entry = self.entry(query.point, Purpose::Search, step);
-                self.searched.push(Entry { task, plane: query.plane, is_needed, ..entry });
+                self.searched.push(Entry { plane: query.plane, is_needed, ..entry });
                 (Answer::Awaited(ticket), true)
             }
         }
@@ -91,12 +91,11 @@ impl Table {
     fn entry(&mut self, point: Point, purpose: Purpose, step: u64) -> Entry {
         let ticket = Ticket(self.next_ticket);
         self.next_ticket += 1;
-        let (plane, task, state) = (None, TaskId::default(), State::Waiting);
+        let (plane, state) = (None, State::Waiting);
         Entry {
             ticket,
             point,
             plane,
-            task,
             purpose,
             step,
             id: EvalId(0),
@@ -123,7 +122,7 @@ impl Table {
 
 /// # Ids
 ///
-/// The searches' points get theirs only when the first of them goes out, or comes back from a
+/// The search's points get theirs only when the first of them goes out, or comes back from a
 /// journal. So whatever is evaluated before them has lower ids.
 impl Table {
     pub fn next_id(&self) -> u64 {
@@ -146,7 +145,7 @@ impl Table {
         self.next_id = self.next_id.saturating_add(count);
     }
 
-    /// Numbers the searches' new points so that one of them is `evaluation`, if one has its point.
+    /// Numbers the search's new points so that one of them is `evaluation`, if one has its point.
     fn number_like(&mut self, evaluation: &Evaluation, width: usize) -> Option<()> {
         let Evaluation { id, ref point, round, .. } = *evaluation;
         let (new, offset) = (self.searched.unnumbered(), id.0.checked_sub(self.next_id)?);

@@ -9,7 +9,7 @@ use zosah_exec::Task;
 use super::{queue::Entry, repeats, state::Engine, sweep::Sweep};
 
 impl Engine {
-    /// Puts these points before those of the searches.
+    /// Puts these points before those of the search.
     pub fn fix(&mut self, purpose: Purpose, points: Vec<Point>) {
         self.table.fix(purpose, points, self.counters.steps, self.counters.rounds, self.width);
     }

@@ -173,7 +173,6 @@ impl Solver {
         let mut evaluation = Evaluation {
             id,
             purpose: entry.purpose,
-            task: entry.task,
             point: entry.point.clone(),
             outcome: outcome.checked(),
             outputs: Vec::new(),
@@ -237,7 +236,7 @@ impl Solver {
             Decision::Repeat(point, count) => self.engine.fix(Purpose::Repeat, vec![point; count]),
             Decision::Tolerate(tolerate) => self.record(&Record::Tolerate(tolerate))?,
             Decision::Launch(launch) => {
-                if let Some(old) = self.engine.main_width().filter(|&old| old != launch.width) {
+                if let Some(old) = self.engine.search_width().filter(|&old| old != launch.width) {
                     self.notes.push(format!(
                         "the width was {old} and is {}, so the search began afresh from the best point",
                         launch.width

@@ -19,7 +19,7 @@ impl Solver {
     /// How long it is until [`ask`](Self::ask) has new points even if nothing is told, because all
     /// that the search lacks is late by then. `None` if it must wait for an outcome.
     pub fn patience(&self) -> Option<Duration> {
-        let (due, _) = self.may_close().then(|| self.engine.closing_time(&self.pace))??;
+        let due = self.may_close().then(|| self.engine.closing_time(&self.pace))??;
         Some(due.saturating_sub(self.meter.elapsed()))
     }
 

@@ -182,10 +182,13 @@ fn only_allowed_values_are_drawn() {
         assert!(report.success() && is_near(&report.x, &[-3.0, 7.0, 0.3]), "{report}");
     }
 
-    // Four switches, whose all-off and all-on settings are the only minima.
-    let mut switches = vec![between(0.0, 0.0, 1.0); 4];
+    // Ten switches, whose all-off and all-on settings are the only minima.
+    let mut switches = vec![between(0.0, 0.0, 1.0); 10];
     switches.iter_mut().for_each(|switch| switch.discrete = Some(Discrete::Integer));
-    let rugged = |x: &[f64]| [0.0, 5.0, 9.0, 6.0, 1.0][x.iter().sum::<f64>() as usize];
+    let rugged = |x: &[f64]| {
+        let on: f64 = x.iter().sum();
+        (2.0 * on).min(21.0 - 2.0 * on)
+    };
     for report in reports(starts(10), &switches, rugged) {
         assert!(
             report.minima.iter().map(|minimum| minimum.f).eq([0.0, 1.0]),
