@@ -56,6 +56,10 @@ impl Row {
         (self.value(outputs) - self.upper).max(self.lower - self.value(outputs))
     }
 
+    pub fn sensitivity(&self, multiplier: f64) -> f64 {
+        if self.kind == Kind::Absolute { 1.0 } else { (multiplier * self.factor).abs() }
+    }
+
     pub fn is_equality(&self) -> bool {
         self.kind == Kind::Limit && self.lower == self.upper
     }
@@ -160,6 +164,16 @@ impl Program {
             .zip(multipliers)
             .for_each(|(row, m)| weights[row.output] += m * row.factor);
         weights
+    }
+
+    /// The most that f or the Lagrangian changes by for a unit change of each output. Unlike the
+    /// weights, these do not cancel at a kink.
+    pub fn sensitivities(&self, outputs: &Vector, multipliers: &Vector) -> Vector {
+        let mut sensitivities = self.slopes(outputs).abs();
+        for (row, multiplier) in self.rows.iter().zip(multipliers) {
+            sensitivities[row.output] += row.sensitivity(*multiplier);
+        }
+        sensitivities
     }
 
     /// How much the Lagrangian rises from the outputs `from` to `to`.

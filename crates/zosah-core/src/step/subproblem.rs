@@ -93,7 +93,7 @@ impl Subproblem<'_> {
         let own =
             program.rows.iter().zip(&forces.multipliers).filter(|(row, _)| row.kind != Kind::Limit);
         let pull: f64 =
-            own.map(|(row, multiplier)| (multiplier * row.factor).abs() * spans[row.output]).sum();
+            own.map(|(row, multiplier)| row.sensitivity(*multiplier) * spans[row.output]).sum();
         let or_one = |unit: f64| if unit.is_normal() { unit } else { 1.0 };
         let unit =
             or_one((slope.norm() + pull).max(centre.map_or(0.0, |centre| 0.1 * centre.unit)));

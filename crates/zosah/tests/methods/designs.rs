@@ -288,6 +288,32 @@ fn a_fit_has_the_errors_that_its_active_limits_leave() {
 }
 
 #[test]
+fn a_parameter_that_a_limit_fixes_has_no_error() {
+    let line = |p: &[f64]| {
+        (0..5).map(|t| p[0] + p[1] * f64::from(t) - f64::from(t * t)).collect::<Vec<_>>()
+    };
+    case(&[0.0, 0.0], |p: &[f64]| (line(p), vec![p[1]]))
+        .with(Options::new().residuals(true))
+        .limited(&[at_most(1.5)])
+        .must(|run| {
+            matches!(
+                run.report.uncertainty.as_ref().map(|known| &known.standard_errors[..]),
+                Some([Some(_), None])
+            )
+        });
+}
+
+#[test]
+fn a_cusp_without_multipliers_is_no_false_success() {
+    case(&[0.0, 0.0], |x: &[f64]| {
+        (square(x[0] - 2.0) + square(x[1]), vec![(1.0 - x[0]).powi(3) - x[1]])
+    })
+    .within(&[(0.0, OPEN)])
+    .limited(&[at_least(0.0)])
+    .must(|run| run.report.stop == Stop::Stalled || run.converged() && run.report.f < 1.0001);
+}
+
+#[test]
 fn wild_outputs_end_in_a_report() {
     for (kind, scale) in (0..4).flat_map(|kind| [1e-300, 1.0, 1e300].map(|scale| (kind, scale))) {
         let wild = |x: &[f64]| match kind {

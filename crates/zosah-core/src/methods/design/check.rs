@@ -10,7 +10,7 @@ use super::{
     study::Study,
     walls,
 };
-use crate::{Reason, dense, probing::sampler::Sample, tuning};
+use crate::{Reason, dense, probing::sampler::Sample, step::sqp, tuning};
 
 pub enum Finding {
     /// The centre, or the `last` step from it, is a minimum with this `merit`.
@@ -77,7 +77,9 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
     let upward =
         dense::from_spectrum(&curvatures.map(|curvature| curvature.abs().max(sigma)), &vectors);
     frame.refine(state, &reduced.slopes, &upward)?;
-    let step = state.step(state.radius);
+    // The margins depend on the multipliers, which the measured Hessian may have changed.
+    let forces = state.step(state.radius).forces;
+    let step = sqp::solve(&state.subproblem(), state.radius, &forces, tuning::DESIGN_QPS);
     state.set_penalties(&step.prices);
     let d = state.lowest_on(&step.path);
     let doubtful = curvatures.iter().take_while(|&&curvature| curvature <= blur).count();
@@ -176,8 +178,5 @@ impl Newton {
 
 /// The change of the merit that is lost in the noise, and in the margins inside the limits.
 fn slack(state: &State) -> f64 {
-    let pulls = state.program.limits().map(|(k, _)| state.forces.multipliers[k].abs());
-    let margins =
-        if pulls.sum::<f64>() > 0.0 { 3.0 * tuning::DESIGN_MARGIN * state.force() } else { 0.0 };
-    state.resolution() + margins
+    state.resolution() + 3.0 * state.margin_cost()
 }

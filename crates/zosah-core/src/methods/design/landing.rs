@@ -12,13 +12,13 @@ pub async fn land(
     mut last: Option<Sample>,
 ) -> Result<(), Sample> {
     let grain = &state.sigmas + study.rounding(&state.model) / 3.0;
-    let (weights, force) = (state.weights().abs(), state.force());
+    let weights = state.sensitivities();
     let tolerated: f64 = state
         .program
         .limits()
         .map(|(k, row)| state.penalties[k] * study.tolerances()[row.output])
         .sum();
-    let margins = tolerated + 10.0 * tuning::DESIGN_MARGIN * force;
+    let margins = tolerated + 10.0 * state.margin_cost();
     let promised = (state.merit_here() - merit).abs();
     let slack =
         2.0 * state.resolution() + margins + promised + study.sampler.oracle.margin(merit) / 2.0;
@@ -49,7 +49,15 @@ pub async fn land(
         let each = x.iter().map(|x| format!("{x:.digits$e}").parse().unwrap_or(*x));
         study.space().locate(&Point::new(each.collect()))
     };
-    study.at(&[9, 7, 5].map(rounded)).await;
+    let mut places = [9, 7, 5].map(rounded).to_vec();
+    // Or round-off may fall their way at a point a few bits off.
+    let bits = study.space().float_grain(&state.centre.x) * (2.0 / tuning::FLOAT_STEPS);
+    for _ in 0..if study.has_feasible_point() { 0 } else { tuning::DESIGN_JITTERS } {
+        places.push(
+            &state.centre.x + study.sampler.oracle.random_vector(bits.len()).component_mul(&bits),
+        );
+    }
+    study.at(&places).await;
     let inset = tuning::DESIGN_INSETS[tuning::DESIGN_INSETS.len() - 1];
     outcome(study, inset).unwrap_or_else(|| Err(state.centre.clone()))
 }

@@ -90,10 +90,11 @@ impl Conflict {
     /// That of the limits which the best point breaks.
     pub fn at_best(study: &Study) -> Self {
         let outputs: Vector = study.best.vector();
-        let broken = study
-            .program
-            .limits()
-            .filter(|(_, row)| row.excess(&outputs) > study.tolerances()[row.output]);
+        // A limit that holds by no more than another is broken is in that one's way.
+        let worst = study.violation(&study.best);
+        let is_in_the_way = |row: &Row| row.excess(&outputs).abs() == worst && !row.is_equality();
+        let is_broken = |row: &Row| row.excess(&outputs) > study.tolerances()[row.output];
+        let broken = study.program.limits().filter(|(_, row)| is_broken(row) || is_in_the_way(row));
         Self(broken.map(|(_, row)| row.output).collect())
     }
 

@@ -48,7 +48,7 @@ impl Rays {
     /// `None` if a probe has no value.
     pub async fn measure(&self, study: &mut Study<'_>, state: &State) -> Option<Symptoms> {
         let found = outputs_along(study, state, &self.0).await?;
-        let (weights, sigma) = (state.weights(), state.sigma());
+        let (weights, sigma) = (state.sensitivities(), state.sigma());
         let gradient = state.gradient();
         let steps = self.0[0]
             .zip_map(&state.spacings, |part, h| if h > 0.0 { part / h } else { 0.0 })
@@ -110,7 +110,7 @@ pub async fn outputs_along(
 /// Measures each output's noise from a difference table beside the centre, so that a kink there is
 /// not taken for noise. Tells whether that of the Lagrangian is far from what was believed.
 pub async fn measure_noise(study: &mut Study<'_>, state: &mut State) -> bool {
-    let (x, weights, before) = (&state.model.x, state.weights(), state.sigma());
+    let (x, weights, before) = (&state.model.x, state.sensitivities(), state.sigma());
     let (draws, grain) = (study.sampler.oracle.random_vector(x.len()), study.space().grain(x));
     let mut sigmas: Vec<Option<f64>> = vec![None; weights.len()];
     let mut share = tuning::DESIGN_TABLE_STRIDE;

@@ -185,6 +185,10 @@ impl State {
         self.program.weights(&self.model.values, &self.forces.multipliers)
     }
 
+    pub fn sensitivities(&self) -> Vector {
+        self.program.sensitivities(&self.model.values, &self.forces.multipliers)
+    }
+
     pub fn gradient(&self) -> Vector {
         self.model.jacobian.tr_mul(&self.weights())
     }
@@ -196,7 +200,17 @@ impl State {
 
     /// Σ|yᵢ|·spanᵢ: the size of the forces that balance at a solution.
     pub fn force(&self) -> f64 {
-        self.weights().abs().dot(&self.model.spans(&self.sizes))
+        self.sensitivities().dot(&self.model.spans(&self.sizes))
+    }
+
+    /// What the margins inside the active limits add to f, at most.
+    pub fn margin_cost(&self) -> f64 {
+        let linear = self.subproblem().at_centre(&self.forces);
+        let pulls = self
+            .program
+            .limits()
+            .map(|(k, _)| self.forces.multipliers[k].abs() * linear.row_units[k]);
+        tuning::DESIGN_MARGIN * pulls.map(|pull| pull.min(linear.unit)).sum::<f64>()
     }
 
     /// Whether the centre misses none of the user's limits by more than a last small step mends.
@@ -213,7 +227,7 @@ impl State {
 impl State {
     /// The σ of the Lagrangian.
     pub fn sigma(&self) -> f64 {
-        let each = self.weights().abs().component_mul(&self.sigmas);
+        let each = self.sensitivities().component_mul(&self.sigmas);
         let Some((terms, roots)) = self.program.stiffness(&self.model.values) else {
             return each.sum();
         };
@@ -230,7 +244,7 @@ impl State {
     /// The largest σ, as a share of its output's size, among the outputs that may matter soon.
     pub fn coarseness(&self) -> f64 {
         let (spans, weights, values) =
-            (self.model.spans(&self.sizes), self.weights(), &self.model.values);
+            (self.model.spans(&self.sizes), self.sensitivities(), &self.model.values);
         let near = self
             .program
             .limits()
@@ -256,7 +270,7 @@ impl State {
                 * (tuning::DESIGN_NEGLIGIBLE_STEP * size).max(self.roundings[j]).powi(2)
         };
         // Rounded variables cannot come nearer to a limit than their own last digit.
-        let limited = (self.weights() - self.program.slopes(&self.model.values)).abs();
+        let limited = self.sensitivities() - self.program.slopes(&self.model.values).abs();
         let unreachable = limited.dot(&(self.model.jacobian.abs() * &self.roundings));
         tuning::SIGNIFICANCE * self.sigma()
             + unreachable

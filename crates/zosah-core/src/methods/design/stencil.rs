@@ -85,7 +85,7 @@ impl Stencil {
 
 /// The spacing on each axis as a share of its size, after a step of this `pace`.
 fn spacings(state: &State, chosen: &[usize], pace: f64) -> Vector {
-    let (weights, sigma, sizes) = (state.weights().abs(), state.sigma(), &state.sizes);
+    let (weights, sigma, sizes) = (state.sensitivities(), state.sigma(), &state.sizes);
     let slopes = state.model.jacobian.abs().tr_mul(&weights);
     let least = (tuning::DESIGN_COARSE_SPACING * state.coarseness().sqrt()).min(1e-3);
     let widest = if state.is_coarse() { tuning::DESIGN_WIDEST_SPACING } else { 1e-2 };

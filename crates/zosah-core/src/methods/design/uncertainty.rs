@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::{state::State, study::Study};
 use crate::{
-    Uncertainty, Vector,
+    Uncertainty, Vector, dense,
     probing::jacobian::{measure_jacobian, resolve_faint},
+    problem::program::Row,
     space::sizes::Sizes,
     step::gauss_newton::Weights,
     termination::covariance,
@@ -29,13 +30,24 @@ pub async fn uncertainty(study: &mut Study<'_>, state: &State) -> Option<Arc<Unc
             .jacobian;
     resolve_faint(&mut study.sampler, &centre, &mut jacobian, &sizes).await;
 
-    let is_active = |&(k, row): &(usize, &crate::problem::program::Row)| {
-        row.is_equality() || state.forces.multipliers[k] != 0.0
-    };
+    let is_active =
+        |&(k, row): &(usize, &Row)| row.is_equality() || state.forces.multipliers[k] != 0.0;
     let held: Vec<usize> =
         study.program.limits().filter(is_active).map(|(_, row)| row.output).collect();
+    let freedoms = dense::row_norms(&jacobian.frame);
     let jacobian = jacobian.restricted(terms, &held)?;
+    let left = dense::row_norms(&jacobian.frame);
     let sizes = Sizes::new(study.space()).natural(study.space(), &centre.x);
-    covariance::uncertainty(study.space(), &centre.x, &sizes, jacobian, fitting, residuals)
-        .map(Arc::new)
+    let mut known =
+        covariance::uncertainty(study.space(), &centre.x, &sizes, jacobian, fitting, residuals)?;
+    // A variable that the limits fix has no error, like one on a bound.
+    for j in (0..left.len()).filter(|&j| left[j] < 1e-6 * freedoms[j]) {
+        let index = study.space().axis(j).index;
+        known.standard_errors[index] = None;
+        for table in [&mut known.covariance, &mut known.correlations] {
+            table[index].fill(None);
+            table.iter_mut().for_each(|row| row[index] = None);
+        }
+    }
+    Some(Arc::new(known))
 }
