@@ -5,6 +5,7 @@
 mod basins;
 mod clock;
 mod data;
+mod design_meter;
 mod designs;
 mod families;
 mod fits;
@@ -12,18 +13,21 @@ mod hunt;
 mod large;
 mod meter;
 mod more_wild;
+mod posed;
 mod problem;
 mod stragglers;
 mod suite;
 
 pub use basins::{curves, landscapes};
 pub use clock::SimulatedWorkers;
+pub use design_meter::{DesignReading, measure_design};
 pub use families::{FAMILIES, Family, Grade, Trap, grade};
 pub use fits::{FIT_SUITES, FitReading, measure_fit};
 pub use hunt::{Hunt, hunt, hunt_by_hand};
 pub use meter::{
     Reading, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
 };
+pub use posed::{Posed, continuous_designs, discrete_designs};
 pub use problem::{Flaw, Problem, normal, six_digits, sum_of_squares};
 pub use stragglers::{Course, Kind, LOADS, Load, Timing};
 pub use suite::{SUITES, Suite};

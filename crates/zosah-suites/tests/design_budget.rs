@@ -1,0 +1,39 @@
+//! The budget of rounds for designs: a change that makes them 10% slower fails here.
+//!
+//! `cargo test -p zosah-suites --test design_budget -- --nocapture` prints both constants anew.
+
+use zosah_suites::{Posed, continuous_designs, discrete_designs, geometric_mean, measure_design};
+
+/// For each width, the rounds that were measured to the answer and to the stop, and the runs that
+/// converged on an answer. Lower the rounds when the method gains.
+type Measured = [(usize, f64, f64, usize); 3];
+
+const CONTINUOUS: Measured = [(1, 28.48, 65.21, 104), (8, 6.34, 12.26, 104), (64, 4.36, 7.20, 104)];
+const DISCRETE: Measured = [(1, 16.29, 69.16, 39), (8, 4.70, 13.20, 39), (64, 3.01, 8.40, 39)];
+/// Another machine's last bits move these means, and change how a few runs end.
+const MARGIN: f64 = 1.06;
+const MORE_MISSES: usize = 3;
+
+fn keep_to(name: &str, measured: Measured, designs: &[Posed]) {
+    let found = measured.map(|(width, ..)| {
+        let readings: Vec<_> = designs.iter().map(|posed| measure_design(posed, width)).collect();
+        let answer = geometric_mean(readings.iter().map(|reading| reading.to_the_answer));
+        let stop = geometric_mean(readings.iter().map(|reading| reading.to_the_stop));
+        (width, answer, stop, readings.iter().filter(|reading| reading.is_solved).count())
+    });
+    println!("const {name}: Measured = {found:.2?};");
+    for (now, then) in found.iter().zip(measured) {
+        let is_quick = now.1 <= MARGIN * then.1 && now.2 <= MARGIN * then.2;
+        assert!(is_quick && now.3 + MORE_MISSES >= then.3, "{now:.2?} was {then:?}");
+    }
+}
+
+#[test]
+fn limits_equalities_and_kinks_keep_to_the_budget() {
+    keep_to("CONTINUOUS", CONTINUOUS, &continuous_designs());
+}
+
+#[test]
+fn catalogues_keep_to_the_budget() {
+    keep_to("DISCRETE", DISCRETE, &discrete_designs());
+}
