@@ -7,6 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from . import clock, plots, stops, tables
+from .designs.discrete import discrete
+from .designs.tables import designs
 from .meter import WIDTHS
 from .page import PAGE, publish
 from .problems import SUITES
@@ -22,6 +24,8 @@ def sections(plot_folder: Path) -> dict[str, Callable[[Results], str]]:
         "parts": tables.parts,
         "stops": stops.stops,
         "traps": lambda _: stops.traps(),
+        "designs": designs,
+        "discrete": discrete,
         "wall-time": lambda _: clock.wall_time(),
         "throughput": lambda _: clock.throughput(),
         "rust": lambda _: clock.rust_peers(),

@@ -92,8 +92,11 @@ class Results:
     def cells(self) -> list[tuple[str, int]]:
         return [(suite, width) for suite in self.suites for width in self.widths]
 
+    def names(self, suite: str) -> list[str]:
+        return [problem.name for problem in load(suite)]
+
     def each_problem(self, suite: str, job: Callable[[int], T]) -> list[T]:
-        return list(self.pool.map(job, range(len(load(suite)))))
+        return list(self.pool.map(job, range(len(self.names(suite)))))
 
     def ours(self, name: str, suite: str, width: int, *, all_seeds: bool = False) -> Score:
         keys = [(name, suite, width, seed) for seed in self.seeds[: None if all_seeds else 1]]

@@ -14,6 +14,15 @@ from .peers import polished
 from .problems import Array, Problem, load
 from .results import Results, geometric_mean
 
+SUMMARY = (
+    "Rounds to the answer",
+    "Rounds to the stop",
+    "End before the budget",
+    "`converged`",
+    "`stalled`",
+    "False `converged`",
+)
+
 
 class Ending(NamedTuple):
     stop: str
@@ -71,8 +80,7 @@ def stops(results: Results) -> str:
         rows.append([suite, width, *summary(endings)])
         everything += endings
     rows.append(["all", "", *summary(everything)])
-    head = ["Suite", "Width", "Rounds to the answer", "Rounds to the stop", "End before the budget"]
-    return table([*head, "`converged`", "`stalled`", "False `converged`"], rows)
+    return table(["Suite", "Width", *SUMMARY], rows)
 
 
 def traps() -> str:

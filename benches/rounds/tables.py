@@ -3,7 +3,6 @@
 import numpy as np
 
 from .page import table
-from .problems import load
 from .results import Results, geometric_mean
 
 SWITCHES = ("no planes", "no secant update", "no speculation")
@@ -26,7 +25,7 @@ def against_peers(results: Results) -> str:
             f"**{speedups[-1]:.2f}×**",
             f"{over_oracle[-1]:.2f}×",
         ]
-        solved = [f"{ours.solved:.1f} of {len(load(suite))}", f"{most_solved:.0f}"]
+        solved = [f"{ours.solved:.1f} of {len(results.names(suite))}", f"{most_solved:.0f}"]
         rows.append([suite, width, *rounds, *solved])
     head = ["Suite", "Width", "Rounds", "Best peer", "Speed-up", "Over the oracle", "Solved"]
     return (
@@ -48,7 +47,7 @@ def losses(results: Results) -> str:
         winner = list(peers)[theirs[:, worst].argmin()]
         missed = np.median(charges[:, worst]) > peers[winner].budgets[worst]
         how = "solves it, zosah does not" if missed else f"{lead[worst]:.1f}×"
-        example = f"{load(suite)[worst].name}: {winner}, {how}" if lead[worst] > 1 else ""
+        example = f"{results.names(suite)[worst]}: {winner}, {how}" if lead[worst] > 1 else ""
         rows.append([suite, width, (lead > 1).sum(), (lead >= 2).sum(), example])
     return table(["Suite", "Width", "A peer is faster", "Twice as fast", "Widest gap"], rows)
 

@@ -1,0 +1,1 @@
+"""Designs: problems with limits on their outputs, and with integers and catalogues."""
