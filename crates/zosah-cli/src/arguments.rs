@@ -45,7 +45,7 @@ Examples:
   zosah run finer.toml --start-from problem.run
 
 Exit status:
-  0   the run ended: converged, target, budget, stalled or unbounded
+  0   the run ended: converged, good, target, budget, stalled, infeasible or unbounded
   75  it was stopped by a signal or by time, and the same command goes on with it
   1   the simulator failed
   2   the call or the problem file is wrong")]

@@ -234,6 +234,14 @@ def test_wrong_arguments_are_refused_before_any_call(wrong, message):
         short_run(lambda x: pytest.fail("fun was called"), **wrong)
 
 
+def test_a_pair_without_limits_is_named():
+    with pytest.raises(ValueError, match="a pair, but there are no `limits`"):
+        short_run(lambda x: (bowl(x), [total(x)]))
+    with pytest.raises(ValueError, match="a pair, but there are no `limits`"):
+        zosah.least_squares(lambda x: (x - 2, [total(x)]), [0, 0])
+    assert zosah.least_squares(lambda x: (x[0] - 2, x[1] - 3), [0, 0]).x == pytest.approx([2, 3])
+
+
 def test_a_bare_value_under_limits_is_a_mistake_of_the_program():
     with pytest.raises(TypeError, match=r"must return a pair \(f, values\), not .*8"):
         short_run(bowl, limits=[(0, 1)])

@@ -66,7 +66,7 @@ fn check_shows_how_each_parameter_is_searched() {
 #[test]
 fn help_has_examples_and_completions_have_the_flags() {
     let sandbox = Sandbox::new("");
-    sandbox.zosah("run --help").exits(0).says("Examples:");
+    sandbox.zosah("run --help").exits(0).says("Examples:").says("stalled, infeasible or");
     for shell in ["bash", "zsh", "fish"] {
         sandbox.zosah(&format!("completions {shell}")).exits(0).says("retry-failed");
     }

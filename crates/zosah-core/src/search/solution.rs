@@ -273,8 +273,8 @@ impl fmt::Display for Reason {
             ),
             Self::Infeasible { conflict, violation } => write!(
                 f,
-                "no point was found that meets {} {}; the least worst violation is {violation:.4e}",
-                if conflict.len() == 1 { "the limit on" } else { "together the limits on" },
+                "no point was found that meets {} {}; the nearest misses by {violation:.4e}",
+                if conflict.len() == 1 { "the limit on" } else { "all the limits on" },
                 Names(conflict),
             ),
             Self::Unsmooth { by, .. } => write!(

@@ -93,6 +93,8 @@ class Objective:
             return answer
         if self.form.is_pair:
             answer, limited = pair_of(answer)
+        elif isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[1]) > 0:
+            raise ValueError("fun returned a pair, but there are no `limits` for its second part")
         value = (as_vector if self.form.is_vector else as_value)(answer, "the value of fun")
         if not (self.form.is_pair or self.constraints) or is_failed(value):
             return value

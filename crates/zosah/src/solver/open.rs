@@ -89,9 +89,13 @@ fn open(
             notes.push("the journal's evaluations were scored anew from their outputs");
         } else if engine.has_departed() {
             notes.push(match engine.problem.starts {
-                1 => "the journal departs from this search, which began afresh from the best point",
+                1 => {
+                    "the journal holds another search, as after a change of limits or options, \
+                     so this one began afresh from the best point"
+                }
                 _ => {
-                    "the journal departs from these starts, which began again with its evaluations"
+                    "the journal holds another search, as after a change of limits or options, \
+                     so the starts began again. They pay for no old point"
                 }
             });
         }

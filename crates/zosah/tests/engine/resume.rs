@@ -58,7 +58,7 @@ fn a_departure_goes_on_from_the_best_point_and_is_itself_resumable() {
         let first = run(&scratch.options(), budgets[0], &calls);
         let rescaled = scratch.options().scales(&[0.3; 4]);
         let later: Vec<_> = budgets[1..].iter().map(|&end| run(&rescaled, end, &calls)).collect();
-        assert!(later[0].notes[0].contains("departs"));
+        assert!(later[0].notes[0].contains("began afresh"));
         assert!(later[1..].iter().all(|report| report.notes.is_empty()));
         assert!(calls.points()[61].iter().zip(&first.x).all(|(a, b)| (a - b).abs() < 0.05));
         assert_eq!(calls.repeats(), later.len());
