@@ -208,6 +208,10 @@ pub const UNEVEN: f64 = 0.03;
 pub const UNEVEN_FADE: f64 = 0.8;
 /// The room that a step then leaves for twins, for each point of a gradient.
 pub const TWINS: usize = 3;
+/// Probes go out with a trial point only within this share of a step that was late, for they would
+/// all be late with it. That reach grows so with each step.
+pub const SAFE_REACH: f64 = 0.3;
+pub const REACH_GROWTH: f64 = 1.2;
 
 // The end of a descent.
 

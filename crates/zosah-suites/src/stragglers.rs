@@ -46,8 +46,10 @@ pub struct Course {
     pub name: String,
     variables: Vec<Variable>,
     options: Options,
-    simulate: Box<dyn Fn(&[f64]) -> Simulated>,
+    simulate: Simulation,
 }
+
+type Simulation = Box<dyn Fn(&[f64]) -> Simulated>;
 
 struct Simulated {
     outcome: Outcome,

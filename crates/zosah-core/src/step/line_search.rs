@@ -145,6 +145,15 @@ impl LineSearch {
         beyond.clone().count() >= 2 && beyond.clone().all(|sample| sample.f.is_infinite())
     }
 
+    /// If the longest lengths are late, and only those, f crawls out there. This is the shortest such
+    /// step, as a share of the sizes.
+    pub fn slow_share(&self) -> Option<f64> {
+        let first = self.samples.iter().position(|sample| sample.is_late)?;
+        let far = &self.samples[first..];
+        (far.len() >= 2 && far.iter().all(|sample| sample.is_late))
+            .then(|| far[0].length * self.share)
+    }
+
     /// The slope of f along the whole step to the best sample, at its end, from a cubic through the
     /// samples beside it. `None` if there is no step, or a bound has bent it.
     pub fn end_slope(&self, space: &Space) -> Option<f64> {

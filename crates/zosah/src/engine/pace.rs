@@ -3,11 +3,12 @@
 use std::{collections::VecDeque, time::Duration};
 
 /// How many of the latest durations count.
-const KEPT: usize = 64;
-/// Nothing is late within this multiple of the usual duration. The first straggler must be a clear
-/// one, so that jitter leaves a run of even evaluations alone.
+const KEPT: usize = 256;
+/// Nothing is late within this multiple of the usual duration. While all durations are within a
+/// small factor, the first straggler must be a clear one, so that jitter leaves such a run alone.
 const LEAST_LATE: f64 = 1.15;
-const LEAST_FIRST_LATE: f64 = 1.8;
+const LEAST_FIRST_LATE: f64 = 1.6;
+const JITTER: f64 = 2.5;
 /// A spare and a needed point are late so many standard deviations above the median, in logarithms.
 const SPARE_DEVIATIONS: f64 = 0.4;
 const NEEDED_DEVIATIONS: f64 = 3.5;
@@ -72,7 +73,8 @@ impl Pace {
         let deviation = (median.div_duration_f64(quartile).ln() / 0.6745).min(MOST_DEVIATION);
         let in_batch = quantile(&self.sorted_since(since), 0.5);
         let usual = median.max(in_batch.unwrap_or(median));
-        let floor = if is_first { LEAST_FIRST_LATE } else { LEAST_LATE };
+        let is_even = *all.last()? < all[0].mul_f64(JITTER);
+        let floor = if is_first && is_even { LEAST_FIRST_LATE } else { LEAST_LATE };
         let late = |deviations: f64| usual.mul_f64((deviations * deviation).exp().max(floor));
         let least = if in_batch.is_some() { usual } else { usual.mul_f64(SLOWDOWN) };
         let needed = late(NEEDED_DEVIATIONS);

@@ -41,6 +41,8 @@ pub struct Descent<'a> {
     mark: f64,
     /// The latest significant fall of f.
     last_gain: f64,
+    /// Longer steps, as a share of the sizes, have led to points that were late.
+    reach: f64,
 }
 
 impl<'a> Descent<'a> {
@@ -56,6 +58,7 @@ impl<'a> Descent<'a> {
             failures: 0,
             blocked: 0,
             last_gain: 0.0,
+            reach: f64::INFINITY,
             short: 0,
             is_due: false,
             idle: 0,
@@ -87,6 +90,7 @@ impl<'a> Descent<'a> {
                 let (from, share) = (line.origin.x.clone(), line.share);
                 self.step_along(oracle, line).await;
                 oracle.step += 1;
+                self.reach *= tuning::REACH_GROWTH;
                 let Model { iterate, gradient, .. } = &self.model;
                 let length = oracle.space.share(&from, &(&iterate.x - &from)) / share;
                 oracle.summarise(&from, iterate, gradient, length);
@@ -149,16 +153,22 @@ impl<'a> Descent<'a> {
         }
         for attempt in 0..tuning::LINE_ROUNDS {
             narrow(oracle);
-            let lengths = line.next_lengths(&oracle.tolerances(), oracle.width);
+            let mut lengths = line.next_lengths(&oracle.tolerances(), oracle.width);
+            let first = lengths.first().copied();
+            lengths.retain(|&length| Some(length) == first || length * line.share <= self.reach);
             if lengths.is_empty() {
                 break;
-            } else if !self.speculates(oracle, &line, attempt) {
+            } else if !self.speculates(oracle, &line, attempt)
+                || lengths[0] * line.share > tuning::SAFE_REACH * self.reach
+            {
                 try_lengths(oracle, &mut line, &lengths, [Need::Wanted, Need::Spare]).await;
+                self.shorten_reach(&line);
                 continue;
             }
             let trial =
                 speculate(oracle, self.options, &self.schedule, &self.model, &mut line, &lengths)
                     .await;
+            self.shorten_reach(&line);
             let trial = trial.map(|trial| self.updated(oracle, trial));
             let predicted = |model: &Model| oracle.newton_line(model).predicted_decrease();
             match self.watchdog.judge(&mut self.model, line, trial, &oracle.noise, predicted) {
@@ -168,6 +178,10 @@ impl<'a> Descent<'a> {
             }
         }
         self.accept_best(oracle, &line).await;
+    }
+
+    fn shorten_reach(&mut self, line: &LineSearch) {
+        self.reach = self.reach.min(line.slow_share().unwrap_or(f64::INFINITY));
     }
 
     /// Where the noise hides what a step gains, wide central differences still know the way, and a
