@@ -202,7 +202,7 @@ pub const STAND_INS: usize = 3;
 /// How many of the latest late points are still used if they come.
 pub const WATCHED: usize = 64;
 /// Late points narrow the batches by this factor at most.
-pub const NARROWEST: usize = 4;
+pub const NARROWEST: usize = 8;
 /// Times are uneven while this share of a batch was late. The share fades so with each batch.
 pub const UNEVEN: f64 = 0.03;
 pub const UNEVEN_FADE: f64 = 0.8;
