@@ -91,14 +91,14 @@ impl Course {
         Self { name, variables, options, simulate: Box::new(simulate) }
     }
 
-    /// Designs with limits. A point is bad if it misses one by a half, and the tolerance is of |best|.
+    /// Designs with limits. A point is bad if it misses one by 5%, and the tolerance is of |best|.
     pub fn designs() -> Vec<Self> {
         let course = |Design { name, variables, best, simulate }| {
             let simulate = move |x: &[f64]| {
                 let (f, limited) = simulate(x);
                 let worst = limited.iter().copied().fold(0.0, f64::max);
                 let is_answer = worst == 0.0 && f - best <= TOLERANCE * best.abs();
-                Simulated { outcome: (f, limited).into(), is_bad: worst > 0.5, is_answer }
+                Simulated { outcome: (f, limited).into(), is_bad: worst > 0.05, is_answer }
             };
             let options =
                 Options::new().goal(Goal::default().limit("constraints", f64::NEG_INFINITY, 0.0));

@@ -176,11 +176,12 @@ fn a_region_that_is_slow_is_waited_for() {
 
 #[test]
 fn a_late_point_that_is_better_is_searched_from() {
-    // A trial of the first line search lies in a deeper well, and comes only after the search's end.
-    let (_, points) = run(eager(8).solver(&START).unwrap(), |_| 1.0);
-    let far = points[..24].iter().map(Point::to_vec);
-    let well =
-        far.max_by(|a, b| sum_of_squares(valley(a)).total_cmp(&sum_of_squares(valley(b)))).unwrap();
+    // A lone trial of an early line search lies in a deeper well, and comes late, or after the search's end.
+    let (first, points) = run(eager(8).solver(&START).unwrap(), |_| 1.0);
+    let points: Vec<Vec<f64>> = points.iter().map(Point::to_vec).collect();
+    let is_near = |a: &[f64], b: &[f64]| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 0.3);
+    let is_alone = |x: &&Vec<f64>| points.iter().filter(|other| is_near(x, other)).count() == 1;
+    let well = points[..32].iter().find(is_alone).unwrap().clone();
     let f = |x: &[f64]| {
         let distance = sum_of_squares(x.iter().zip(&well).map(|(x, well)| x - well - 0.01));
         if distance < 0.01 { distance - 5.0 } else { sum_of_squares(valley(x)) }
@@ -192,6 +193,8 @@ fn a_late_point_that_is_better_is_searched_from() {
         workers.can_end = false;
         let report = solver.run(&mut workers, |_| ControlFlow::Continue(())).unwrap();
         assert!(report.stop == Stop::Converged && report.f < -5.0 + 1e-8, "{report}");
+        // One that comes in time spares the search the rest of its way to the first minimum.
+        assert_eq!(report.evaluations < first.evaluations, delay == 5.0, "{report}");
     }
 }
 

@@ -24,6 +24,7 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     }
     let summary = Summary { problem, report: &report, findings: findings.as_ref() };
     if arguments.json {
+        report.note_on_waiting().iter().for_each(|note| say(format_args!("note: {note}")));
         summary.print_json()?;
     } else if !report.f.is_nan() || report.stop != Stop::Failed {
         summary.print(job.folder)?;

@@ -140,6 +140,9 @@ impl Summary<'_> {
             "{evaluations} ({} failed) in {rounds}; this call took {time}.",
             report.failures
         )?;
+        if let Some(note) = report.note_on_waiting() {
+            writeln!(out, "{note}.")?;
+        }
         if report.late + report.abandoned > 0 {
             let (late, ended) = (counted(report.late, "slow evaluation"), report.abandoned);
             writeln!(out, "It went on without {late}, and ended {ended} as far overdue.")?;

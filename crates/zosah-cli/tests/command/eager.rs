@@ -53,6 +53,6 @@ fn a_run_that_waits_names_the_evaluation_and_the_option() {
     let sandbox = Sandbox::shell(&format!("{slow} && sleep 1; {bowl}"), "", "start = 0");
     let mut command = sandbox.command("run problem.toml -j 4 --max-evaluations 8");
     command.stderr(std::fs::File::create(sandbox.path("log")).unwrap());
-    assert!(command.output().unwrap().status.success());
-    assert!(sandbox.read("log").contains("`--eager`"), "{}", sandbox.read("log"));
+    let summary = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    assert!(summary.contains("% of the time") && summary.contains("`--eager`"), "{summary}");
 }

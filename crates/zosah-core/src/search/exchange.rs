@@ -11,6 +11,7 @@ use super::mailbox::{Mailbox, suspend};
 use crate::{Batch, Need, Point, PointKey, Query, Reply, space::domain::Space, tuning};
 
 /// What became of a query.
+#[derive(Clone)]
 pub struct Answer {
     /// The point that was asked for, or its stand-in.
     pub point: Point,
@@ -35,10 +36,15 @@ pub struct Exchange {
     late_share: f64,
     /// Late points that have come with a value, until the method takes them.
     pub arrived: Vec<Answer>,
+    /// The values of points that have lost their race. The method has no use for them, but one may
+    /// be the lowest of the run.
+    pub echoes: Vec<Answer>,
     /// Whether a needed point was given up, and answered as a failure.
     pub has_given_up: bool,
     /// The late points that the method went on without, the oldest first.
     watched: Vec<Point>,
+    /// The late points that have lost their race.
+    losers: Vec<Point>,
     /// What answered for each needed point that never came, if anything did.
     stand_ins: HashMap<PointKey, Option<Point>>,
 }
@@ -53,13 +59,15 @@ struct Tries {
 
 impl Exchange {
     pub fn new(mailbox: Arc<Mutex<Mailbox>>, workers: usize) -> Self {
-        let (arrived, watched, stand_ins) = Default::default();
+        let (arrived, echoes, watched, losers, stand_ins) = Default::default();
         Self {
             mailbox,
             busy: 0,
             workers,
             late_share: 0.0,
             arrived,
+            echoes,
+            losers,
             has_given_up: false,
             watched,
             stand_ins,
@@ -109,7 +117,8 @@ impl Exchange {
             (0..needs.len()).filter(is_late).partition(|&place| needs[place] == Need::Needed);
         self.insist(space, step, &mut answers, needed).await;
         self.watched.extend(others.into_iter().map(|place| answers[place].point.clone()));
-        self.watched.drain(..self.watched.len().saturating_sub(tuning::WATCHED));
+        keep_latest(&mut self.watched);
+        keep_latest(&mut self.losers);
         answers
     }
 
@@ -142,10 +151,13 @@ impl Exchange {
         self.late_share =
             (tuning::UNEVEN_FADE * self.late_share).max(late as f64 / answers.len() as f64);
         for place in twins.into_iter().rev() {
-            let (twin, original) = (answers.remove(place), &mut answers[place - 1]);
+            let (mut twin, original) = (answers.remove(place), &mut answers[place - 1]);
             if twin.beats(original) {
                 self.stand_ins.insert(original.point.key(), Some(twin.point.clone()));
-                *original = twin;
+                std::mem::swap(original, &mut twin);
+            }
+            if original.reply != Reply::Late {
+                self.note_loser(twin);
             }
         }
         answers
@@ -188,11 +200,25 @@ impl Exchange {
                 queries.extend(rivals.map(|rival| Query::from(rival).with(Need::Rival)));
                 owners.resize(queries.len(), *place);
             }
-            for (place, answer) in owners.into_iter().zip(self.send(step, queries).await) {
-                if answer.beats(&answers[place]) {
-                    answers[place] = answer;
+            let raced: Vec<_> = owners.into_iter().zip(self.send(step, queries).await).collect();
+            for (place, answer) in &raced {
+                if answer.beats(&answers[*place]) {
+                    answers[*place] = answer.clone();
                 }
             }
+            for (place, answer) in raced {
+                if answers[place].reply != Reply::Late && answers[place].point != answer.point {
+                    self.note_loser(answer);
+                }
+            }
+        }
+    }
+
+    fn note_loser(&mut self, loser: Answer) {
+        match loser.reply {
+            Reply::Value(_) => self.echoes.push(loser),
+            Reply::Late => self.losers.push(loser.point),
+            Reply::Failed => {}
         }
     }
 
@@ -202,13 +228,15 @@ impl Exchange {
 
     /// One batch, with the watched points behind it.
     async fn send(&mut self, step: u64, mut queries: Vec<Query>) -> Vec<Answer> {
-        let count = queries.len();
-        queries.extend(self.watched.drain(..).map(|point| Query::from(point).with(Need::Watched)));
+        let (count, watched) = (queries.len(), self.watched.len());
+        let late = self.watched.drain(..).chain(self.losers.drain(..));
+        queries.extend(late.map(|point| Query::from(point).with(Need::Watched)));
         let points: Vec<Point> = queries.iter().map(|query| query.point.clone()).collect();
         self.mailbox.lock().batch = Batch { step, queries };
         suspend().await;
 
-        let mut mail = self.mailbox.lock();
+        let mailbox = Arc::clone(&self.mailbox);
+        let mut mail = mailbox.lock();
         self.busy = mail.busy;
         let mut values = std::mem::take(&mut mail.values).into_iter();
         let mut outputs = std::mem::take(&mut mail.outputs).into_iter();
@@ -221,6 +249,7 @@ impl Exchange {
         for &place in &mail.late {
             answers.get_mut(place).into_iter().for_each(|answer| answer.reply = Reply::Late);
         }
+        answers.drain(count + watched..).for_each(|loser| self.note_loser(loser));
         for answer in answers.drain(count..) {
             match answer.reply {
                 Reply::Value(_) => self.arrived.push(answer),
@@ -228,7 +257,11 @@ impl Exchange {
                 Reply::Failed => {}
             }
         }
-        self.arrived.drain(..self.arrived.len().saturating_sub(tuning::WATCHED));
+        keep_latest(&mut self.arrived);
         answers
     }
+}
+
+fn keep_latest<T>(list: &mut Vec<T>) {
+    list.drain(..list.len().saturating_sub(tuning::WATCHED));
 }

@@ -155,7 +155,8 @@ impl Oracle {
         self.publish_belief();
         let answers = self.exchange.ask(&self.space, self.step, queries).await;
         self.evaluations += answers.len();
-        self.take_in(&answers);
+        let echoes = std::mem::take(&mut self.exchange.echoes);
+        self.take_in(answers.iter().chain(&echoes));
         let replies;
         (replies, self.outputs) =
             answers.into_iter().map(|answer| (answer.reply, answer.outputs)).unzip();
@@ -169,6 +170,13 @@ impl Oracle {
             self.take_in(&arrived);
         }
         arrived
+    }
+
+    /// The lowest of those points, if it lies below `f`. If not, they are left for later.
+    pub fn take_late_below(&mut self, f: f64) -> Option<Iterate> {
+        let is_below = |answer: &Answer| matches!(answer.reply, Reply::Value(value) if value < f);
+        self.exchange.arrived.iter().any(is_below).then(|| self.take_late())?;
+        self.lowest()
     }
 
     /// Shapes the next batches for the workers that late points and other searches leave free.
@@ -187,7 +195,7 @@ impl Oracle {
         self.exchange.is_uneven()
     }
 
-    fn take_in(&mut self, answers: &[Answer]) {
+    fn take_in<'a>(&mut self, answers: impl IntoIterator<Item = &'a Answer>) {
         for Answer { point, reply, .. } in answers {
             match *reply {
                 Reply::Value(value) => self.observe(point, value),

@@ -71,10 +71,10 @@ impl Engine {
             return false;
         };
         let is_luck = self.incumbent.may_be_luck(self.belief().as_ref());
-        self.late_best.is_some()
-            && best.id == self.late_best
-            && best.point != solution.x
-            && !is_luck
+        self.late_best.is_some_and(|(id, had_stand_in)| {
+            let is_news = !had_stand_in || self.incumbent.repeats_beyond(solution);
+            best.id == Some(id) && best.point != solution.x && is_news && !is_luck
+        })
     }
 
     /// Whether a point is out that a search waits for.

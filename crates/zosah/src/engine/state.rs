@@ -36,8 +36,9 @@ pub(crate) struct Engine {
     pub(super) table: Table,
     pub(super) search: Option<SearchTask>,
     pub(super) launched: Option<Launched>,
-    /// The latest best point that came after its search had gone on without it.
-    pub(super) late_best: Option<EvalId>,
+    /// The latest best point that came after its search had gone on without it, and whether the
+    /// search has seen a stand-in for it.
+    pub(super) late_best: Option<(EvalId, bool)>,
 }
 
 /// The latest launch. It outlasts a search that the journal departs from.
@@ -211,9 +212,8 @@ impl Engine {
     fn finish_searched(&mut self, evaluation: &Evaluation, reply: Reply, is_best: bool) {
         let Evaluation { id, ref point, ref outcome, .. } = *evaluation;
         let late = self.table.find(id).filter(|entry| entry.is_late);
-        // A needed point had a stand-in, which its search has seen.
-        if is_best && late.is_some_and(|entry| !entry.is_needed) {
-            self.late_best = Some(id);
+        if let Some(entry) = late.filter(|_| is_best) {
+            self.late_best = Some((id, entry.is_needed));
         }
         if let Some(failure) = outcome.failure().filter(|_| late.is_none())
             && let Some(launched) = self.launched.as_mut().filter(|one| one.start == *point)

@@ -93,6 +93,20 @@ impl Report {
     pub fn success(&self) -> bool {
         self.stop.success()
     }
+
+    /// If a quarter of the time, and a second at least, went on waiting for slow evaluations: a
+    /// sentence that says so. It is among the `notes` too.
+    pub fn note_on_waiting(&self) -> Option<String> {
+        let share = self.waited.div_duration_f64(self.elapsed).min(1.0);
+        (self.waited >= Duration::from_secs(1) && share >= 0.25).then(|| {
+            format!(
+                "{:.0}% of the time, {:.1?}, went on waiting for a few slow evaluations. With the \
+                 option `eager` (`--eager` in the command), the search goes on without them",
+                100.0 * share,
+                self.waited
+            )
+        })
+    }
 }
 
 impl fmt::Display for Report {

@@ -311,7 +311,6 @@ impl Solver {
                 self.notes.push(note.into());
             }
             self.notes.extend(self.note_on_luck());
-            self.notes.extend(self.waiting.note(self.meter.elapsed()));
             // One that cannot be synced is kept, for `finish` to say so.
             if self.write(Journal::sync).is_ok() {
                 self.journal = None;

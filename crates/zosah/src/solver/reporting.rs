@@ -99,7 +99,7 @@ impl Solver {
             Some(survey) => format!("{reason}. {survey}"),
             None => reason.to_string(),
         };
-        Report {
+        let mut report = Report {
             x: x.to_vec(),
             f,
             f_error,
@@ -136,7 +136,9 @@ impl Solver {
             history_violations: history.iter().map(|entry| self.violation_of(entry)).collect(),
             history,
             swept,
-        }
+        };
+        report.notes.extend(report.note_on_waiting());
+        report
     }
 
     fn violation_of(&self, entry: &Evaluation) -> f64 {

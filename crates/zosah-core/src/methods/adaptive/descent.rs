@@ -71,6 +71,7 @@ impl<'a> Descent<'a> {
     pub async fn descend(mut self, oracle: &mut Oracle) -> (Model, Option<f64>) {
         let mut previous = f64::NAN;
         loop {
+            self.catch_up(oracle).await;
             self.test_presumed_noise(oracle).await;
             let line = oracle.newton_line(&self.model);
             self.note_progress(oracle);
@@ -99,6 +100,17 @@ impl<'a> Descent<'a> {
             } else {
                 return (self.model, None);
             }
+        }
+    }
+
+    /// Moves to a late point that gains more than the latest step did.
+    async fn catch_up(&mut self, oracle: &mut Oracle) {
+        let lowest = oracle.lowest_value();
+        let worth = self.last_gain.max(oracle.noise.significant_change(lowest));
+        if let Some(lower) = oracle.take_late_below(lowest - worth) {
+            let gain = self.model.iterate.f - lower.f;
+            self.model = self.model_at(oracle, lower, gain, None).await;
+            (self.watchdog, self.failures, self.is_due) = (Watchdog::default(), 0, false);
         }
     }
 
