@@ -177,19 +177,19 @@ fn a_region_that_is_slow_is_waited_for() {
 #[test]
 fn a_late_point_that_is_better_is_searched_from() {
     // A lone trial of an early line search lies in a deeper well, and comes late, or after the search's end.
-    let (first, points) = run(eager(8).solver(&START).unwrap(), |_| 1.0);
+    let (first, points) = run(eager(16).solver(&START).unwrap(), |_| 1.0);
     let points: Vec<Vec<f64>> = points.iter().map(Point::to_vec).collect();
-    let is_near = |a: &[f64], b: &[f64]| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 0.3);
+    let is_near = |a: &[f64], b: &[f64]| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 0.05);
     let is_alone = |x: &&Vec<f64>| points.iter().filter(|other| is_near(x, other)).count() == 1;
-    let well = points[..32].iter().find(is_alone).unwrap().clone();
+    let well = points[..48].iter().find(is_alone).unwrap().clone();
     let f = |x: &[f64]| {
         let distance = sum_of_squares(x.iter().zip(&well).map(|(x, well)| x - well - 0.01));
-        if distance < 0.01 { distance - 5.0 } else { sum_of_squares(valley(x)) }
+        if distance < 0.001 { distance - 5.0 } else { sum_of_squares(valley(x)) }
     };
     for delay in [5.0, 500.0] {
-        let mut solver = eager(8).solver(&START).unwrap();
+        let mut solver = eager(16).solver(&START).unwrap();
         let simulate = |x: &[f64]| (f(x).into(), UNIT.mul_f64(if x == well { delay } else { 1.0 }));
-        let mut workers = SimulatedWorkers::new(&mut solver, 8, simulate);
+        let mut workers = SimulatedWorkers::new(&mut solver, 16, simulate);
         workers.can_end = false;
         let report = solver.run(&mut workers, |_| ControlFlow::Continue(())).unwrap();
         assert!(report.stop == Stop::Converged && report.f < -5.0 + 1e-8, "{report}");
@@ -230,4 +230,18 @@ fn designs_are_solved_under_every_load() {
             assert!(timing.is_solved, "{}, {}: {}", course.name, load.0, timing.report);
         }
     }
+}
+
+#[test]
+fn twins_leave_a_variable_without_effect_as_it_is() {
+    let converges = |seed| {
+        let mut solver = eager(64).seed(seed).solver(&[-1.2, 1.0, 0.5, 0.7]).unwrap();
+        let mut workers = SimulatedWorkers::new(&mut solver, 64, |x: &[f64]| {
+            let units = (0.5 * normal(&mut luck(x))).exp();
+            (sum_of_squares(valley(&x[..3])).into(), UNIT.mul_f64(units))
+        });
+        let report = solver.run(&mut workers, |_| ControlFlow::Continue(())).unwrap();
+        report.stop == Stop::Converged && report.idle_variables == [3]
+    };
+    assert_eq!((0..8).filter(|&seed| converges(seed)).count(), 8);
 }

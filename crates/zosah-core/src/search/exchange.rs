@@ -95,11 +95,21 @@ impl Exchange {
         self.stand_ins.get(&point.key()).cloned().flatten().unwrap_or(point)
     }
 
+    /// A probe around the stand-in of its centre, if that has one, so that their difference is exact.
+    fn recentred(&self, probe: Point) -> Point {
+        match self.stand_ins.get(&probe.base_key()) {
+            Some(Some(centre)) if centre.changes().is_empty() => {
+                centre.base_with(probe.changes().iter().copied())
+            }
+            _ => probe,
+        }
+    }
+
     /// An answer for each query. None of those that are [`Need::Needed`] is late.
     pub async fn ask(&mut self, space: &Space, step: u64, mut queries: Vec<Query>) -> Vec<Answer> {
         if !self.stand_ins.is_empty() {
             for query in &mut queries {
-                query.point = self.evaluated(query.point.clone());
+                query.point = self.evaluated(self.recentred(query.point.clone()));
             }
         }
         let needs: Vec<Need> = queries.iter().map(|query| query.need).collect();

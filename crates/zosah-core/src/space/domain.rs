@@ -106,12 +106,21 @@ impl Space {
             |axis: &Axis| axis.variable.rounding.is_none() && axis.variable.discrete.is_none();
         let first = self.axes.iter().position(is_real)?;
         // A variable on a bound or at zero stays exactly there, if another can move.
-        for Axis { index, variable, .. } in self.axes.iter().filter(|axis| is_real(axis)) {
-            let value = &mut x[*index];
-            if *value != 0.0 && variable.lower < *value && value.next_up() < variable.upper {
-                *value = value.next_up();
-            }
+        let moved = |axis: &Axis, value: f64| {
+            let Variable { lower, upper, .. } = axis.variable;
+            let can_move =
+                is_real(axis) && value != 0.0 && lower < value && value.next_up() < upper;
+            if can_move { value.next_up() } else { value }
+        };
+        // A probe moves only where it differs from its centre, so one without effect still has none.
+        let probe = point.base_with(point.changes().iter().map(|&(index, value)| {
+            let axis = self.axes.binary_search_by_key(&index, |axis| axis.index);
+            (index, axis.map_or(value, |i| moved(&self.axes[i], value)))
+        }));
+        if probe != *point {
+            return Some(probe);
         }
+        self.axes.iter().for_each(|axis| x[axis.index] = moved(axis, x[axis.index]));
         if x == point.to_vec() {
             let Axis { index, variable, .. } = &self.axes[first];
             let value = x[*index];
