@@ -234,14 +234,14 @@ fn designs_are_solved_under_every_load() {
 
 #[test]
 fn twins_leave_a_variable_without_effect_as_it_is() {
-    let converges = |seed| {
+    let check = |seed| {
         let mut solver = eager(64).seed(seed).solver(&[-1.2, 1.0, 0.5, 0.7]).unwrap();
         let mut workers = SimulatedWorkers::new(&mut solver, 64, |x: &[f64]| {
             let units = (0.5 * normal(&mut luck(x))).exp();
             (sum_of_squares(valley(&x[..3])).into(), UNIT.mul_f64(units))
         });
         let report = solver.run(&mut workers, |_| ControlFlow::Continue(())).unwrap();
-        report.stop == Stop::Converged && report.idle_variables == [3]
+        assert!(report.stop == Stop::Converged && report.idle_variables == [3], "{seed}: {report}");
     };
-    assert_eq!((0..8).filter(|&seed| converges(seed)).count(), 8);
+    (0..8).for_each(check);
 }

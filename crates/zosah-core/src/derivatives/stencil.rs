@@ -290,21 +290,20 @@ impl Stencil {
         queries.map(|(query, probe)| query.with(need(probe))).collect()
     }
 
-    /// Gives a late probe the value that its opposite and the expected curvature imply, so that its
-    /// ray keeps its place in a block: f(x − d) = 2f(x) − f(x + d) + dᵀHd.
+    /// Gives a late backward probe the value that the forward one and the expected curvature imply, so
+    /// that its ray keeps its place in a block: f(x − d) = 2f(x) − f(x + d) + dᵀHd.
     pub fn mirror_late(&self, f: f64, replies: &[Reply], values: &mut [f64]) {
-        let mut opposites = vec![None; self.rays.len()];
-        let pairs = self.probes.iter().zip(replies).enumerate();
-        let along = pairs
-            .filter(|(_, (probe, _))| probe.across.is_none() && self.rays[probe.ray].is_shared());
-        for (_, (probe, &reply)) in along.clone() {
-            if let Reply::Value(value) = reply {
-                opposites[probe.ray] = Some(value);
+        let mut mirrored = vec![None; self.rays.len()];
+        for ((probe, &reply), value) in self.probes.iter().zip(replies).zip(values) {
+            match (probe.across, probe.times, reply) {
+                (None, 1.0, Reply::Value(ahead)) => {
+                    // A probe that changes nothing at all shows no curvature.
+                    let second = if ahead == f { 0.0 } else { self.rays[probe.ray].expected };
+                    mirrored[probe.ray] = Some(2.0 * f - ahead + second);
+                }
+                (None, -1.0, Reply::Late) => *value = mirrored[probe.ray].unwrap_or(*value),
+                _ => {}
             }
-        }
-        for (k, (probe, _)) in along.filter(|(_, (_, reply))| **reply == Reply::Late) {
-            let mirrored = |opposite| 2.0 * f - opposite + self.rays[probe.ray].expected;
-            values[k] = opposites[probe.ray].map_or(values[k], mirrored);
         }
     }
 

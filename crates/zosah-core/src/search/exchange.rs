@@ -39,6 +39,8 @@ pub struct Exchange {
     /// The values of points that have lost their race. The method has no use for them, but one may
     /// be the lowest of the run.
     pub echoes: Vec<Answer>,
+    /// False while the method relies on values that are exactly equal.
+    pub allows_twins: bool,
     /// Whether a needed point was given up, and answered as a failure.
     pub has_given_up: bool,
     /// The late points that the method went on without, the oldest first.
@@ -63,6 +65,7 @@ impl Exchange {
         Self {
             mailbox,
             busy: 0,
+            allows_twins: true,
             workers,
             late_share: 0.0,
             arrived,
@@ -78,12 +81,16 @@ impl Exchange {
     /// `twins`, as far as that leaves as many for the batch itself.
     pub fn width_beside(&self, twins: usize) -> usize {
         let free = self.free().max(self.workers.div_ceil(tuning::NARROWEST));
-        if self.is_uneven() { free - twins.min(free.saturating_sub(twins)) } else { free }
+        if self.races() { free - twins.min(free.saturating_sub(twins)) } else { free }
     }
 
     /// Whether many points of the latest batches were late.
     pub fn is_uneven(&self) -> bool {
         self.late_share > tuning::UNEVEN
+    }
+
+    fn races(&self) -> bool {
+        self.is_uneven() && self.allows_twins
     }
 
     fn free(&self) -> usize {
@@ -140,7 +147,7 @@ impl Exchange {
         step: u64,
         queries: Vec<Query>,
     ) -> Vec<Answer> {
-        let room = if self.is_uneven() { self.free().saturating_sub(queries.len()) } else { 0 };
+        let room = if self.races() { self.free().saturating_sub(queries.len()) } else { 0 };
         // The curvature of a plane is lost with any one of its probes, so those come second.
         let places = || 0..queries.len();
         let wanted = places().filter(|&k| queries[k].need != Need::Spare);

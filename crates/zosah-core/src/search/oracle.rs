@@ -190,6 +190,11 @@ impl Oracle {
         self.width = Width(self.exchange.width_beside(twins));
     }
 
+    /// A variable without effect shows in values that are exactly equal, which twins would spoil.
+    pub fn heed_idle(&mut self, gradient: &Vector) {
+        self.exchange.allows_twins = !gradient.as_slice().contains(&0.0);
+    }
+
     /// Whether many points of the latest batches were late.
     pub fn is_uneven(&self) -> bool {
         self.exchange.is_uneven()

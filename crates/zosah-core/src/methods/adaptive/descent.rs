@@ -71,6 +71,7 @@ impl<'a> Descent<'a> {
     pub async fn descend(mut self, oracle: &mut Oracle) -> (Model, Option<f64>) {
         let mut previous = f64::NAN;
         loop {
+            oracle.heed_idle(&self.model.gradient);
             self.catch_up(oracle).await;
             self.test_presumed_noise(oracle).await;
             let line = oracle.newton_line(&self.model);
