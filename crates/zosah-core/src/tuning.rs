@@ -657,7 +657,7 @@ pub const DESIGN_LEAST_STEP: f64 = 1e-10;
 // Designs: the end. The *force* is Σ|yᵢ|·spanᵢ, with the Lagrangian's weights y.
 
 /// A descent ends at a step of this share of the root of `tolerance`.
-pub const DESIGN_SETTLED: f64 = 0.1;
+pub const DESIGN_SETTLED: f64 = 0.6;
 /// It ends too once it promises less than this share of what `good_to` allows.
 pub const DESIGN_MARGIN_SHARE: f64 = 0.3;
 /// A gain is too small to count if a step of this share of a variable costs as much.
@@ -668,6 +668,8 @@ pub const DESIGN_IDLE_GAIN: f64 = 1e-10;
 /// It is stuck too after so many steps below this share of the sizes that were hardly shorter than the last.
 pub const DESIGN_SHORT_STEPS: usize = 12;
 pub const DESIGN_SHORT_STEP: f64 = 0.02;
+/// And after so many steps, and n more, in which the best point has not improved.
+pub const DESIGN_FRUITLESS_STEPS: usize = 25;
 /// A centre that misses no limit by more than this share of its span needs no restoration.
 pub const DESIGN_NEARLY_FEASIBLE: f64 = 1e-5;
 /// A restoration that fails is tried from the start, and then from these multiples of a random offset.

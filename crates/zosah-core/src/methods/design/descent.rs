@@ -1,6 +1,7 @@
 //! A trust-region descent on an ℓ₁ merit.
 
 use super::{
+    progress::Progress,
     secant::Prior,
     state::State,
     stencil::Stencil,
@@ -29,8 +30,7 @@ pub async fn descend(
     state: &mut State,
     halts: impl Fn(&Study, &State) -> bool,
 ) -> Ending {
-    let (mut idle_steps, mut short_steps, mut least_violation) = (0, 0, f64::INFINITY);
-    let mut last_length = f64::INFINITY;
+    let mut progress = Progress::new();
     loop {
         if halts(study, state) || study.space().runaway(&state.centre.x).is_some() {
             return Ending::Halted;
@@ -57,21 +57,13 @@ pub async fn descend(
         };
         let gained = before - state.merit(&trial.sample);
         let length = state.share(&(&trial.sample.x - &from));
-        short_steps +=
-            usize::from(length < tuning::DESIGN_SHORT_STEP && length > 0.8 * last_length);
-        last_length = length;
         if !accept(study, state, trial).await {
             return Ending::Stuck;
         }
         study.sampler.oracle.step += 1;
         study.sampler.oracle.summarise(&from, &state.centre.iterate(), &state.gradient(), 1.0);
-
-        let violation = study.violation(&state.centre);
-        let is_idle = gained <= state.sigma().max(tuning::DESIGN_IDLE_GAIN * state.force())
-            || is_elastic && violation > 0.9 * least_violation;
-        (idle_steps, least_violation) =
-            (if is_idle { idle_steps + 1 } else { 0 }, violation.min(least_violation));
-        if idle_steps >= tuning::DESIGN_IDLE_STEPS || short_steps >= tuning::DESIGN_SHORT_STEPS {
+        progress.add(study, state, length, gained, is_elastic);
+        if progress.is_stuck(from.len()) {
             return Ending::Stuck;
         }
     }

@@ -8,6 +8,7 @@ mod differences;
 mod landing;
 pub mod opening;
 mod poll;
+mod progress;
 mod reduced;
 pub mod restarts;
 pub mod restoration;
