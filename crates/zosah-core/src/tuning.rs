@@ -701,8 +701,8 @@ pub const DESIGN_TABLE_STRIDE: f64 = 1e-5;
 pub const DESIGN_INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
 /// If no point has been feasible by then, so many are tried that differ only in their last bits.
 pub const DESIGN_JITTERS: usize = 8;
-/// A σ above this share of f, of its fall and of the force is too heavy for a minimum to be shown.
-pub const DESIGN_HEAVY_NOISE: f64 = 2e-4;
+/// A σ above this share of f, of its fall and of its slope is too heavy for a minimum to be shown.
+pub const DESIGN_HEAVY_NOISE: f64 = 5e-4;
 
 // Discrete variables.
 

@@ -196,9 +196,10 @@ async fn after_restoration(
     }
 }
 
-/// Noise that is large beside all that f has done, and beside what holds it, hides any minimum.
+/// Noise that is large beside f, its slope and its fall hides any minimum.
 fn doubt_under_noise(state: &State, first: f64) -> Option<Reason> {
     let (sigma, f) = (state.sigma(), state.centre.f);
-    let limit = tuning::DESIGN_HEAVY_NOISE * (first - f).abs().max(state.force()).max(f.abs());
+    let slope = state.subproblem().at_centre(&state.forces).unit;
+    let limit = tuning::DESIGN_HEAVY_NOISE * (first - f).abs().max(slope).max(f.abs());
     (sigma > limit && state.is_coarse() && limit > 0.0).then_some(Reason::Noise { sigma, limit })
 }
