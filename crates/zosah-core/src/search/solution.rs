@@ -273,9 +273,10 @@ impl fmt::Display for Reason {
             ),
             Self::Infeasible { conflict, violation } => write!(
                 f,
-                "no point was found that meets {} {}; the nearest misses by {violation:.4e}",
-                if conflict.len() == 1 { "the limit on" } else { "all the limits on" },
+                "no point was found that meets the {} on {}{}; the nearest misses by {violation:.4e}",
+                if conflict.len() == 1 { "limit" } else { "limits" },
                 Names(conflict),
+                if conflict.len() == 1 { "" } else { " at once" },
             ),
             Self::Unsmooth { by, .. } => write!(
                 f,

@@ -38,7 +38,15 @@ impl Evidence {
         };
         let is_delivered = !is_whole
             || line.is_kept(&oracle.tolerances()) && leaves_little(oracle, &inspection.model, line);
-        if !is_last(oracle, 1.0) || !is_delivered || inspection.is_noisy(&oracle.tolerances()) {
+        // Heavy noise blurs a curved valley into a bowl. A step that gains much of f is still on its way.
+        let is_under_way = oracle.tolerances().is_coarse(f)
+            && predicted > oracle.noise.significant_change(f)
+            && !line.is_vanishing();
+        if is_under_way
+            || !is_last(oracle, 1.0)
+            || !is_delivered
+            || inspection.is_noisy(&oracle.tolerances())
+        {
             return false;
         }
         let Some(error) = self.parabola_error(oracle, tuning::WITHIN_RADIUS).await else {

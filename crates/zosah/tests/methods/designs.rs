@@ -314,6 +314,18 @@ fn a_cusp_without_multipliers_is_no_false_success() {
 }
 
 #[test]
+fn a_spiral_valley_between_two_limits_is_no_false_success() {
+    let spiral = |x: &[f64]| {
+        let radius = x[0].hypot(x[1]);
+        let misses = [x[0] - radius * radius.cos(), x[1] - radius * radius.sin()];
+        (x[2], misses.map(|miss| square(miss) + 0.005 * square(radius) - x[2]).to_vec())
+    };
+    case(&[1.41831, -4.79462, 1.0], spiral)
+        .limited(&[at_most(0.0); 2])
+        .must(|run| !run.report.success() || run.report.f < 1e-8);
+}
+
+#[test]
 fn wild_outputs_end_in_a_report() {
     for (kind, scale) in (0..4).flat_map(|kind| [1e-300, 1.0, 1e300].map(|scale| (kind, scale))) {
         let wild = |x: &[f64]| match kind {

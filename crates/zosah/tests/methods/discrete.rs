@@ -117,10 +117,16 @@ fn a_count_must_meet_its_equality_exactly() {
 
 #[test]
 fn a_range_between_two_integers_is_infeasible() {
-    case(&[4.0], |x: &[f64]| (x[0], vec![x[0]]))
-        .with(integers(&[true]))
-        .limited(&[(0.3, 0.6)])
-        .must(|run| run.report.stop == Stop::Infeasible && run.report.x == [0.0]);
+    case(&[4.0, 4.0], |x: &[f64]| (x[0] + x[1], x.to_vec()))
+        .with(integers(&[true; 2]))
+        .limited(&[(0.3, 0.6), (2.0, OPEN)])
+        .must(|run| {
+            let conflict: Vec<bool> =
+                run.report.limits.iter().map(|limit| limit.is_conflicting).collect();
+            run.report.stop == Stop::Infeasible
+                && run.report.x == [0.0, 2.0]
+                && conflict == [true, false]
+        });
 }
 
 #[test]

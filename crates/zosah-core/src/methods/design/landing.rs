@@ -20,11 +20,14 @@ pub async fn land(
         .sum();
     let margins = tolerated + 10.0 * state.margin_cost();
     let promised = (state.merit_here() - merit).abs();
-    let slack =
-        2.0 * state.resolution() + margins + promised + study.sampler.oracle.margin(merit) / 2.0;
+    // The last step's merit has paid for its violation, so a feasible point beside it is as good.
+    let merit = last.as_ref().map_or(merit, |last| merit.max(state.merit(last)));
+    let slack = 2.0 * state.resolution() + margins + study.sampler.oracle.margin(merit) / 2.0;
     let outcome = |study: &Study, inset: f64| match study.best.f - merit {
         _ if !study.has_feasible_point() => None,
-        above if above < -2.0 * (slack + weights.dot(&grain)) => Some(Err(study.best.clone())),
+        above if above < -2.0 * (slack + promised + weights.dot(&grain)) => {
+            Some(Err(study.best.clone()))
+        }
         above => (above <= slack + inset * weights.dot(&grain)).then_some(Ok(())),
     };
     for inset in tuning::DESIGN_INSETS {

@@ -149,12 +149,15 @@ impl Frame {
     }
 
     /// Makes the model agree with the measured `slopes`, and with a `hessian`, along the frame.
+    /// Across it nothing was measured, so no curvature there may hold the step back.
     pub fn refine(&self, state: &mut State, slopes: &Matrix, hessian: &Matrix) -> Option<()> {
+        let inverse_sizes = state.sizes.map(f64::recip);
+        state.model.remainder = -state.model.hessian(&(&state.sizes * 0.0), &state.weights());
         if self.offsets.is_empty() {
             return Some(());
         }
-        let (subproblem, inverse_sizes) = (state.subproblem(), state.sizes.map(f64::recip));
-        let own = subproblem.hessian(&subproblem.at_centre(&state.forces), &state.forces);
+        let subproblem = state.subproblem();
+        let own = subproblem.gauss_newton(&subproblem.at_centre(&state.forces));
         let (change, duals) =
             imposed(&scaled(&self.offsets.transpose(), &inverse_sizes), &own, hessian)?;
         state.model.remainder += scaled_twice(&change, &inverse_sizes);

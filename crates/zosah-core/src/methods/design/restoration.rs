@@ -98,10 +98,20 @@ impl Conflict {
         Self(broken.map(|(_, row)| row.output).collect())
     }
 
-    /// The same, and the limits that hold the `state` back from meeting those.
-    pub fn of_forces(study: &Study, state: &State) -> Self {
-        let pulling = state.program.limits().filter(|&(k, _)| state.forces.multipliers[k] != 0.0);
-        Self(Self::at_best(study).0.into_iter().chain(pulling.map(|(_, row)| row.output)).collect())
+    /// The same, and further limits until none of the `samples` meets them all.
+    pub fn among(study: &Study, samples: &[Sample]) -> Self {
+        let mut conflict = Self::at_best(study).0;
+        for outputs in samples.iter().map(Sample::vector) {
+            let broken = study
+                .program
+                .limits()
+                .filter(|(_, row)| row.excess(&outputs) > study.tolerances()[row.output]);
+            let broken: Vec<usize> = broken.map(|(_, row)| row.output).collect();
+            if !broken.iter().any(|output| conflict.contains(output)) {
+                conflict.extend(broken.first());
+            }
+        }
+        Self(conflict)
     }
 
     pub fn reason(self, study: &Study) -> Reason {

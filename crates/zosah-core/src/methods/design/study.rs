@@ -156,7 +156,7 @@ impl Study<'_> {
                 3.0 * sigmas[i] * (span / model.values[i].abs()).min(1.0)
             };
             let least = (EQUALITY_TOLERANCE * span).max(noise).max(rounding[i]);
-            if least.is_normal() && !(least..=30.0 * least).contains(&self.tolerances[i]) {
+            if least.is_normal() {
                 self.tolerances[i] = format!("1e{}", least.log10().ceil()).parse().unwrap_or(least);
             }
         }

@@ -243,7 +243,7 @@ impl Walk<'_> {
 
     fn solution(mut self, design: Design, neighbours: usize, failed: usize) -> Solution {
         if !self.study.has_feasible_point() {
-            let conflict = Conflict::of_forces(&self.study, &self.state);
+            let conflict = Conflict::among(&self.study, &self.archive);
             return self.study.solution(conflict.reason(&self.study));
         }
         let reason = Reason::Neighbours {
