@@ -11,7 +11,7 @@ mod residuals;
 pub use journal::{Journal, JournalError, JournalFault, Reader};
 pub use memo::Memo;
 pub use record::{
-    Abandon, Close, Evaluation, Given, GoodTo, Header, Launch, Numbers, Output, Outputs, Purpose,
-    Record, Run, Scoring, Term, Tolerate,
+    Abandon, Close, Evaluation, Given, Header, Launch, Numbers, Output, Outputs, Purpose, Record,
+    Run, Tolerate,
 };
 pub use residuals::ResidualStore;

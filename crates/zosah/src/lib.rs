@@ -49,8 +49,8 @@ pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 /// Reading the journal of a finished, killed or live run.
 pub mod journal {
     pub use zosah_cache::{
-        Abandon, Close, Evaluation, Given, GoodTo, Header, JournalError, JournalFault, Launch,
-        Numbers, Output, Outputs, Purpose, Reader, Record, Run, Scoring, Term, Tolerate,
+        Abandon, Close, Evaluation, Given, Header, JournalError, JournalFault, Launch, Numbers,
+        Output, Outputs, Purpose, Reader, Record, Run, Tolerate,
     };
 
     pub use crate::engine::{Best, Incumbent};

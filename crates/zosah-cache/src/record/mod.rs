@@ -10,5 +10,5 @@ pub(crate) use defaults::is_default;
 pub use evaluation::{Evaluation, Given, Purpose};
 pub use header::Header;
 pub use records::{Abandon, Close, Launch, Record, Tolerate};
-pub use run::{GoodTo, Run, Scoring, Term};
+pub use run::Run;
 pub use zosah_core::{Numbers, Output, Outputs};

@@ -3,8 +3,8 @@ use std::{fs, path::Path, time::Duration};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use tempfile::NamedTempFile;
 use zosah_cache::{
-    Close, Evaluation, Given, GoodTo, Header, Journal, JournalError, JournalFault, Launch, Numbers,
-    Output, Purpose, Reader, Record, Run, Scoring, Term,
+    Close, Evaluation, Given, Header, Journal, JournalError, JournalFault, Launch, Numbers, Output,
+    Purpose, Reader, Record, Run, Tolerate,
 };
 use zosah_core::{Cause, EvalId, Outcome, Point};
 
@@ -66,22 +66,6 @@ fn numbers(list: &[f64]) -> Numbers {
 /// Every kind and field that format 2 adds.
 fn records_of_format_2() -> Vec<Record> {
     let start = vec![4.0, 2.62];
-    let limit = Term {
-        output: "stress".into(),
-        lower: numbers(&[f64::NEG_INFINITY]),
-        upper: numbers(&[25e3]),
-        ..Term::default()
-    };
-    let fit = Term {
-        output: "heads".into(),
-        column: Some("H1".into()),
-        matched: Some(("time".into(), numbers(&[0.5, 1.0]))),
-        target: numbers(&[9.1, 8.7]),
-        sigma: numbers(&[0.02]),
-        relative_sigma: true,
-        loss: Some(("huber".into(), 1.0)),
-        ..Term::default()
-    };
     let columns = vec![("time".into(), numbers(&[0.0, 2.0])), ("H1".into(), numbers(&[9.5, 8.0]))];
     let outputs = vec![
         ("mass".into(), Output::Number(12.5)),
@@ -104,12 +88,6 @@ fn records_of_format_2() -> Vec<Record> {
             catalogues: vec![(1, numbers(&[1.62, 2.62]))],
             starts: Some(20),
             eager: true,
-            goal: Scoring {
-                objective: Some("mass".into()),
-                reduce: Some("max".into()),
-                good_to: Some(GoodTo::Share(0.001)),
-                terms: vec![limit, fit],
-            },
             needs: Vec::new(),
         }),
         Record::Given(Given {
@@ -119,6 +97,7 @@ fn records_of_format_2() -> Vec<Record> {
         }),
         Record::Launch(Launch { width: 1, start }),
         Record::Close(Close { late: vec![5] }),
+        Record::Tolerate(Tolerate { outputs: vec![("mass".into(), numbers(&[0.001]))] }),
         Record::Evaluation(Evaluation { outputs, ..evaluation(5, point, 12.5) }),
     ]
 }

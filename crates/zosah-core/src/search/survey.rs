@@ -72,6 +72,9 @@ impl fmt::Display for Survey {
             _ if self.minima.first().is_some_and(|best| best.violation > 0.0) => {
                 return write!(f, "no feasible point");
             }
+            _ if self.minima.iter().all(|minimum| !minimum.is_checked) => {
+                return write!(f, "no point that has passed the check of a minimum");
+            }
             1 => write!(f, "1 minimum, and {reached} reached it")?,
             _ => write!(f, "{minima} minima, and {reached} reached the best")?,
         }

@@ -89,6 +89,17 @@ fn continuous_variables_are_solved_for_the_best_integer() {
 }
 
 #[test]
+fn a_noisy_equality_beside_an_integer_is_met_within_its_noise() {
+    case(&[1.0, 1.0], |x: &[f64]| {
+        (square(x[0] - 2.6) + x[1], vec![x[0] * x[1] + 1e-4 * scramble(x)])
+    })
+    .with(integers(&[true, false]))
+    .within(&[(1.0, 9.0), (0.0, 9.0)])
+    .limited(&[(5.0, 5.0)])
+    .must(|run| run.report.feasible && run.is_near(&[3.0, 5.0 / 3.0], 1e-3));
+}
+
+#[test]
 fn a_fit_with_an_integer_has_errors_for_the_rest() {
     let decay = |p: &[f64]| -> Vec<f64> {
         let times = (0..20).map(|t| f64::from(t) / 5.0);

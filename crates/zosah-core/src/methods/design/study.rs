@@ -30,6 +30,8 @@ pub struct Study<'a> {
     pub archive: Option<Vec<Sample>>,
     /// For each output, how far an equality on it may be missed.
     tolerances: Vector,
+    /// The same, as a search over the continuous variables has found it.
+    inherited: Vector,
 }
 
 impl<'a> Study<'a> {
@@ -44,6 +46,7 @@ impl<'a> Study<'a> {
             noise: OutputNoise::new(&start.vector()),
             typical: sizes::typical(sampler.space()),
             tolerances: Vector::zeros(start.outputs.len()),
+            inherited: Vector::zeros(start.outputs.len()),
             had_effect: vec![false; start.x.len()],
             archive: None,
             best: start,
@@ -159,6 +162,7 @@ impl Study<'_> {
             if least.is_normal() {
                 self.tolerances[i] = format!("1e{}", least.log10().ceil()).parse().unwrap_or(least);
             }
+            self.tolerances[i] = self.tolerances[i].max(self.inherited[i]);
         }
         self.publish_tolerances();
     }
@@ -170,11 +174,9 @@ impl Study<'_> {
                 .iter()
                 .filter(|(output, _)| *output == limit.output)
                 .flat_map(|(_, each)| each.iter());
-            outputs
-                .clone()
-                .zip(other)
-                .for_each(|(i, &other)| self.tolerances[i] = self.tolerances[i].max(other));
+            outputs.clone().zip(other).for_each(|(i, &other)| self.inherited[i] = other);
         }
+        self.tolerances = self.tolerances.sup(&self.inherited);
         self.publish_tolerances();
     }
 
