@@ -169,7 +169,7 @@ fn a_long_vector_takes_eleven_bytes_a_number_and_keeps_its_bits() {
 fn a_journal_that_needs_a_later_release_can_be_read_but_not_resumed() {
     let run = r#"run {"started":0,"workers":1,"method":"new","seed":0,"maximize":false,"start":[0,0],"lower":[0,0],"upper":[1,1],"needs":["gradients"]}"#;
     let text = SAMPLE_2.to_owned() + &line(run);
-    assert_eq!(read(file_of(&text)).unwrap().len(), 12);
+    assert_eq!(read(file_of(&text)).unwrap().len(), 13);
     assert!(matches!(refusal(text), JournalFault::Needs(ability) if ability == "gradients"));
 }
 

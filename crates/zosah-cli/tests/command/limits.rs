@@ -75,7 +75,7 @@ fn limits_in_conflict_are_named() {
     assert!((result.json["violation"].as_f64().unwrap() - 0.5).abs() < 1e-6, "{result:#?}");
     let message = result.json["message"].as_str().unwrap();
     assert_eq!(["g[1]", "g[2]", "g[3]"].map(|name| message.contains(name)), [false, true, true]);
-    assert!(message.contains("all the limits on") && message.contains("misses by"), "{message}");
+    assert!(message.contains(" at once") && message.contains("misses by"), "{message}");
     let broken = "broken: 0.5 below its lower limit of 3; it is part of the conflict";
     sandbox.zosah("run problem.toml").exits(0).says("of 3 limits, 2 are broken").says(broken);
     sandbox.zosah("report problem.run").exits(0);

@@ -136,6 +136,8 @@ pub enum Reason {
     /// A slope beside the point differs from the Jacobian's `by` this multiple of what noise and
     /// curvature explain.
     Unsmooth { by: f64, limit: f64 },
+    /// The active limits hold f only with a `multiplier` of this size, where all slopes are 1.
+    Cusp { multiplier: f64, limit: f64 },
     /// None is better of the `neighbours`, of which so many `failed`, nor of the `others` that the models
     /// ranked best. If the problem `is_mixed`, its continuous variables have passed their own check.
     Neighbours { neighbours: usize, failed: usize, others: usize, is_mixed: bool },
@@ -161,6 +163,7 @@ impl Reason {
             | Self::FlatValley { .. }
             | Self::Kink { .. }
             | Self::Unsmooth { .. }
+            | Self::Cusp { .. }
             | Self::Failures { .. }
             | Self::Unanswered
             | Self::Plateau { .. }
@@ -186,6 +189,7 @@ impl Reason {
             | Self::FlatValley { sigma: value, limit }
             | Self::Kink { by: value, limit, .. }
             | Self::Unsmooth { by: value, limit }
+            | Self::Cusp { multiplier: value, limit }
             | Self::Jump { height: value, limit }
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
@@ -277,6 +281,10 @@ impl fmt::Display for Reason {
                 if conflict.len() == 1 { "limit" } else { "limits" },
                 Names(conflict),
                 if conflict.len() == 1 { "" } else { " at once" },
+            ),
+            Self::Cusp { .. } => write!(
+                f,
+                "the active limits and bounds are almost parallel here, so no multipliers hold the point"
             ),
             Self::Unsmooth { by, .. } => write!(
                 f,

@@ -112,6 +112,15 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
         }
     };
 
+    // At a cusp the multipliers grow without end, and there is no first-order point.
+    let linear = state.subproblem().at_centre(&state.forces);
+    let multiplier = step.prices.component_mul(&linear.row_units).amax() / linear.unit;
+    if multiplier >= tuning::DESIGN_MOST_MULTIPLIER / 2.0 {
+        return Some(Finding::Doubt(Reason::Cusp {
+            multiplier,
+            limit: tuning::DESIGN_MOST_MULTIPLIER / 2.0,
+        }));
+    }
     let samples = study.at(&poll.places).await;
     let limit =
         (2.0 * (slack(state) + newton.gain.abs())).max(study.sampler.oracle.margin(here) / 2.0);
