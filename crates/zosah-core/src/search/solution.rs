@@ -136,8 +136,8 @@ pub enum Reason {
     /// A slope beside the point differs from the Jacobian's `by` this multiple of what noise and
     /// curvature explain.
     Unsmooth { by: f64, limit: f64 },
-    /// The active limits hold f only with a `multiplier` of this size, where all slopes are 1.
-    Cusp { multiplier: f64, limit: f64 },
+    /// The best step that the limits seem to allow is a `loss`.
+    Cusp { loss: f64, limit: f64 },
     /// None is better of the `neighbours`, of which so many `failed`, nor of the `others` that the models
     /// ranked best. If the problem `is_mixed`, its continuous variables have passed their own check.
     Neighbours { neighbours: usize, failed: usize, others: usize, is_mixed: bool },
@@ -189,7 +189,7 @@ impl Reason {
             | Self::FlatValley { sigma: value, limit }
             | Self::Kink { by: value, limit, .. }
             | Self::Unsmooth { by: value, limit }
-            | Self::Cusp { multiplier: value, limit }
+            | Self::Cusp { loss: value, limit }
             | Self::Jump { height: value, limit }
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
@@ -284,7 +284,7 @@ impl fmt::Display for Reason {
             ),
             Self::Cusp { .. } => write!(
                 f,
-                "the active limits and bounds are almost parallel here, so no multipliers hold the point"
+                "no multipliers hold the point; the active limits and bounds may be almost parallel here"
             ),
             Self::Unsmooth { by, .. } => write!(
                 f,

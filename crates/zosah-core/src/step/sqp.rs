@@ -18,6 +18,8 @@ pub struct Step {
     pub prices: Vector,
     /// Whether the linearised limits contradict each other.
     pub is_elastic: bool,
+    /// Whether no QP had a solution, so that the step is zero for want of a better one.
+    pub has_failed: bool,
 }
 
 /// Takes at most so many QPs, within `radius` of the centre in each variable's size.
@@ -32,6 +34,7 @@ pub fn solve(whole: &Subproblem, radius: f64, forces: &Forces, qps: usize) -> St
         forces: forces.clone(),
         prices: forces.multipliers.abs(),
         is_elastic: false,
+        has_failed: false,
     };
     let (mut reach, mut last) = (2.0 * radius, f64::INFINITY);
     for _ in 0..qps {
@@ -72,6 +75,7 @@ pub fn solve(whole: &Subproblem, radius: f64, forces: &Forces, qps: usize) -> St
     }
     if step.path.is_empty() {
         step.path.push(centre.step);
+        step.has_failed = true;
     }
     step
 }

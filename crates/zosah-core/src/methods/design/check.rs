@@ -80,6 +80,9 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
     // The margins depend on the multipliers, which the measured Hessian may have changed.
     let forces = state.step(state.radius).forces;
     let step = sqp::solve(&state.subproblem(), state.radius, &forces, tuning::DESIGN_QPS);
+    if step.has_failed {
+        return Some(Finding::Doubt(Reason::Cusp { loss: 0.0, limit: state.resolution() }));
+    }
     state.set_penalties(&step.prices);
     let d = state.lowest_on(&step.path);
     let doubtful = curvatures.iter().take_while(|&&curvature| curvature <= blur).count();
@@ -112,15 +115,6 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
         }
     };
 
-    // At a cusp the multipliers grow without end, and there is no first-order point.
-    let linear = state.subproblem().at_centre(&state.forces);
-    let multiplier = step.prices.component_mul(&linear.row_units).amax() / linear.unit;
-    if multiplier >= tuning::DESIGN_MOST_MULTIPLIER / 2.0 {
-        return Some(Finding::Doubt(Reason::Cusp {
-            multiplier,
-            limit: tuning::DESIGN_MOST_MULTIPLIER / 2.0,
-        }));
-    }
     let samples = study.at(&poll.places).await;
     let limit =
         (2.0 * (slack(state) + newton.gain.abs())).max(study.sampler.oracle.margin(here) / 2.0);
@@ -165,6 +159,10 @@ impl Newton {
         let miss = ((gained - gain).abs() - slack(state)).max(0.0) / gain.abs();
         let is_inside = share < 0.9 * state.radius;
         Ok(match tuning::DESIGN_NEWTON_MISS {
+            // A step that must lose has not solved the models' problem, as at a cusp of the limits.
+            _ if gain < -3.0 * slack(state) && share > tolerance => {
+                return Err(Reason::Cusp { loss: -gain, limit: resolution });
+            }
             _ if gain <= resolution && gained <= 2.0 * slack(state) => {
                 Reason::SmallGain { gain: gain.max(0.0), limit: resolution }
             }

@@ -1,6 +1,7 @@
 //! A trust-region descent on an ℓ₁ merit.
 
 use super::{
+    opening::resurvey,
     progress::Progress,
     secant::Prior,
     state::State,
@@ -31,6 +32,8 @@ pub async fn descend(
     halts: impl Fn(&Study, &State) -> bool,
 ) -> Ending {
     let mut progress = Progress::new();
+    // The first stencil is too wide for a check to rest on.
+    let mut is_rough = state.share(&state.spacings) >= tuning::DESIGN_FIRST_SPACINGS[0];
     loop {
         if halts(study, state) || study.space().runaway(&state.centre.x).is_some() {
             return Ending::Halted;
@@ -47,7 +50,11 @@ pub async fn descend(
         let is_short =
             state.share(&d) <= tuning::DESIGN_SETTLED * study.sampler.oracle.tolerance.sqrt();
         if is_short || is_spent && state.is_nearly_feasible(study) {
-            return Ending::Settled;
+            if !std::mem::take(&mut is_rough) {
+                return Ending::Settled;
+            }
+            resurvey(study, state, state.centre.clone(), 0).await;
+            continue;
         }
 
         let from = state.centre.x.clone();
@@ -62,6 +69,7 @@ pub async fn descend(
         }
         study.sampler.oracle.step += 1;
         study.sampler.oracle.summarise(&from, &state.centre.iterate(), &state.gradient(), 1.0);
+        is_rough = false;
         progress.add(study, state, length, gained, is_elastic);
         if progress.is_stuck(from.len()) {
             return Ending::Stuck;
