@@ -136,8 +136,8 @@ pub enum Reason {
     /// A slope beside the point differs from the Jacobian's `by` this multiple of what noise and
     /// curvature explain.
     Unsmooth { by: f64, limit: f64 },
-    /// The best step that the limits seem to allow is a `loss`.
-    Cusp { loss: f64, limit: f64 },
+    /// No multipliers hold the point.
+    Cusp,
     /// None is better of the `neighbours`, of which so many `failed`, nor of the `others` that the models
     /// ranked best. If the problem `is_mixed`, its continuous variables have passed their own check.
     Neighbours { neighbours: usize, failed: usize, others: usize, is_mixed: bool },
@@ -163,7 +163,7 @@ impl Reason {
             | Self::FlatValley { .. }
             | Self::Kink { .. }
             | Self::Unsmooth { .. }
-            | Self::Cusp { .. }
+            | Self::Cusp
             | Self::Failures { .. }
             | Self::Unanswered
             | Self::Plateau { .. }
@@ -179,7 +179,7 @@ impl Reason {
     /// The quantity that decided, and what it was held against.
     pub fn figures(&self) -> (f64, f64) {
         match *self {
-            Self::Pinned | Self::Constant { .. } => (0.0, 0.0),
+            Self::Pinned | Self::Cusp | Self::Constant { .. } => (0.0, 0.0),
             Self::SmallStep { share: value, limit }
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }
@@ -189,7 +189,6 @@ impl Reason {
             | Self::FlatValley { sigma: value, limit }
             | Self::Kink { by: value, limit, .. }
             | Self::Unsmooth { by: value, limit }
-            | Self::Cusp { loss: value, limit }
             | Self::Jump { height: value, limit }
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
@@ -282,7 +281,7 @@ impl fmt::Display for Reason {
                 Names(conflict),
                 if conflict.len() == 1 { "" } else { " at once" },
             ),
-            Self::Cusp { .. } => write!(
+            Self::Cusp => write!(
                 f,
                 "no multipliers hold the point; the active limits and bounds may be almost parallel here"
             ),

@@ -67,7 +67,7 @@ pub fn solve(whole: &Subproblem, radius: f64, forces: &Forces, qps: usize) -> St
         (step.forces, step.prices) = forces_at(whole, linear, &found, is_on_bound);
         let (length, share) = (found.x.rows(0, n).amax(), d.component_div(sizes).amax());
         step.path.push(d);
-        if length < tuning::DESIGN_QP_TOLERANCE * share {
+        if length < (tuning::DESIGN_QP_TOLERANCE * share).max(10.0 * tuning::DESIGN_LEAST_STEP) {
             break;
         }
         // Iterates that do not close in are reined in.

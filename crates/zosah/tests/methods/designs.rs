@@ -161,7 +161,11 @@ fn saddles_and_maxima_along_the_limits_are_left() {
     case(&[0.0, 0.0], |x: &[f64]| (x[0] * x[1], vec![norm2(x)]))
         .limited(&[at_most(2.0)])
         .must(is_lowest);
-    case(&[0.0, 1.0], |x: &[f64]| (x[1], vec![norm2(x)])).limited(&[exactly(1.0)]).must(is_lowest);
+    for digits in [6, 17] {
+        case(&[0.0, 1.0], |x: &[f64]| (to_digits(x[1], digits), vec![to_digits(norm2(x), digits)]))
+            .limited(&[exactly(1.0)])
+            .must(|run| run.converged() && is_close(run.report.f, -1.0, 1e-5));
+    }
     case(&[0.0; 3], |x: &[f64]| (-x[0] * x[1] * x[2], vec![x.iter().sum()]))
         .within(&[(0.0, OPEN)])
         .limited(&[at_most(3.0)])
@@ -310,7 +314,9 @@ fn a_cusp_without_multipliers_is_no_false_success() {
     })
     .within(&[(0.0, OPEN)])
     .limited(&[at_least(0.0)])
-    .must(|run| run.report.stop == Stop::Stalled || run.converged() && run.report.f < 1.0001);
+    .must(|run| {
+        run.report.stop == Stop::Stalled || run.converged() && run.is_near(&[1.0, 0.0], 1e-4)
+    });
 }
 
 #[test]

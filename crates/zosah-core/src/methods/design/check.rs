@@ -81,7 +81,7 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
     let forces = state.step(state.radius).forces;
     let step = sqp::solve(&state.subproblem(), state.radius, &forces, tuning::DESIGN_QPS);
     if step.has_failed {
-        return Some(Finding::Doubt(Reason::Cusp { loss: 0.0, limit: state.resolution() }));
+        return Some(Finding::Doubt(Reason::Cusp));
     }
     state.set_penalties(&step.prices);
     let d = state.lowest_on(&step.path);
@@ -161,7 +161,7 @@ impl Newton {
         Ok(match tuning::DESIGN_NEWTON_MISS {
             // A step that must lose has not solved the models' problem, as at a cusp of the limits.
             _ if gain < -3.0 * slack(state) && share > tolerance => {
-                return Err(Reason::Cusp { loss: -gain, limit: resolution });
+                return Err(Reason::Cusp);
             }
             _ if gain <= resolution && gained <= 2.0 * slack(state) => {
                 Reason::SmallGain { gain: gain.max(0.0), limit: resolution }
