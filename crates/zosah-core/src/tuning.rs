@@ -2,7 +2,7 @@
 //!
 //! σ is the noise level of f. A variable's *size* is the larger of |x| and its scale. A *spacing* h
 //! is measured in the Hessian's norm, in which f rises by h²/2. `benches/sensitivity.py` halves and
-//! doubles each number here, and shows what that costs.
+//! doubles each number of the scalar method, and shows what that costs.
 
 // Scales.
 
