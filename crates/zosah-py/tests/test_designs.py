@@ -124,7 +124,8 @@ def test_every_kind_of_fit_keeps_to_a_limit():
     for fit in fits:
         assert fit.success and fit.x == pytest.approx([2, 1.5], abs=1e-3) and fit.x[1] <= 1.5
         assert 2 * fit.cost == pytest.approx(2.3, rel=1e-4) and len(fit.residuals) == 5
-    best, _ = zosah.curve_fit(lambda t, a, b: (a + b * t, [b]), TIMES, MEASURED, limits=limits)
+    with pytest.warns(optimize.OptimizeWarning, match="a limit fixes a parameter"):
+        best, _ = zosah.curve_fit(lambda t, a, b: (a + b * t, [b]), TIMES, MEASURED, limits=limits)
     assert best == pytest.approx([2, 1.5], abs=1e-3)
 
 

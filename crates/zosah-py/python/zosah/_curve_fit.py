@@ -194,7 +194,9 @@ def covariance_of(fit: FitResult, is_pinned: Any) -> Array:
         causes += [f"the parameters {fit.on_bound} are on a bound"] * bool(fit.on_bound)
         if fit.degrees_of_freedom == 0 and not fit.absolute_sigma:
             causes.append("there are no more measurements than parameters")
-        cause = ", and ".join(causes) or "no Jacobian was measured at the result"
+        if fit.covariance is None:
+            causes.append("no Jacobian was measured at the result")
+        cause = ", and ".join(causes) or "a limit fixes a parameter"
         doubts.append(f"Covariance of the parameters could not be estimated: {cause}")
     category = getattr(sys.modules.get("scipy.optimize"), "OptimizeWarning", UserWarning)
     for doubt in doubts:
