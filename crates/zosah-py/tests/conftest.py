@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import textwrap
@@ -29,6 +30,10 @@ def is_gone():
     return gone
 
 
+def heed_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def script(tmp_path):
     """Starts a program in `tmp_path`, in a process group of its own."""
@@ -38,7 +43,9 @@ def script(tmp_path):
         (tmp_path / "main.py").write_text(textwrap.dedent(source))
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [sys.executable, "main.py"]
-        started.append(subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes))
+        # Tests that run as a background job would pass on that they ignore Ctrl-C.
+        own = {"start_new_session": True, "preexec_fn": heed_interrupts}
+        started.append(subprocess.Popen(command, cwd=tmp_path, **own, **pipes))
         return started[-1]
 
     yield start

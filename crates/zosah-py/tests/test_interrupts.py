@@ -53,6 +53,42 @@ def test_a_signal_loses_nothing_and_leaves_no_process(
         assert resumed.result().history.fun.tolist() == [8]
 
 
+# Holds up each worker process that imports it, until the file `go` appears.
+PAUSE = """
+import os, sys, time
+
+if "--process-name" in sys.orig_argv:
+    open(f"{os.getpid()}.pid", "w").close()
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+
+def fun(x):
+    time.sleep(300)
+"""
+
+
+@pytest.mark.parametrize("module", ["sitecustomize", "model"], ids=["starting", "loading"])
+def test_ctrl_c_is_quiet_while_workers_are_not_yet_ready(
+    tmp_path, monkeypatch, script, wait_until, is_gone, module
+):
+    (tmp_path / f"{module}.py").write_text(PAUSE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    program = script(f"""
+        import zosah
+        from {module} import fun
+
+        try:
+            zosah.minimize(fun, [0, 0], workers=2)
+        except KeyboardInterrupt as interrupt:
+            print(interrupt.result.stop, interrupt.result.nfev)
+    """)
+    wait_until(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+    os.killpg(program.pid, signal.SIGINT)
+    (tmp_path / "go").touch()
+    assert program.communicate(timeout=60) == ("interrupted 0\n", "")
+    wait_until(lambda: all(is_gone(int(path.stem)) for path in tmp_path.glob("*.pid")))
+
+
 def test_a_worker_that_holds_the_interpreter_ends_with_a_killed_caller(
     tmp_path, script, wait_until, is_gone
 ):

@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 
 import cloudpickle
 
+from .interrupts import Interruptible
 from .reaper import end_with_descendants
 
 
@@ -36,16 +37,18 @@ class Raised:
 
 def serve(pipe: Connection, parent: int) -> None:
     """Loads the objective from the first message, then answers each point until the pipe closes."""
+    interruptible = Interruptible()
     end_with_descendants(parent, pipe)
     objective = None
-    with suppress(EOFError, OSError, KeyboardInterrupt):
+    with suppress(EOFError, OSError):
         while True:
-            request, reply = pipe.recv(), None
+            request = pipe.recv()
+            reply: object = None
             try:
                 if objective is None:
                     objective = pickle.loads(request)
                 else:
-                    reply = objective(request)
+                    reply = interruptible.call(objective, request)
             except BaseException as error:
                 reply = Raised(error)
             sys.stdout.flush()

@@ -18,6 +18,7 @@ from .._numbers import Array
 from .._objective import Failure, Objective, Outcome
 from . import POLL, Worker
 from .child import Raised, serve
+from .interrupts import interrupts_blocked
 from .reaper import kill_tree
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -91,7 +92,7 @@ class ProcessWorker(Worker):
         self.process = context.Process(
             target=serve, args=(theirs, os.getpid()), env=self.environment
         )
-        with _children, theirs:
+        with _children, theirs, interrupts_blocked():
             self.process.start()
         self.loaded = False
         self._send(self.payload)
