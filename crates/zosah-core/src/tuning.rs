@@ -574,16 +574,18 @@ pub const DESIGN_WIDE_LOG: f64 = 7.0;
 pub const DESIGN_LOG_FALL: f64 = 2.0;
 /// A box this many times wider than the start says nothing about the size.
 pub const DESIGN_LOOSE_BOX: f64 = 1e5;
-/// A tiny variable that moves no output by this share of its span has too small a size.
+/// A tiny variable that moves no output by this share of its span, and so many σ, has too small a size.
 pub const DESIGN_FAINT: f64 = 3e-3;
+pub const DESIGN_CLEAR: f64 = 100.0;
 /// The first spacing of an axis with one probe and with two, as shares of its size.
 pub const DESIGN_FIRST_SPACINGS: [f64; 2] = [3e-3, 2e-2];
 /// Later ones: a multiple of √(σ/κ), or else a share of the last step, between a floor and a ceiling.
 pub const DESIGN_SPACINGS: [(f64, f64, f64, f64); 2] =
     [(3.0, 1e-3, 1e-7, 1e-3), (15.0, 1e-2, 1e-4, 1e-2)];
-/// No spacing is below this times the root of the outputs' relative noise, or above the next.
+/// No spacing is below this times the root of the outputs' relative noise, or above one of the next:
+/// the second, once a check has lost the curvature in the noise. From the outset it would cost rounds.
 pub const DESIGN_COARSE_SPACING: f64 = 0.2;
-pub const DESIGN_WIDEST_SPACING: f64 = 0.05;
+pub const DESIGN_WIDEST_SPACINGS: [f64; 2] = [0.05, 0.4];
 /// A probe along the limits is this multiple of √(σ/κ), or this share of the last step.
 pub const DESIGN_TANGENT_SPACING: f64 = 30.0;
 pub const DESIGN_TANGENT_PACE: f64 = 0.1;
@@ -681,12 +683,14 @@ pub const DESIGN_STRIKES: usize = 3;
 pub const DESIGN_KINKS: usize = 3;
 pub const DESIGN_STUCK: usize = 12;
 /// A variable that has grown to this multiple of its typical size, and has a level side, is running off.
-pub const DESIGN_RUN_OFF: f64 = 1e4;
+pub const DESIGN_RUN_OFF: f64 = 100.0;
 /// After a strike and a doubt, the typical sizes shrink by this factor.
 pub const DESIGN_SHRINKING: f64 = 30.0;
 /// The least radius of the check's own step, and the share by which that may miss its promise.
 pub const DESIGN_CHECK_RADIUS: f64 = 0.1;
 pub const DESIGN_NEWTON_MISS: f64 = 0.3;
+/// A limit or a bound that bears this share of the force is taken as active, whatever the noise.
+pub const DESIGN_FIRM_FORCE: f64 = 0.03;
 /// The check measures the whole reduced Hessian of so many directions, and else so many products.
 pub const DESIGN_WHOLE_HESSIAN: usize = 20;
 pub const DESIGN_PRODUCTS: usize = 8;

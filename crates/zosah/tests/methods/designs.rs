@@ -185,19 +185,30 @@ fn one_downward_direction_is_found_among_thirty() {
 #[test]
 fn nothing_converges_where_there_is_no_minimum() {
     type Design = fn(&[f64]) -> [f64; 2];
-    let traps: [Design; 4] = [
+    let traps: [Design; 7] = [
         |x| [x[0].powi(3) + x[1], x[1]],
         |x| [(-x[0]).exp() + x[1], x[1]],
+        |x| [x[1], x[1] - (-x[0]).exp()],
+        |x| [x[1] - x[0].atan(), x[1].powi(3)],
         |x| [1.0 + x[0].abs(), x[0].abs() * x[1]],
+        |x| [1.0 + square(x[0]), square(x[0]) * x[1]],
         |x| [-x[0], x[1] - x[0]],
     ];
-    for (trap, digits) in traps.into_iter().flat_map(|trap| [(trap, 6), (trap, 17)]) {
-        let printed = |x: &[f64]| trap(x).map(|value| to_digits(value, digits));
-        case(&[2.0, 2.0], |x: &[f64]| (printed(x)[0], vec![printed(x)[1]]))
-            .limited(&[at_least(1.0)])
-            .must(|run| {
-                matches!(run.report.stop, Stop::Stalled | Stop::Unbounded) && run.report.feasible
-            });
+    let flaws: [fn(f64, &[f64]) -> f64; 3] = [
+        |value, _| value,
+        |value, _| to_digits(value, 6),
+        |value, x| value + 3e-5 * scramble(&[x[0], x[1], value]),
+    ];
+    for (trap, flaw) in traps.into_iter().flat_map(|trap| flaws.map(|flaw| (trap, flaw))) {
+        let seen = |x: &[f64]| trap(x).map(|value| flaw(value, x));
+        for start in [[2.0, 2.0], [0.7, 1.3], [2.9, 0.6]] {
+            case(&start, |x: &[f64]| (seen(x)[0], vec![seen(x)[1]]))
+                .limited(&[at_least(1.0)])
+                .must(|run| {
+                    matches!(run.report.stop, Stop::Stalled | Stop::Unbounded)
+                        && run.report.feasible
+                });
+        }
     }
 }
 
@@ -222,6 +233,36 @@ fn noise_that_no_digit_shows_is_measured() {
             run.converged() && (disc(&run.report.x).0 + 5.0).abs() < 20.0 * noise + 1e-7
         });
     }
+}
+
+#[test]
+fn noise_that_hides_a_curvature_calls_for_wider_probes() {
+    // The free energy of a mixture, whose rare species lie in very shallow bowls.
+    let energy =
+        |x: &[f64]| x.iter().zip(0..).map(|(x, k)| x * (f64::from(k) + x.ln())).sum::<f64>();
+    let least = -(0..6).map(|k| f64::from(-k).exp()).sum::<f64>().ln();
+    case(&[0.1; 6], |x: &[f64]| (50.0 + energy(x) + 1e-3 * scramble(x), vec![x.iter().sum()]))
+        .within(&[(1e-6, 2.0)])
+        .limited(&[exactly(1.0)])
+        .must(|run| run.ended_by_itself() && energy(&run.report.x) - least < 5e-3);
+}
+
+#[test]
+fn a_tiny_start_whose_effect_is_lost_in_noise_is_no_minimum() {
+    let f = |x: &[f64]| 100.0 + x[0] + square(x[1] - 1.0);
+    case(&[2.0, 1e-3], |x: &[f64]| (f(x) + 3e-3 * scramble(x), vec![x[0]]))
+        .within(&[(-OPEN, OPEN), (0.0, OPEN)])
+        .limited(&[at_least(1.0)])
+        .must(|run| run.converged() && f(&run.report.x) < 101.005);
+}
+
+#[test]
+fn heavy_noise_is_no_success_unless_good_to_is_above_it() {
+    let noisy = |x: &[f64]| (disc(x).0 + 0.02 * scramble(x), vec![norm2(x)]);
+    let limited = |options| case(&[0.0, 0.0], noisy).with(options).limited(&[at_most(5.0)]);
+    limited(Options::new()).must(|run| run.report.stop == Stop::Stalled);
+    limited(Options::new().good_to(0.3))
+        .must(|run| run.report.stop == Stop::Good && disc(&run.report.x).0 < -4.7);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use zosah::{Discrete, Goal, Options, Outcome, Reduce, Report, Stop, Variable};
 
-use crate::{WIDTHS, case};
+use crate::{WIDTHS, case, scramble};
 
 const HIMMELBLAU: [[f64; 2]; 4] =
     [[3.0, 2.0], [-2.805118, 3.131313], [-3.77931, -3.283186], [3.584428, -1.848127]];
@@ -165,6 +165,18 @@ fn a_design_lists_only_feasible_minima() {
     for report in reports(limited(2.0, 3.0), &variables, islands) {
         assert_eq!(report.stop, Stop::Infeasible);
         assert!(report.message.ends_with("found no feasible point"), "{report}");
+    }
+}
+
+#[test]
+fn noise_does_not_split_the_minimum_of_a_design() {
+    let variables = [between(0.0, -5.0, 5.0), between(0.0, -5.0, 5.0)];
+    let noisy = |x: &[f64]| {
+        let noise = [scramble(x), scramble(&[x[1], x[0]])].map(|draw| 1e-4 * draw);
+        (x[0] + 2.0 * x[1] + noise[0], vec![x[0] * x[0] + x[1] * x[1] + noise[1]])
+    };
+    for report in reports(starts(20).limits(&[-1.0], &[5.0]), &variables, noisy) {
+        assert!(report.stop == Stop::Converged && report.minima.len() == 1, "{report}");
     }
 }
 

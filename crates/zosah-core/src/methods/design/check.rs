@@ -2,6 +2,7 @@
 //! measured reduced Hessian, and nothing lower along the directions in which that is not clearly upward.
 
 use super::{
+    blur::Blur,
     descent::plan_step,
     poll::{Poll, blocked_rise},
     reduced::Frame,
@@ -28,12 +29,14 @@ pub enum Finding {
     },
     /// The noise is not what the Jacobian was measured for.
     OtherNoise,
+    /// It hides too much at these spacings. The next Jacobian will have wider ones.
+    Blurred,
     Doubt(Reason),
 }
 
 /// `has_escaped` says that an escape along a flat direction has just led back here.
 pub async fn check_minimum(study: &mut Study<'_>, state: &mut State, has_escaped: bool) -> Finding {
-    state.radius = state.radius.max(tuning::DESIGN_CHECK_RADIUS);
+    state.radius = state.radius.max(tuning::DESIGN_CHECK_RADIUS).max(2.0 * study.widest_spacing());
     plan_step(state);
     let finding = if walls::is_at_wall(study, state) {
         None
@@ -47,8 +50,10 @@ pub async fn check_minimum(study: &mut Study<'_>, state: &mut State, has_escaped
         Finding::Lower(_) => "a step still gains".into(),
         Finding::Escape { .. } => "a direction along the limits leads lower".into(),
         Finding::OtherNoise => "the noise is other than the digits showed".into(),
+        Finding::Blurred => "the noise calls for wider probes".into(),
     };
     study.sampler.oracle.summarise_check(&state.centre.iterate(), &state.gradient(), summary);
+    study.sampler.oracle.amend_noise(state.sigma());
     finding
 }
 
@@ -71,9 +76,11 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
 
     let reduced = frame.measure(study, state).await?;
     let (curvatures, vectors) = dense::eigen(reduced.hessian)?;
-    let sigma = state.sigma();
-    let blur = (5.0 * sigma * (curvatures.len() as f64).sqrt())
-        .max(tuning::DESIGN_FLAT * curvatures.amax());
+    let (sigma, blur) = (state.sigma(), Blur::new(state, &curvatures));
+    if blur.widen(study, state, &frame) {
+        return Some(Finding::Blurred);
+    }
+    let flat = blur.level.max(tuning::DESIGN_FLAT * curvatures.amax());
     let upward =
         dense::from_spectrum(&curvatures.map(|curvature| curvature.abs().max(sigma)), &vectors);
     frame.refine(state, &reduced.slopes, &upward)?;
@@ -85,8 +92,10 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
     }
     state.set_penalties(&step.prices);
     let d = state.lowest_on(&step.path);
-    let doubtful = curvatures.iter().take_while(|&&curvature| curvature <= blur).count();
-    let poll = Poll::new(study, state, &(&frame.offsets * vectors), doubtful);
+    let doubtful = curvatures.iter().take_while(|&&curvature| curvature <= flat).count();
+    // Wide probes take a wall on one side and a plateau on the other for a bowl.
+    let doubtful = doubtful.max(usize::from(study.is_widened).min(curvatures.len()));
+    let poll = Poll::new(study, state, &(&frame.offsets * vectors), doubtful, &d);
 
     // The poll waits for the step's verdict, unless they fit into one round.
     let riders =
@@ -122,7 +131,7 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
         .iter()
         .flatten()
         .map(|sample| (-blocked_rise(state, &frame.firm, &sample.vector()), sample));
-    let is_downward = curvatures.iter().any(|&curvature| curvature < -blur);
+    let is_downward = curvatures.iter().any(|&curvature| curvature < -flat);
     if let Some((gain, sample)) = falls
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .filter(|&(gain, _)| gain > limit && (is_downward || !has_escaped))
@@ -140,7 +149,12 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
         }));
     }
     state.forces = step.forces;
-    Some(Finding::Minimum { reason, merit, last: Some(last) })
+    let reason = blur.heavy_noise(study, state, &frame).unwrap_or(reason);
+    // A step that has lost is no place to land from.
+    Some(match newton.gained < -slack(state) {
+        true => Finding::Minimum { reason, merit: here, last: None },
+        false => Finding::Minimum { reason, merit, last: Some(last) },
+    })
 }
 
 /// The last step: its length as a share of the sizes, and what it was to gain and has gained.

@@ -69,6 +69,7 @@ pub async fn descend(
         }
         study.sampler.oracle.step += 1;
         study.sampler.oracle.summarise(&from, &state.centre.iterate(), &state.gradient(), 1.0);
+        study.sampler.oracle.amend_noise(state.sigma());
         is_rough = false;
         progress.add(study, state, length, gained, is_elastic);
         if progress.is_stuck(from.len()) {

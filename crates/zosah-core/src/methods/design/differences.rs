@@ -65,7 +65,7 @@ pub fn fit(
     }
     (state.model.jacobian, state.errors) = (jacobian, errors);
     state.sigmas = study.sigmas(&state.model);
-    study.tolerate(&state.model);
+    study.tolerate(&state.model, &state.rounding());
     study.offer(&centre);
     state.centre = centre;
 }

@@ -11,7 +11,7 @@ pub async fn land(
     merit: f64,
     mut last: Option<Sample>,
 ) -> Result<(), Sample> {
-    let grain = &state.sigmas + study.rounding(&state.model) / 3.0;
+    let grain = &state.sigmas + state.rounding() / 3.0;
     let weights = state.sensitivities();
     let tolerated: f64 = state
         .program

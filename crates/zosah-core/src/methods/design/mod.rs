@@ -1,6 +1,7 @@
 //! Designs: limits on outputs, and objectives with kinks. Each step goes to the solution of a program
 //! on quadratic models of all outputs.
 
+mod blur;
 mod check;
 mod curvature;
 pub mod descent;

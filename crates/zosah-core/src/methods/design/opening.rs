@@ -67,20 +67,22 @@ pub async fn resurvey(study: &mut Study<'_>, state: &mut State, centre: Sample, 
     stencil.complete(study, state, centre, Vec::new()).await;
 }
 
-/// A tiny start to which no output responds is a zero in disguise. Tells whether there was one.
-fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
+/// A tiny start to which no output responds, or none well above its noise, is a zero in disguise.
+/// Tells whether there was one.
+pub fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
     let (model, mut raised) = (&state.model, false);
     let spans = model.spans(&state.sizes).sup(&model.values.abs());
+    let clear = &spans * tuning::DESIGN_FAINT + &study.noise.measured * tuning::DESIGN_CLEAR;
     for j in 0..state.sizes.len() {
         let space = study.sampler.space();
         let ceiling = (space.upper[j] - space.lower[j]).min(1.0);
         let is_guess = space.axis(j).variable.scale.is_none() && !space.axis(j).logarithmic;
-        let response = (0..spans.len())
-            .map(|i| (model.jacobian[(i, j)] * state.sizes[j]).abs() / spans[i])
-            .fold(0.0, f64::max);
-        if is_guess && response < tuning::DESIGN_FAINT && study.typical[j] < 0.01 * ceiling {
+        let changes = model.jacobian.column(j).abs() * state.sizes[j];
+        let is_faint = changes.iter().zip(&clear).all(|(change, clear)| change <= clear);
+        if is_guess && is_faint && study.typical[j] < 0.01 * ceiling {
+            let response = changes.component_div(&spans).iter().copied().fold(0.0, f64::max);
             (study.typical[j], raised) =
-                ((study.typical[j] * (0.1 / response).min(1e4)).min(ceiling), true);
+                ((study.typical[j] * (0.1 / response).clamp(10.0, 1e4)).min(ceiling), true);
         }
     }
     raised

@@ -11,14 +11,20 @@ pub struct Poll {
     pub places: Vec<Vector>,
     /// The variable that each direction moves most.
     leads: Vec<usize>,
-    /// The variables that have grown by many decades. The last places take each further.
+    /// The variables that have grown far past their typical sizes. The last places take each further.
     grown: Vec<usize>,
 }
 
 impl Poll {
     /// Along the first `count` of the `principal` directions, which are in doubt, or along some of
-    /// them and mixtures if they are many.
-    pub fn new(study: &mut Study, state: &State, principal: &Matrix, count: usize) -> Self {
+    /// them and mixtures if they are many. The Newton `step` is in doubt too if it is long.
+    pub fn new(
+        study: &mut Study,
+        state: &State,
+        principal: &Matrix,
+        count: usize,
+        step: &Vector,
+    ) -> Self {
         let (doubtful, most) = (principal.columns(0, count), tuning::DESIGN_POLLS);
         let mut draw = || study.sampler.oracle.random_vector(count);
         let direction = |a: usize| {
@@ -33,6 +39,10 @@ impl Poll {
         if (2..=most).contains(&count) {
             directions.push(doubtful * draw().abs().add_scalar(0.5));
         }
+        // On the way to an asymptote, f is a bowl whose bottom keeps its distance.
+        if state.share(step) > tuning::DESIGN_RUNGS[0] && count == 0 {
+            directions.push(step.clone());
+        }
         let rungs = |direction: &Vector| {
             let unit = direction / state.share(direction);
             let multiples =
@@ -44,9 +54,10 @@ impl Poll {
             .column_iter()
             .take(usize::from(count == 0))
             .map(|direction| direction / state.share(&direction.into()));
-        let beside = flattest.flat_map(|unit| {
-            [1.0, -1.0].map(|side| &state.model.x + &unit * (side * tuning::DESIGN_RUNGS[0]))
-        });
+        // Noise ends the descent further from it.
+        let rung = tuning::DESIGN_RUNGS[usize::from(state.is_coarse())];
+        let beside = flattest
+            .flat_map(|unit| [1.0, -1.0].map(|side| &state.model.x + &unit * (side * rung)));
         let (space, x) = (study.space(), &state.model.x);
         let growth = |j: usize| {
             if space.axis(j).logarithmic { x[j].exp() } else { x[j].abs() / study.typical[j] }

@@ -31,7 +31,7 @@ impl Frame {
         let subproblem = state.subproblem();
         let linear = subproblem.at_centre(&state.forces);
         let (weights, sigma, force) = (state.weights(), state.sigma(), state.force());
-        let faint = (1e-7 * force).max(3.0 * weights.abs().dot(&state.errors)).min(0.03 * force);
+        let faint = state.force_error().max(1e-7 * force).min(tuning::DESIGN_FIRM_FORCE * force);
         let gradient = linear.jacobian.tr_mul(&weights);
 
         let mut firm = state.forces.clone();
@@ -71,9 +71,8 @@ impl Frame {
         for (a, unit) in units.iter().enumerate() {
             let curvature = (&hessian * unit).dot(unit).abs() + 1e-7 * force;
             let balanced = tuning::DESIGN_SPACINGS[1].0 * (sigma / curvature).sqrt();
-            let spacing =
-                if balanced > 1e-4 { balanced.min(tuning::DESIGN_WIDEST_SPACING) } else { 1e-4 }
-                    .max(10.0 * grain.dot(&unit.abs()));
+            let spacing = if balanced > 1e-4 { balanced.min(study.widest_spacing()) } else { 1e-4 }
+                .max(10.0 * grain.dot(&unit.abs()));
             let mut offset =
                 unit.map(|part| if part.abs() < 1e-9 { 0.0 } else { part }).component_mul(sizes)
                     * spacing;

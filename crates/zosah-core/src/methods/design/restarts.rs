@@ -51,6 +51,8 @@ pub async fn minimize(mut oracle: Oracle, goal: Goal) -> Solution {
 /// What follows a descent.
 enum Next {
     End(Reason),
+    /// No minimum was shown. The result must still be feasible.
+    GiveUp(Reason),
     /// Another, with what is known of the curvature.
     GoOn(Sample),
     /// Another from nothing, with this radius.
@@ -59,36 +61,36 @@ enum Next {
 
 /// How the descents have fared.
 struct Record {
-    /// The value at the start.
-    first: f64,
     /// The violation and the merit that the best of them reached.
     mark: (f64, f64),
-    /// How many in a row have not beaten that, and how many in all have ended at a kink.
+    /// How many in a row have not beaten that.
     strikes: usize,
-    kinks: usize,
     /// How many did not settle.
     stuck: usize,
-    /// What the last check at a kink found.
-    kink: Option<Reason>,
+    /// What each check at a kink found.
+    kinks: Vec<Reason>,
+    /// What the last check found, if that was a plateau.
+    plateau: Option<Reason>,
     has_escaped: bool,
 }
 
 impl Record {
+    const NO_MARK: (f64, f64) = (f64::INFINITY, f64::INFINITY);
+
     fn is_over(&self) -> bool {
         self.strikes >= tuning::DESIGN_STRIKES
-            || self.kinks > tuning::DESIGN_KINKS
+            || self.kinks.len() > tuning::DESIGN_KINKS
             || self.stuck > tuning::DESIGN_STUCK
     }
 }
 
 async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
     let mut record = Record {
-        first: state.centre.f,
-        mark: (f64::INFINITY, f64::INFINITY),
+        mark: Record::NO_MARK,
         strikes: 0,
-        kinks: 0,
         stuck: 0,
-        kink: None,
+        kinks: Vec::new(),
+        plateau: None,
         has_escaped: false,
     };
     loop {
@@ -116,21 +118,24 @@ async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
             study.sampler.oracle.announce_check();
         }
         let next = if ending == Ending::Stuck && measure_noise(study, state).await {
-            state.forget_curvature();
-            Next::GoOn(state.centre.clone())
+            after_other_noise(state)
         } else if is_feasible || ending == Ending::Settled && has_gained {
             after_check(study, state, &mut record).await
         } else {
             after_restoration(study, state, ending, &record).await
         };
+        let next = match next {
+            Next::GoOn(..) | Next::Restart(..) if record.is_over() => {
+                let checks = record.strikes.max(record.stuck);
+                Next::GiveUp(record.kinks.pop().unwrap_or(Reason::Crawl { checks, limit: slight }))
+            }
+            next => next,
+        };
         match next {
             Next::End(reason) => return reason,
-            _ if record.is_over() => {
+            Next::GiveUp(reason) => {
                 let _ = land(study, state, state.merit_here(), None).await;
-                return record.kink.unwrap_or(Reason::Crawl {
-                    checks: record.strikes.max(record.stuck),
-                    limit: slight,
-                });
+                return reason;
             }
             Next::GoOn(sample) => resurvey(study, state, sample, 0).await,
             Next::Restart(from, radius) => {
@@ -144,34 +149,42 @@ async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
 }
 
 async fn after_check(study: &mut Study<'_>, state: &mut State, record: &mut Record) -> Next {
+    // Checks of one place differ only by luck, so a plateau stands until f has gained.
+    if let Some(plateau) = record.plateau.take().filter(|_| record.strikes > 0) {
+        return Next::GiveUp(plateau);
+    }
     let finding = check_minimum(study, state, record.has_escaped && record.strikes > 0).await;
     record.has_escaped = matches!(finding, Finding::Escape { .. });
-    if let Finding::Doubt(kink @ Reason::Unsmooth { .. }) = &finding {
-        (record.kinks, record.kink) = (record.kinks + 1, Some(kink.clone()));
+    match &finding {
+        Finding::Doubt(kink @ Reason::Unsmooth { .. }) => record.kinks.push(kink.clone()),
+        Finding::Doubt(level @ Reason::Plateau { .. }) => record.plateau = Some(level.clone()),
+        _ => {}
     }
     let is_last = record.is_over();
     match finding {
         Finding::Minimum { reason, merit, last } => match land(study, state, merit, last).await {
-            Ok(()) => Next::End(doubt_under_noise(state, record.first).unwrap_or(reason)),
+            Ok(()) => Next::End(reason),
             Err(from) => Next::Restart(from, tuning::DESIGN_RESTART_RADIUS),
         },
         Finding::Doubt(reason) | Finding::Escape { downward: Some(reason), .. } if is_last => {
-            // The result must be feasible even if it is not known to be a minimum.
-            let _ = land(study, state, state.merit_here(), None).await;
-            Next::End(reason)
+            Next::GiveUp(reason)
         }
         Finding::Lower(sample) => Next::GoOn(sample),
         Finding::Escape { sample, .. } => {
             let radius = state.share(&(&sample.x - &state.model.x));
             Next::Restart(sample, radius)
         }
-        Finding::OtherNoise => {
-            state.forget_curvature();
+        Finding::OtherNoise => after_other_noise(state),
+        Finding::Blurred => {
+            // The next descent may well end where this one did, and that is no strike.
+            record.mark = Record::NO_MARK;
             Next::GoOn(state.centre.clone())
         }
         Finding::Doubt(reason) => {
-            // Sizes that are far too large make a smooth bend look like a kink.
+            // Sizes that are far too large make a smooth bend look like a kink. Under noise that
+            // needs wide probes, smaller ones would blind the check.
             if record.strikes > 0
+                && !study.is_widened
                 && !matches!(reason, Reason::Plateau { .. } | Reason::Failures { .. })
             {
                 study.typical /= tuning::DESIGN_SHRINKING;
@@ -179,6 +192,11 @@ async fn after_check(study: &mut Study<'_>, state: &mut State, record: &mut Reco
             Next::Restart(state.centre.clone(), tuning::DESIGN_RESTART_RADIUS)
         }
     }
+}
+
+fn after_other_noise(state: &mut State) -> Next {
+    state.forget_curvature();
+    Next::GoOn(state.centre.clone())
 }
 
 async fn after_restoration(
@@ -194,12 +212,4 @@ async fn after_restoration(
         }
         Err(conflict) => Next::End(conflict.reason(study)),
     }
-}
-
-/// Noise that is large beside f, its slope and its fall hides any minimum.
-fn doubt_under_noise(state: &State, first: f64) -> Option<Reason> {
-    let (sigma, f) = (state.sigma(), state.centre.f);
-    let slope = state.subproblem().at_centre(&state.forces).unit;
-    let limit = tuning::DESIGN_HEAVY_NOISE * (first - f).abs().max(slope).max(f.abs());
-    (sigma > limit && state.is_coarse() && limit > 0.0).then_some(Reason::Noise { sigma, limit })
 }

@@ -68,7 +68,7 @@ async fn least_violation(
         }
         from = match check_minimum(study, &mut state, attempt > 0).await {
             Finding::Lower(sample) | Finding::Escape { sample, .. } => sample,
-            Finding::OtherNoise => state.centre.clone(),
+            Finding::OtherNoise | Finding::Blurred => state.centre.clone(),
             Finding::Minimum { .. } | Finding::Doubt(_) => break,
         };
         state = State::new(study, program.clone(), from, tuning::DESIGN_RESTART_RADIUS);
@@ -93,20 +93,16 @@ impl Conflict {
         // A limit that holds by no more than another is broken is in that one's way.
         let worst = study.violation(&study.best);
         let is_in_the_way = |row: &Row| row.excess(&outputs).abs() == worst && !row.is_equality();
-        let is_broken = |row: &Row| row.excess(&outputs) > study.tolerances()[row.output];
-        let broken = study.program.limits().filter(|(_, row)| is_broken(row) || is_in_the_way(row));
-        Self(broken.map(|(_, row)| row.output).collect())
+        let in_the_way = study.program.limits().filter(|(_, row)| is_in_the_way(row));
+        let broken = study.broken(&study.best).map(|(output, _)| output);
+        Self(broken.chain(in_the_way.map(|(_, row)| row.output)).collect())
     }
 
     /// The same, and further limits until none of the `samples` meets them all.
     pub fn among(study: &Study, samples: &[Sample]) -> Self {
         let mut conflict = Self::at_best(study).0;
-        for outputs in samples.iter().map(Sample::vector) {
-            let broken = study
-                .program
-                .limits()
-                .filter(|(_, row)| row.excess(&outputs) > study.tolerances()[row.output]);
-            let broken: Vec<usize> = broken.map(|(_, row)| row.output).collect();
+        for sample in samples {
+            let broken: Vec<usize> = study.broken(sample).map(|(output, _)| output).collect();
             if !broken.iter().any(|output| conflict.contains(output)) {
                 conflict.extend(broken.first());
             }

@@ -152,6 +152,6 @@ pub async fn measure_noise(study: &mut Study<'_>, state: &mut State) -> bool {
     };
     study.noise.measured = Vector::from_fn(weights.len(), beyond);
     state.sigmas = study.sigmas(&state.model);
-    study.tolerate(&state.model);
+    study.tolerate(&state.model, &state.rounding());
     !(before / 10.0..=10.0 * before).contains(&state.sigma())
 }

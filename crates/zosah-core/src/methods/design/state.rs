@@ -203,6 +203,11 @@ impl State {
         self.sensitivities().dot(&self.model.spans(&self.sizes))
     }
 
+    /// How far noise in the Jacobian may have moved any of those forces.
+    pub fn force_error(&self) -> f64 {
+        3.0 * self.weights().abs().dot(&self.errors)
+    }
+
     /// What the margins inside the active limits add to f, at most.
     pub fn margin_cost(&self) -> f64 {
         let linear = self.subproblem().at_centre(&self.forces);
@@ -217,7 +222,7 @@ impl State {
     pub fn is_nearly_feasible(&self, study: &Study) -> bool {
         let slack = self.model.spans(&self.sizes) * tuning::DESIGN_NEARLY_FEASIBLE
             + &self.sigmas * 10.0
-            + study.rounding(&self.model);
+            + self.rounding();
         let slack = slack.sup(study.tolerances());
         study.program.limits().all(|(_, row)| row.excess(&self.model.values) <= slack[row.output])
     }
@@ -236,7 +241,12 @@ impl State {
         each.rows_range(terms.clone()).norm() + squares + each.rows_range(terms.end..).sum()
     }
 
-    /// Whether that is well above round-off.
+    /// How far each output moves for a step of every variable's rounding.
+    pub fn rounding(&self) -> Vector {
+        self.model.jacobian.abs() * &self.roundings
+    }
+
+    /// Whether the noise is well above round-off.
     pub fn is_coarse(&self) -> bool {
         self.coarseness() > 1e-11
     }
@@ -271,7 +281,7 @@ impl State {
         };
         // Rounded variables cannot come nearer to a limit than their own last digit.
         let limited = self.sensitivities() - self.program.slopes(&self.model.values).abs();
-        let unreachable = limited.dot(&(self.model.jacobian.abs() * &self.roundings));
+        let unreachable = limited.dot(&self.rounding());
         tuning::SIGNIFICANCE * self.sigma()
             + unreachable
             + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)

@@ -70,7 +70,7 @@ impl Stencil {
         }
         chosen.truncate(room.max(if is_central { diagonals } else { 0 }));
 
-        let spacings = spacings(state, &chosen, pace).component_mul(&sizes);
+        let spacings = spacings(state, &chosen, pace, study.widest_spacing()).component_mul(&sizes);
         let places = [probes(space, x, &spacings, &model.entries, &chosen), along].concat();
         let is_whole = model.has_planes() && wanted > 0 && chosen.len() == wanted;
         Self { places, entries: chosen, tangents, is_whole, is_central }
@@ -84,11 +84,11 @@ impl Stencil {
 }
 
 /// The spacing on each axis as a share of its size, after a step of this `pace`.
-fn spacings(state: &State, chosen: &[usize], pace: f64) -> Vector {
+fn spacings(state: &State, chosen: &[usize], pace: f64, widest: f64) -> Vector {
     let (weights, sigma, sizes) = (state.sensitivities(), state.sigma(), &state.sizes);
     let slopes = state.model.jacobian.abs().tr_mul(&weights);
     let least = (tuning::DESIGN_COARSE_SPACING * state.coarseness().sqrt()).min(1e-3);
-    let widest = if state.is_coarse() { tuning::DESIGN_WIDEST_SPACING } else { 1e-2 };
+    let widest = if state.is_coarse() { widest } else { 1e-2 };
     Vector::from_fn(sizes.len(), |j, _| {
         // Noise σ and curvature κ balance at about √(σ/κ). Far from the end a wider probe does no
         // harm, and it is safe from noise that no digit shows.

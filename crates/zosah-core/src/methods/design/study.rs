@@ -7,11 +7,12 @@ use crate::{
     probing::sampler::{Sample, Sampler},
     problem::{
         limit::{self, EQUALITY_TOLERANCE},
-        program::Program,
+        program::{Program, Row},
         row::Layout,
     },
     space::domain::Space,
     surrogate::quadratic::Quadratic,
+    tuning,
 };
 
 pub struct Study<'a> {
@@ -22,6 +23,10 @@ pub struct Study<'a> {
     pub noise: OutputNoise,
     /// What a variable's size falls to as it nears zero.
     pub typical: Vector,
+    /// Whether a check has found that the noise calls for wider probes.
+    pub is_widened: bool,
+    /// The value at the start.
+    pub first: f64,
     /// The best point so far, by the rule of [`Goal::rank_scores`].
     pub best: Sample,
     /// For each variable, whether the objective has ever responded to it.
@@ -45,6 +50,8 @@ impl<'a> Study<'a> {
             program: Program::new(goal, &layout),
             noise: OutputNoise::new(&start.vector()),
             typical: sizes::typical(sampler.space()),
+            is_widened: false,
+            first: start.f,
             tolerances: Vector::zeros(start.outputs.len()),
             inherited: Vector::zeros(start.outputs.len()),
             had_effect: vec![false; start.x.len()],
@@ -99,6 +106,11 @@ impl<'a> Study<'a> {
 
 /// # Noise
 impl Study<'_> {
+    /// The widest probe that noise may call for, as a share of the sizes.
+    pub fn widest_spacing(&self) -> f64 {
+        tuning::DESIGN_WIDEST_SPACINGS[usize::from(self.is_widened)]
+    }
+
     /// The σ of each output at the model's centre.
     pub fn sigmas(&self, model: &Quadratic) -> Vector {
         self.visible_sigmas(model).sup(&self.noise.measured)
@@ -110,26 +122,22 @@ impl Study<'_> {
         let sizes = space.map(|j| if space.axis(j).logarithmic { 1.0 } else { model.x[j].abs() });
         self.noise.visible(&model.values, &(model.jacobian.abs() * sizes))
     }
-
-    /// How far each output moves for a step of every variable's rounding.
-    pub fn rounding(&self, model: &Quadratic) -> Vector {
-        model.jacobian.abs() * self.space().rounding_steps(&model.x)
-    }
 }
 
 /// # Limits
 impl Study<'_> {
     /// How far the worst limit is missed, or 0.
     pub fn violation(&self, sample: &Sample) -> f64 {
-        let each = self.program.limits().map(|(_, row)| {
-            limit::violation(
-                sample.outputs[row.output],
-                row.lower,
-                row.upper,
-                self.tolerances[row.output],
-            )
-        });
-        each.fold(0.0, f64::max)
+        self.broken(sample).map(|(_, by)| by).fold(0.0, f64::max)
+    }
+
+    /// The output of each limit that is missed, and by how much.
+    pub fn broken(&self, sample: &Sample) -> impl Iterator<Item = (usize, f64)> {
+        let violation = |(_, row): (usize, &Row)| {
+            let (value, tolerance) = (sample.outputs[row.output], self.tolerances[row.output]);
+            (row.output, limit::violation(value, row.lower, row.upper, tolerance))
+        };
+        self.program.limits().map(violation).filter(|&(_, by)| by > 0.0)
     }
 
     pub fn has_feasible_point(&self) -> bool {
@@ -140,13 +148,12 @@ impl Study<'_> {
         &self.tolerances
     }
 
-    /// Sets the tolerance of each equality from its span and its noise, as a power of ten.
-    pub fn tolerate(&mut self, model: &Quadratic) {
+    /// Sets the tolerance of each equality from its span, noise and `rounding`, as a power of ten.
+    pub fn tolerate(&mut self, model: &Quadratic, rounding: &Vector) {
         if !self.program.rows.iter().any(|row| row.is_equality()) {
             return;
         }
-        let (spans, sigmas, rounding) =
-            (model.spans(&self.sizes(&model.x)), self.sigmas(model), self.rounding(model));
+        let (spans, sigmas) = (model.spans(&self.sizes(&model.x)), self.sigmas(model));
         for (_, row) in self.program.limits().filter(|(_, row)| row.is_equality()) {
             let i = row.output;
             let span = row.upper.abs().max(spans[i]);

@@ -32,7 +32,6 @@ pub async fn polish(
             }
             Request::End(solution) => {
                 let sample = sample(study, vec![solution.x.clone()]).await.remove(0)?;
-                study.offer(&sample);
                 return Some((solution, sample));
             }
         };
