@@ -328,6 +328,10 @@ pub const FIRST_STRIDE: f64 = 0.01;
 pub const LAST_STRIDE: f64 = 1e4;
 /// A dip may lie between the last level stride and the first that rose.
 pub const POLL_BISECTIONS: usize = 4;
+/// Under random noise, an arm of the poll has risen once it is this many significant changes higher.
+pub const POLL_RISE: f64 = 3.0;
+/// A valley that is level one way is an asymptote if it rises the other way by this many times as much.
+pub const STEEP_RISE: f64 = 10.0;
 /// The longest stride along a direction that is no axis.
 pub const LAST_OBLIQUE_STRIDE: f64 = 1.0;
 /// The most mixtures of idle variables that are polled, beside the first.

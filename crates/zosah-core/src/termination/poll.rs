@@ -40,6 +40,8 @@ struct Arm {
     has_effect: bool,
     /// Whether any value was exactly the centre's.
     has_tie: bool,
+    /// Whether any value was far above those that count as level.
+    is_steep: bool,
 }
 
 /// `floor` is the value that a point must clearly beat. If f is exactly level along every variable, one
@@ -55,6 +57,9 @@ pub async fn expanding_poll(
     let Iterate { x, f } = &model.iterate;
     let centre = Centre::new(&oracle.space, x.clone());
     let significant = oracle.noise.significant_change(*f);
+    // The centre is a lucky draw, and one unlucky one would end a plateau.
+    let clear = significant * if oracle.noise.is_random { tuning::POLL_RISE } else { 1.0 };
+    let oblique = flat.len();
     let mut arms = set_out(oracle, x, flat, idle);
     if axes_rise {
         // The other axes are known to rise.
@@ -84,7 +89,7 @@ pub async fn expanding_poll(
             return (Poll::Lower(lower), None);
         }
         for (arm, value) in active.iter_mut().zip(values) {
-            arm.go_on(value - f, significant);
+            arm.go_on(value - f, clear);
         }
     }
     let axes = &arms[..2 * x.len()];
@@ -94,7 +99,7 @@ pub async fn expanding_poll(
     let nearest = risen.min_by(|a, b| a.risen.total_cmp(&b.risen));
     let higher = nearest.map(|arm| centre.moved(&[(&arm.direction, arm.risen)]));
     let higher = higher.or_else(|| (oracle.first > *f).then(|| oracle.space.start()));
-    (judge(oracle, x, &arms), higher.filter(|_| is_level))
+    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level))
 }
 
 /// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
@@ -182,12 +187,14 @@ impl Arm {
             is_done: stride <= 0.0,
             has_effect: false,
             has_tie: false,
+            is_steep: false,
         }
     }
 
     fn go_on(&mut self, rise: f64, significant: f64) {
         self.has_effect |= rise != 0.0 && rise.is_finite();
         self.has_tie |= rise == 0.0;
+        self.is_steep |= rise.is_finite() && rise > tuning::STEEP_RISE * significant;
         let is_chance_failure = rise.is_infinite() && self.level == 0.0 && self.bisections == 0;
         if is_chance_failure {
             self.bisections = 1;
@@ -195,10 +202,12 @@ impl Arm {
             return;
         }
         *if rise > significant { &mut self.risen } else { &mut self.level } = self.stride;
-        if self.risen.is_finite() {
+        // An oblique arm drifts off its valley, so a slight rise may be no more than that.
+        let is_oblique = matches!(self.direction, Offset::Dense(_));
+        if self.risen.is_finite() && (!is_oblique || self.is_steep || rise.is_infinite()) {
             self.bisections += 1;
             self.is_done = self.level < tuning::FIRST_STRIDE
-                || matches!(self.direction, Offset::Dense(_))
+                || is_oblique
                 || self.bisections > tuning::POLL_BISECTIONS;
             self.stride = 0.5 * (self.level + self.risen);
         } else {
@@ -227,6 +236,15 @@ fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
         } else if both.iter().any(Arm::is_on_plateau) || !has_effect {
             return Poll::Doubt(Doubt::Plateau(oracle.space.identify(i).1));
         }
+    }
+    // A valley that is level both ways is a line of minima. One that is level one way has no bottom.
+    let is_lopsided =
+        |both: &&[Arm]| both.iter().any(Arm::is_on_plateau) && both.iter().any(|arm| arm.is_steep);
+    if let Some(both) = arms.chunks(2).skip(x.len()).find(is_lopsided) {
+        let mut way = Vector::zeros(x.len());
+        both[0].direction.add_to(&mut way, 1.0);
+        let lead = way.component_div(&oracle.space.sizes(x)).iamax();
+        return Poll::Doubt(Doubt::Plateau(oracle.space.identify(lead).1));
     }
     if idle.len() == x.len() {
         return Poll::Doubt(Doubt::Plateau("every variable".into()));

@@ -2,7 +2,7 @@
 
 use zosah::{Options, Stop};
 
-use crate::{OPEN, case, counting, coupled_bowl, rosenbrock, square, to_digits};
+use crate::{OPEN, case, counting, coupled_bowl, rosenbrock, scramble, square, to_digits};
 
 #[test]
 fn a_start_at_a_maximum_moves_to_a_minimum() {
@@ -132,6 +132,14 @@ fn a_sum_of_absolute_values_is_minimised_and_the_run_ends() {
     })
     .with(Options::new().max_evaluations(100_000))
     .must(|run| run.ended_by_itself() && run.report.f < 1.0 + 1e-4);
+}
+
+#[test]
+fn an_asymptote_is_no_minimum_under_noise_or_between_the_axes() {
+    let noisy = |x: &[f64]| 3.0 - x[0].atan() + square(x[1] - 1.0) + 3e-5 * scramble(x);
+    case(&[2.0, 2.0], noisy).must(|run| !run.report.success());
+    let oblique = |x: &[f64]| 1.0 + (-x[0] - x[1]).exp() + square(x[0] - x[1]);
+    case(&[2.0, 1.0], oblique).must(|run| !run.report.success());
 }
 
 #[test]
