@@ -249,11 +249,13 @@ fn noise_that_hides_a_curvature_calls_for_wider_probes() {
 
 #[test]
 fn a_tiny_start_whose_effect_is_lost_in_noise_is_no_minimum() {
-    let f = |x: &[f64]| 100.0 + x[0] + square(x[1] - 1.0) + square(x[2] - 0.5);
-    case(&[2.0, 1e-3, 2e-3], |x: &[f64]| (f(x) + 3e-3 * scramble(x), vec![x[0]]))
-        .within(&[(0.0, OPEN)])
-        .limited(&[at_least(1.0)])
-        .must(|run| run.converged() && f(&run.report.x) < 101.005);
+    let f = |x: &[f64]| 100.0 + x[0] + square(x[1] - 1.0);
+    for tiny in [1e-3, 3e-4, 1e-4, 3e-5, 1e-5] {
+        case(&[2.0, tiny], |x: &[f64]| (f(x) + 0.01 * scramble(x), vec![x[0]]))
+            .within(&[(0.0, OPEN)])
+            .limited(&[at_least(1.0)])
+            .must(|run| run.converged() && f(&run.report.x) < 101.02);
+    }
 }
 
 #[test]

@@ -73,13 +73,15 @@ pub fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
     let (model, mut raised) = (&state.model, false);
     let spans = model.spans(&state.sizes).sup(&model.values.abs());
     let clear = &spans * tuning::DESIGN_FAINT + &study.noise.measured * tuning::DESIGN_CLEAR;
+    // Noise can hide what a size that is only somewhat too small does.
+    let tiny = if study.noise.measured.amax() > 0.0 { 0.2 } else { 0.01 };
     for j in 0..state.sizes.len() {
         let space = study.sampler.space();
         let ceiling = (space.upper[j] - space.lower[j]).min(1.0);
         let is_guess = space.axis(j).variable.scale.is_none() && !space.axis(j).logarithmic;
         let changes = model.jacobian.column(j).abs() * state.sizes[j];
         let is_faint = changes.iter().zip(&clear).all(|(change, clear)| change <= clear);
-        if is_guess && is_faint && study.typical[j] < 0.01 * ceiling {
+        if is_guess && is_faint && study.typical[j] < tiny * ceiling {
             let response = changes.component_div(&spans).iter().copied().fold(0.0, f64::max);
             (study.typical[j], raised) =
                 ((study.typical[j] * (0.1 / response).clamp(10.0, 1e4)).min(ceiling), true);
