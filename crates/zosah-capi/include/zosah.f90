@@ -33,6 +33,8 @@ module zosah_c_interface
     integer(c_size_t) :: minimum_count
     type(c_ptr) :: minima
     logical(c_bool) :: may_have_missed
+    integer(c_int64_t) :: late, abandoned
+    real(c_double) :: waited
   end type
 
   type, bind(c) :: c_minimum
@@ -324,6 +326,8 @@ module zosah
     integer(int64) :: starts = 0
     type(zosah_minimum), allocatable :: minima(:)
     logical :: may_have_missed = .false.
+    integer(int64) :: late = 0, abandoned = 0
+    real(real64) :: waited = 0
   end type
 
   type, public :: zosah_progress
@@ -750,7 +754,8 @@ contains
       evaluations=c%evaluations, failures=c%failures, resumed=c%resumed, rounds=c%rounds, &
       steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width), &
       feasible=logical(c%feasible), violation=c%violation, starts=c%starts, &
-      may_have_missed=logical(c%may_have_missed))
+      may_have_missed=logical(c%may_have_missed), late=c%late, abandoned=c%abandoned, &
+      waited=c%waited)
     report%x = reals(c%x, c%n)
     report%history_x = reshape(reals(c%history_x, c%n*c%history_count), [c%n, c%history_count])
     report%history_f = reals(c%history_f, c%history_count)

@@ -221,6 +221,12 @@ typedef struct zosah_report {
   const struct zosah_minimum *minima;
   // With the option starts, whether a better minimum may well have been missed.
   bool may_have_missed;
+  // With the option eager, how many evaluations the search did not wait for.
+  uint64_t late;
+  // How many it ended because they were far overdue. They are not among the `evaluations`.
+  uint64_t abandoned;
+  // Without that option, the seconds that were lost in waiting for a few slow evaluations.
+  double waited;
 } zosah_report;
 
 // A run so far. It lasts until the observer returns.

@@ -113,6 +113,12 @@ pub struct zosah_report {
     pub minima: *const zosah_minimum,
     /// With the option starts, whether a better minimum may well have been missed.
     pub may_have_missed: bool,
+    /// With the option eager, how many evaluations the search did not wait for.
+    pub late: u64,
+    /// How many it ended because they were far overdue. They are not among the `evaluations`.
+    pub abandoned: u64,
+    /// Without that option, the seconds that were lost in waiting for a few slow evaluations.
+    pub waited: f64,
 }
 
 /// Frees a report, with its arrays and texts.
@@ -167,6 +173,9 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
         minimum_count: report.minima.len(),
         minima: minima::lend(&report.minima, backing),
         may_have_missed: report.may_have_missed,
+        late: report.late,
+        abandoned: report.abandoned,
+        waited: report.waited.as_secs_f64(),
         history_count: report.history.len(),
         history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
         history_f: backing.array(report.history.iter().map(value)),

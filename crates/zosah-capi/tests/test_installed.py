@@ -100,6 +100,14 @@ def test_the_fortran_interface(build, tmp_path, flags):
     assert without_stat.stderr.startswith("zosah: ")
 
 
+@pytest.mark.parametrize("name", ["straggler.c", "straggler.f90"])
+def test_the_report_tells_of_a_slow_evaluation(build, name):
+    numbers = [float(word) for word in run(build(name)).split()]
+    (late, abandoned, waited), (eager_late, _, eager_waited) = numbers[:3], numbers[3:]
+    assert late == abandoned == 0 and waited > 0.5
+    assert eager_late >= 1 and eager_waited == 0
+
+
 @pytest.mark.parametrize(("page", "suffix"), [("c", "c"), ("cpp", "cpp"), ("fortran", "f90")])
 def test_the_programs_of_each_page(build, page, suffix):
     text = (ROOT / f"docs/{page}.md").read_text()
