@@ -12,6 +12,15 @@ const JITTER: f64 = 2.5;
 /// A spare and a needed point are late so many standard deviations above the median, in logarithms.
 const SPARE_DEVIATIONS: f64 = 0.4;
 const NEEDED_DEVIATIONS: f64 = 3.5;
+/// A spare point that had to queue for a worker began last. Above this deviation it would often end
+/// last too, so it gets only this share of the median.
+const UNEVEN_DEVIATION: f64 = 0.2;
+const QUEUED_SPARE: f64 = 0.8;
+/// Up to so many durations say little of the tail. Unless they agree to within the deviation, a
+/// needed point gets the multiple of the usual one.
+const FEW: usize = 16;
+const EVEN_DEVIATION: f64 = 0.03;
+const UNKNOWN_TAIL: f64 = 3.0;
 /// A wider spread than this comes from a mixture, not from chance.
 const MOST_DEVIATION: f64 = 0.7;
 /// While nothing of a batch has come, evaluations may just have grown slower, by up to this factor.
@@ -35,6 +44,8 @@ pub(crate) struct Pace {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patience {
     pub spare: Duration,
+    /// For a spare point in a batch of more than one round.
+    pub queued: Duration,
     pub wanted: Duration,
     pub needed: Duration,
 }
@@ -77,12 +88,12 @@ impl Pace {
         let floor = if is_first && is_even { LEAST_FIRST_LATE } else { LEAST_LATE };
         let late = |deviations: f64| usual.mul_f64((deviations * deviation).exp().max(floor));
         let least = if in_batch.is_some() { usual } else { usual.mul_f64(SLOWDOWN) };
-        let needed = late(NEEDED_DEVIATIONS);
-        Some(Patience {
-            spare: late(SPARE_DEVIATIONS).max(least),
-            wanted: needed.max(least),
-            needed,
-        })
+        let tail = if all.len() <= FEW && deviation > EVEN_DEVIATION { UNKNOWN_TAIL } else { 0.0 };
+        let spare = late(SPARE_DEVIATIONS).max(least);
+        let needed = late(NEEDED_DEVIATIONS).max(usual.mul_f64(tail));
+        let is_uneven = in_batch.is_some() && deviation > UNEVEN_DEVIATION;
+        let queued = if is_uneven { median.mul_f64(QUEUED_SPARE) } else { spare };
+        Some(Patience { spare, queued, wanted: needed.max(least), needed })
     }
 
     /// The age at which an evaluation is overdue.
