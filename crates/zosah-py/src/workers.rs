@@ -123,8 +123,10 @@ impl Objective for Workers<'_> {
 impl Drop for Worker {
     fn drop(&mut self) {
         Python::attach(|py| {
-            if let Err(error) = self.0.call_method0(py, "close") {
-                error.write_unraisable(py, Some(self.0.bind(py)));
+            // It is let go of here. On the main thread, its finalisers would swallow a Ctrl-C.
+            let worker = std::mem::replace(&mut self.0, py.None()).into_bound(py);
+            if let Err(error) = worker.call_method0("close") {
+                error.write_unraisable(py, Some(&worker));
             }
         });
     }

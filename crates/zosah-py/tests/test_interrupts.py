@@ -89,6 +89,28 @@ def test_ctrl_c_is_quiet_while_workers_are_not_yet_ready(
     wait_until(lambda: all(is_gone(int(path.stem)) for path in tmp_path.glob("*.pid")))
 
 
+def test_ctrl_c_is_raised_while_the_workers_close(tmp_path, script, wait_until):
+    program = script("""
+        import atexit, os, time, zosah
+
+        def linger():
+            open("closing", "w").close()
+            time.sleep(1.5)
+
+        def fun(x):
+            atexit.register(linger)
+            return x @ x
+
+        try:
+            zosah.minimize(fun, [1, 1], workers=2, max_evaluations=1)
+        except KeyboardInterrupt as interrupt:
+            print("raised after", interrupt.result.nfev)
+    """)
+    wait_until((tmp_path / "closing").exists)
+    os.killpg(program.pid, signal.SIGINT)
+    assert program.communicate(timeout=60) == ("raised after 1\n", "")
+
+
 def test_a_worker_that_holds_the_interpreter_ends_with_a_killed_caller(
     tmp_path, script, wait_until, is_gone
 ):
