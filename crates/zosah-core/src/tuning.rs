@@ -707,6 +707,8 @@ pub const DESIGN_RUNGS: [f64; 3] = [0.01, 0.15, 0.9];
 pub const DESIGN_TABLE_STRIDE: f64 = 1e-5;
 /// Until a last step is feasible as printed, it aims so many σ inside the limits.
 pub const DESIGN_INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
+/// A result that costs more than this many of them is not the minimum that was checked.
+pub const DESIGN_MOST_INSET: f64 = 8.0;
 /// If no point has been feasible by then, so many are tried that differ only in their last bits.
 pub const DESIGN_JITTERS: usize = 8;
 /// A σ above this share of f, of its fall and of its slope is too heavy for a minimum to be shown.
@@ -732,6 +734,9 @@ pub const DISCRETE_CUBIC_VARIANCE: f64 = 0.1;
 pub const DISCRETE_LEAST_MOVE: f64 = 0.06;
 /// From one centre, a design is tried so often with other continuous variables.
 pub const DISCRETE_TRIES: usize = 3;
+/// A neighbour that may gain once the models are corrected is tried again, at most so often.
+/// If it is still in doubt then, it gets a search of its own.
+pub const DISCRETE_CORRECTIONS: usize = 3;
 /// Before a centre is given up, at least so many of the models' choices are tried, or n.
 pub const DISCRETE_FEWEST_CHOICES: usize = 8;
 /// A centre's models may be wrong for so many rounds, or times n evaluations.

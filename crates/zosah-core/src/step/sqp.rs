@@ -138,9 +138,12 @@ fn relaxed_ends(
     (ends, bare)
 }
 
-/// The same ranges, in which the violated rows may stay so at a price.
+/// The same ranges, in which the violated rows may stay so at a price. A variable that must move,
+/// as a discrete one to its next value, may violate any row.
 fn elastic(mut ranges: Vec<Range>, order: usize) -> Vec<Range> {
-    for range in ranges[order..].iter_mut().filter(|range| range.lower > 0.0 || range.upper < 0.0) {
+    let excludes_zero = |range: &Range| range.lower > 0.0 || range.upper < 0.0;
+    let must_move = ranges[..order].iter().any(excludes_zero);
+    for range in ranges[order..].iter_mut().filter(|range| must_move || excludes_zero(range)) {
         range.price = range.price.min(tuning::DESIGN_ELASTIC_PRICE);
     }
     ranges

@@ -2,7 +2,9 @@
 
 use zosah::{Options, Reduce, Rounding, Stop};
 
-use super::{OPEN, Run, case, is_close, rosenbrock, scramble, square, to_digits};
+use super::{
+    OPEN, Run, VESSEL_BOUNDS, case, is_close, rosenbrock, scramble, square, to_digits, vessel,
+};
 
 fn at_most(upper: f64) -> (f64, f64) {
     (-OPEN, upper)
@@ -265,6 +267,18 @@ fn heavy_noise_is_no_success_unless_good_to_is_above_it() {
     limited(Options::new()).must(|run| run.report.stop == Stop::Stalled);
     limited(Options::new().good_to(0.3))
         .must(|run| run.report.stop == Stop::Good && disc(&run.report.x).0 < -4.7);
+}
+
+#[test]
+fn the_result_lies_at_the_checked_minimum_though_a_limit_has_no_noise_there() {
+    // Relative noise vanishes at a limit of 0, but not from the slopes.
+    for k in 1..=12 {
+        let start = [0.45, 0.3, 15.0, 16.0].map(|step| step * f64::from(k));
+        case(&start, |x: &[f64]| vessel(x, 3e-4))
+            .within(&VESSEL_BOUNDS)
+            .limited(&[at_least(0.0); 3])
+            .must(|run| !run.report.success() || vessel(&run.report.x, 0.0).0 < 5885.33 * 1.004);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use zosah::{Discrete, Options, Stop};
 
-use super::{OPEN, Run, case, is_close, scramble, square};
+use super::{OPEN, Run, VESSEL_BOUNDS, case, is_close, scramble, square, vessel};
 
 fn integers(which: &[bool]) -> Options {
     Options::new().integers(which)
@@ -146,4 +146,21 @@ fn an_integer_that_gains_without_end_is_unbounded() {
         .with(integers(&[true]))
         .limited(&[(1.0, OPEN)])
         .must(|run| run.report.stop == Stop::Unbounded);
+}
+
+#[test]
+fn a_neighbour_is_ruled_out_only_once_the_continuous_variables_suit_it() {
+    let plates: Vec<f64> = (1..=96).map(|k| f64::from(k) / 16.0).collect();
+    for noise in [0.0, 1e-5] {
+        // With a shell that is one size thinner, the vessel must be 44% longer.
+        let mut plated = case(&[1.125, 0.5625, 58.29, 43.7], |x: &[f64]| vessel(x, noise))
+            .within(&VESSEL_BOUNDS)
+            .limited(&[(0.0, OPEN); 3]);
+        for plate in &mut plated.variables[..2] {
+            plate.discrete = Some(Discrete::Catalogue(plates.clone()));
+        }
+        plated.must(|run| {
+            run.converged() && is_close(run.report.f, 6059.71, 1e-4) && run.report.rounds < 900
+        });
+    }
 }

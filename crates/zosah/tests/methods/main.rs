@@ -167,3 +167,19 @@ fn scramble(x: &[f64]) -> f64 {
 fn to_digits(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap()
 }
+
+const VESSEL_BOUNDS: [(f64, f64); 4] = [(0.0625, 6.0), (0.0625, 6.0), (10.0, 200.0), (10.0, 200.0)];
+
+/// The cost of a pressure vessel, and what its plates and its volume have to spare, under relative `noise`.
+fn vessel(x: &[f64], noise: f64) -> (f64, Vec<f64>) {
+    let &[shell, head, r, length] = x else { unreachable!() };
+    let cost = 0.6224 * shell * r * length
+        + 1.7781 * head * r * r
+        + (3.1661 * length + 19.84 * r) * shell * shell;
+    let volume = std::f64::consts::PI * r * r * (length + 4.0 / 3.0 * r);
+    let seen = |one: f64| one * (1.0 + noise * (scramble(&[r, length, one]) - 0.5));
+    (
+        seen(cost),
+        vec![seen(shell - 0.0193 * r), seen(head - 0.00954 * r), seen(volume) - 1_296_000.0],
+    )
+}

@@ -51,8 +51,8 @@ impl Blur {
         if !(sigma > limit && state.is_coarse() && limit > 0.0) {
             return None;
         }
-        let (left, margin) = (3.0 * state.resolution(), study.sampler.oracle.margin(f));
-        Some(match left <= margin {
+        let (left, margin) = (2.0 * state.resolution(), study.sampler.oracle.margin(f));
+        Some(match left <= margin / 2.0 {
             true => Reason::Good { left, limit: margin },
             false => Reason::Noise { sigma, limit },
         })

@@ -5,14 +5,17 @@ use crate::{Point, Vector, probing::sampler::Sample, step::sqp, tuning};
 
 /// Makes the best point a feasible one that is as good as the minimum with this `merit`. If that
 /// fails, or a better one lies elsewhere, it gives the point from which to go on.
+///
+/// It may be worse by what the noise explains, or else by `leeway` if that is given.
 pub async fn land(
     study: &mut Study<'_>,
     state: &mut State,
     merit: f64,
     mut last: Option<Sample>,
+    leeway: Option<f64>,
 ) -> Result<(), Sample> {
-    let grain = &state.sigmas + state.rounding() / 3.0;
-    let weights = state.sensitivities();
+    let mut grain = &state.sigmas + state.rounding() / 3.0;
+    let cost = state.sensitivities().dot(&grain);
     let tolerated: f64 = state
         .program
         .limits()
@@ -22,13 +25,17 @@ pub async fn land(
     let promised = (state.merit_here() - merit).abs();
     // The last step's merit has paid for its violation, so a feasible point beside it is as good.
     let merit = last.as_ref().map_or(merit, |last| merit.max(state.merit(last)));
-    let slack = 2.0 * state.resolution() + margins + study.sampler.oracle.margin(merit) / 2.0;
+    let slack = 2.0 * state.resolution() + margins;
+    let allowed = |inset: f64| match leeway {
+        Some(leeway) => leeway + margins,
+        None => slack + inset.min(tuning::DESIGN_MOST_INSET) * cost,
+    };
     let outcome = |study: &Study, inset: f64| match study.best.f - merit {
         _ if !study.has_feasible_point() => None,
-        above if above < -2.0 * (slack + promised + weights.dot(&grain)) => {
+        above if above < -2.0 * (slack + leeway.unwrap_or(0.0) + promised + cost) => {
             Some(Err(study.best.clone()))
         }
-        above => (above <= slack + inset * weights.dot(&grain)).then_some(Ok(())),
+        above => (above <= allowed(inset)).then_some(Ok(())),
     };
     for inset in tuning::DESIGN_INSETS {
         if let Some(outcome) = outcome(study, inset) {
@@ -45,6 +52,10 @@ pub async fn land(
             break;
         };
         last = study.at(&[&state.model.x + d]).await.remove(0);
+        // An output may have little noise here, and still a slope that is too rough to aim by.
+        for (output, by) in last.iter().flat_map(|last| study.broken(last)) {
+            grain[output] = grain[output].max(by / 2.0);
+        }
     }
     // Limits that leave no room may still be met at round numbers.
     let x = study.space().point(&state.centre.x).to_vec();
@@ -61,6 +72,5 @@ pub async fn land(
         );
     }
     study.at(&places).await;
-    let inset = tuning::DESIGN_INSETS[tuning::DESIGN_INSETS.len() - 1];
-    outcome(study, inset).unwrap_or_else(|| Err(state.centre.clone()))
+    outcome(study, f64::INFINITY).unwrap_or_else(|| Err(state.centre.clone()))
 }

@@ -15,7 +15,7 @@ pub mod restarts;
 pub mod restoration;
 mod secant;
 pub mod sizes;
-mod smoothness;
+pub mod smoothness;
 pub mod state;
 mod stencil;
 pub mod study;

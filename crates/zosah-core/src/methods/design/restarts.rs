@@ -97,7 +97,7 @@ async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
         let ending = descend(study, state, |_, _| false).await;
         let is_feasible = state.is_nearly_feasible(study);
         if ending == Ending::Halted && is_feasible {
-            let _ = land(study, state, state.merit_here(), None).await;
+            let _ = land(study, state, state.merit_here(), None, None).await;
         }
         if let Some(reason) =
             unbounded(study.space(), &study.best.iterate()).filter(|_| study.has_feasible_point())
@@ -134,7 +134,7 @@ async fn solve(study: &mut Study<'_>, state: &mut State) -> Reason {
         match next {
             Next::End(reason) => return reason,
             Next::GiveUp(reason) => {
-                let _ = land(study, state, state.merit_here(), None).await;
+                let _ = land(study, state, state.merit_here(), None, None).await;
                 return reason;
             }
             Next::GoOn(sample) => resurvey(study, state, sample, 0).await,
@@ -162,10 +162,15 @@ async fn after_check(study: &mut Study<'_>, state: &mut State, record: &mut Reco
     }
     let is_last = record.is_over();
     match finding {
-        Finding::Minimum { reason, merit, last } => match land(study, state, merit, last).await {
-            Ok(()) => Next::End(reason),
-            Err(from) => Next::Restart(from, tuning::DESIGN_RESTART_RADIUS),
-        },
+        Finding::Minimum { reason, merit, last } => {
+            // The check has used up half of what `good_to` allows, at most.
+            let leeway =
+                if let Reason::Good { limit, .. } = reason { Some(limit / 2.0) } else { None };
+            match land(study, state, merit, last, leeway).await {
+                Ok(()) => Next::End(reason),
+                Err(from) => Next::Restart(from, tuning::DESIGN_RESTART_RADIUS),
+            }
+        }
         Finding::Doubt(reason) | Finding::Escape { downward: Some(reason), .. } if is_last => {
             Next::GiveUp(reason)
         }

@@ -117,6 +117,9 @@ pub async fn measure_noise(study: &mut Study<'_>, state: &mut State) -> bool {
     for _ in 0..3 {
         let space = study.space();
         let stride = space.map(|j| {
+            if space.is_discrete(j) {
+                return 0.0;
+            }
             let side = space.roomier_side(j, x[j]);
             let length = (share * state.sizes[j] * (1.0 + draws[j] / 4.0)).max(grain[j]);
             side * length.min(space.room(j, x[j], side) / (tuning::TABLE_POINTS + 1) as f64)

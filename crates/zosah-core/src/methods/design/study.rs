@@ -82,13 +82,25 @@ impl<'a> Study<'a> {
         places: &[Vector],
         need_of: impl Fn(usize) -> Need,
     ) -> Vec<Option<Sample>> {
-        let samples = self.sampler.at_eagerly(places, need_of).await.samples;
+        let places: Vec<Vector> = places.iter().map(|x| self.snapped(x)).collect();
+        let samples = self.sampler.at_eagerly(&places, need_of).await.samples;
         for sample in self.sampler.take_late().iter().chain(samples.iter().flatten()) {
             self.noise.read(&sample.outputs);
             self.offer(sample);
             self.archive.iter_mut().for_each(|archive| archive.push(sample.clone()));
         }
         samples
+    }
+
+    /// A step to a bound, x + (bound − x), can miss it by round-off.
+    fn snapped(&self, x: &Vector) -> Vector {
+        let space = self.space();
+        space.map(|j| {
+            let is_near = |bound: &f64| {
+                (x[j] - bound).abs() <= 1e-14 * self.typical[j].min(bound.abs().max(1.0))
+            };
+            [space.lower[j], space.upper[j]].into_iter().find(is_near).unwrap_or(x[j])
+        })
     }
 
     pub fn offer(&mut self, sample: &Sample) {

@@ -3,6 +3,7 @@
 use crate::{
     Vector,
     methods::design::state::State,
+    probing::sampler::Sample,
     space::domain::Space,
     step::{branching::Tree, sqp, subproblem::Subproblem},
     tuning,
@@ -17,7 +18,7 @@ pub fn best(
     count: usize,
     wanted: impl Fn(&Vector) -> bool,
 ) -> Vec<Vector> {
-    let (lower, upper) = region(space, state);
+    let (lower, upper) = region(space, state, state.radius);
     let radius = state.share(&lower).max(state.share(&upper));
     let relaxed = sqp::solve(
         &Subproblem { lower: lower.clone(), upper: upper.clone(), ..state.subproblem() },
@@ -45,7 +46,7 @@ pub fn best(
     let leaves = tree.best(if is_mixed { 2 * count + 2 } else { count }, merit);
     let mut steps: Vec<(f64, Vector)> = leaves
         .iter()
-        .map(|d| completed(space, state, d))
+        .map(|d| completed(space, state, d, state.radius))
         .map(|d| (state.predicted_merit(&d), d))
         .collect();
     steps.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -59,17 +60,35 @@ pub fn neighbours(space: &Space, state: &State) -> Vec<Vector> {
         .discrete()
         .flat_map(|j| [1.0, -1.0].map(|side| Some((j, space.neighbour(j, x[j], side)?))));
     let step = |(j, z): (usize, f64)| {
-        completed(space, state, &space.map(|i| if i == j { z - x[j] } else { 0.0 }))
+        // A wide radius may have been earned elsewhere. `corrected` goes further where that is needed.
+        completed(space, state, &space.map(|i| if i == j { z - x[j] } else { 0.0 }), 0.0)
     };
     moves.flatten().map(step).collect()
 }
 
+/// The step to the design of `sample` once the models pass through that, if it may then gain.
+/// It is a second-order correction: a design may be better, and only just have missed a limit.
+pub fn corrected(space: &Space, state: &mut State, sample: &Sample) -> Option<Vector> {
+    let d = &sample.x - &state.model.x;
+    state.model.bend(&d, &sample.vector(), &state.sigmas, &state.sizes);
+    let radius = state.share(&d) + tuning::DESIGN_RESTART_RADIUS;
+    let step = completed(space, state, &d, radius);
+    let predicted = state.predicted_merit(&step);
+    let least = match state.share(&step) > 0.99 * radius {
+        // With more room, what is left of the violations may go too.
+        true => state.program.f(&state.model.at(&step)),
+        // The prediction may be off by as much as it has just changed.
+        false => predicted - (state.merit(sample) - predicted).abs(),
+    };
+    (least < state.merit_here() - state.resolution()).then_some(step)
+}
+
 /// `d`, with the continuous variables where the models would have them for its discrete ones.
-fn completed(space: &Space, state: &State, d: &Vector) -> Vector {
+fn completed(space: &Space, state: &State, d: &Vector, radius: f64) -> Vector {
     if space.discrete().count() == d.len() {
         return d.clone();
     }
-    let (mut lower, mut upper) = region(space, state);
+    let (mut lower, mut upper) = region(space, state, radius);
     space.discrete().for_each(|j| (lower[j], upper[j]) = (d[j], d[j]));
     let radius = state.share(&lower).max(state.share(&upper));
     let mut path = sqp::solve(
@@ -86,14 +105,12 @@ fn completed(space: &Space, state: &State, d: &Vector) -> Vector {
 
 /// The bounds of a step. They always hold a discrete variable's neighbours, and leave the continuous
 /// ones room to make up for those.
-fn region(space: &Space, state: &State) -> (Vector, Vector) {
+fn region(space: &Space, state: &State, radius: f64) -> (Vector, Vector) {
     let x = &state.model.x;
     let end = |j: usize, side: f64| {
-        let reach = state.radius.max(if space.is_discrete(j) {
-            0.0
-        } else {
-            tuning::DESIGN_RESTART_RADIUS
-        }) * state.sizes[j];
+        let reach =
+            radius.max(if space.is_discrete(j) { 0.0 } else { tuning::DESIGN_RESTART_RADIUS })
+                * state.sizes[j];
         let next = space.neighbour(j, x[j], side).map_or(0.0, |z| (z - x[j]).abs());
         side * (space.settle_one(j, x[j] + side * reach) - x[j]).abs().max(next)
     };

@@ -8,6 +8,7 @@ use crate::{
     methods::design::{
         opening::{open, resurvey},
         restoration::Conflict,
+        smoothness::measure_noise,
         state::State,
         study::Study,
     },
@@ -38,6 +39,8 @@ struct Walk<'a> {
     harshness: f64,
     /// How many of the models' choices have proved no better than the centre.
     rejected: usize,
+    /// The centre at which the noise was last measured.
+    tabled: Option<PointKey>,
 }
 
 pub async fn minimize(
@@ -64,6 +67,7 @@ pub async fn minimize(
         polished,
         harshness,
         rejected: 0,
+        tabled: None,
     };
     let mut centre = walk.state.centre.clone();
     loop {
@@ -80,6 +84,9 @@ pub async fn minimize(
                 centre = better;
                 continue;
             }
+            if is_mixed && walk.finds_other_noise().await {
+                continue;
+            }
             let found = if is_mixed {
                 polish(&mut walk.study, &variables, &settings, &centre.x).await
             } else {
@@ -87,11 +94,24 @@ pub async fn minimize(
             };
             centre = found.as_ref().map_or(centre, |(_, sample)| sample.clone());
             walk.polished.insert(design, found.map(|(solution, _)| solution));
+            // The merit has led to a design that no continuous variables can mend.
+            if is_mixed && walk.study.has_feasible_point() && walk.study.violation(&centre) > 0.0 {
+                centre = walk.retreat();
+                continue;
+            }
         }
         walk.study.sampler.oracle.announce_check();
         walk.move_to(centre, true).await;
-        let (neighbours, failed) = walk.try_neighbours().await;
-        let better = walk.improve().await;
+        let steps = candidates::neighbours(walk.study.space(), &walk.state);
+        let neighbours = walk.try_steps(&steps, Need::Needed).await;
+        let mut better = walk.improve().await;
+        if better.is_none() && is_mixed {
+            for x in walk.retry(&neighbours).await {
+                let found = polish(&mut walk.study, &variables, &settings, &x).await;
+                walk.polished.insert(walk.design(&x), found.map(|(solution, _)| solution));
+            }
+            better = walk.lowest();
+        }
         let is_best = walk.design(&walk.study.best.x) == design;
         centre = match better {
             Some(better) => better,
@@ -99,14 +119,10 @@ pub async fn minimize(
                 && (walk.study.has_feasible_point()
                     || walk.harshness > tuning::DISCRETE_MOST_HARSHNESS) =>
             {
-                return walk.solution(design, neighbours, failed);
+                return walk.solution(design, &neighbours);
             }
             // The merit has led to a design that breaks a limit, or away from the best one.
-            None => {
-                walk.harshness *= 10.0;
-                walk.state.radius = walk.state.radius.max(1.0);
-                walk.study.best.clone()
-            }
+            None => walk.retreat(),
         };
     }
 }
@@ -144,6 +160,29 @@ impl Walk<'_> {
         );
     }
 
+    /// Measures the noise before the first polish, and before each other if there is any. Probes that
+    /// were spaced for other noise have spoilt the models.
+    async fn finds_other_noise(&mut self) -> bool {
+        let (centre, is_noisy) = (key(&self.state.centre), self.study.noise.measured.amax() > 0.0);
+        if self.tabled.is_some_and(|tabled| tabled == centre || !is_noisy) {
+            return false;
+        }
+        self.tabled = Some(centre);
+        let is_other = measure_noise(&mut self.study, &mut self.state).await;
+        if is_other {
+            self.state.forget_curvature();
+            self.tries.clear();
+        }
+        is_other
+    }
+
+    /// Makes violations weigh more, and gives the best point to go on from.
+    fn retreat(&mut self) -> Sample {
+        self.harshness *= 10.0;
+        self.state.radius = self.state.radius.max(1.0);
+        self.study.best.clone()
+    }
+
     /// Files the new samples, and draws the models through them.
     fn learn(&mut self) {
         let fresh = self.study.archive.replace(Vec::new()).unwrap_or_default();
@@ -172,11 +211,28 @@ impl Walk<'_> {
         samples
     }
 
-    /// How many neighbours there are, and how many of them fail.
-    async fn try_neighbours(&mut self) -> (usize, usize) {
-        let steps = candidates::neighbours(self.study.space(), &self.state);
-        let samples = self.try_steps(&steps, Need::Needed).await;
-        (samples.len(), samples.iter().filter(|sample| sample.is_none()).count())
+    /// Tries the `neighbours` again with corrected models. It gives a point of each that stays in doubt.
+    async fn retry(&mut self, neighbours: &[Option<Sample>]) -> Vec<Vector> {
+        let mut steps = self.corrections(neighbours);
+        for _ in 0..tuning::DISCRETE_CORRECTIONS {
+            if steps.is_empty() {
+                break;
+            }
+            let samples = self.try_steps(&steps, Need::Needed).await;
+            steps = self.corrections(&samples);
+        }
+        steps.iter().map(|d| &self.state.model.x + d).collect()
+    }
+
+    /// Other continuous variables for those of the `samples` that may gain by them, unless one has gained.
+    fn corrections(&mut self, samples: &[Option<Sample>]) -> Vec<Vector> {
+        if self.lowest().is_some() {
+            return Vec::new();
+        }
+        let space = self.study.space();
+        let is_open = |sample: &&Sample| !self.polished.contains_key(&design_of(space, &sample.x));
+        let open = samples.iter().flatten().filter(is_open);
+        open.filter_map(|sample| candidates::corrected(space, &mut self.state, sample)).collect()
     }
 
     /// Rounds of the models' choices, until one gains or they promise no more. It gives the next centre.
@@ -241,14 +297,14 @@ impl Walk<'_> {
         lower.filter(is_new).min_by(|a, b| state.merit(a).total_cmp(&state.merit(b))).cloned()
     }
 
-    fn solution(mut self, design: Design, neighbours: usize, failed: usize) -> Solution {
+    fn solution(mut self, design: Design, neighbours: &[Option<Sample>]) -> Solution {
         if !self.study.has_feasible_point() {
             let conflict = Conflict::among(&self.study, &self.archive);
             return self.study.solution(conflict.reason(&self.study));
         }
         let reason = Reason::Neighbours {
-            neighbours,
-            failed,
+            neighbours: neighbours.len(),
+            failed: neighbours.iter().filter(|sample| sample.is_none()).count(),
             others: self.rejected,
             is_mixed: self.is_mixed,
         };
