@@ -32,6 +32,11 @@ impl OutputNoise {
         self.has_varied[output]
     }
 
+    /// Whether a difference table has shown noise that the digits do not.
+    pub fn exceeds_digits(&self) -> bool {
+        self.measured.amax() > 0.0
+    }
+
     /// The σ that the digits show at these `outputs`, which are sums of terms of these `sizes`.
     pub fn visible(&self, outputs: &Vector, sizes: &Vector) -> Vector {
         Vector::from_fn(outputs.len(), |i, _| match self.has_varied[i] {

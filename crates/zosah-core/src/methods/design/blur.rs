@@ -19,7 +19,7 @@ impl Blur {
 
     /// Allows wider probes if they would show more than those along `frame`, and tells whether it has.
     pub fn widen(&self, study: &mut Study, state: &State, frame: &Frame) -> bool {
-        let has_raised = study.noise.measured.amax() > 0.0 && raise_tiny_sizes(study, state);
+        let has_raised = study.noise.exceeds_digits() && raise_tiny_sizes(study, state);
         // Where the bounds kept them all short, wider ones would not fit.
         let has_room = (frame.offsets.column_iter())
             .any(|offset| state.share(&offset.into()) > 0.3 * study.widest_spacing());

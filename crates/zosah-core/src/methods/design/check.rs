@@ -65,7 +65,7 @@ async fn inspect(study: &mut Study<'_>, state: &mut State, has_escaped: bool) ->
     let symptoms = rays.measure(study, state).await?;
     // Noise that was measured elsewhere may be too large for this place.
     let is_suspect =
-        symptoms.is_rough || symptoms.slope_error > 1.0 || study.noise.measured.amax() > 0.0;
+        symptoms.is_rough || symptoms.slope_error > 1.0 || study.noise.exceeds_digits();
     if is_suspect && measure_noise(study, state).await {
         return Some(Finding::OtherNoise);
     }

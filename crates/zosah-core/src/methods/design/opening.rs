@@ -74,7 +74,7 @@ pub fn raise_tiny_sizes(study: &mut Study, state: &State) -> bool {
     let spans = model.spans(&state.sizes).sup(&model.values.abs());
     let clear = &spans * tuning::DESIGN_FAINT + &study.noise.measured * tuning::DESIGN_CLEAR;
     // Noise can hide what a size that is only somewhat too small does.
-    let tiny = if study.noise.measured.amax() > 0.0 { 0.2 } else { 0.01 };
+    let tiny = if study.noise.exceeds_digits() { 0.2 } else { 0.01 };
     for j in 0..state.sizes.len() {
         let space = study.sampler.space();
         let ceiling = (space.upper[j] - space.lower[j]).min(1.0);

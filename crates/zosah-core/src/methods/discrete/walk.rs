@@ -25,6 +25,8 @@ type Design = PointKey;
 struct Walk<'a> {
     study: Study<'a>,
     state: State,
+    variables: Vec<Variable>,
+    settings: Settings,
     is_mixed: bool,
     /// The latest samples, each once.
     archive: Vec<Sample>,
@@ -59,6 +61,8 @@ pub async fn minimize(
     let mut walk = Walk {
         study,
         state,
+        variables,
+        settings,
         is_mixed,
         archive,
         filed,
@@ -84,20 +88,17 @@ pub async fn minimize(
                 centre = better;
                 continue;
             }
-            if is_mixed && walk.finds_other_noise().await {
+            if !is_mixed {
+                walk.polished.insert(design, None);
+            } else if walk.finds_other_noise().await {
                 continue;
-            }
-            let found = if is_mixed {
-                polish(&mut walk.study, &variables, &settings, &centre.x).await
             } else {
-                None
-            };
-            centre = found.as_ref().map_or(centre, |(_, sample)| sample.clone());
-            walk.polished.insert(design, found.map(|(solution, _)| solution));
-            // The merit has led to a design that no continuous variables can mend.
-            if is_mixed && walk.study.has_feasible_point() && walk.study.violation(&centre) > 0.0 {
-                centre = walk.retreat();
-                continue;
+                centre = walk.polish(&centre.x).await.unwrap_or(centre);
+                // The merit has led to a design that no continuous variables can mend.
+                if walk.study.has_feasible_point() && walk.study.violation(&centre) > 0.0 {
+                    centre = walk.retreat();
+                    continue;
+                }
             }
         }
         walk.study.sampler.oracle.announce_check();
@@ -107,8 +108,7 @@ pub async fn minimize(
         let mut better = walk.improve().await;
         if better.is_none() && is_mixed {
             for x in walk.retry(&neighbours).await {
-                let found = polish(&mut walk.study, &variables, &settings, &x).await;
-                walk.polished.insert(walk.design(&x), found.map(|(solution, _)| solution));
+                walk.polish(&x).await;
             }
             better = walk.lowest();
         }
@@ -163,7 +163,7 @@ impl Walk<'_> {
     /// Measures the noise before the first polish, and before each other if there is any. Probes that
     /// were spaced for other noise have spoilt the models.
     async fn finds_other_noise(&mut self) -> bool {
-        let (centre, is_noisy) = (key(&self.state.centre), self.study.noise.measured.amax() > 0.0);
+        let (centre, is_noisy) = (key(&self.state.centre), self.study.noise.exceeds_digits());
         if self.tabled.is_some_and(|tabled| tabled == centre || !is_noisy) {
             return false;
         }
@@ -174,6 +174,14 @@ impl Walk<'_> {
             self.tries.clear();
         }
         is_other
+    }
+
+    /// Gives the design at `x` its search over the continuous variables, and returns where that ends.
+    async fn polish(&mut self, x: &Vector) -> Option<Sample> {
+        let found = polish(&mut self.study, &self.variables, &self.settings, x).await;
+        let (solution, sample) = found.unzip();
+        self.polished.insert(self.design(x), solution);
+        sample
     }
 
     /// Makes violations weigh more, and gives the best point to go on from.
