@@ -19,22 +19,22 @@
 //! | `dense.rs` | blocked factorisations |
 //! | `tuning.rs` | every fitted number |
 
-mod dense;
-mod derivatives;
-mod hessian;
-mod methods;
+mod check;
+mod descent;
+mod differences;
+mod driver;
+mod inference;
+mod linalg;
+mod model;
 mod noise;
-mod probing;
 mod problem;
 mod search;
 mod space;
 mod step;
 mod strategy;
-mod surrogate;
-mod termination;
 mod tuning;
 
-pub use methods::design::sizes::MAX_DESIGN_VARIABLES;
+pub use descent::sqp::sizes::MAX_DESIGN_VARIABLES;
 pub use problem::{
     discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
@@ -51,11 +51,11 @@ pub use problem::{
     variable::{Rounding, Variable},
 };
 pub use search::{
+    minima::{Minimum, Survey},
     query::{Batch, Need, Query},
     running::{Request, Search},
     solution::{Belief, Reason, Solution, Verdict},
     summary::Iteration,
-    survey::{Minimum, Survey},
     uncertainty::Uncertainty,
 };
 pub use space::scaling::{Scaling, scaling};

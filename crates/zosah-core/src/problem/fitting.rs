@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::validation::InvalidInput;
+use crate::InvalidInput;
 
 /// The most residuals that a fit may have.
 pub const MAX_RESIDUALS: usize = 1_000_000;

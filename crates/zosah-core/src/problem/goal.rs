@@ -3,14 +3,12 @@
 use std::{cmp::Ordering, fmt, sync::Arc};
 
 use super::{
-    fitting::{Fitting, MAX_RESIDUALS},
-    limit::{Limit, LimitState, MAX_LIMITS, Tolerances},
-    numbers::Numbers,
-    outcome::{Cause, Failure, Outcome, RESIDUALS, VALUE},
-    outputs::{Output, Outputs},
-    reduce::Reduce,
+    outcome::{RESIDUALS, VALUE},
     row,
-    validation::InvalidInput,
+};
+use crate::{
+    Cause, Failure, Fitting, InvalidInput, Limit, LimitState, MAX_LIMITS, MAX_RESIDUALS, Numbers,
+    Outcome, Output, Outputs, Reduce, Tolerances,
 };
 
 type Function<T> = Arc<dyn Fn(&Outputs) -> Result<T, Failure> + Send + Sync>;

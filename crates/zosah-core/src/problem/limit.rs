@@ -1,6 +1,6 @@
 //! Limits on simulated outputs, and how a point stands against them.
 
-use super::{numbers::Numbers, validation::InvalidInput};
+use crate::{InvalidInput, Numbers};
 
 /// The most numbers that may have a limit.
 pub const MAX_LIMITS: usize = 1_000_000;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::outputs::{Output, Outputs};
+use crate::{Output, Outputs};
 
 /// The name of the one output that a bare vector becomes.
 pub(super) const RESIDUALS: &str = "residuals";

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::numbers::{LONGEST_AS_TEXT, Numbers};
+use super::numbers::LONGEST_AS_TEXT;
+use crate::Numbers;
 
 /// The outputs of one evaluation with their names, in the user's order.
 pub type Outputs = Vec<(String, Output)>;

@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::{fitting::Fitting, goal::Goal, reduce::Reduce, row::Layout};
-use crate::Vector;
+use super::row::Layout;
+use crate::{Fitting, Goal, Reduce, Vector};
 
 #[derive(Clone)]
 pub struct Program {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::numbers::Numbers;
+use crate::Numbers;
 
 pub fn join(score: f64, terms: &[f64], limited: &[Numbers]) -> Numbers {
     let lengths = limited.iter().map(|values| values.len() as f64);

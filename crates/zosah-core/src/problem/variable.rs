@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::discrete::Discrete;
+use crate::Discrete;
 
 /// One variable of the problem.
 #[derive(Clone, Debug)]

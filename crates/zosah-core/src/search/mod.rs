@@ -2,11 +2,12 @@
 
 pub mod exchange;
 pub mod mailbox;
+pub mod minima;
 pub mod oracle;
 pub mod query;
 pub mod running;
+pub mod sampler;
 pub mod solution;
 pub mod summary;
-pub mod survey;
 pub mod uncertainty;
 pub mod width;

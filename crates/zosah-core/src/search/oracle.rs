@@ -16,16 +16,16 @@ use super::{
 };
 use crate::{
     Belief, GoodTo, Iteration, Point, PointKey, Query, Reason, Reply, Settings, Solution, Vector,
-    derivatives::stencil::Region,
-    hessian::model::Model,
+    differences::stencil::Region,
+    model::quadratic::Model,
     noise::level::Noise,
     space::{
         domain::Space,
+        hidden_constraint::HiddenConstraint,
         iterate::{FAILED, Iterate},
         offset::{Centre, Offset},
     },
-    step::{hidden_constraint::HiddenConstraint, line_search::LineSearch, newton::newton_line},
-    termination::tolerances::Tolerances,
+    step::{line_search::LineSearch, newton::newton_line, thresholds::Thresholds},
     tuning,
 };
 
@@ -307,8 +307,8 @@ impl Oracle {
         newton_line(model, &self.space, self.hidden.as_ref())
     }
 
-    pub fn tolerances(&self) -> Tolerances<'_> {
-        Tolerances {
+    pub fn thresholds(&self) -> Thresholds<'_> {
+        Thresholds {
             space: &self.space,
             noise: &self.noise,
             step: self.tolerance,

@@ -15,9 +15,10 @@ use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Fitting, Goal, InvalidInput, Iteration, MAX_FIT_VARIABLES, MAX_RESIDUALS,
     Method, Reason, Settings, Solution, Survey, Tolerances, Variable,
-    methods::{adaptive, classic, design, discrete, least_squares},
+    descent::{classic, least_squares, quasi_newton, sqp},
     problem::validation,
     space::domain::Space,
+    strategy::discrete,
 };
 
 /// The default budget, in gradients' worth of rounds.
@@ -130,7 +131,7 @@ impl Search {
         validation::check(variables, settings)?;
         let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
         let space = match is_design {
-            true => design::sizes::space(variables, settings)?,
+            true => sqp::sizes::space(variables, settings)?,
             false => Space::new(variables)?,
         };
         let is_discrete = space.discrete().next().is_some();
@@ -148,7 +149,7 @@ impl Search {
                 variables.to_vec(),
                 settings.clone(),
             )),
-            true => Box::pin(design::restarts::minimize(oracle, goal.clone())),
+            true => Box::pin(sqp::restarts::minimize(oracle, goal.clone())),
             false => {
                 let fitting = is_dense.then(|| goal.fitting.clone());
                 Box::pin(minimize(
@@ -304,7 +305,7 @@ async fn minimize(
     needs_rows.store(false, Ordering::Relaxed);
     match method {
         Method::Classic(options) => classic::descent::minimize(&mut oracle, &options).await,
-        Method::Adaptive(options) => adaptive::restarts::minimize(&mut oracle, &options).await,
+        Method::Adaptive(options) => quasi_newton::restarts::minimize(&mut oracle, &options).await,
     }
 }
 

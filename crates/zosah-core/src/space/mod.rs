@@ -1,7 +1,9 @@
 //! The search space: the free variables, each linear or logarithmic and with a scale.
 
 pub mod axis;
+pub mod cube;
 pub mod domain;
+pub mod hidden_constraint;
 pub mod iterate;
 pub mod lattice;
 pub mod offset;

@@ -1,10 +1,10 @@
 //! A parallel line search: which lengths to try next, by safeguarded quadratic interpolation.
 
+use super::thresholds::Thresholds;
 use crate::{
     Need, Query, Reply, Vector,
     search::{query::values_of, width::Width},
     space::{domain::Space, iterate::Iterate},
-    termination::tolerances::Tolerances,
     tuning,
 };
 
@@ -17,11 +17,11 @@ pub struct LineSearch {
     /// The largest change of a variable at t = 1, as a share of its size.
     pub share: f64,
     /// By rising length, from the origin on.
-    samples: Vec<Sample>,
+    samples: Vec<Station>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct Station {
     pub length: f64,
     pub f: f64,
     /// Whether it has no value yet, which says nothing of an edge.
@@ -37,7 +37,7 @@ impl LineSearch {
         let share = space.share(&origin.x, &direction);
         let shrink = (tuning::MAX_STEP / share).min(1.0);
         Self {
-            samples: vec![Sample { length: 0.0, f: origin.f, is_late: false }],
+            samples: vec![Station { length: 0.0, f: origin.f, is_late: false }],
             origin,
             direction: direction * shrink,
             slope: slope * shrink,
@@ -70,14 +70,14 @@ impl LineSearch {
     }
 
     /// Whether the step gained as predicted, or is too short for that to tell.
-    pub fn is_kept(&self, tolerances: &Tolerances) -> bool {
+    pub fn is_kept(&self, thresholds: &Thresholds) -> bool {
         let (f, predicted) = (self.origin.f, self.predicted_decrease());
         (self.gain() - predicted).abs()
-            <= tuning::KEPT * predicted + tolerances.noise.significant_change(f)
-            || self.share <= tolerances.step
+            <= tuning::KEPT * predicted + thresholds.noise.significant_change(f)
+            || self.share <= thresholds.step
                 && self.best().f.abs() <= tuning::VANISHING * f.abs().max(predicted)
-            || tolerances.is_negligible(f, self.share, predicted)
-            || tolerances.space.is_within_grain(&self.origin.x, &self.direction)
+            || thresholds.is_negligible(f, self.share, predicted)
+            || thresholds.space.is_within_grain(&self.origin.x, &self.direction)
     }
 
     /// The value that is expected after the whole step, if that lowers the predicted decrease by `ratio`.
@@ -94,9 +94,9 @@ impl LineSearch {
     }
 
     /// Whether the Newton step after this one will be the last, if it predicts `ratio` times as much.
-    pub fn is_last_but_one(&self, tolerances: &Tolerances, ratio: f64) -> bool {
+    pub fn is_last_but_one(&self, thresholds: &Thresholds, ratio: f64) -> bool {
         let (share, gain) = (self.share * ratio.sqrt(), self.predicted_decrease() * ratio);
-        tolerances.is_last_step(self.forecast(ratio), share, gain, true)
+        thresholds.is_last_step(self.forecast(ratio), share, gain, true)
     }
 
     pub fn at(&self, space: &Space, length: f64) -> Vector {
@@ -116,7 +116,7 @@ impl LineSearch {
     }
 
     pub fn record(&mut self, lengths: &[f64], replies: &[Reply]) {
-        let sample = |((&length, f), &reply)| Sample { length, f, is_late: reply == Reply::Late };
+        let sample = |((&length, f), &reply)| Station { length, f, is_late: reply == Reply::Late };
         self.samples.extend(lengths.iter().zip(values_of(replies)).zip(replies).map(sample));
         self.samples.sort_by(|a, b| a.length.total_cmp(&b.length));
         self.samples.dedup_by_key(|sample| sample.length);
@@ -127,14 +127,14 @@ impl LineSearch {
     }
 
     /// The lowest sample, which is the origin if nothing was gained.
-    pub fn best(&self) -> Sample {
+    pub fn best(&self) -> Station {
         self.samples
             .iter()
             .fold(self.samples[0], |best, &sample| if sample.f < best.f { sample } else { best })
     }
 
     pub fn best_iterate(&self, space: &Space) -> Iterate {
-        let Sample { length, f, .. } = self.best();
+        let Station { length, f, .. } = self.best();
         Iterate { x: self.at(space, length), f }
     }
 
@@ -162,7 +162,7 @@ impl LineSearch {
         if length == 0.0 || self.at(space, length) != &self.origin.x + length * &self.direction {
             return None;
         }
-        let ratio = |sample: &Sample| (sample.length / length).max(length / sample.length);
+        let ratio = |sample: &Station| (sample.length / length).max(length / sample.length);
         let others = self.samples.iter().filter(|sample| {
             sample.length != length && sample.f.is_finite() && ratio(sample) < tuning::FAR_FOR_CUBIC
         });
@@ -174,12 +174,12 @@ impl LineSearch {
     }
 
     /// Half the curvature of the parabola that leaves the origin at its slope and meets `sample`.
-    fn bend(&self, sample: Sample) -> f64 {
+    fn bend(&self, sample: Station) -> f64 {
         ((sample.f - self.origin.f) / sample.length - self.slope) / sample.length
     }
 
     /// At most a round of lengths, the likeliest first; none when the search is over.
-    pub fn next_lengths(&self, tolerances: &Tolerances, width: Width) -> Vec<f64> {
+    pub fn next_lengths(&self, thresholds: &Thresholds, width: Width) -> Vec<f64> {
         if self.is_untried() {
             return self.trial_steps(width.0);
         }
@@ -191,13 +191,13 @@ impl LineSearch {
         let best = self.best().length;
         if best == 0.0 {
             return self
-                .backtrack(tolerances)
+                .backtrack(thresholds)
                 .map_or_else(Vec::new, |length| series(length, tuning::SHRINK_RATIO));
         }
         let is_new =
-            |length: f64| self.at(tolerances.space, length) != self.at(tolerances.space, best);
+            |length: f64| self.at(thresholds.space, length) != self.at(thresholds.space, best);
         match self.interpolate().filter(|&(length, gain)| {
-            gain >= self.least_worthwhile_gain(tolerances, width) && is_new(length)
+            gain >= self.least_worthwhile_gain(thresholds, width) && is_new(length)
         }) {
             None => Vec::new(),
             Some((length, _)) if self.samples.iter().all(|sample| sample.length < length) => {
@@ -221,20 +221,20 @@ impl LineSearch {
         lengths.filter(|&length| length <= self.longest()).take(count).collect()
     }
 
-    fn least_worthwhile_gain(&self, tolerances: &Tolerances, width: Width) -> f64 {
+    fn least_worthwhile_gain(&self, thresholds: &Thresholds, width: Width) -> f64 {
         let (before, f) = (self.origin.f, self.best().f);
         // What is left of a positive f counts for more than what it has already lost.
         let gain = if f > 0.0 { f * (before / f).ln() } else { before - f };
         let worth = if width.0 == 1 { tuning::WORTH_ALONE } else { tuning::WORTH };
         (worth * gain / width.rounds_for(self.direction.len() + 1) as f64)
-            .max(tuning::NOISE_ALLOWANCE * tolerances.noise.level(before))
+            .max(tuning::NOISE_ALLOWANCE * thresholds.noise.level(before))
     }
 
     /// A length below all that were tried, unless it would be lost in the noise or the tolerance.
-    fn backtrack(&self, tolerances: &Tolerances) -> Option<f64> {
-        let shortest @ Sample { length, f, .. } = self.samples[1];
-        if -self.slope * length < tuning::LEAST_TRIAL_GAIN * tolerances.noise.level(self.origin.f)
-            || length * self.share <= tolerances.finest()
+    fn backtrack(&self, thresholds: &Thresholds) -> Option<f64> {
+        let shortest @ Station { length, f, .. } = self.samples[1];
+        if -self.slope * length < tuning::LEAST_TRIAL_GAIN * thresholds.noise.level(self.origin.f)
+            || length * self.share <= thresholds.finest()
         {
             return None;
         }
@@ -250,7 +250,7 @@ impl LineSearch {
 
     /// Where a parabola through the best sample and its neighbours is lowest, and its gain there.
     fn interpolate(&self) -> Option<(f64, f64)> {
-        let best @ Sample { length: here, f, .. } = self.best();
+        let best @ Station { length: here, f, .. } = self.best();
         let known = self.samples.iter().filter(|sample| sample.f.is_finite());
         let mut before = known.clone().rev().filter(|sample| sample.length < here);
         let previous = before.next()?;
@@ -258,7 +258,7 @@ impl LineSearch {
             .clone()
             .find(|sample| sample.length > here)
             .filter(|next| next.length < tuning::FAR_FOR_PARABOLA * here);
-        let chord = |sample: &Sample| (sample.f - f) / (sample.length - here);
+        let chord = |sample: &Station| (sample.f - f) / (sample.length - here);
         let bend = match next.or(before.next()) {
             Some(third) => (chord(third) - chord(previous)) / (third.length - previous.length),
             None => self.bend(best),

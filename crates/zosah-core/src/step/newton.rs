@@ -1,10 +1,11 @@
 //! The directions that a model offers: its Newton step, and steepest descent.
 
-use super::{hidden_constraint::HiddenConstraint, line_search::LineSearch, qp};
+use super::line_search::LineSearch;
 use crate::{
     Vector,
-    hessian::{approximation::Hessian, model::Model},
-    space::domain::Space,
+    linalg::pivoting,
+    model::{hessian::approximation::Hessian, quadratic::Model},
+    space::{domain::Space, hidden_constraint::HiddenConstraint},
     tuning,
 };
 
@@ -75,20 +76,24 @@ pub fn step_within(
         Hessian::Dense(factor) => {
             // With the step L·u, the model is ‖u + Lᵀg‖²/2 and each bound is a row of L.
             let columns = factor.columns();
-            let bound = |i: usize| qp::Limit {
+            let bound = |i: usize| pivoting::Limit {
                 lower: lower[i] - x[i],
                 upper: upper[i] - x[i],
                 side: if is_held(i) { -gradient[i].signum() } else { 0.0 },
             };
-            let mut limits: Vec<qp::Limit> = (0..x.len()).map(bound).collect();
+            let mut limits: Vec<pivoting::Limit> = (0..x.len()).map(bound).collect();
             let extended = edge.map(|(normal, distance)| {
-                limits.push(qp::Limit { lower: f64::NEG_INFINITY, upper: distance, side: 0.0 });
+                limits.push(pivoting::Limit {
+                    lower: f64::NEG_INFINITY,
+                    upper: distance,
+                    side: 0.0,
+                });
                 let mut rows = columns.clone().insert_row(x.len(), 0.0);
                 rows.set_row(x.len(), &normal.tr_mul(columns));
                 rows
             });
             let rows = extended.as_ref().unwrap_or(columns);
-            qp::project(&-columns.tr_mul(gradient), rows, &mut limits)
+            pivoting::project(&-columns.tr_mul(gradient), rows, &mut limits)
         }
     };
     Vector::from_fn(x.len(), |i, _| step[i].clamp(lower[i] - x[i], upper[i] - x[i]))

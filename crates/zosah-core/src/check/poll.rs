@@ -1,0 +1,253 @@
+//! The expanding poll: away from a point in tenfold strides, along each axis and each doubtful
+//! direction, until f rises. It finds what lies beyond a saddle, an inflection or a plateau.
+
+use super::{doubt::Doubt, unbounded::unbounded};
+use crate::{
+    Vector,
+    model::quadratic::Model,
+    search::oracle::Oracle,
+    space::{
+        domain::Space,
+        iterate::Iterate,
+        offset::{Centre, Offset},
+    },
+    tuning,
+};
+
+pub enum Poll {
+    Lower(Iterate),
+    Doubt(Doubt),
+    /// f rises or meets a bound every way, but for variables that have no effect at all.
+    Enclosed {
+        idle: Vec<usize>,
+    },
+}
+
+struct Arm {
+    /// A stride of 1.
+    direction: Offset,
+    /// The stride at which a bound is met.
+    limit: f64,
+    stride: f64,
+    /// The stride at which a level f counts as level for good.
+    last: f64,
+    /// The longest stride at which f was level, and the shortest at which it had risen.
+    level: f64,
+    risen: f64,
+    bisections: usize,
+    is_done: bool,
+    /// Whether any value differed from the centre's at all.
+    has_effect: bool,
+    /// Whether any value was exactly the centre's.
+    has_tie: bool,
+    /// Whether any value was far above those that count as level.
+    is_steep: bool,
+}
+
+/// `floor` is the value that a point must clearly beat. If f is exactly level along every variable, one
+/// way or the other, a point at which it is higher comes too.
+pub async fn expanding_poll(
+    oracle: &mut Oracle,
+    model: &Model,
+    floor: f64,
+    flat: Vec<Offset>,
+    idle: &[usize],
+    axes_rise: bool,
+) -> (Poll, Option<Vector>) {
+    let Iterate { x, f } = &model.iterate;
+    let centre = Centre::new(&oracle.space, x.clone());
+    let significant = oracle.noise.significant_change(*f);
+    // The centre is a lucky draw, and one unlucky one would end a plateau.
+    let clear = significant * if oracle.noise.is_random { tuning::POLL_RISE } else { 1.0 };
+    let oblique = flat.len();
+    let mut arms = set_out(oracle, x, flat, idle);
+    if axes_rise {
+        // The other axes are known to rise.
+        for (k, arm) in arms.iter_mut().enumerate().take(2 * x.len()) {
+            arm.has_effect = !idle.contains(&(k / 2));
+            arm.is_done |= arm.has_effect;
+        }
+    }
+    while arms.iter().any(|arm| !arm.is_done) {
+        let mut active: Vec<&mut Arm> = arms.iter_mut().filter(|arm| !arm.is_done).collect();
+        let offsets: Vec<_> = active.iter().map(|arm| (&arm.direction, arm.stride)).collect();
+        let further = [10.0f64, 100.0, 1000.0].into_iter().flat_map(|times| {
+            let level = active
+                .iter()
+                .filter(move |arm| arm.is_level() && times * arm.stride <= arm.limit.min(arm.last));
+            level.map(move |arm| {
+                (&arm.direction, (0..times.log10() as i32).fold(arm.stride, |s, _| 10.0 * s))
+            })
+        });
+        oracle
+            .send_ahead(further.map(|term| centre.probe(&oracle.space, &[term]).into()).collect());
+        let values = oracle.values_around(&centre, &offsets).await;
+        let lowest =
+            (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
+        if values[lowest] < floor - significant {
+            let lower = follow(oracle, &centre, active[lowest], values[lowest]).await;
+            return (Poll::Lower(lower), None);
+        }
+        for (arm, value) in active.iter_mut().zip(values) {
+            arm.go_on(value - f, clear);
+        }
+    }
+    let axes = &arms[..2 * x.len()];
+    let is_level = axes.iter().any(|arm| arm.has_tie)
+        && axes.chunks(2).all(|both| both.iter().any(|arm| arm.has_tie || arm.limit <= 0.0));
+    let risen = arms.iter().filter(|arm| arm.risen.is_finite() && arm.has_effect);
+    let nearest = risen.min_by(|a, b| a.risen.total_cmp(&b.risen));
+    let higher = nearest.map(|arm| centre.moved(&[(&arm.direction, arm.risen)]));
+    let higher = higher.or_else(|| (oracle.first > *f).then(|| oracle.space.start()));
+    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level))
+}
+
+/// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
+async fn follow(oracle: &mut Oracle, centre: &Centre, arm: &Arm, f: f64) -> Iterate {
+    let at = |oracle: &Oracle, stride: f64| {
+        oracle.space.settle(&centre.moved(&[(&arm.direction, stride)]))
+    };
+    let mut stride = arm.stride;
+    let mut lowest = Iterate { x: at(oracle, stride), f };
+    while stride < arm.limit && unbounded(&oracle.space, &lowest).is_none() {
+        stride = (10.0 * stride).min(arm.limit);
+        let x = at(oracle, stride);
+        match oracle.value_at(&x).await {
+            f if f < lowest.f => lowest = Iterate { x, f },
+            _ => break,
+        }
+    }
+    oracle.space.raise_scales(&(&lowest.x - &centre.x));
+    lowest
+}
+
+/// Two arms for each axis, in order, then two for each flat direction and each mixture of idle variables.
+fn set_out(oracle: &mut Oracle, x: &Vector, flat: Vec<Offset>, idle: &[usize]) -> Vec<Arm> {
+    let sizes = oracle.space.sizes(x);
+    let mixtures = mixtures(oracle, x, idle);
+    let both_ways = |direction: Offset, first: f64| {
+        [1.0, -1.0].map(|sign| Arm::new(&oracle.space, x, direction.clone().scaled(sign), first))
+    };
+    let axes = (0..x.len()).map(|i| Offset::Axis(i, sizes[i]));
+    let mut arms: Vec<Arm> = axes.flat_map(|axis| both_ways(axis, tuning::FIRST_STRIDE)).collect();
+    for direction in flat {
+        let share = direction.share_of(&sizes);
+        let first = if share < tuning::FIRST_STRIDE {
+            (3.0 * share).min(tuning::FIRST_STRIDE)
+        } else {
+            3.0 * share
+        };
+        arms.extend(both_ways(direction.scaled(share.recip()), first));
+    }
+    arms.extend(
+        mixtures
+            .into_iter()
+            .map(|mixture| Arm::new(&oracle.space, x, mixture, tuning::FIRST_STRIDE)),
+    );
+    arms
+}
+
+/// Factors of a product have no effect while they are all zero, so they are also moved together: all
+/// inward, and then with the sign of one, or among many of several, turned.
+fn mixtures(oracle: &mut Oracle, x: &Vector, idle: &[usize]) -> Vec<Offset> {
+    let (count, sizes) = (idle.len(), oracle.space.sizes(x));
+    let mixture = |k: usize| {
+        let random = oracle.random_vector(count);
+        let mut direction = Vector::zeros(x.len());
+        for (j, &i) in idle.iter().enumerate() {
+            let is_turned =
+                if count <= tuning::MIXTURES { j + 1 == k } else { k > 0 && random[j] < 0.0 };
+            let may_turn = oracle.space.margin(i, x[i]) > 0.0;
+            let sign = if is_turned && may_turn { -1.0 } else { 1.0 };
+            direction[i] = sign * oracle.space.roomier_side(i, x[i]) * sizes[i];
+        }
+        Offset::Dense(direction)
+    };
+    (0..if count > 1 { 1 + count.min(tuning::MIXTURES) } else { 0 }).map(mixture).collect()
+}
+
+impl Arm {
+    fn new(space: &Space, x: &Vector, direction: Offset, first: f64) -> Self {
+        let limit = direction.room(space, x, 1.0);
+        let stride = first.min(limit);
+        // A tiny size may be a zero in disguise, so an axis is followed at least to a change of 1.
+        let last = if let Offset::Axis(_, size) = direction {
+            tuning::LAST_STRIDE.max(size.abs().recip())
+        } else {
+            tuning::LAST_OBLIQUE_STRIDE
+        };
+        Self {
+            direction,
+            limit,
+            stride,
+            last,
+            level: 0.0,
+            risen: f64::INFINITY,
+            bisections: 0,
+            is_done: stride <= 0.0,
+            has_effect: false,
+            has_tie: false,
+            is_steep: false,
+        }
+    }
+
+    fn go_on(&mut self, rise: f64, significant: f64) {
+        self.has_effect |= rise != 0.0 && rise.is_finite();
+        self.has_tie |= rise == 0.0;
+        self.is_steep |= rise.is_finite() && rise > tuning::STEEP_RISE * significant;
+        let is_chance_failure = rise.is_infinite() && self.level == 0.0 && self.bisections == 0;
+        if is_chance_failure {
+            self.bisections = 1;
+            self.stride *= 0.7;
+            return;
+        }
+        *if rise > significant { &mut self.risen } else { &mut self.level } = self.stride;
+        // An oblique arm drifts off its valley, so a slight rise may be no more than that.
+        let is_oblique = matches!(self.direction, Offset::Dense(_));
+        if self.risen.is_finite() && (!is_oblique || self.is_steep || rise.is_infinite()) {
+            self.bisections += 1;
+            self.is_done = self.level < tuning::FIRST_STRIDE
+                || is_oblique
+                || self.bisections > tuning::POLL_BISECTIONS;
+            self.stride = 0.5 * (self.level + self.risen);
+        } else {
+            self.is_done = self.stride >= self.limit.min(self.last);
+            self.stride = (10.0 * self.stride).min(self.limit);
+        }
+    }
+
+    fn is_level(&self) -> bool {
+        self.level > 0.0 && self.risen.is_infinite()
+    }
+
+    fn is_on_plateau(&self) -> bool {
+        self.level >= self.last
+    }
+}
+
+fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
+    let start = oracle.space.start();
+    let mut idle = Vec::new();
+    for (i, both) in arms.chunks(2).take(x.len()).enumerate() {
+        let has_effect = both.iter().any(|arm| arm.has_effect);
+        // A variable that has moved had an effect once, and has lost it on a plateau.
+        if !has_effect && (x[i] - start[i]).abs() <= 0.5 * oracle.space.scale[i] {
+            idle.push(i);
+        } else if both.iter().any(Arm::is_on_plateau) || !has_effect {
+            return Poll::Doubt(Doubt::Plateau(oracle.space.identify(i).1));
+        }
+    }
+    // A valley that is level both ways is a line of minima. One that is level one way has no bottom.
+    let is_lopsided =
+        |both: &&[Arm]| both.iter().any(Arm::is_on_plateau) && both.iter().any(|arm| arm.is_steep);
+    if let Some(both) = arms.chunks(2).skip(x.len()).find(is_lopsided) {
+        let mut way = Vector::zeros(x.len());
+        both[0].direction.add_to(&mut way, 1.0);
+        let lead = way.component_div(&oracle.space.sizes(x)).iamax();
+        return Poll::Doubt(Doubt::Plateau(oracle.space.identify(lead).1));
+    }
+    if idle.len() == x.len() {
+        return Poll::Doubt(Doubt::Plateau("every variable".into()));
+    }
+    Poll::Enclosed { idle }
+}

@@ -1,0 +1,105 @@
+//! The test of a regular minimum: the Hessian is positive, f is a parabola well beyond the Newton step,
+//! and that step gains as predicted. None of this depends on the variables' scales.
+
+use super::{
+    inspection::Inspection,
+    lanczos,
+    smoothness::{WIDE, WideProbes, find_kink},
+};
+use crate::{
+    model::quadratic::{Depth, Model},
+    search::oracle::Oracle,
+    space::{iterate::Iterate, offset::Offset},
+    step::line_search::LineSearch,
+    tuning,
+};
+
+/// A stencil, with the Newton step that it gave.
+pub struct Evidence {
+    pub inspection: Inspection,
+    pub line: LineSearch,
+    /// Whether the whole Hessian is known.
+    pub is_whole: bool,
+    /// Conjugate probes with their second differences, and a wider one along each.
+    pub probes: Vec<(Offset, f64)>,
+    pub wide: WideProbes,
+}
+
+impl Evidence {
+    /// Whether the point is a regular minimum in all variables that have an effect.
+    pub async fn is_regular(&self, oracle: &mut Oracle) -> bool {
+        let Self { inspection, line, is_whole, .. } = self;
+        let (f, predicted) = (line.origin.f, line.predicted_decrease());
+        // Without the whole Hessian, the true step may be `times` longer.
+        let is_last = |oracle: &Oracle, times: f64| {
+            let thresholds = oracle.thresholds().lenient();
+            times * predicted <= oracle.noise.significant_change(f)
+                || thresholds.is_last_step(f, times * line.share, times * predicted, *is_whole)
+        };
+        let is_delivered = !is_whole
+            || line.is_kept(&oracle.thresholds()) && leaves_little(oracle, &inspection.model, line);
+        // Heavy noise blurs a curved valley into a bowl. A step that gains much of f is still on its way.
+        let is_under_way = oracle.thresholds().is_coarse(f)
+            && predicted > oracle.noise.significant_change(f)
+            && !line.is_vanishing();
+        if is_under_way
+            || !is_last(oracle, 1.0)
+            || !is_delivered
+            || inspection.is_noisy(&oracle.thresholds())
+        {
+            return false;
+        }
+        let Some(error) = self.parabola_error(oracle, tuning::WITHIN_RADIUS).await else {
+            return false;
+        };
+        let least = match inspection.model.depth {
+            _ if *is_whole && inspection.conjugacy < tuning::CONJUGATE => Some(1.0),
+            _ if *is_whole => Some(inspection.conjugacy),
+            Depth::Slopes | Depth::Lines => None,
+            _ => lanczos::least_curvature(oracle, inspection)
+                .await
+                .filter(|least| is_last(oracle, 0.5 / least)),
+        };
+        match least {
+            Some(least)
+                if least >= tuning::ABOVE_ERROR * error && !oracle.thresholds().is_coarse(f) =>
+            {
+                true
+            }
+            // On one side alone, a cubic and a quartic term may cancel.
+            Some(least) if least >= error => {
+                find_kink(oracle, inspection, &self.probes, false).await.is_none()
+            }
+            _ => false,
+        }
+    }
+
+    /// The relative error of the second differences, if all are clearly positive and f is a parabola
+    /// out to this many `steps`.
+    pub async fn parabola_error(&self, oracle: &mut Oracle, steps: f64) -> Option<f64> {
+        let Self { inspection, line, .. } = self;
+        if !inspection.is_complete || !inspection.is_convex(inspection.resolution(&oracle.noise)) {
+            return None;
+        }
+        let parabola = self.wide.test(oracle, inspection, &self.probes).await?;
+        let is_within = line.predicted_decrease() <= oracle.noise.significant_change(line.origin.f)
+            || steps * line.norm() <= parabola.radius;
+        (is_within && parabola.error * WIDE <= 1.0).then_some(parabola.error)
+    }
+}
+
+/// Whether a step that was judged by its length, because f was heading for zero, has come near zero.
+fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
+    let (f, gain) = (line.origin.f, line.gain());
+    gain < tuning::VANISHING * f.abs()
+        || line.best().f.abs() <= tuning::LEFT * f.abs()
+            && settles_digits(oracle, model, &line.best_iterate(&oracle.space))
+        || oracle.thresholds().is_negligible(f, line.share, gain)
+}
+
+/// Whether what is left of f holds each variable within the tolerance, or close to its own value, which
+/// may be far below its size: δxᵢ = √(2f/Hᵢᵢ).
+fn settles_digits(oracle: &Oracle, model: &Model, Iterate { x, f }: &Iterate) -> bool {
+    let error = model.hessian.axis_lengths() * (2.0 * f.abs()).sqrt();
+    error <= (oracle.space.sizes(x) * oracle.tolerance).sup(&(x.abs() * tuning::LEFT))
+}

@@ -1,0 +1,31 @@
+//! Tests for an objective that is heading for zero, and so has no size of its own to be held against.
+
+use crate::{
+    model::quadratic::{Maturity, Model},
+    search::oracle::Oracle,
+    space::iterate::Iterate,
+    tuning,
+};
+
+/// A variable that has come far below its scale is either heading for zero, or lives at a smaller
+/// scale. Either way zero is a short cut, so this gives the point with zeros if f is far lower there.
+pub async fn try_zeros(oracle: &mut Oracle, model: &Model) -> Option<Iterate> {
+    let (line, Iterate { x, f }) = (oracle.newton_line(model), &model.iterate);
+    let zeroed = oracle.space.zeroed(x, &line.direction);
+    if model.maturity != Maturity::Learned || zeroed == *x || !line.is_vanishing() {
+        return None;
+    }
+    let value = oracle.value_at(&zeroed).await;
+    (value.abs() < tuning::VANISHING * f).then_some(Iterate { x: zeroed, f: value })
+}
+
+/// Whether f is zero within the tolerance: a change of the variables that does not count doubles it.
+pub async fn is_zero(oracle: &mut Oracle, model: &Model, iterate: &Iterate) -> bool {
+    let Iterate { x, f } = iterate;
+    if !oracle.thresholds().may_be_zero(model, iterate) {
+        return false;
+    }
+    let signs = oracle.random_vector(x.len()).map(f64::signum);
+    let beside = x + 2.0 * signs.component_mul(&oracle.thresholds().resolution(x));
+    *f == 0.0 || (2.0 * f..f64::INFINITY).contains(&oracle.value_at(&beside).await)
+}

@@ -1,0 +1,184 @@
+//! ZO-SAH's loop: draw planes, take up to T steps in them, and check the point where that gains nothing.
+
+use std::ops::ControlFlow;
+
+use super::{
+    fit,
+    planes::Frame,
+    stencil::{self, PlaneStencil, Reading},
+};
+use crate::{
+    Classic, Reason, Solution, Vector,
+    check::{finding::Finding, minimum::check_minimum, unbounded::unbounded},
+    driver::restarts::FailedChecks,
+    linalg::spectrum::fit_each,
+    model::quadratic::Model,
+    search::oracle::Oracle,
+    space::iterate::Iterate,
+    step::{line_search::LineSearch, trials::search_line},
+    tuning,
+};
+
+pub async fn minimize(oracle: &mut Oracle, options: &Classic) -> Solution {
+    let mut x = oracle.space.start();
+    let mut failed_checks = FailedChecks::default();
+    loop {
+        let next = match descend(oracle, options, x).await {
+            ControlFlow::Continue(iterate) => {
+                conclude(oracle, options, iterate, &mut failed_checks).await
+            }
+            ControlFlow::Break(solution) => ControlFlow::Break(solution),
+        };
+        match next {
+            ControlFlow::Continue(iterate) => x = iterate.x,
+            ControlFlow::Break(solution) => return solution,
+        }
+    }
+}
+
+/// Checks `iterate`, and each lower point that is too near for probes of ε to find.
+async fn conclude(
+    oracle: &mut Oracle,
+    options: &Classic,
+    iterate: Iterate,
+    failed_checks: &mut FailedChecks,
+) -> ControlFlow<Solution, Iterate> {
+    let mut model = Model::blank(&oracle.space, iterate);
+    loop {
+        let finding = check_minimum(oracle, &mut model, None).await;
+        if let Some(solution) = failed_checks.solution_after(oracle, &finding) {
+            return ControlFlow::Break(solution);
+        }
+        let (Finding::Lower(lower) | Finding::Elsewhere(lower)) = finding else { continue };
+        if scaled_distance(oracle, &lower.x, &model.iterate.x) > 100.0 * options.difference_step {
+            return ControlFlow::Continue(lower);
+        }
+        model.iterate = lower;
+    }
+}
+
+/// Steps from `x` until new planes bring nothing.
+async fn descend(
+    oracle: &mut Oracle,
+    options: &Classic,
+    x: Vector,
+) -> ControlFlow<Solution, Iterate> {
+    let n = oracle.space.dimension();
+    let switches_to_see_all = n.div_ceil(options.dimension.unwrap_or(n));
+    let mut here = Iterate { x, f: f64::NAN };
+    let mut idle = 0;
+    while idle < tuning::IDLE_SWITCHES * switches_to_see_all {
+        let frame = Frame::draw(oracle, options);
+        let gained = step_in(oracle, options, &frame, &mut here).await?;
+        idle = if gained { 0 } else { idle + 1 };
+    }
+    ControlFlow::Continue(here)
+}
+
+/// Takes up to T steps in one set of planes, and tells whether any of them gained.
+async fn step_in(
+    oracle: &mut Oracle,
+    options: &Classic,
+    frame: &Frame,
+    here: &mut Iterate,
+) -> ControlFlow<Solution, bool> {
+    // The switching step's stencil, with its grid, then those of the latest steps.
+    let mut stencils: Vec<PlaneStencil> = Vec::new();
+    for steps_taken in 0..options.period {
+        if stencils.len() > tuning::REUSED_STEPS + 1 {
+            stencils.remove(1);
+        }
+        stencils.push(PlaneStencil::plan(
+            &oracle.space,
+            frame,
+            options,
+            here.x.clone(),
+            steps_taken == 0,
+        ));
+        let readings = stencil::evaluate(oracle, frame, &stencils).await;
+        here.f = readings[readings.len() - 1].f;
+        if here.f.is_infinite() {
+            return retreat(oracle, here);
+        }
+        if let Some(reason) = unbounded(&oracle.space, here) {
+            return ControlFlow::Break(oracle.solution(reason));
+        }
+        let (step, slope) = sum_newton_steps(oracle, options, frame, &readings, &here.x);
+        let (from, share) = (here.x.clone(), oracle.space.share(&here.x, &step));
+        let moved = take_step(oracle, options, here, step, slope).await;
+        oracle.step += 1;
+        let gradient = frame.gradient(&oracle.space, &readings[readings.len() - 1].gradient);
+        let length = oracle.space.share(&from, &(&here.x - &from)) / share;
+        oracle.summarise(&from, here, &gradient, length);
+        if !moved {
+            return ControlFlow::Continue(steps_taken > 0);
+        }
+    }
+    ControlFlow::Continue(true)
+}
+
+/// v = −Σ P⁻¹(H⁻¹g) over the planes, and the slope of f along it.
+fn sum_newton_steps(
+    oracle: &Oracle,
+    options: &Classic,
+    frame: &Frame,
+    readings: &[Reading],
+    x: &Vector,
+) -> (Vector, f64) {
+    let sizes = oracle.space.sizes(x);
+    let steps = fit_each(frame.plane_count(), |plane| {
+        let longest =
+            1.0 / frame.plane(plane).iter().map(|axis| axis.share_of(&sizes)).fold(0.0, f64::max);
+        let is_held = |k: usize, slope: f64| frame.is_held(&oracle.space, x, 2 * plane + k, slope);
+        fit::newton_step(readings, plane, options.ridge, longest, is_held)
+    });
+    let mut sum = Vector::zeros(x.len());
+    let mut slope = 0.0;
+    for (plane, (step, plane_slope)) in steps.iter().enumerate() {
+        for (direction, &length) in frame.plane(plane).iter().zip(step) {
+            direction.add_to(&mut sum, length);
+        }
+        slope += plane_slope;
+    }
+    (sum, slope)
+}
+
+/// Moves `here` along `step`, unless that predicts or gains nothing.
+async fn take_step(
+    oracle: &mut Oracle,
+    options: &Classic,
+    here: &mut Iterate,
+    step: Vector,
+    slope: f64,
+) -> bool {
+    let share = oracle.space.share(&here.x, &step);
+    let noise = oracle.noise.significant_change(here.f);
+    if !(share.is_finite() && share > oracle.tolerance && -slope > noise) {
+        return false;
+    }
+    let mut line = LineSearch::new(&oracle.space, here.clone(), step, slope);
+    if let Some(step_size) = options.step_size {
+        here.x = line.at(&oracle.space, step_size);
+        return here.x != line.origin.x;
+    }
+    search_line(oracle, &mut line).await;
+    *here = line.best_iterate(&oracle.space);
+    // Forward differences are off by ε/2, so shorter moves only circle the minimum.
+    line.origin.f - here.f > noise
+        && scaled_distance(oracle, &here.x, &line.origin.x) > 0.1 * options.difference_step
+}
+
+/// The largest change of a variable, in units of its scale, as ε is.
+fn scaled_distance(oracle: &Oracle, a: &Vector, b: &Vector) -> f64 {
+    (a - b).component_div(&oracle.space.scale).amax()
+}
+
+/// A fixed step size has led to a failed point: go back half-way to the best one.
+fn retreat(oracle: &mut Oracle, here: &mut Iterate) -> ControlFlow<Solution, bool> {
+    let Some(lowest) = oracle.lowest().filter(|_| oracle.step > 0) else {
+        return ControlFlow::Break(oracle.solution(Reason::FailedStart));
+    };
+    oracle.step += 1;
+    here.x = oracle.space.settle(&here.x.lerp(&lowest.x, 0.5));
+    ControlFlow::Continue(false)
+}

@@ -1,0 +1,116 @@
+//! The lowest point of a loss over a surrogate of the residuals, which costs no evaluations.
+
+use crate::{
+    Fitting, Matrix, Vector,
+    linalg::dense,
+    model::{process::Surrogate, weights::Weights},
+    step::trust_region::{Quadratic, TrustRegion},
+    tuning,
+};
+
+/// The shares of each inner step that are tried on the surrogate.
+const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
+
+/// f on a surrogate.
+#[derive(Clone, Copy)]
+pub struct Misfit<'a> {
+    pub surrogate: &'a Surrogate,
+    pub fitting: &'a Fitting,
+}
+
+impl Misfit<'_> {
+    pub fn at(&self, s: &Vector) -> f64 {
+        self.sum(&self.surrogate.at(s))
+    }
+
+    /// f at the centre, less f at `s`.
+    pub fn predicted_decrease(&self, s: &Vector) -> f64 {
+        self.sum(&self.surrogate.centre) - self.at(s)
+    }
+
+    fn sum(&self, residuals: &Vector) -> f64 {
+        self.fitting.sum(residuals.as_slice()).min(f64::INFINITY)
+    }
+
+    /// The lowest point in `region`, from `s`: a Gauss-Newton step, and then Newton's.
+    pub fn lowest(&self, region: &TrustRegion, mut s: Vector) -> Vector {
+        let (mut f, first) = (self.at(&s), self.sum(&self.surrogate.centre));
+        for iteration in 0..self.iterations() {
+            let target = region.minimise(&self.quadratic_at(&s, iteration > 0), &s);
+            let (before, from) = (f, s.clone());
+            for length in LENGTHS {
+                let trial = if length == 1.0 { target.clone() } else { from.lerp(&target, length) };
+                match self.at(&trial) {
+                    value if value < f => (s, f) = (trial, value),
+                    _ if f < before => break,
+                    _ => {}
+                }
+            }
+            if f >= before || before - f < 1e-3 * f.min(first - f) {
+                break;
+            }
+        }
+        s
+    }
+
+    /// As many as pay, or as many as the budget of arithmetic allows.
+    fn iterations(&self) -> usize {
+        let ((m, n), points) = (self.surrogate.jacobian.shape(), self.surrogate.points());
+        let wanted = match (self.fitting.is_linear(), points) {
+            (true, 0) => return 1,
+            (true, _) => tuning::FIT_INNER_STEPS,
+            (false, _) => 3 * tuning::FIT_INNER_STEPS,
+        };
+        let work = n * (m * (points + n) + 30 * n * n);
+        (tuning::FIT_STEP_WORK / work).clamp(2, wanted)
+    }
+
+    fn quadratic_at(&self, s: &Vector, is_newton: bool) -> Quadratic {
+        let floor = if is_newton { tuning::FIT_LEAST_WEIGHT } else { 1.0 };
+        let weights = Weights::new(self.fitting, self.surrogate.at(s).as_slice(), floor);
+        let jacobian = self.surrogate.jacobian_at(s);
+        let weighted = weights.apply(jacobian.clone());
+        let mut hessian = dense::inner(&weighted, &weighted);
+        let newton = is_newton.then(|| &hessian + self.surrogate.hessian_at(s, &weights.slopes));
+        match newton.filter(is_positive) {
+            Some(newton) => hessian = newton,
+            None if s.len() <= tuning::FIT_FEW_VARIABLES && !is_positive(&hessian) => {
+                let (a, b) = weights.reduce(jacobian);
+                return Quadratic::Squares { b: b - &a * s, a };
+            }
+            None => {}
+        }
+        Quadratic::General { gradient: jacobian.tr_mul(&weights.slopes) - &hessian * s, hessian }
+    }
+}
+
+/// Whether every eigenvalue stands clear of the round-off of the largest.
+fn is_positive(hessian: &Matrix) -> bool {
+    let mut shifted = hessian.clone();
+    shifted.set_diagonal(&hessian.diagonal().add_scalar(-1e-14 * hessian.diagonal().amax()));
+    dense::cholesky_over(shifted).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        linalg::dense::tests::random,
+        model::process::{Kernel, Neighbourhood},
+    };
+
+    #[test]
+    fn one_step_follows_a_curved_valley_to_its_end() {
+        let at = |s: &Vector| Vector::from(vec![10.0 * (s[1] - s[0] * s[0]), 1.0 - s[0]]);
+        let (offsets, centre) = (random(2, 12, 0), at(&Vector::zeros(2)));
+        let changes: Vec<_> = offsets.column_iter().map(|s| at(&s.into()) - &centre).collect();
+        let (changes, prior) = (Matrix::from_columns(&changes), Matrix::zeros(2, 2));
+        let around = Neighbourhood { centre, offsets, changes, prior };
+        let surrogate = &Surrogate::fit(around, Kernel::default(), 30, f64::INFINITY).unwrap();
+        let open = Vector::repeat(2, f64::INFINITY);
+        let region = TrustRegion { radius: 2.0, lower: -&open, upper: open };
+        let s =
+            Misfit { surrogate, fitting: &Fitting::default() }.lowest(&region, Vector::zeros(2));
+        assert!(s.add_scalar(-1.0).amax() < 1e-3);
+    }
+}

@@ -1,0 +1,59 @@
+//! Points that are taken for what they teach the surrogate.
+
+use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
+
+use super::model::Local;
+use crate::{Matrix, Vector, search::oracle::Oracle, space::domain::Space, tuning};
+
+/// Up to `count` probes along `directions` at this `spacing`, both in the model's sizes: around the
+/// first of the `centres`, and around the next if slots are left.
+pub fn around(
+    oracle: &mut Oracle,
+    model: &Local,
+    centres: &[Vector],
+    directions: &Matrix,
+    spacing: f64,
+    count: usize,
+) -> Vec<Vector> {
+    let spacings = (&model.sizes * spacing).sup(&oracle.space.grain(&model.x));
+    let directions = Matrix::from_diagonal(&spacings) * directions;
+    let mut places = Vec::new();
+    for centre in centres {
+        let offsets = stencil(&directions, count - places.len(), &mut oracle.rng);
+        places.extend(offsets.iter().map(|offset| beside(&oracle.space, centre, offset)));
+    }
+    places
+}
+
+/// A point so near the model's centre that its slope changes the outputs by the `expected` length.
+pub fn twin(oracle: &mut Oracle, model: &Local, expected: f64) -> Vector {
+    let direction = oracle.random_vector(model.x.len());
+    let length = expected / (&model.surrogate.jacobian * &direction).norm();
+    let offset = direction.component_mul(&model.sizes) * length.min(tuning::FIT_LEAST_SPACING);
+    beside(&oracle.space, &model.x, &offset)
+}
+
+/// Up to `count` offsets: the columns of `directions`, their opposites, and the diagonals of their
+/// planes in random order.
+pub fn stencil(directions: &Matrix, count: usize, rng: &mut ChaCha8Rng) -> Vec<Vector> {
+    let n = directions.ncols();
+    let both_ways =
+        [1.0, -1.0].into_iter().flat_map(|sign| directions.column_iter().map(move |d| d * sign));
+    let mut offsets: Vec<Vector> = both_ways.take(count).collect();
+    if count > 2 * n {
+        let mut planes: Vec<_> = (0..n).flat_map(|i| (0..i).map(move |j| (i, j))).collect();
+        planes.shuffle(rng);
+        let diagonals =
+            planes.into_iter().map(|(i, j)| directions.column(i) + directions.column(j));
+        offsets.extend(diagonals.take(count - 2 * n));
+    }
+    offsets
+}
+
+/// `x + offset`, with each part that would leave the bounds turned back.
+pub fn beside(space: &Space, x: &Vector, offset: &Vector) -> Vector {
+    space.settle(&space.map(|i| {
+        let fits = space.room(i, x[i], offset[i]) >= offset[i].abs();
+        x[i] + offset[i] * if fits { 1.0 } else { -0.7 }
+    }))
+}

@@ -1,0 +1,271 @@
+//! A Jacobian from central differences, which knows its own error in each direction.
+
+use std::ops::Range;
+
+use crate::{Matrix, Vector, linalg::dense, tuning};
+
+/// The outputs along a line: y(x + t·offset) ≈ y(x) + t·first + t²/2·second.
+#[derive(Clone)]
+pub struct Parabolas {
+    pub offset: Vector,
+    pub first: Vector,
+    pub second: Vector,
+}
+
+impl Parabolas {
+    /// The parabola through two `(t, change)`, whose t differ from each other and from 0.
+    pub fn through(offset: Vector, [(a, at_a), (b, at_b)]: &[(f64, Vector); 2]) -> Self {
+        let (slope_a, slope_b) = (at_a / *a, at_b / *b);
+        let second = (&slope_b - &slope_a) * (2.0 / (b - a));
+        Self { offset, first: slope_a - &second * (a / 2.0), second }
+    }
+}
+
+/// The lengths of a ray's differences, and of the noise in them.
+#[derive(Clone, Copy)]
+pub struct Signal {
+    pub first: f64,
+    pub second: f64,
+    pub noise: f64,
+}
+
+impl Signal {
+    pub fn of(ray: &Parabolas, importance: &Vector, noise: &Vector) -> Self {
+        let length = |vector: &Vector| vector.component_mul(importance).norm();
+        Self { first: length(&ray.first), second: length(&ray.second), noise: length(noise) }
+    }
+
+    pub fn is_curved(self) -> bool {
+        self.second > tuning::FIT_CURVED * self.noise
+    }
+
+    /// Whether the ray is too long for a parabola to describe it.
+    pub fn is_bent(self) -> bool {
+        self.is_curved() && self.second > tuning::FIT_BENT * self.first
+    }
+
+    /// What to multiply the ray's length by, or 1 if it will do.
+    pub fn stretch(self) -> f64 {
+        let Self { first, second, noise } = self;
+        if self.is_bent() {
+            let above_noise = (tuning::FIT_CURVED * noise / second).sqrt();
+            (0.1 * tuning::FIT_BENT * first / second).max(above_noise).max(1e-4)
+        } else if first <= tuning::FIT_CLEAR * noise && !self.is_curved() {
+            (10.0 * tuning::FIT_CLEAR * noise / first).min(tuning::FIT_WIDENING)
+        } else {
+            1.0
+        }
+    }
+
+    /// The error of the first difference, if the ray spans this `share` of the way over which the
+    /// outputs bend. A large change is printed with a coarser last digit, which the second one bounds.
+    pub fn error(self, share: f64) -> f64 {
+        let truncation = if self.is_curved() { self.second * share.min(1.0) / 3.0 } else { 0.0 };
+        self.noise.max(truncation).max(self.second.min(1e-5 * self.first) / 2.0)
+    }
+}
+
+pub struct Jacobian {
+    /// ∂outputs/∂x, in the search space's own units.
+    pub matrix: Matrix,
+    /// The standard deviation of each output.
+    pub noise: Vector,
+    /// The weight of each output in every length.
+    pub importance: Vector,
+    /// The variables that are not on a bound.
+    pub free: Vec<usize>,
+    /// Offsets that span the free variables. Along each, the error of the change that `matrix`
+    /// predicts is as large as the noise. Those changes are orthogonal.
+    pub frame: Matrix,
+    /// The lengths of those changes, in ascending order.
+    pub strengths: Vector,
+    /// For each variable, the offset along its axis whose error is as large as the noise.
+    spans: Vector,
+}
+
+impl Jacobian {
+    /// From a ray along each axis, and the error of each.
+    pub fn new(
+        rays: &[Parabolas],
+        errors: &[f64],
+        noise: Vector,
+        importance: Vector,
+        free: Vec<usize>,
+    ) -> Option<Self> {
+        let n = rays.len();
+        let matrix = Matrix::from_fn(noise.len(), n, |i, j| rays[j].first[i] / rays[j].offset[j]);
+        let floor = noise.component_mul(&importance).norm();
+        let spans = Vector::from_fn(n, |j, _| rays[j].offset[j] * floor / errors[j]);
+        let (frame, strengths) = (Matrix::zeros(n, 0), Vector::zeros(0));
+        let mut jacobian =
+            Self { matrix, noise, importance, free: Vec::new(), frame, strengths, spans };
+        jacobian.release(&free)?;
+        Some(jacobian)
+    }
+
+    /// Counts these `variables` as free too.
+    pub fn release(&mut self, variables: &[usize]) -> Option<()> {
+        let known = self.frame.ncols();
+        self.free.extend(variables);
+        self.frame.resize_horizontally_mut(known + variables.len(), 0.0);
+        variables.iter().enumerate().for_each(|(k, &i)| self.frame[(i, known + k)] = self.spans[i]);
+        self.turn()
+    }
+
+    /// The Jacobian of the outputs in `kept` alone, along the directions that leave the `fixed` ones as they are.
+    pub fn restricted(self, kept: Range<usize>, fixed: &[usize]) -> Option<Self> {
+        let (order, mut span) = (self.frame.ncols(), dense::Span::default());
+        for &output in fixed {
+            let normal = (self.matrix.row(output) * &self.frame).transpose();
+            span.extend(normal.normalize(), 1e-6);
+        }
+        let across = span.into_matrix(order);
+        let along = dense::eigen(&across * across.transpose())?
+            .1
+            .columns(0, order - across.ncols())
+            .into_owned();
+        let mut restricted = Self {
+            matrix: self.matrix.rows_range(kept.clone()).into(),
+            noise: self.noise.rows_range(kept.clone()).into(),
+            importance: self.importance.rows_range(kept).into(),
+            frame: &self.frame * along,
+            ..self
+        };
+        restricted.turn().map(|()| restricted)
+    }
+
+    /// The variables that are not free.
+    pub fn held(&self) -> impl Iterator<Item = usize> {
+        (0..self.spans.len()).filter(|i| !self.free.contains(i))
+    }
+
+    /// The weighted length of the change of the outputs for a unit change of a variable.
+    pub fn response(&self, i: usize) -> f64 {
+        self.matrix.column(i).component_mul(&self.importance).norm()
+    }
+
+    /// For each held variable, a change of it by 1 for which the free ones make up as far as they
+    /// can, and the weighted length of the change of the outputs that is left.
+    pub fn compensated(&self) -> Vec<(usize, Vector, f64)> {
+        let whitened = self.whitened();
+        let changes = self.changes(&whitened);
+        let compensate = |i: usize| {
+            let own = self.matrix.column(i).component_mul(&self.importance);
+            let overlap = changes.tr_mul(&own);
+            let mut offset = -(&whitened * &overlap);
+            offset[i] = 1.0;
+            (i, offset, (own - &changes * overlap).norm())
+        };
+        self.held().map(compensate).collect()
+    }
+
+    pub fn noise_length(&self) -> f64 {
+        self.noise.component_mul(&self.importance).norm()
+    }
+
+    /// The weighted changes of the outputs for each column of `offsets`.
+    pub fn changes(&self, offsets: &Matrix) -> Matrix {
+        let mut changes = &self.matrix * offsets;
+        changes
+            .column_iter_mut()
+            .for_each(|mut column| column.component_mul_assign(&self.importance));
+        changes
+    }
+
+    /// How many directions of the frame, the first ones, are lost in the noise.
+    pub fn nullity(&self) -> usize {
+        self.weaker_than(tuning::FIT_RESOLVED)
+    }
+
+    /// How many directions of the frame change the outputs by at most `times` the noise.
+    pub fn weaker_than(&self, times: f64) -> usize {
+        let least = times * self.noise_length();
+        self.strengths.iter().take_while(|&&strength| strength <= least).count()
+    }
+
+    /// The other directions, each so long that it changes the outputs by 1. With Z for these,
+    /// ZZᵀ inverts JᵀJ.
+    pub fn whitened(&self) -> Matrix {
+        let nullity = self.nullity();
+        let entry = |i, k| self.frame[(i, nullity + k)] / self.strengths[nullity + k];
+        Matrix::from_fn(self.frame.nrows(), self.frame.ncols() - nullity, entry)
+    }
+
+    /// Takes in new rays along directions of the frame: its index, the ray, and the ray's error.
+    pub fn revise(&mut self, rays: &[(usize, Parabolas, f64)]) -> Option<()> {
+        let floor = self.noise_length();
+        for (k, ray, error) in rays {
+            self.frame.set_column(*k, &(&ray.offset * (floor / error)));
+        }
+        let duals = duals(&self.frame, &self.free)?;
+        let surprises: Vec<Vector> =
+            rays.iter().map(|(_, ray, _)| &ray.first - &self.matrix * &ray.offset).collect();
+        for ((k, _, error), surprise) in rays.iter().zip(surprises) {
+            self.matrix.ger(floor / error, &surprise, &duals.row(*k).transpose(), 1.0);
+        }
+        self.turn()
+    }
+
+    /// Turns the frame to the singular vectors.
+    fn turn(&mut self) -> Option<()> {
+        let (strengths, vectors) = dense::singular(&self.changes(&self.frame))?;
+        (self.frame, self.strengths) = (&self.frame * vectors, strengths);
+        Some(())
+    }
+}
+
+/// The rows that give an offset's coordinates in a `frame` of the `free` variables.
+pub fn duals(frame: &Matrix, free: &[usize]) -> Option<Matrix> {
+    // The variables' units may be many decades apart, which would mislead the pivoting.
+    let mut square = frame.select_rows(free);
+    let units: Vec<f64> = square.row_iter().map(|row| row.amax()).collect();
+    square.row_iter_mut().zip(&units).for_each(|(mut row, &unit)| row /= unit);
+    let order = free.len();
+    let inverse = if order == 0 { square } else { square.lu().try_inverse()? };
+    let mut duals = Matrix::zeros(order, frame.nrows());
+    for (k, &i) in free.iter().enumerate() {
+        duals.set_column(i, &(inverse.column(k) / units[k]));
+    }
+    dense::is_finite(&duals).then_some(duals)
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::linalg::dense::tests::random;
+
+    /// `truth`, as probes of length 1 see it through uniform noise of this size.
+    pub fn measured(truth: &Matrix, noise: f64) -> Jacobian {
+        let (m, n) = truth.shape();
+        let (seen, axes) = (truth + random(m, n, 7) * noise, Matrix::identity(n, n));
+        let ray = |j| Parabolas {
+            offset: axes.column(j).into(),
+            first: seen.column(j).into(),
+            second: Vector::zeros(m),
+        };
+        let (rays, noise): (Vec<Parabolas>, _) =
+            ((0..n).map(ray).collect(), Vector::repeat(m, noise));
+        let errors = vec![noise.norm(); n];
+        Jacobian::new(&rays, &errors, noise, Vector::repeat(m, 1.0), (0..n).collect()).unwrap()
+    }
+
+    #[test]
+    fn a_parabola_is_recovered_from_one_side() {
+        let at = |t: f64| (t, Vector::repeat(1, 3.0 * t - t * t));
+        let ray = Parabolas::through(Vector::zeros(1), &[at(0.7), at(2.0)]);
+        assert!((ray.first[0] - 3.0).abs() < 1e-14 && (ray.second[0] + 2.0).abs() < 1e-14);
+    }
+
+    #[test]
+    fn a_long_ray_resolves_what_the_axes_lose_in_the_noise() {
+        let mut truth = random(9, 3, 0);
+        truth.set_column(2, &(truth.column(0) + 1e-7 * random(9, 1, 1).column(0)));
+        let mut jacobian = measured(&truth, 1e-6);
+        assert_eq!(jacobian.nullity(), 1);
+        let offset = jacobian.frame.column(0) * 1e5;
+        let ray = Parabolas { first: &truth * &offset, offset, second: Vector::zeros(9) };
+        jacobian.revise(&[(0, ray, jacobian.noise_length())]).unwrap();
+        let changes = truth * jacobian.whitened();
+        assert!((changes.tr_mul(&changes) - Matrix::identity(3, 3)).amax() < 1e-3);
+    }
+}

@@ -1,0 +1,49 @@
+//! Completes a stencil whose probes failed, and fits a model to it.
+
+use super::{
+    measurement::Measurement,
+    rescaling::Purpose,
+    stencil::{Probe, Stencil},
+};
+use crate::{
+    Reply,
+    model::quadratic::Model,
+    search::{oracle::Oracle, query::values_of},
+};
+
+/// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
+///
+/// A ray whose probes failed or are late is tried on its other side. Where that round would double the cost of
+/// the step, a few failed slopes are guessed instead, though not twice running.
+pub async fn fit_model(
+    oracle: &mut Oracle,
+    mut stencil: Stencil,
+    parent: &Model,
+    f: f64,
+    replies: &[Reply],
+) -> Model {
+    let mut values = values_of(replies);
+    let has_late = replies.contains(&Reply::Late);
+    if has_late && parent.has_step_length() {
+        stencil.mirror_late(f, replies, &mut values);
+    }
+    let lost = stencil.lost_rays(&stencil.differences(f, &values));
+    let width = oracle.width.0;
+    let may_guess = stencil.len() <= width
+        && width > 1
+        && !has_late
+        && parent.is_measured
+        && 4 * lost.len() <= stencil.rays.len() + 1;
+    if !may_guess {
+        let other_sides = lost.into_iter().map(|ray| stencil.second_probe(ray)).collect();
+        values.extend(retry(oracle, &mut stencil, other_sides).await);
+    }
+    let fit = Measurement::new(&oracle.space, stencil, parent, f, &values);
+    fit.into_model(parent, oracle.noise.level(f), Purpose::Step)
+}
+
+/// Adds `probes` to `stencil`, each at a slightly other spacing than one that failed, and evaluates them.
+pub async fn retry(oracle: &mut Oracle, stencil: &mut Stencil, probes: Vec<Probe>) -> Vec<f64> {
+    let queries = stencil.add_retries(&oracle.space, probes);
+    oracle.evaluate(queries).await
+}

@@ -1,0 +1,318 @@
+//! A strictly convex quadratic program, by the dual active-set method of Goldfarb and Idnani.
+//!
+//! It starts from the free minimum and takes in one violated row at a time, so dependent rows do no
+//! harm. A row may have a price, which caps its multiplier: that is an ℓ₁ penalty without a slack.
+
+use super::dense;
+use crate::{Matrix, Vector};
+
+/// A row of length 1 may be missed by this much.
+const FEASIBILITY: f64 = 1e-11;
+/// A row with less than this share outside the active ones depends on them.
+const DEPENDENCE: f64 = 1e-11;
+/// The most changes of the active set, for each variable and each row.
+const CHANGES: usize = 10;
+
+/// lower ≤ row·x ≤ upper, or else `price` for each unit of violation.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    pub lower: f64,
+    pub upper: f64,
+    pub price: f64,
+}
+
+impl Range {
+    pub const OPEN: Self = Self::hard(f64::NEG_INFINITY, f64::INFINITY);
+
+    pub const fn hard(lower: f64, upper: f64) -> Self {
+        Self { lower, upper, price: f64::INFINITY }
+    }
+}
+
+/// Minimise gradient·x + ½xᵀBx.
+pub struct Qp<'a> {
+    /// Any J with JJᵀ = B⁻¹.
+    pub inverse_root: &'a Matrix,
+    pub gradient: &'a Vector,
+    /// A column for each row.
+    pub normals: &'a Matrix,
+    /// The bounds of each variable, and then the range of each row.
+    pub ranges: &'a [Range],
+}
+
+pub struct QpSolution {
+    pub x: Vector,
+    /// One for each range, with Bx + gradient + Σ multiplier·row = 0. So it is positive at an upper end.
+    pub multipliers: Vector,
+    /// The ranges that hold with equality. Their rows are independent.
+    pub active: Vec<usize>,
+}
+
+/// A row on its way into the active set.
+struct Entering {
+    index: usize,
+    /// The end to which it is taken, and the sign of the change of its multiplier.
+    end: f64,
+    sign: f64,
+    /// The multipliers that it may have there.
+    allowed: (f64, f64),
+}
+
+/// JᵀN = [R; 0] for the active normals N.
+struct Factors {
+    j: Matrix,
+    r: Matrix,
+    active: Vec<Entering>,
+}
+
+impl Qp<'_> {
+    /// `None` if the rows without a price contradict each other.
+    pub fn solve(&self) -> Option<QpSolution> {
+        let n = self.gradient.len();
+        let mut x = -(self.inverse_root * self.inverse_root.tr_mul(self.gradient));
+        let mut multipliers = Vector::zeros(self.ranges.len());
+        let mut factors =
+            Factors { j: self.inverse_root.clone(), r: Matrix::zeros(n, n), active: Vec::new() };
+        for _ in 0..CHANGES * (n + self.ranges.len()) {
+            let Some(row) = self.most_violated(&x, &multipliers, &factors.active) else {
+                let active = factors.active.iter().map(|row| row.index).collect();
+                return x.iter().all(|x| x.is_finite()).then_some(QpSolution {
+                    x,
+                    multipliers,
+                    active,
+                });
+            };
+            self.take_in(row, &mut x, &mut multipliers, &mut factors)?;
+        }
+        None
+    }
+
+    /// The objective at a minimum, with the prices that it pays.
+    pub fn value(&self, minimum: &QpSolution) -> f64 {
+        let values = self.values(&minimum.x);
+        let paid = self.ranges.iter().zip(values).filter(|(range, _)| range.price.is_finite());
+        let paid = paid.map(|(range, value)| {
+            range.price * (value - range.upper).max(range.lower - value).max(0.0)
+        });
+        self.gradient.dot(&minimum.x) + self.quadratic_part(minimum) + paid.sum::<f64>()
+    }
+
+    /// ½xᵀBx at a minimum, where Bx balances the gradient and the rows.
+    pub fn quadratic_part(&self, minimum: &QpSolution) -> f64 {
+        let pushed: f64 = self
+            .values(&minimum.x)
+            .iter()
+            .zip(&minimum.multipliers)
+            .map(|(value, push)| value * push)
+            .sum();
+        -(self.gradient.dot(&minimum.x) + pushed) / 2.0
+    }
+
+    /// The variables, and then each row.
+    fn values(&self, x: &Vector) -> Vec<f64> {
+        x.iter().chain(&self.normals.tr_mul(x)).copied().collect()
+    }
+
+    fn normal(&self, index: usize) -> Vector {
+        let n = self.gradient.len();
+        match index.checked_sub(n) {
+            Some(row) => self.normals.column(row).into(),
+            None => dense::unit_vector(n, index),
+        }
+    }
+
+    fn most_violated(
+        &self,
+        x: &Vector,
+        multipliers: &Vector,
+        active: &[Entering],
+    ) -> Option<Entering> {
+        let mut values = self.values(x);
+        active.iter().for_each(|row| values[row.index] = f64::NAN);
+        let (mut worst, mut found) = (FEASIBILITY, None);
+        for (index, (&Range { lower, upper, price }, value)) in
+            self.ranges.iter().zip(values).enumerate()
+        {
+            // A row that pays its price is at fault once it is no longer violated.
+            let multiplier = multipliers[index];
+            let at_upper = if multiplier == 0.0 { value > upper } else { multiplier > 0.0 };
+            let side = if at_upper { 1.0 } else { -1.0 };
+            let (end, sign) = (
+                if at_upper { upper } else { lower },
+                if multiplier == 0.0 { side } else { -side },
+            );
+            if sign * (value - end) > worst {
+                let allowed = match () {
+                    () if lower == upper => (-price, price),
+                    () if at_upper => (0.0, price),
+                    () => (-price, 0.0),
+                };
+                (worst, found) =
+                    (sign * (value - end), Some(Entering { index, end, sign, allowed }));
+            }
+        }
+        found
+    }
+
+    /// Moves the row's multiplier until the row holds, or until the multiplier can go no further.
+    fn take_in(
+        &self,
+        row: Entering,
+        x: &mut Vector,
+        multipliers: &mut Vector,
+        factors: &mut Factors,
+    ) -> Option<()> {
+        let (normal, n) = (self.normal(row.index), x.len());
+        let end_of = |(least, most): (f64, f64), rate: f64| if rate > 0.0 { most } else { least };
+        loop {
+            let (q, turned) = (factors.active.len(), factors.j.tr_mul(&normal));
+            let outside = turned.rows(q, n - q);
+            let rates =
+                factors.r.view((0, 0), (q, q)).solve_upper_triangular(&turned.rows(0, q))?
+                    * -row.sign;
+            let is_independent = outside.norm() > DEPENDENCE * turned.norm();
+            let gap = (row.sign * (normal.dot(x) - row.end)).max(0.0);
+            let to_hold = if is_independent { gap / outside.norm_squared() } else { f64::INFINITY };
+            let to_price = (end_of(row.allowed, row.sign) - multipliers[row.index]).abs();
+            let to_leave = |k: usize| {
+                let held = &factors.active[k];
+                (
+                    k,
+                    ((end_of(held.allowed, rates[k]) - multipliers[held.index]) / rates[k])
+                        .max(0.0),
+                )
+            };
+            let moving = (0..q).filter(|&k| rates[k] != 0.0);
+            let leaving = moving.map(to_leave).min_by(|a, b| a.1.total_cmp(&b.1));
+            let length = to_hold.min(to_price).min(leaving.map_or(f64::INFINITY, |(_, t)| t));
+            if !length.is_finite() {
+                return None;
+            }
+
+            if is_independent {
+                x.gemv(-row.sign * length, &factors.j.columns(q, n - q), &outside, 1.0);
+            }
+            multipliers[row.index] += row.sign * length;
+            for (held, rate) in factors.active.iter().zip(&rates) {
+                multipliers[held.index] += rate * length;
+            }
+            match leaving {
+                _ if length == to_hold => {
+                    factors.add(row, turned);
+                    return Some(());
+                }
+                Some((k, _)) if length < to_price => {
+                    let left = factors.remove(k);
+                    multipliers[left.index] = end_of(left.allowed, rates[k]);
+                }
+                _ => {
+                    multipliers[row.index] = end_of(row.allowed, row.sign);
+                    return Some(());
+                }
+            }
+        }
+    }
+}
+
+impl Factors {
+    /// `turned` is Jᵀ times the row.
+    fn add(&mut self, row: Entering, mut turned: Vector) {
+        let q = self.active.len();
+        for k in (q + 1..turned.len()).rev() {
+            let (cos, sin, length) = givens(turned[k - 1], turned[k]);
+            (turned[k - 1], turned[k]) = (length, 0.0);
+            self.rotate_j(k - 1, cos, sin);
+        }
+        self.r.set_column(q, &turned);
+        self.active.push(row);
+    }
+
+    fn remove(&mut self, k: usize) -> Entering {
+        let q = self.active.len() - 1;
+        (k..q).for_each(|column| self.r.swap_columns(column, column + 1));
+        for i in k..q {
+            let (cos, sin, _) = givens(self.r[(i, i)], self.r[(i + 1, i)]);
+            for column in i..q {
+                let (a, b) = (self.r[(i, column)], self.r[(i + 1, column)]);
+                (self.r[(i, column)], self.r[(i + 1, column)]) =
+                    (cos * a + sin * b, cos * b - sin * a);
+            }
+            self.rotate_j(i, cos, sin);
+        }
+        self.active.remove(k)
+    }
+
+    /// Rotates the columns `first` and `first + 1`.
+    fn rotate_j(&mut self, first: usize, cos: f64, sin: f64) {
+        let n = self.j.nrows();
+        let (left, right) = self.j.as_mut_slice()[first * n..(first + 2) * n].split_at_mut(n);
+        for (a, b) in left.iter_mut().zip(right) {
+            (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a);
+        }
+    }
+}
+
+/// The cosine and the sine that turn (a, b) into (length, 0), and that length.
+fn givens(a: f64, b: f64) -> (f64, f64, f64) {
+    match a.hypot(b) {
+        0.0 => (1.0, 0.0, 0.0),
+        length => (a / length, b / length, length),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dense::tests::random;
+
+    #[test]
+    fn the_solution_meets_the_optimality_conditions_with_dependent_rows_and_prices() {
+        let (mut holding, mut paying) = (0, 0);
+        for seed in 0..300 {
+            let (n, m) = (1 + seed as usize % 6, 2 + seed as usize % 11);
+            let root = random(n, n, seed) + Matrix::identity(n, n) * 3.0;
+            let mut normals = random(n, m, seed + 1000);
+            normals.set_column(1, &(normals.column(0) * -2.0));
+            let (gradient, draws) =
+                (random(n, 1, seed + 2000).column(0).into(), random(n + m, 2, seed));
+            let range = |i: usize| match (draws[(i, 0)], draws[(i, 1)].abs()) {
+                (at, price) if i >= n && i.is_multiple_of(3) => {
+                    Range { lower: at, upper: at, price }
+                }
+                (at, price) if i >= n && i % 3 == 1 => Range { lower: at, upper: at + 0.1, price },
+                (below, above) => Range::hard(-below.abs(), above),
+            };
+            let ranges: Vec<Range> = (0..n + m).map(range).collect();
+            let qp =
+                Qp { inverse_root: &root, gradient: &gradient, normals: &normals, ranges: &ranges };
+            let QpSolution { x, multipliers, .. } = qp.solve().unwrap();
+
+            let force = multipliers.rows(0, n) + &normals * multipliers.rows(n, m) + &gradient;
+            assert!((&root * root.tr_mul(&force) + &x).amax() < 1e-9);
+            for (i, range) in ranges.iter().enumerate() {
+                let (value, multiplier) = (qp.normal(i).dot(&x), multipliers[i]);
+                assert!(multiplier.abs() <= range.price + 1e-9);
+                assert!(value < range.upper + 1e-9 || multiplier == range.price);
+                assert!(value > range.lower - 1e-9 || multiplier == -range.price);
+                assert!(multiplier < 1e-9 || value > range.upper - 1e-9);
+                assert!(multiplier > -1e-9 || value < range.lower + 1e-9);
+                paying += usize::from(multiplier.abs() == range.price);
+                holding += usize::from(multiplier != 0.0 && multiplier.abs() < range.price);
+            }
+        }
+        assert!(holding > 300 && paying > 300);
+    }
+
+    #[test]
+    fn contradicting_rows_have_no_solution() {
+        let open = Range::OPEN;
+        let ranges = [open, open, Range { lower: 3.0, ..open }, Range { upper: 2.0, ..open }];
+        let (root, gradient, normals) =
+            (Matrix::identity(2, 2), Vector::zeros(2), Matrix::repeat(2, 2, 1.0));
+        assert!(
+            Qp { inverse_root: &root, gradient: &gradient, normals: &normals, ranges: &ranges }
+                .solve()
+                .is_none()
+        );
+    }
+}

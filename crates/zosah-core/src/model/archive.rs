@@ -1,0 +1,136 @@
+//! The points that surrogates are fitted to, and the latest Jacobian.
+//!
+//! N points span at most N directions among their outputs. Long outputs are therefore kept as
+//! coordinates in a basis of that span, so that a fit's cost does not grow with their length.
+
+use std::sync::Arc;
+
+use super::process::Neighbourhood;
+use crate::{
+    Matrix, Vector,
+    linalg::dense::{Basis, column_norms},
+};
+
+struct Entry {
+    x: Vector,
+    outputs: Arc<[f64]>,
+    /// The outputs in the basis, if there is one.
+    coordinates: Option<Vec<f64>>,
+}
+
+pub struct Archive {
+    entries: Vec<Entry>,
+    capacity: usize,
+    length: usize,
+    basis: Option<Basis>,
+    /// A column for each variable, in the search space's own units.
+    jacobian: Matrix,
+}
+
+impl Archive {
+    /// Holds up to `capacity` points. If `is_rotated`, only the lengths of the outputs and the angles
+    /// between them are kept.
+    pub fn new(jacobian: &Matrix, capacity: usize, is_rotated: bool) -> Self {
+        let (length, basis) = (jacobian.nrows(), is_rotated.then(Basis::default));
+        let empty = Matrix::zeros(0, 0);
+        let mut archive = Self { entries: Vec::new(), capacity, length, basis, jacobian: empty };
+        archive.absorb_jacobian(jacobian);
+        archive
+    }
+
+    pub fn add(&mut self, x: &Vector, outputs: impl FnOnce() -> Arc<[f64]>) {
+        if self.entries.iter().all(|entry| entry.x != *x) {
+            self.entries.push(Entry { x: x.clone(), outputs: outputs(), coordinates: None });
+        }
+    }
+
+    /// Takes the Jacobian of a surrogate whose offsets were in these `sizes`.
+    pub fn learn(&mut self, jacobian: &Matrix, sizes: &Vector) {
+        self.jacobian = times_columns(jacobian.clone(), &sizes.map(f64::recip));
+    }
+
+    /// ‖∂outputs/∂xᵢ‖ for each variable.
+    pub fn responses(&self) -> Vector {
+        column_norms(&self.jacobian)
+    }
+
+    /// The `count` points nearest to `x`, which must have been added, with offsets in `sizes`. Those
+    /// past the capacity are forgotten, the farthest first.
+    pub fn around(&mut self, x: &Vector, sizes: &Vector, count: usize) -> Neighbourhood {
+        let offset = |entry: &Entry| (&entry.x - x).component_div(sizes);
+        // The bits of numbers that are not negative sort as the numbers do.
+        self.entries.sort_by_cached_key(|entry| offset(entry).norm_squared().to_bits());
+        self.entries.truncate(self.capacity);
+        let count = count.min(self.entries.len() - 1);
+        self.rotate(count + 1);
+
+        let rows = self.basis.as_ref().map_or(self.length, |basis| basis.dimension().max(1));
+        let outputs = |entry: &Entry| {
+            let outputs = entry.coordinates.as_deref().unwrap_or(&entry.outputs);
+            Vector::from_column_slice(outputs).resize_vertically(rows, 0.0)
+        };
+        let centre = outputs(&self.entries[0]);
+        let (mut offsets, mut changes) =
+            (Matrix::zeros(x.len(), count), Matrix::zeros(rows, count));
+        for (j, entry) in self.entries[1..=count].iter().enumerate() {
+            offsets.set_column(j, &offset(entry));
+            changes.set_column(j, &(outputs(entry) - &centre));
+        }
+        let prior = times_columns(self.jacobian.clone().resize_vertically(rows, 0.0), sizes);
+        Neighbourhood { centre, offsets, changes, prior }
+    }
+
+    /// Gives the first `count` entries their coordinates, in a new basis if the old has grown stale.
+    fn rotate(&mut self, count: usize) {
+        let n = self.jacobian.ncols();
+        if let Some(old) = self.basis.take_if(|basis| basis.dimension() > 2 * count + n) {
+            let columns = self.jacobian.column_iter();
+            let whole = columns.flat_map(|column| old.expand(column.as_slice(), self.length));
+            let jacobian = Matrix::from_iterator(self.length, n, whole);
+            drop(old);
+            self.basis = Some(Basis::default());
+            self.absorb_jacobian(&jacobian);
+            self.entries.iter_mut().for_each(|entry| entry.coordinates = None);
+        }
+        if let Some(basis) = &mut self.basis {
+            for entry in &mut self.entries[..count] {
+                entry.coordinates.get_or_insert_with(|| basis.absorb(&entry.outputs));
+            }
+        }
+    }
+
+    fn absorb_jacobian(&mut self, jacobian: &Matrix) {
+        let Some(basis) = &mut self.basis else { return self.jacobian.clone_from(jacobian) };
+        let columns: Vec<_> = jacobian.column_iter().map(|c| basis.absorb(c.as_slice())).collect();
+        let entry = |i, j: usize| columns[j].get(i).copied().unwrap_or(0.0);
+        self.jacobian = Matrix::from_fn(basis.dimension(), columns.len(), entry);
+    }
+}
+
+fn times_columns(mut matrix: Matrix, factors: &Vector) -> Matrix {
+    matrix.column_iter_mut().zip(factors).for_each(|(mut column, &factor)| column *= factor);
+    matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dense::{inner, tests::random};
+
+    #[test]
+    fn rotation_keeps_every_product_through_many_new_bases() {
+        let (jacobian, outputs, sizes) =
+            (random(200, 2, 0), random(200, 60, 1), Vector::repeat(2, 3.0));
+        let mut archives = [false, true].map(|is_rotated| Archive::new(&jacobian, 8, is_rotated));
+        for (k, column) in outputs.column_iter().enumerate() {
+            let x = Vector::repeat(2, k as f64);
+            let [plain, rotated] = archives.each_mut().map(|archive| {
+                archive.add(&x, || column.as_slice().into());
+                archive.around(&x, &sizes, 5)
+            });
+            assert!(rotated.centre.len() <= 16 && rotated.offsets.ncols() == k.min(5));
+            let products = |n: &Neighbourhood| inner(&n.prior, &n.changes).norm() + n.centre.norm();
+            assert!((products(&plain) - products(&rotated)).abs() < 1e-10);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Integer and catalogue variables. Neighbouring values give the slopes of the design method's models,
+//! and the models choose which designs to try.
+
+pub mod branching;
+pub mod candidates;
+pub mod interpolation;
+pub mod polish;
+pub mod walk;
