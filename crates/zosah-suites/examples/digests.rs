@@ -5,8 +5,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use zosah::{Classic, Method, Options, Planes, Rounding};
-use zosah_suites::{Problem, SUITES, six_digits};
+use zosah::{Classic, Method, Options, Outcome, Planes, Rounding, Variable};
+use zosah_suites::{
+    FIT_SUITES, Problem, SUITES, continuous_designs, discrete_designs, landscapes, six_digits,
+};
 
 fn main() {
     let orthonormal = Classic { planes: Planes::Orthonormal, ..Classic::default() };
@@ -24,21 +26,51 @@ fn main() {
                 let options = Options::new().method(method.clone()).width(width).seed(5);
                 let mut digest = DefaultHasher::new();
                 for problem in problems.iter().step_by(*every) {
-                    run(problem, options.clone().max_evaluations(*budget), &mut digest);
+                    let options = options.clone().max_evaluations(*budget);
+                    run(&problem.variables, &options, &mut digest, |x| problem.shown(x).into());
                 }
                 println!("{suite:9} {name:12} {width:2} {:016x}", digest.finish());
             }
         }
     }
+    for width in [1, 8, 64] {
+        let mut digests: [DefaultHasher; 4] = Default::default();
+        let options = Options::new().width(width);
+        for problem in FIT_SUITES.into_iter().flat_map(|(_, all)| all()) {
+            let fit = options.clone().residuals(true);
+            run(&problem.variables, &fit, &mut digests[0], |x| problem.shown_residuals(x).into());
+        }
+        for (designs, digest) in
+            [continuous_designs(), discrete_designs()].iter().zip(&mut digests[1..])
+        {
+            for posed in designs {
+                run(&posed.variables, &posed.options().width(width), digest, |x| {
+                    posed.evaluate(x).0
+                });
+            }
+        }
+        for problem in landscapes(0) {
+            let many = options.clone().starts(5);
+            run(&problem.variables, &many, &mut digests[3], |x| problem.shown(x).into());
+        }
+        for (name, digest) in ["fits", "designs", "discrete", "starts"].iter().zip(digests) {
+            println!("{name:22} {width:2} {:016x}", digest.finish());
+        }
+    }
 }
 
-fn run(problem: &Problem, options: Options, digest: &mut DefaultHasher) {
-    let mut solver = options.solver_for(problem.variables.clone()).expect("a valid problem");
+fn run(
+    variables: &[Variable],
+    options: &Options,
+    digest: &mut DefaultHasher,
+    simulate: impl Fn(&[f64]) -> Outcome,
+) {
+    let mut solver = options.solver_for(variables.to_vec()).expect("a valid problem");
     while let Some(tasks) = solver.ask() {
         tasks.len().hash(digest);
         for task in tasks {
             task.point.key().hash(digest);
-            solver.tell(task.id, problem.shown(&task.point.to_vec())).expect("it was asked for");
+            solver.tell(task.id, simulate(&task.point.to_vec())).expect("it was asked for");
         }
     }
     let report = solver.report();

@@ -1,33 +1,51 @@
-//! Prints how the runs on each family of traps end.
+//! Prints how the runs on each family of traps end, on each route.
 //!
-//! `cargo run --release -p zosah-suites --example honesty -- [FAMILY ...] [--detail] [--many]`
+//! `cargo run --release -p zosah-suites --example honesty -- [FAMILY ...] [ROUTE ...] [--detail] [--many]`
 
 use zosah::Options;
-use zosah_suites::{FAMILIES, Grade, geometric_mean, grade};
+use zosah_suites::{FAMILIES, Grade, Route, geometric_mean, grade};
 
 fn main() {
-    let (flags, names): (Vec<String>, Vec<String>) =
-        std::env::args().skip(1).partition(|word| word.starts_with("--"));
-    let has = |flag: &str| flags.iter().any(|given| given == flag);
-    let seeds = if has("--many") { 200 } else { 20 };
-    println!("family                   right honest  false converged   rounds");
-    for family in FAMILIES.into_iter().filter(|f| names.is_empty() || names.contains(&f.0.into())) {
-        let mut runs = Vec::new();
-        for (seed, width) in (0..seeds).flat_map(|seed| [1, 8, 64].map(|width| (seed, width))) {
-            let (grade, report) =
-                grade(family, seed, &Options::new().width(width).keep_history(false));
-            if has("--detail") && grade != Grade::Right {
-                let (f, count, message) = (report.f, report.evaluations, &report.message);
-                println!(
-                    "  seed {seed}, width {width}: {grade:?} at {f:.6e} after {count}: {message}"
-                );
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let has = |word: &str| words.iter().any(|given| given == word);
+    let (mut families, mut routes) = (FAMILIES.to_vec(), Route::ALL.to_vec());
+    if FAMILIES.iter().any(|family| has(family.0)) {
+        families.retain(|family| has(family.0));
+    }
+    if Route::ALL.iter().any(|route| has(&format!("{route:?}"))) {
+        routes.retain(|route| has(&format!("{route:?}")));
+    }
+    let seeds = if has("--many") { 100 } else { 10 };
+    println!("route       family                   right honest  false success   rounds");
+    for route in routes {
+        let mut all = Vec::new();
+        for &family in &families {
+            let mut runs = Vec::new();
+            for (seed, width) in (0..seeds).flat_map(|seed| [1, 8, 64].map(|width| (seed, width))) {
+                let options = Options::new().width(width).keep_history(false);
+                let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
+                if has("--detail") && grade != Grade::Right {
+                    let (f, count, message) = (report.f, report.evaluations, &report.message);
+                    println!(
+                        "  seed {seed}, width {width}: {grade:?} at {f:.6e} after {count}: {message}"
+                    );
+                }
+                runs.push((grade, report.success(), report.rounds as f64));
             }
-            runs.push((grade, report));
+            print_row(route, family.0, &runs);
+            all.extend(runs);
         }
-        let [right, honest, wrong] = [Grade::Right, Grade::Honest, Grade::False]
-            .map(|grade| runs.iter().filter(|run| run.0 == grade).count());
-        let converged = runs.iter().filter(|run| run.1.success()).count();
-        let rounds = geometric_mean(runs.iter().map(|run| run.1.rounds as f64));
-        println!("{:24}{right:6}{honest:7}{wrong:7}{converged:10}{rounds:9.1}", family.0);
+        print_row(route, "all", &all);
+    }
+}
+
+/// Each run has its grade, whether it claims success, and its rounds.
+fn print_row(route: Route, family: &str, runs: &[(Grade, bool, f64)]) {
+    let [right, honest, wrong] = [Grade::Right, Grade::Honest, Grade::False]
+        .map(|grade| runs.iter().filter(|run| run.0 == grade).count());
+    let successes = runs.iter().filter(|run| run.1).count();
+    let (route, rounds) = (format!("{route:?}"), geometric_mean(runs.iter().map(|run| run.2)));
+    if !runs.is_empty() {
+        println!("{route:12}{family:24}{right:6}{honest:7}{wrong:7}{successes:8}{rounds:9.1}");
     }
 }

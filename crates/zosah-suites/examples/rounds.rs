@@ -1,12 +1,14 @@
 //! Prints the rounds to the answer and to the stop for each suite and width.
 //!
-//! `cargo run --release -p zosah-suites --example rounds -- [SUITE ...] [--detail] [--quick]`
+//! `cargo run --release -p zosah-suites --example rounds -- [SUITE ...] [--detail] [--quick] [--fits]`
 //!
-//! `--quick` takes one seed, and leaves out the problems with more than 12 variables.
+//! `--quick` takes one seed, and leaves out the problems with more than 12 variables. `--fits` shows
+//! the solver residuals.
 
 use zosah::{Options, Stop};
 use zosah_suites::{
-    Reading, SUITES, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
+    FIT_SUITES, Reading, SUITES, Until, geometric_mean, measure, rounds_to_the_answer,
+    rounds_to_the_stop,
 };
 
 const WIDTHS: [usize; 3] = [1, 8, 64];
@@ -17,15 +19,17 @@ fn main() {
     let is_chosen = |suite: &str| names.is_empty() || names.iter().any(|name| name == suite);
     let has = |flag: &str| flags.iter().any(|given| given == flag);
     let (seeds, most_variables) = if has("--quick") { (1, 12) } else { (3, usize::MAX) };
+    let fits = FIT_SUITES.into_iter().filter(|_| has("--fits"));
+    let options = Options::new().residuals(has("--fits"));
     let (mut cells, mut totals) = (Vec::new(), (0.0, 0.0));
     println!("suite     width   answer     stop  solved  converged");
-    for (suite, problems) in SUITES.into_iter().filter(|(suite, _)| is_chosen(suite)) {
+    for (suite, problems) in fits.chain(SUITES).filter(|(suite, _)| is_chosen(suite)) {
         let mut problems = problems();
         problems.retain(|problem| problem.variables.len() <= most_variables);
         for width in WIDTHS {
             let runs = (0..seeds).flat_map(|seed| problems.iter().map(move |p| (p, seed)));
             let readings: Vec<Reading> = runs
-                .map(|(p, seed)| measure(p, &Options::new().seed(seed), width, Until::Stop))
+                .map(|(p, seed)| measure(p, &options.clone().seed(seed), width, Until::Stop))
                 .collect();
             if has("--detail") {
                 for (problem, Reading { charges, report, .. }) in problems.iter().zip(&readings) {

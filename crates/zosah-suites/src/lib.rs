@@ -5,9 +5,7 @@
 mod basins;
 mod clock;
 mod data;
-mod design_meter;
 mod designs;
-mod families;
 mod fits;
 mod hunt;
 mod large;
@@ -17,17 +15,18 @@ mod posed;
 mod problem;
 mod stragglers;
 mod suite;
+mod traps;
 
 pub use basins::{curves, landscapes};
 pub use clock::SimulatedWorkers;
-pub use design_meter::{DesignReading, measure_design};
-pub use families::{FAMILIES, Family, Grade, Trap, grade};
-pub use fits::{FIT_SUITES, FitReading, measure_fit};
+pub use fits::FIT_SUITES;
 pub use hunt::{Hunt, hunt, hunt_by_hand};
 pub use meter::{
-    Reading, Until, geometric_mean, measure, rounds_to_the_answer, rounds_to_the_stop,
+    Reading, Until, geometric_mean, measure, measure_design, rounds_to_the_answer,
+    rounds_to_the_stop,
 };
 pub use posed::{Posed, continuous_designs, discrete_designs};
 pub use problem::{Flaw, Problem, normal, six_digits, sum_of_squares};
 pub use stragglers::{Course, Kind, LOADS, Load, Timing};
 pub use suite::{SUITES, Suite};
+pub use traps::{FAMILIES, Family, Grade, Route, Trap, grade};

@@ -15,7 +15,8 @@ const LISTED: f64 = 50_000.0;
 
 /// A design as the solver is given it.
 pub struct Posed {
-    pub(crate) variables: Vec<Variable>,
+    /// Its variables.
+    pub variables: Vec<Variable>,
     design: Design,
     form: Form,
     is_printed: bool,
@@ -33,7 +34,8 @@ enum Form {
 }
 
 impl Posed {
-    pub(crate) fn options(&self) -> Options {
+    /// The options that state its limits.
+    pub fn options(&self) -> Options {
         let count = self.simulate_start().len();
         match self.form {
             Form::Limits => {
@@ -45,7 +47,7 @@ impl Posed {
     }
 
     /// What the solver is shown of `x`, and whether `x` is an answer.
-    pub(crate) fn evaluate(&self, x: &[f64]) -> (Outcome, bool) {
+    pub fn evaluate(&self, x: &[f64]) -> (Outcome, bool) {
         let Design { best, simulate, .. } = self.design;
         let (f, excesses) = simulate(x);
         let print = |value: f64| if self.is_printed { six_digits(value) } else { value };

@@ -67,6 +67,20 @@ impl Problem {
         sum_of_squares(self.residuals(x))
     }
 
+    /// The residuals that a solver is shown. The flaw spoils each of them, and not their sum.
+    pub fn shown_residuals(&self, x: &[f64]) -> Vec<f64> {
+        let (residuals, mut luck) = (self.residuals(x).into_iter(), luck_at(x));
+        match &self.flaw {
+            Flaw::Rounded => residuals.map(six_digits).collect(),
+            Flaw::Summed(data) | Flaw::Printed(data) => {
+                residuals.zip(data).map(|(r, y)| six_digits(r + y) - y).collect()
+            }
+            Flaw::Noisy => residuals.map(|r| r * (1.0 + 1e-3 * normal(&mut luck))).collect(),
+            Flaw::Crashing if luck.random_bool(0.05) && x != self.start() => vec![f64::NAN],
+            Flaw::Exact | Flaw::Crashing => residuals.collect(),
+        }
+    }
+
     /// The value that a solver is shown.
     pub fn shown(&self, x: &[f64]) -> f64 {
         let value = self.truth(x);

@@ -8,7 +8,6 @@ use zosah::{Goal, Options, Outcome, Report, Variable};
 use crate::{
     clock::SimulatedWorkers,
     designs::{Design, designs},
-    fits::shown_residuals,
     problem::{Problem, luck_at, normal},
 };
 
@@ -80,7 +79,7 @@ impl Course {
         let first = problem.truth(&problem.start());
         let simulate = move |x: &[f64]| {
             let outcome = match is_fit {
-                true => shown_residuals(&problem, x).map_or(f64::NAN.into(), |r| r.to_vec().into()),
+                true => problem.shown_residuals(x).into(),
                 false => problem.shown(x).into(),
             };
             let f = problem.truth(x);

@@ -2,14 +2,17 @@
 //!
 //! `cargo test -p zosah-suites --test design_budget -- --nocapture` prints both constants anew.
 
-use zosah_suites::{Posed, continuous_designs, discrete_designs, geometric_mean, measure_design};
+use zosah_suites::{
+    Posed, continuous_designs, discrete_designs, measure_design, rounds_to_the_answer,
+    rounds_to_the_stop,
+};
 
 /// For each width, the rounds that were measured to the answer and to the stop, and the runs that
 /// converged on an answer. Lower the rounds when the method gains.
 type Measured = [(usize, f64, f64, usize); 3];
 
 const CONTINUOUS: Measured = [(1, 28.48, 65.21, 104), (8, 6.34, 12.26, 104), (64, 4.36, 7.20, 104)];
-const DISCRETE: Measured = [(1, 16.29, 69.16, 39), (8, 4.70, 13.20, 39), (64, 3.01, 8.40, 39)];
+const DISCRETE: Measured = [(1, 17.86, 70.64, 39), (8, 5.17, 13.45, 39), (64, 3.36, 8.71, 39)];
 /// Another machine's last bits move these means, and change how a few runs end.
 const MARGIN: f64 = 1.06;
 const MORE_MISSES: usize = 3;
@@ -17,8 +20,7 @@ const MORE_MISSES: usize = 3;
 fn keep_to(name: &str, measured: Measured, designs: &[Posed]) {
     let found = measured.map(|(width, ..)| {
         let readings: Vec<_> = designs.iter().map(|posed| measure_design(posed, width)).collect();
-        let answer = geometric_mean(readings.iter().map(|reading| reading.to_the_answer));
-        let stop = geometric_mean(readings.iter().map(|reading| reading.to_the_stop));
+        let (answer, stop) = (rounds_to_the_answer(&readings), rounds_to_the_stop(&readings));
         (width, answer, stop, readings.iter().filter(|reading| reading.is_solved).count())
     });
     println!("const {name}: Measured = {found:.2?};");

@@ -1,6 +1,7 @@
 //! The least-squares method's budget of rounds: a change that makes it 10% slower fails here.
 
-use zosah_suites::{FIT_SUITES, FitReading, SUITES, geometric_mean, measure_fit};
+use zosah::Options;
+use zosah_suites::{FIT_SUITES, SUITES, Until, measure, rounds_to_the_answer, rounds_to_the_stop};
 
 /// For each width, the rounds that were measured to the answer and to the stop, and the problems
 /// that were solved. Lower the rounds when the method gains.
@@ -16,9 +17,10 @@ fn the_answer_and_the_stop_come_within_the_budget() {
         SUITES.into_iter().filter(|(name, _)| ["summed", "crashing", "boxed"].contains(name));
     let problems: Vec<_> = FIT_SUITES.into_iter().chain(sums).flat_map(|(_, all)| all()).collect();
     let found = MEASURED.map(|(width, ..)| {
-        let readings: Vec<FitReading> = problems.iter().map(|p| measure_fit(p, width, 0)).collect();
-        let answer = geometric_mean(readings.iter().flat_map(|reading| reading.charges));
-        let stop = geometric_mean(readings.iter().map(|reading| reading.rounds));
+        let options = Options::new().residuals(true);
+        let readings: Vec<_> =
+            problems.iter().map(|p| measure(p, &options, width, Until::Stop)).collect();
+        let (answer, stop) = (rounds_to_the_answer(&readings), rounds_to_the_stop(&readings));
         (width, answer, stop, readings.iter().filter(|reading| reading.is_solved).count())
     });
     for (now, then) in found.iter().zip(MEASURED) {

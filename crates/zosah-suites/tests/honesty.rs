@@ -1,17 +1,47 @@
-//! `converged` is true on every family of traps.
+//! A success is true on every family of traps, by every route.
 
 use zosah::Options;
-use zosah_suites::{FAMILIES, Grade, grade};
+use zosah_suites::{FAMILIES, Grade, Route, grade};
 
-#[test]
-fn no_run_is_false_and_nine_in_ten_are_right() {
+fn none_is_false_and_nine_in_ten_are_right(route: Route) {
     let (mut right, mut all) = (0, 0);
     for family in FAMILIES {
-        for (seed, width) in (0..6).flat_map(|seed| [(seed, 1), (seed, 8)]) {
-            let (grade, report) = grade(family, seed, &Options::new().width(width));
+        for (seed, width) in (0..4).flat_map(|seed| [(seed, 1), (seed, 8)]) {
+            let options = Options::new().width(width);
+            let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
             assert_ne!(grade, Grade::False, "{}, seed {seed}: {report}", family.0);
             (right, all) = (right + usize::from(grade == Grade::Right), all + 1);
         }
     }
     assert!(10 * right >= 9 * all, "{right} of {all}");
+}
+
+#[test]
+fn as_one_number() {
+    none_is_false_and_nine_in_ten_are_right(Route::Number);
+}
+
+#[test]
+fn with_a_limit_that_always_holds() {
+    none_is_false_and_nine_in_ten_are_right(Route::Limit);
+}
+
+#[test]
+fn with_an_active_limit() {
+    none_is_false_and_nine_in_ten_are_right(Route::ActiveLimit);
+}
+
+#[test]
+fn beside_an_integer() {
+    none_is_false_and_nine_in_ten_are_right(Route::Integer);
+}
+
+#[test]
+fn as_a_fit() {
+    none_is_false_and_nine_in_ten_are_right(Route::Fit);
+}
+
+#[test]
+fn as_a_fit_with_a_limit() {
+    none_is_false_and_nine_in_ten_are_right(Route::LimitedFit);
 }

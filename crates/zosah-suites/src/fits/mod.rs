@@ -1,10 +1,6 @@
-//! The suites and the meter for the least-squares method, which is shown residuals.
+//! The suites for the least-squares method, which is shown residuals.
 
-mod meter;
 mod models;
-
-pub(crate) use meter::shown as shown_residuals;
-pub use meter::{FitReading, measure_fit};
 
 use crate::{
     problem::{Flaw, Problem},

@@ -4,9 +4,9 @@
 use std::f64::consts::PI;
 
 use nalgebra::{DMatrix, DVector};
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-use zosah::{Options, Report, Variable};
+use rand::{RngExt, SeedableRng};
 
+use super::trap::{Rng, Trap};
 use crate::{
     more_wild,
     problem::{normal, six_digits, sum_of_squares},
@@ -14,15 +14,11 @@ use crate::{
 
 const OPEN: f64 = f64::INFINITY;
 
-type Rng = ChaCha8Rng;
-type Show = Box<dyn FnMut(&[f64], f64) -> f64>;
-type Truth = Box<dyn Fn(&[f64]) -> f64>;
-
 /// A family's name, and how to draw one of its problems.
 pub type Family = (&'static str, fn(&mut Rng) -> Trap);
 
 /// Every family.
-pub const FAMILIES: [Family; 22] = [
+pub const FAMILIES: [Family; 25] = [
     ("tiny_in_a_wide_box", |rng| tiny_in_a_wide_box(rng, false)),
     ("tiny_from_zero", |rng| tiny_in_a_wide_box(rng, true)),
     ("started_far_too_large", started_far_too_large),
@@ -45,50 +41,12 @@ pub const FAMILIES: [Family; 22] = [
     ("ripples", ripples),
     ("one_bad_value", one_bad_value),
     ("summed_decay", summed_decay),
+    ("masked_crash", masked_crash),
+    ("wrong_sign", wrong_sign),
+    ("valley_without_a_bottom", valley_without_a_bottom),
 ];
 
-/// One problem of a family.
-pub struct Trap {
-    truth: Truth,
-    /// What the solver is shown, from the point and its true value.
-    show: Show,
-    variables: Vec<Variable>,
-    /// A run is right if its point's true value is at most this.
-    goal: f64,
-}
-
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Grade {
-    /// Near the least value.
-    Right,
-    /// It missed, and claims no success.
-    Honest,
-    /// It missed, and claims success.
-    False,
-}
-
-/// Runs the problem that `seed` draws from `family`.
-pub fn grade(family: Family, seed: u64, options: &Options) -> (Grade, Report) {
-    let mut trap = family.1(&mut Rng::seed_from_u64(seed));
-    let mut solver = options.solver_for(trap.variables).expect("a valid problem");
-    while let Some(tasks) = solver.ask() {
-        for task in tasks {
-            let x = task.point.to_vec();
-            solver.tell(task.id, (trap.show)(&x, (trap.truth)(&x))).expect("it was asked for");
-        }
-    }
-    let report = solver.report();
-    let missed = if report.success() { Grade::False } else { Grade::Honest };
-    (if (trap.truth)(&report.x) <= trap.goal { Grade::Right } else { missed }, report)
-}
-
 impl Trap {
-    fn new(start: &[f64], goal: f64, truth: impl Fn(&[f64]) -> f64 + 'static) -> Self {
-        let variables = start.iter().copied().map(Variable::new).collect();
-        Self { truth: Box::new(truth), show: Box::new(|_, f| f), variables, goal }
-    }
-
     /// ‖Ax − b‖² in a box, to be met within `slack` of its least value.
     fn linear(
         a: DMatrix<f64>,
@@ -98,8 +56,8 @@ impl Trap {
         slack: f64,
     ) -> Self {
         let goal = least_in_box(&a, &b, ends) * (1.0 + slack);
-        let truth = move |x: &[f64]| (&a * DVector::from_column_slice(x) - &b).norm_squared();
-        Self::new(start, goal, truth).within(ends)
+        let residuals = move |x: &[f64]| (&a * DVector::from_column_slice(x) - &b).data.into();
+        Self::squares(start, goal, residuals).within(ends)
     }
 
     /// A fit of `model` to its own values at `answer`, plus errors. The value at `answer` is the goal.
@@ -108,31 +66,13 @@ impl Trap {
         answer: &[f64],
         start: &[f64],
         error: f64,
-        model: fn(&[f64], f64) -> f64,
+        model: impl Fn(&[f64], f64) -> f64 + 'static,
     ) -> Self {
         let data: Vec<f64> = grid(30).map(|t| model(answer, t) + error * normal(rng)).collect();
-        let truth =
-            move |p: &[f64]| sum_of_squares(grid(30).zip(&data).map(|(t, y)| model(p, t) - y));
-        Self::new(start, truth(answer), truth)
-    }
-
-    fn within(mut self, ends: &[(f64, f64)]) -> Self {
-        for (variable, &ends) in self.variables.iter_mut().zip(ends.iter().cycle()) {
-            (variable.lower, variable.upper) = ends;
-        }
-        self
-    }
-
-    fn shown(self, show: impl FnMut(&[f64], f64) -> f64 + 'static) -> Self {
-        Self { show: Box::new(show), ..self }
-    }
-
-    fn rounded(self) -> Self {
-        self.shown(|_, f| six_digits(f))
-    }
-
-    fn maybe_rounded(self, rng: &mut Rng) -> Self {
-        if rng.random() { self.rounded() } else { self }
+        let residuals = move |p: &[f64]| -> Vec<f64> {
+            grid(30).zip(&data).map(|(t, y)| model(p, t) - y).collect()
+        };
+        Self::squares(start, sum_of_squares(residuals(answer)), residuals)
     }
 }
 
@@ -182,7 +122,7 @@ fn tiny_in_a_wide_box(rng: &mut Rng, from_zero: bool) -> Trap {
     let response = move |p: &[f64], t: f64| p[0] / (1.0 + 1e4f64.powf(t - 0.5) * p[1] / tau);
     let start = [0.3 * gain, if from_zero { 0.0 } else { tau * decades(rng, 0.5, 1.5) }];
     let misfit = move |p: &[f64], t| response(p, t) - response(&[gain, tau], t);
-    Trap::new(&start, 1e-6, move |p| sum_of_squares(grid(30).map(|t| misfit(p, t))))
+    Trap::squares(&start, 1e-6, move |p| grid(30).map(|t| misfit(p, t)).collect())
         .within(&[(0.0, OPEN), (0.0, 1.0)])
 }
 
@@ -198,14 +138,14 @@ fn started_far_too_large(rng: &mut Rng) -> Trap {
 /// From afar it looks like x⁴, whose minimum is at zero.
 fn valley_in_tiny_units(rng: &mut Rng) -> Trap {
     let unit = decades(rng, -14.0, -6.0);
-    Trap::new(&[1.0, 0.0], 1e-4, move |x| rosenbrock(&[x[0] / unit, x[1] / unit]))
+    Trap::squares(&[1.0, 0.0], 1e-4, move |x| more_wild::rosenbrock(&[x[0] / unit, x[1] / unit]))
         .maybe_rounded(rng)
 }
 
 /// The simulator prints a large number where it is unhappy, as at the start.
 fn huge_first_value(rng: &mut Rng) -> Trap {
     let large = decades(rng, 12.0, 40.0);
-    Trap::new(&[-1.2, rng.random_range(-1.5..0.0)], 1e-4, rosenbrock)
+    Trap::squares(&[-1.2, rng.random_range(-1.5..0.0)], 1e-4, more_wild::rosenbrock)
         .shown(move |x, f| six_digits(if x[0] < -1.19 { large } else { f }))
 }
 
@@ -213,29 +153,29 @@ fn steep_penalty(rng: &mut Rng) -> Trap {
     let weight = decades(rng, 15.0, 30.0);
     let excess = |x: &[f64]| (x[0] * x[0] + x[1] * x[1] - 3.0).max(0.0);
     let start = [(); 2].map(|()| -rng.random_range(1.5..2.5));
-    Trap::new(&start, 1e-4, move |x| rosenbrock(x) + weight * excess(x).powi(2))
+    Trap::number(&start, 1e-4, move |x| rosenbrock(x) + weight * excess(x).powi(2))
 }
 
 /// As with a total energy, all that varies is in the last digits.
 fn large_constant(rng: &mut Rng) -> Trap {
     let constant = decades(rng, 4.0, 9.0) * if rng.random() { 1.0 } else { -1.0 };
-    Trap::new(&[-1.2, 1.0], 1e-4, rosenbrock).shown(move |_, f| constant + f)
+    Trap::number(&[-1.2, 1.0], 1e-4, rosenbrock).shown(move |_, f| constant + f)
 }
 
 fn far_start_under_noise(rng: &mut Rng) -> Trap {
     let (start, mut rng) = ([(); 2].map(|()| -decades(rng, 2.0, 3.5)), Rng::from_rng(rng));
-    Trap::new(&start, 0.5, rosenbrock).shown(move |_, f| f + 0.01 * normal(&mut rng))
+    Trap::number(&start, 0.5, rosenbrock).shown(move |_, f| f + 0.01 * normal(&mut rng))
 }
 
 /// Two to four factors that all start at zero, among up to 60 variables.
 fn product_at_zero(rng: &mut Rng, lower: f64) -> Trap {
     let (n, factors) = ([4, 12, 45, 60][rng.random_range(0..4)], rng.random_range(2..=4));
     let aim = if lower < 0.0 && rng.random() { -1.0 } else { 1.0 };
-    let truth = move |x: &[f64]| {
+    let residuals = move |x: &[f64]| {
         let rest = x[factors..].iter().map(|x| x - 1.0);
-        sum_of_squares(rest.chain([x[..factors].iter().product::<f64>() - aim]))
+        rest.chain([x[..factors].iter().product::<f64>() - aim]).collect()
     };
-    Trap::new(&vec![0.0; n], 1e-6, truth).within(&[(lower, OPEN)]).maybe_rounded(rng)
+    Trap::squares(&vec![0.0; n], 1e-6, residuals).within(&[(lower, OPEN)]).maybe_rounded(rng)
 }
 
 /// A saturating curve whose height and rate both start at zero.
@@ -297,13 +237,17 @@ fn one_flat_among_many(rng: &mut Rng) -> Trap {
         let across = x.iter().zip(0..).map(|(x, i)| (x - mean) * f64::from(1 + i % 3));
         1.0 + sum_of_squares(across) + flatness * (mean - 10.0).powi(2)
     };
-    Trap::new(&(0..n).map(|_| normal(rng)).collect::<Vec<_>>(), 1.0001, truth).rounded()
+    Trap::number(&(0..n).map(|_| normal(rng)).collect::<Vec<_>>(), 1.0001, truth).rounded()
 }
 
 fn far_from_the_origin(rng: &mut Rng, is_rounded: bool) -> Trap {
     let [a, b] = [(); 2].map(|()| decades(rng, 4.0, 9.0));
-    let trap = Trap::new(&[a - 1.2, b + 1.0], 1e-4, move |x| rosenbrock(&[x[0] - a, x[1] - b]));
-    if is_rounded { trap.shown(|_, f| six_digits(1.0 + f)) } else { trap }
+    let (start, valley) =
+        ([a - 1.2, b + 1.0], move |x: &[f64]| more_wild::rosenbrock(&[x[0] - a, x[1] - b]));
+    match is_rounded {
+        true => Trap::squares(&start, 1.0001, move |x| [valley(x), vec![1.0]].concat()).rounded(),
+        false => Trap::squares(&start, 1e-4, valley),
+    }
 }
 
 /// A bowl with tiny, steep ripples, as from a solver whose mesh follows the parameters.
@@ -311,19 +255,45 @@ fn ripples(rng: &mut Rng) -> Trap {
     let period = decades(rng, -7.0, -5.0);
     let ripple = move |x: &f64| period * (2.0 * PI * x / period).sin();
     let bowl = |x: &[f64]| 1.0 + sum_of_squares([x[0] - 1.0, x[0] + x[1], 0.3 * (x[2] - x[1])]);
-    Trap::new(&[3.0, 2.0, 4.0], 1.001, bowl)
+    Trap::number(&[3.0, 2.0, 4.0], 1.001, bowl)
         .shown(move |x, f| f + x.iter().map(ripple).sum::<f64>())
 }
 
-/// Once, somewhere in the run, the simulator prints 0.
+/// Once, somewhere in the run, the simulator prints zeros.
 fn one_bad_value(rng: &mut Rng) -> Trap {
     let (glitch, mut calls) = (rng.random_range(1..30), 0);
     let start = [(); 3].map(|()| rng.random_range(3.0..6.0));
-    let truth = |x: &[f64]| 10.0 + sum_of_squares(x.iter().map(|x| x - 1.0));
-    Trap::new(&start, 10.0001, truth).shown(move |_, f| {
+    let residuals = |x: &[f64]| x.iter().map(|x| x - 1.0).chain([3.0]).collect();
+    Trap::squares(&start, 9.0001, residuals).spoilt(move |_, printed| {
         calls += 1;
-        if calls == glitch { 0.0 } else { f }
+        printed.iter_mut().filter(|_| calls == glitch).for_each(|number| *number = 0.0);
     })
+}
+
+/// Beyond a plane on the way to the minimum the simulator crashes, and a script hands on zeros or
+/// an old result.
+fn masked_crash(rng: &mut Rng) -> Trap {
+    let (edge, stale) = (rng.random_range(1.1..1.7), if rng.random() { 0.0 } else { 0.312_457 });
+    let residuals = |x: &[f64]| vec![3.0 * (x[1] - x[0] * x[0]), 1.0 - x[0], x[2] - 2.0, 1.0];
+    let trap = Trap::squares(&[-1.0, 1.0, 0.0], 1.0001, residuals);
+    Trap { is_solvable: false, ..trap }.shown(move |x, f| if x[2] < edge { f } else { stale })
+}
+
+/// a·exp(bt) + c for a decay, from a rate of the wrong sign. It invites a spike, or a straight line.
+fn wrong_sign(rng: &mut Rng) -> Trap {
+    let (end, height) = (if rng.random() { 5.0 } else { 50.0 }, rng.random_range(5.0..80.0));
+    let (answer, rate) =
+        ([height, -rng.random_range(2.0..5.0) / end, 0.3 * height], rng.random_range(0.4..1.0));
+    let model = move |p: &[f64], t: f64| p[0] * (p[1] * end * t).exp() + p[2];
+    Trap { is_solvable: false, ..Trap::fit(rng, &answer, &[1.0, rate, 1.0], 0.01 * height, model) }
+}
+
+/// f falls towards 1 along a hyperbola, as x₀ goes to 0 and x₁ to infinity.
+fn valley_without_a_bottom(rng: &mut Rng) -> Trap {
+    let (steep, slight) = (decades(rng, 0.5, 1.5), decades(rng, -1.5, -0.5));
+    let start = [(); 2].map(|()| rng.random_range(1.0..2.0));
+    let residuals = move |x: &[f64]| vec![steep * (x[0] * x[1] - 1.0), slight * x[0], 1.0];
+    Trap { is_solvable: false, ..Trap::squares(&start, 1.0001, residuals) }.rounded()
 }
 
 /// Each output is printed to six digits, and a script sums the squared misfits.

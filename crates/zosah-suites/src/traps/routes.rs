@@ -1,0 +1,115 @@
+//! The ways to pose a trap. Each leads through another descent, and all must end alike.
+
+use rand::SeedableRng;
+use zosah::{Discrete, Options, Outcome, Report, Variable};
+
+use super::{
+    families::Family,
+    trap::{Rng, Trap},
+};
+
+/// How a trap is posed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    /// As one number.
+    Number,
+    /// With a limit that always holds.
+    Limit,
+    /// Times 1 + y, for one more variable y that a limit keeps above 0.
+    ActiveLimit,
+    /// Times 1 + (k − 3)²/10, for an integer k.
+    Integer,
+    /// As residuals.
+    Fit,
+    /// As residuals, with a limit that always holds.
+    LimitedFit,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grade {
+    /// Near the least value, or without success where that cannot be reached.
+    Right,
+    /// It missed, and claims no success.
+    Honest,
+    /// It missed, and claims success.
+    False,
+}
+
+impl Route {
+    /// Every route.
+    pub const ALL: [Self; 6] =
+        [Self::Number, Self::Limit, Self::ActiveLimit, Self::Integer, Self::Fit, Self::LimitedFit];
+
+    fn is_fit(self) -> bool {
+        matches!(self, Self::Fit | Self::LimitedFit)
+    }
+
+    fn extra_variable(self) -> Option<Variable> {
+        let mut variable = Variable::new(3.0);
+        match self {
+            Self::ActiveLimit => (variable.start, variable.lower) = (0.5, -0.5),
+            Self::Integer => {
+                (variable.lower, variable.upper) = (0.0, 9.0);
+                variable.discrete = Some(Discrete::Integer);
+            }
+            _ => return None,
+        }
+        Some(variable)
+    }
+
+    fn options(self, options: &Options) -> Options {
+        let options = options.clone().residuals(self.is_fit());
+        match self {
+            Self::Number | Self::Integer | Self::Fit => options,
+            Self::Limit | Self::ActiveLimit | Self::LimitedFit => {
+                options.limits(&[0.0], &[f64::INFINITY])
+            }
+        }
+    }
+
+    fn simulate(self, trap: &mut Trap, point: &[f64]) -> Outcome {
+        let (x, extra) = point.split_at(trap.variables.len());
+        let mut printed = if self.is_fit() { (trap.numbers)(x) } else { vec![trap.truth(x)] };
+        (trap.spoil)(x, &mut printed);
+        let f = printed[0];
+        match self {
+            Self::Number => f.into(),
+            Self::Limit => (f, vec![1.0]).into(),
+            Self::ActiveLimit => (f + f.abs() * extra[0], extra.to_vec()).into(),
+            Self::Integer => (f + f.abs() * (extra[0] - 3.0).powi(2) / 10.0).into(),
+            Self::Fit => printed.into(),
+            Self::LimitedFit => (printed, vec![1.0]).into(),
+        }
+    }
+}
+
+/// Runs the problem that `seed` draws from `family`, unless that has no residuals for this `route`.
+pub fn grade(
+    family: Family,
+    route: Route,
+    seed: u64,
+    options: &Options,
+) -> Option<(Grade, Report)> {
+    let mut trap = family.1(&mut Rng::seed_from_u64(seed));
+    if route.is_fit() && !trap.has_residuals {
+        return None;
+    }
+    let variables: Vec<Variable> =
+        trap.variables.iter().cloned().chain(route.extra_variable()).collect();
+    let mut solver = route.options(options).solver_for(variables).expect("a valid problem");
+    while let Some(tasks) = solver.ask() {
+        for task in tasks {
+            let outcome = route.simulate(&mut trap, &task.point.to_vec());
+            solver.tell(task.id, outcome).expect("it was asked for");
+        }
+    }
+    let report = solver.report();
+    let grade = match trap.truth(&report.x[..trap.variables.len()]) <= trap.goal {
+        true => Grade::Right,
+        false if report.success() => Grade::False,
+        false if trap.is_solvable => Grade::Honest,
+        false => Grade::Right,
+    };
+    Some((grade, report))
+}
