@@ -34,12 +34,14 @@ impl Measurements {
     fn residuals(&self, outputs: &Outputs) -> Result<Vec<f64>, Failure> {
         let model = outputs.first().and_then(|(_, output)| output.numbers()).unwrap_or_default();
         let (found, wanted) = (model.len(), self.values.len());
-        if found != wanted {
+        // As in SciPy, one measurement serves for any number of values.
+        if found != wanted && wanted != 1 {
             let detail = format!("the model gave {found} values, and ydata has {wanted}");
             return Err(Failure::new(Cause::Unreadable, detail));
         }
         let (mut residuals, mut factors) = (Vec::new(), self.below_diagonal.iter());
-        for ((model, measured), sigma) in model.iter().zip(&self.values).zip(&self.sigma) {
+        let measurements = self.values.iter().zip(&self.sigma).cycle();
+        for (model, (measured, sigma)) in model.iter().zip(measurements) {
             let explained: f64 = residuals.iter().zip(&mut factors).map(|(r, l)| r * l).sum();
             residuals.push((model - measured - explained) / sigma);
         }

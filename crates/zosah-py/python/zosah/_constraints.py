@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._numbers import Array, pairs_of, reals
+from ._numbers import Array, pairs_of, reals, unpacked
 
 # The output that has the numbers of `limits=`.
 LIMITED = "constraints"
 # The upper end of each type of dictionary. The lower end is 0.
 UPPER = {"eq": 0.0, "ineq": np.inf}
+# What stands for an infinite number on the open side of its limit. The solver needs finite ones.
+FAR = 1e30
 
 
 class Limit(NamedTuple):
@@ -39,6 +41,14 @@ class Constraint:
 
     def call(self, x: Array) -> Any:
         return self.fun(x.copy(), *self.args)
+
+    def made_finite(self, values: Array) -> Array:
+        """An infinity meets a limit that is open on its side, as in `np.inf - x >= 0`."""
+        _, lower, upper, is_each = self.limit
+        if is_each and len(values) != len(lower):
+            return values
+        is_met = np.isinf(values) & ((values == lower) | (values == upper))
+        return np.where(is_met, np.copysign(FAR, values), values)
 
     def refusal(self, values: Array) -> str | None:
         """Why the objective may not be called, if it may not."""
@@ -92,9 +102,8 @@ def constraint_of(given: Any, name: str, n: int) -> Constraint:
         raise ValueError(f"{name}: lb, ub and keep_feasible differ in length")
     lower, upper, kept = (part.copy() for part in np.broadcast_arrays(*parts))
     limit = Limit(name, lower, upper, is_each=lower.size != 1)
-    args = tuple(args) if isinstance(args, tuple | list) else (args,)
     # As in SciPy, keep_feasible means nothing for an equality.
-    return Constraint(fun, args, limit, kept=(kept != 0) & (lower < upper))
+    return Constraint(fun, unpacked(args), limit, kept=(kept != 0) & (lower < upper))
 
 
 def function_of(given: Any, name: str, n: int) -> Any:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._least_squares import Ends, box_of, least_squares
-from ._numbers import Array, reals
+from ._numbers import Array, filled, has_mask, reals
 from ._objective import Measurements, pair_of
 from ._result import FitResult
 
@@ -26,6 +26,8 @@ class Curve:
     f: Callable[..., Any]
     size: int
     has_limits: bool
+    # Which measurements are fitted, if a mask hides some.
+    shown: NDArray[np.bool_] | None
 
     def __call__(self, parameters: Array, xdata: Any) -> Any:
         values = self.f(xdata, *parameters)
@@ -36,7 +38,11 @@ class Curve:
 
     def _spread(self, values: Any) -> Any:
         # A constant model may give one number for all.
-        return np.repeat(values, self.size) if np.size(values) == 1 else values
+        if np.size(values) == 1:
+            return np.repeat(values, self.size)
+        if self.shown is not None and np.shape(values) == self.shown.shape:
+            return np.asanyarray(values)[self.shown]
+        return values
 
 
 @overload
@@ -68,6 +74,8 @@ def curve_fit(  # type: ignore[misc]
     >>> popt.round(2), np.sqrt(np.diag(pcov)).round(3)
     (array([1.06, 1.97]), array([0.135, 0.055]))
 
+    A measurement that is masked in `xdata`, `ydata` or `sigma` is left out.
+
     A journal holds the model's values, so it can be resumed with other `ydata`, `sigma` or `loss`.
 
     Args:
@@ -87,7 +95,7 @@ def curve_fit(  # type: ignore[misc]
         raise ValueError("args is not supported: f takes xdata and the parameters, and no more")
     n = parameter_count(f) if p0 is None else np.size(p0)
     lower, upper = box_of(bounds, n)
-    xdata, measured, errors = data_of(xdata, ydata, sigma, check_finite, nan_policy)
+    xdata, measured, errors, shown = data_of(xdata, ydata, sigma, check_finite, nan_policy)
     for name in IGNORED:
         kwargs.pop(name, None)
     if maxfev := kwargs.pop("maxfev", None):
@@ -95,7 +103,7 @@ def curve_fit(  # type: ignore[misc]
         is_lm = method == "lm" or method is None and np.isinf([lower, upper]).all()
         kwargs.setdefault("max_evaluations" if is_lm else "max_nfev", maxfev)
     fit = least_squares(
-        Curve(f, measured.size, has_limits=kwargs.get("limits") is not None),
+        Curve(f, measured.size, kwargs.get("limits") is not None, shown),
         default_start(lower, upper) if p0 is None else p0,
         bounds=(lower, upper),
         method="trf" if method is None else method,
@@ -134,35 +142,67 @@ def default_start(lower: Array, upper: Array) -> list[float]:
 
 def data_of(
     xdata: Any, ydata: ArrayLike, sigma: Any, check_finite: bool | None, nan_policy: str | None
-) -> tuple[Any, Array, Array]:
-    """`xdata`, `ydata` and `sigma`, checked and without the measurements that are omitted."""
+) -> tuple[Any, Array, Array, NDArray[np.bool_] | None]:
+    """`xdata`, `ydata` and `sigma`, checked and without the measurements that are omitted.
+
+    Where only `ydata` or `sigma` is masked, the model still gets all of `xdata`, which may be any
+    object. The last result then says which of its values count.
+    """
     if nan_policy not in (None, "raise", "omit"):
         raise ValueError(f"nan_policy must be None, 'raise' or 'omit', not {nan_policy!r}")
-    y = np.atleast_1d(reals(ydata, "ydata"))
-    if y.ndim != 1 or not y.size:
-        raise ValueError(f"ydata must be one row of numbers, not an array of shape {y.shape}")
-    errors = reals(1.0 if sigma is None else sigma, "sigma")
-    if errors.size == 1:
-        errors = np.full(y.size, errors.item())
-    elif errors.shape not in (y.shape, y.shape * 2):
-        raise ValueError(f"sigma has the shape {errors.shape}, but ydata has {y.size} entries")
+    y, errors = measurements_of(ydata, sigma)
     # Any other `xdata` goes to the model as it is.
-    if is_numbers := isinstance(xdata, list | tuple | np.ndarray):
-        xdata = reals(xdata, "xdata")
+    is_numbers = isinstance(xdata, list | tuple | np.ndarray)
+    omitted = by_measurement(mask_of(xdata)) if is_numbers else np.False_
+    if is_numbers:
+        xdata = reals(filled(xdata), "xdata")
     if nan_policy == "omit" and not check_finite:
-        gaps = np.isnan(np.asarray(xdata, float))
-        keep = ~(gaps.any(axis=tuple(range(gaps.ndim - 1))) | np.isnan(y))
-        if not keep.any():
-            raise ValueError("every measurement has a NaN in xdata or ydata")
-        if not keep.all():
-            xdata, y = np.asarray(xdata, float)[..., keep], y[keep]
-            errors = errors[np.ix_(*[keep] * errors.ndim)]
+        omitted = by_measurement(np.isnan(np.asarray(xdata, float))) | np.isnan(y)
+    unknown = mask_of(sigma)
+    hidden = mask_of(ydata) | (np.diag(unknown) if unknown.ndim == 2 else unknown)
+    keep = ~(hidden | omitted)
+    if not keep.any():
+        raise ValueError("every measurement is masked, or has a NaN in xdata or ydata")
+    if not keep.all():
+        if y.size == 1:
+            y, errors = measurements_of(np.full(keep.size, y.item()), sigma)
+        keep = np.broadcast_to(keep, y.shape)
+        y, errors = y[keep], errors[np.ix_(*[keep] * errors.ndim)]
+    if omitted.any():
+        xdata = np.asarray(xdata, float)[..., keep]
     refuse(y, ~np.isfinite(y), "ydata")
     if is_numbers and (check_finite or check_finite is None and nan_policy is None):
         refuse(xdata, ~np.isfinite(xdata), "xdata")
     elif is_numbers and nan_policy == "raise":
         refuse(xdata, np.isnan(xdata), "xdata")
-    return xdata, y, errors
+    return xdata, y, errors, None if omitted.any() or keep.all() else keep
+
+
+def measurements_of(ydata: ArrayLike, sigma: Any) -> tuple[Array, Array]:
+    """As in SciPy, one number for either serves all."""
+    y = np.atleast_1d(reals(filled(ydata), "ydata"))
+    if y.ndim != 1 or not y.size:
+        raise ValueError(f"ydata must be one row of numbers, not an array of shape {y.shape}")
+    errors = reals(1.0 if sigma is None else filled(sigma), "sigma")
+    if errors.size == 1:
+        return y, np.full(y.size, errors.item())
+    if y.size == 1:
+        y = np.full(len(errors), y.item())
+    if errors.shape not in (y.shape, y.shape * 2):
+        raise ValueError(f"sigma has the shape {errors.shape}, but ydata has {y.size} entries")
+    return y, errors
+
+
+def mask_of(data: Any) -> Any:
+    """What is masked, also in a list of arrays."""
+    if not has_mask(data):
+        return np.False_
+    return np.ma.getmaskarray(np.ma.stack(data) if isinstance(data, list | tuple) else data)
+
+
+def by_measurement(marks: Any) -> Any:
+    """Whether any of a measurement's entries is marked. The last axis counts measurements."""
+    return marks.any(axis=tuple(range(marks.ndim - 1)))
 
 
 def refuse(values: Array, wrong: Any, name: str, rule: str = "finite") -> None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import SciPyBounds, start_of
 from ._minimize import minimize
-from ._numbers import Array, reals
+from ._numbers import Array, reals, unpacked
 from ._result import FitResult, Result, as_result
 from ._scipy import caller_of
 from ._workers.mapped import Map
@@ -111,7 +111,7 @@ def least_squares(
             start,
             np.column_stack([lower, upper]),
             residuals=True,
-            args=tuple(args) if isinstance(args, list) else args,
+            args=unpacked(args),
             callback=None if callback is None else with_residuals_as_fun(callback),
             workers=workers,
             **options,

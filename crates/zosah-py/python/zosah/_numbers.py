@@ -1,6 +1,7 @@
 """Whatever a user gives for numbers, as floats and arrays, or an error that names it."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,25 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 
+def has_mask(value: Any) -> bool:
+    """Whether a masked array hides an entry, also inside a list."""
+    if isinstance(value, list | tuple):
+        return any(has_mask(item) for item in value if not isinstance(item, float))
+    return isinstance(value, np.ma.MaskedArray) and bool(np.ma.is_masked(value))
+
+
+def filled(value: Any) -> Any:
+    """The same with NaN for each masked entry, because what lies under a mask is no value."""
+    if not has_mask(value):
+        return value
+    if isinstance(value, list | tuple):
+        return [filled(item) for item in value]
+    return np.where(value.mask, np.nan, value.data)
+
+
 def reals(value: Any, name: str) -> Array:
+    if has_mask(value):
+        raise ValueError(f"{name} has masked entries: fill them, or leave them out")
     try:
         if np.iscomplexobj(value):
             raise TypeError("they are complex")
@@ -22,7 +41,7 @@ def as_vector(value: Any, source: str) -> Array:
     """One row of real numbers, as a copy: a simulation may reuse its buffer."""
     if value is None:
         raise TypeError(f"{source} must hold real numbers, not None")
-    vector = np.atleast_1d(reals(value, source))
+    vector = np.atleast_1d(reals(filled(value), source))
     if vector.ndim != 1:
         raise ValueError(f"{source} must be one row of numbers, not of shape {vector.shape}")
     return vector
@@ -32,6 +51,7 @@ def as_value(value: Any, source: str) -> float:
     """One real number, also from an array of one element."""
     if isinstance(value, float):
         return value
+    value = filled(value)
     if not hasattr(value, "item") or isinstance(value, np.generic):
         value = np.asarray(value)
     if (shape := tuple(value.shape)) and np.prod(shape) != 1:
@@ -44,7 +64,7 @@ def as_value(value: Any, source: str) -> float:
 
 def as_limited(value: Any, source: str) -> Array:
     """Limited numbers of any shape, in one row."""
-    return as_vector(value if value is None else reals(value, source).ravel(), source)
+    return as_vector(value if value is None else reals(filled(value), source).ravel(), source)
 
 
 def is_failed(value: float | Array) -> bool:
@@ -61,4 +81,12 @@ def pairs_of(given: Any, rule: str) -> list[tuple[float, float]]:
 
 
 def end_of(bound: Any, open_end: float) -> float:
+    if has_mask(bound):
+        raise ValueError("an end is masked")
     return open_end if bound is None else float(np.asarray(bound).item())
+
+
+def unpacked(args: Any) -> tuple[Any, ...]:
+    """The `args` of a fit or a constraint, where SciPy unpacks any sequence."""
+    is_several = np.iterable(args) and not isinstance(args, str | bytes | Mapping)
+    return tuple(args) if is_several else (args,)

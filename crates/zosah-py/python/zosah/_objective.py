@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._constraints import LIMITED, Constraint, Limit
-from ._numbers import Array, as_limited, as_value, as_vector, is_failed
+from ._numbers import Array, as_limited, as_value, as_vector, has_mask, is_failed
+
+MASKED = "the function returned masked entries. To leave them out, return `array.compressed()`"
 
 
 class Failure(NamedTuple):
@@ -111,16 +113,18 @@ class Objective:
                 values = as_limited(answer, f"the value of {constraint.limit.output}")
                 if kept and (refusal := constraint.refusal(values)):
                     return Failure(crashed=False, detail=refusal)
-                found[constraint.limit.output] = values
+                found[constraint.limit.output] = constraint.made_finite(values)
         return None
 
     def _attempt(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
-            return function(*args)
+            answer = function(*args)
         except KeyboardInterrupt:
             raise
         except self.failures as error:
             return Failure.of(error)
+        # NumPy also masks what it cannot compute, so a fit without those entries could win by it.
+        return Failure(crashed=False, detail=MASKED) if has_mask(answer) else answer
 
 
 def pair_of(answer: Any) -> tuple[Any, Any]:

@@ -120,11 +120,19 @@ def caller_of(callback: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
         signature = inspect.signature(callback)
         if set(signature.parameters) == {"intermediate_result"}:
             return lambda progress: callback(intermediate_result=as_result(progress))
-        try:
-            signature.bind("x")
-        except TypeError:  # That of trust-constr takes the state as well.
+        if takes_state(signature):
             return lambda progress: callback(progress["x"], as_result(progress))
     return lambda progress: callback(progress["x"])
+
+
+def takes_state(signature: inspect.Signature) -> bool:
+    """That of trust-constr does. A default such as `seen=seen` is the callback's own, and stays."""
+    try:
+        bound = signature.bind("x", "state")
+    except TypeError:
+        return False
+    second = signature.parameters[list(bound.arguments)[-1]]
+    return second.default is second.empty or second.default is None or second.name == "state"
 
 
 def add_scipy_fields(result: Result, constraints: Sequence[Constraint]) -> None:
