@@ -11,10 +11,10 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 use zosah::{EvalId, Outcome, Scaling};
 
-use super::{Exit, comparison, limits, say, signals, summary::print_outputs};
+use super::{Exit, comparison, left_out, limits, say, signals, summary::print_outputs};
 use crate::{
     arguments::Check,
-    problem::{Problem, catalogue_of},
+    problem::{Account, Problem, catalogue_of},
     simulator::{Environment, Evidence, Scratch, Simulator},
     text::{self, counted, number, printable, shortened},
 };
@@ -50,12 +50,13 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     reply.evidence.iter().try_for_each(|evidence| show_lines(out, evidence))?;
     print_outputs(out, &reply.outputs)?;
     problem.fit().map_or(Ok(()), |scoring| comparison::show(out, scoring, &reply.outputs))?;
+    for Account { name, count, .. } in &problem.accounts {
+        writeln!(out, "Read from `{name}`: {}", counted(count, "number"))?;
+    }
+    let series = problem.fit().and_then(|scoring| scoring.compare(&reply.outputs).ok());
+    left_out::print_all(out, &problem, &series.unwrap_or_default())?;
     if reply.outcome.value().is_some() {
         limits::print(out, &problem.goal.limit_states(&reply.outputs), "")?;
-        problem
-            .advice_on_long_numbers()
-            .iter()
-            .for_each(|advice| say(format_args!("note: {advice}")));
     }
     simulator.check_unchanged(started, Some(&reply)).map_err(anyhow::Error::msg)?;
     simulator.advice_on_writes().iter().for_each(|advice| say(format_args!("note: {advice}")));
@@ -66,6 +67,9 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     };
     let advice = problem.advice_on(&failure.detail);
     say(format_args!("error: the start failed: {failure}{advice}"));
+    let long =
+        problem.advice_on_long_numbers().filter(|_| problem.has_long_number(&problem.start()));
+    long.iter().for_each(|advice| say(format_args!("note: {advice}")));
     Ok(Exit::Failed)
 }
 
@@ -99,10 +103,11 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
 }
 
 fn show_lines(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
-    let Evidence { place, name, layout, source, near } = evidence;
+    let Evidence { place, name, layout, left_out, source, near } = evidence;
     let name = name.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
     let read = format!("Read from {place}{name}:");
     layout.iter().try_for_each(|layout| writeln!(out, "{read} {layout}"))?;
+    left_out::print(out, place, left_out)?;
     for (title, lines) in [(&*read, source), ("Nearly matched, not read:", near)] {
         if !lines.is_empty() {
             writeln!(out, "{title}")?;

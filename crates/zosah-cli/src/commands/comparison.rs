@@ -6,7 +6,7 @@ use zosah::journal::Outputs;
 
 use crate::{
     scoring::{Scoring, Series},
-    text::{counted, number, printable},
+    text::{counted, dates::Kind, number, printable},
 };
 
 /// How many columns are shown, and how many rows at each end of one.
@@ -18,6 +18,7 @@ pub fn show(out: &mut impl Write, scoring: &Scoring, outputs: &Outputs) -> io::R
     for (part, fit) in scoring.fits.iter().enumerate() {
         writeln!(out, "Read from `{}`: {}", fit.measured, fit.layout)?;
         let matched = match &fit.key {
+            Some(key) if key.kind == Kind::Name => format!("by the names under `{}`", key.wanted),
             Some(key) => format!("interpolated along `{}`", key.wanted),
             None => "row by row".to_owned(),
         };
@@ -30,17 +31,6 @@ pub fn show(out: &mut impl Write, scoring: &Scoring, outputs: &Outputs) -> io::R
         own.iter().take(COLUMNS).try_for_each(|series| show_series(out, series))?;
         if own.len() > COLUMNS {
             writeln!(out, "  and {}", counted(own.len() - COLUMNS, "more column"))?;
-        }
-        let is_compared = |name: &&str| own.iter().any(|series| series.name == *name);
-        let names = fit.columns.iter().map(|column| &*column.name);
-        let left_out: Vec<_> =
-            names.filter(|name| !name.is_empty() && !is_compared(name)).collect();
-        if !own.is_empty() && !left_out.is_empty() {
-            writeln!(
-                out,
-                "  Not compared, for want of simulated numbers: {}",
-                left_out.join(", ")
-            )?;
         }
     }
     let targets: Vec<_> = all.iter().filter(|series| series.part >= scoring.fits.len()).collect();
@@ -58,9 +48,9 @@ fn show_series(out: &mut impl Write, series: &Series) -> io::Result<()> {
     };
     let (name, sum) = (printable(series.name.as_bytes()), number::rounded(series.sum(), 6));
     writeln!(out, "  {name}: {sum} from {}{empty}", counted(count, "residual"))?;
-    let place = series.key.map_or("row", |key| &key.wanted);
+    let place = series.key.map_or("row".into(), |key| key.wanted.to_string());
     let [line, wanted] = if is_table { ["line", "measured"] } else { ["", "target"] };
-    let mut rows = vec![[line, place, wanted, "simulated", "sigma", "residual"].map(String::from)];
+    let mut rows = vec![[line, &place, wanted, "simulated", "sigma", "residual"].map(String::from)];
     for (at, (place, residual)) in series.places().zip(series.residuals()).enumerate() {
         if at < ROWS || at + ROWS >= count || count == 2 * ROWS + 1 {
             rows.push([

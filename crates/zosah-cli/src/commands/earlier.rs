@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use zosah::{Goal, Outcome, Variable};
 
-use super::{recorded, say};
+use super::{
+    points::{Points, Row},
+    recorded, say,
+};
 use crate::{
     problem::{Problem, nearest_allowed},
     run_folder::{RunFolder, own_column, score_columns},
-    text::{
-        points::{Points, Row},
-        suggestion,
-    },
+    text::{listed, suggestion},
 };
 
 /// The variables, starting at the best row of a CSV file or the best point of a run folder.
@@ -129,6 +129,14 @@ pub fn read(path: &Path, problem: &Problem) -> Result<Points> {
     )?;
     let has_parameter = points.has_column[..problem.variables.len()].contains(&true);
     ensure!(has_parameter, "{} has no column for any parameter of this problem", path.display());
+    // A table that zosah wrote has columns of its own.
+    let is_own = points.other_columns.contains(&own_column("status", problem))
+        && points.other_columns.contains(&own_column("evaluation", problem));
+    let others = points.other_columns.iter().filter(|_| !is_own).map(|name| format!("`{name}`"));
+    let left_out = Vec::from_iter(points.left_out.iter().cloned().chain(listed("column", others)));
+    if !left_out.is_empty() {
+        say(format_args!("note: left out of {}: {}", path.display(), left_out.join("; ")));
+    }
     Ok(points)
 }
 

@@ -6,11 +6,13 @@ pub mod dispatch;
 mod earlier;
 mod init;
 mod job;
+mod left_out;
 mod limits;
 mod long_numbers;
 mod minima;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod points;
 mod progress;
 mod recorded;
 mod report;
@@ -25,6 +27,8 @@ use std::{
 };
 
 use zosah::{ErrorKind, Stop};
+
+use crate::text::printable;
 
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,5 +74,5 @@ impl Exit {
 
 /// Writes a line to standard error. A log that is closed or full must not end a run.
 fn say(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    let _ = io::stderr().write_all(printable(format!("{line}\n").as_bytes()).as_bytes());
 }

@@ -5,10 +5,8 @@ use std::{collections::HashSet, path::Path};
 use anyhow::Result;
 use zosah::{Output, Outputs};
 
-use crate::{
-    problem::Problem,
-    text::points::{Points, Row},
-};
+use super::points::{Points, Row};
+use crate::problem::Problem;
 
 /// Each row's outputs, if it has them all. `points` is the same file, as its parameters were read.
 pub fn outputs(path: &Path, points: &Points, problem: &Problem) -> Result<Vec<Option<Outputs>>> {

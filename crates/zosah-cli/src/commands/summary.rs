@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
-use zosah::{Output, Outputs, Report, Stop, Variable, journal::Numbers};
+use zosah::{Output, Outputs, Report, Stop, Variable};
 
-use super::{limits, minima};
+use super::{left_out, limits, minima};
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
-    scoring::{Findings, Series, Share, shares},
+    scoring::{Findings, Series, Share, Simulated, shares},
     text::{self, counted, number},
 };
 
@@ -71,6 +71,11 @@ impl Summary<'_> {
                 json!(findings.map(|findings| findings.degrees_of_freedom));
             object["shares"] = shares(&self.series()).into_iter().map(share).collect();
         }
+        let left_out = left_out::all(problem, &self.series());
+        if !left_out.is_empty() {
+            let file = |(file, parts)| json!({ "file": file, "parts": parts });
+            object["left_out"] = left_out.into_iter().map(file).collect();
+        }
         // In one piece: standard output is line-buffered, and this line may be long.
         io::stdout().write_all(format!("{object}\n").as_bytes())
     }
@@ -129,6 +134,7 @@ impl Summary<'_> {
         if self.problem.fit().is_some() {
             self.print_fit(out)?;
         }
+        left_out::print_all(out, self.problem, &self.series())?;
         print_outputs(out, &self.report.outputs)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
         minima::print(out, self.problem, &report.minima)?;
@@ -247,12 +253,11 @@ fn plain(output: &Output) -> Value {
         Output::Number(value) => json!(value),
         Output::Vector(values) => json!(**values),
         Output::Table { columns } => {
-            let entry = |(number, (name, values)): (usize, &(String, Numbers))| {
-                (if name.is_empty() { number.to_string() } else { name.clone() }, json!(**values))
+            let columns = (1..).zip(columns.iter().map(Simulated::new));
+            let entry = |(number, column): (usize, Simulated)| {
+                Some((column.key(number)?, json!(**column.values)))
             };
-            Value::Object(
-                (1..).zip(columns).filter(|(_, (_, v))| !v.is_empty()).map(entry).collect(),
-            )
+            Value::Object(columns.filter_map(entry).collect())
         }
     }
 }

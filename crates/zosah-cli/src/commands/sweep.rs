@@ -5,12 +5,12 @@ use std::{collections::HashSet, fs, io, path::Path};
 use anyhow::{Result, bail};
 use zosah::{Evaluation, Stop, Variable};
 
-use super::{Exit, earlier, job::Job, say};
+use super::{Exit, earlier, job::Job, points::Points, say};
 use crate::{
     arguments::Sweep,
     problem::{Problem, objection},
     run_folder::{Ended, EvaluationTable, goal_of},
-    text::{counted, points::Points, shortened},
+    text::{counted, shortened},
 };
 
 pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {

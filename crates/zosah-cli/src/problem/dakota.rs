@@ -201,10 +201,15 @@ impl Calibration {
         let mut wanted = outputs::target(CALIBRATION_TERMS, table, folder)?;
         if let Some(entry) = weights {
             // Dakota minimises Σ w r², so each weight stands for an error of 1 / √w.
-            let weights = entry.items().into_iter().map(|item| Ok(item.number()?.sqrt().recip()));
+            let weights =
+                entry.items().into_iter().map(|item| Ok((item.number()? + 0.0).sqrt().recip()));
             wanted.sigma = weights.collect::<Result<_>>()?;
-            if sigma.is_some() || !wanted.sigma.iter().all(|error| error.is_normal()) {
-                return Err(entry.mistake("`weights` must be above zero, and come without `sigma`"));
+            if sigma.is_some()
+                || !wanted.sigma.iter().all(|&error| error > 0.0)
+                || !wanted.sigma.iter().any(|error| error.is_finite())
+            {
+                return Err(entry
+                    .mistake("`weights` must not be negative or all 0, and come without `sigma`"));
             }
         }
         for (entry, count) in

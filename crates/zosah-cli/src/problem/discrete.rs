@@ -3,13 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
-use zosah::{Discrete, Variable};
+use zosah::{Discrete, MAX_CATALOGUE, Variable};
 
 use super::{
     document::{Entry, Table},
-    files::existing,
+    lists,
+    source::{self, Source},
 };
-use crate::text::{self, catalogue, number, spelling::Spelling};
+use crate::text::{
+    self, number,
+    spelling::Spelling,
+    table::{Keys, NOTHING, without_total},
+};
 
 /// The values that a parameter may take, in rising order, and how they are written.
 pub(super) fn read(
@@ -19,9 +24,7 @@ pub(super) fn read(
 ) -> Result<(Option<Discrete>, Spelling)> {
     let is_integer = table.flag("integer")?;
     let values = table.get("values");
-    if let Some(column) =
-        table.get("column").filter(|_| values.and_then(Entry::file_name).is_none())
-    {
+    if let Some(column) = table.get("column").filter(|_| !values.is_some_and(Entry::names_file)) {
         return Err(column.mistake("`column` needs the name of a file under `values`"));
     }
     let Some(entry) = values else {
@@ -44,16 +47,9 @@ pub(super) fn read(
 }
 
 fn catalogue(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> Result<Vec<f64>> {
-    let mut values = match entry.file_name() {
-        Some(name) => {
-            let column = column.map(Entry::text_or_integer).transpose()?;
-            let bytes = text::read(&existing(entry, folder)?);
-            let parse = |bytes: Vec<u8>| {
-                catalogue::parse(&String::from_utf8_lossy(&bytes), column.as_deref(), start)
-            };
-            bytes.and_then(parse).map_err(|why| entry.mistake(format_args!("{name}: {why:#}")))?
-        }
-        None => entry.items().into_iter().map(Entry::number).collect::<Result<_>>()?,
+    let mut values = match entry.names_file() {
+        true => in_file(entry, column, start, folder)?,
+        false => entry.items().into_iter().map(Entry::number).collect::<Result<_>>()?,
     };
     if values.is_empty() {
         return Err(entry.mistake("`values` is empty: list the values that are allowed"));
@@ -64,6 +60,24 @@ fn catalogue(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> 
     values.sort_by(f64::total_cmp);
     values.dedup();
     Ok(values)
+}
+
+fn in_file(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> Result<Vec<f64>> {
+    let mut source = Source::read(entry, &["column"], folder)?;
+    source.keys.wanted.extend(column.map(source::wanted).transpose()?);
+    let read = |keys: &Keys| lists::choose(without_total(&source.text), keys, MAX_CATALOGUE, true);
+    // Only decimal commas give lines like `1,62` a start that is not whole.
+    let with_commas = |why| {
+        let keys = Keys { separator: Some(NOTHING), decimal: Some(','), ..source.keys.clone() };
+        let has_start =
+            |(table, at): &(text::table::Table, usize)| table.columns[*at].values.contains(&start);
+        (start.fract() != 0.0).then(|| read(&keys).ok()).flatten().filter(has_start).ok_or(why)
+    };
+    let (table, column) = read(&source.keys)
+        .or_else(with_commas)
+        .map_err(|why| entry.mistake(source.mistake(why)))?;
+    entry.account(lists::account(&source, &table, column));
+    Ok(table.columns[column].values.iter().copied().filter(|value| !value.is_nan()).collect())
 }
 
 /// The values of a catalogue that lie within the bounds, in rising order.

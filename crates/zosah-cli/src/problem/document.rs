@@ -1,6 +1,7 @@
 //! A TOML file whose every value knows its line, so that a mistake can be shown in place.
 
 use std::{
+    cell::RefCell,
     fmt::Display,
     path::{Path, PathBuf},
 };
@@ -8,7 +9,8 @@ use std::{
 use anyhow::{Error, Result, anyhow, ensure};
 use toml::de::{DeTable, DeValue};
 
-use crate::text::{self, number, printable, shortened, suggestion};
+use super::source::Account;
+use crate::text::{self, decode, number, printable, shortened, suggestion};
 
 const MAX_BYTES: usize = 32 << 20;
 
@@ -39,6 +41,8 @@ const SYNONYMS: &[(&str, &str)] = &[
 pub struct Document {
     path: PathBuf,
     text: String,
+    /// The lists that its entries have read from other files.
+    pub accounts: RefCell<Vec<Account>>,
 }
 
 impl Document {
@@ -46,8 +50,8 @@ impl Document {
         let bytes = text::read(path)?;
         ensure!(bytes.len() <= MAX_BYTES, "{} is larger than the limit of 32 MiB", path.display());
         // A shell would take the CR in a command of several lines for part of a word.
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-        Ok(Self { path: path.to_owned(), text })
+        let text = decode::characters(&bytes).replace("\r\n", "\n");
+        Ok(Self { path: path.to_owned(), text, accounts: RefCell::default() })
     }
 
     pub fn parse(&self) -> Result<DeValue<'_>> {
@@ -114,9 +118,21 @@ impl<'a> Entry<'a> {
         self.value.is_integer()
     }
 
-    /// Text that is no number, where numbers may stand.
-    pub fn file_name(self) -> Option<&'a str> {
-        self.text().ok().filter(|_| self.number().is_err())
+    /// Whether it is a table or text that is no number, where numbers may stand.
+    pub fn names_file(self) -> bool {
+        self.is_table() || (self.text().is_ok() && self.number().is_err())
+    }
+
+    pub fn account(self, account: Account) {
+        self.document.accounts.borrow_mut().push(account);
+    }
+
+    /// The place of its text among these `words`.
+    pub fn choice(self, words: &[&str]) -> Result<usize> {
+        let place =
+            words.iter().position(|word| self.text().is_ok_and(|t| t.eq_ignore_ascii_case(word)));
+        let words = Vec::from_iter(words.iter().map(|word| format!("{word:?}")));
+        place.ok_or_else(|| self.expected(&format!("one of {}", words.join(", "))))
     }
 
     pub fn text(self) -> Result<&'a str> {
@@ -189,6 +205,10 @@ impl<'a> Entry<'a> {
             .contains(&translate(&written, SPELLINGS))
         {
             "it belongs under [objective]".to_owned()
+        } else if super::source::SETTINGS.contains(&written.as_str()) {
+            format!(
+                "it belongs with a file's name, as in `{{ file = \"data.csv\", {written} = … }}`"
+            )
         } else if ["workers", "seed", "method", "max-evaluations", "max-time"].contains(&&*flag) {
             format!("give it on the command line, as --{flag}")
         } else {

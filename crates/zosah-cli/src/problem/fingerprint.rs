@@ -18,6 +18,7 @@ use super::{
     Files, Form, NomadOutput, Problem, Protocol, Provided, Reading, Sharing,
     files::{is_dangling, is_program},
 };
+use crate::text::{labelled::Label, table::Keys};
 
 /// Folders that tools fill behind the user's back.
 const CACHES: &[&str] = &["__pycache__", ".git"];
@@ -123,17 +124,39 @@ impl Problem {
 
 /// A table is journalled whole, so its compared columns are no part of this.
 fn describe_output(Reading { file, form, .. }: &Reading) -> Value {
-    match form {
-        Form::Labelled(label) => json!([file, "label", label]),
-        Form::Numbers => json!([file, "numbers"]),
-        Form::Column(column) => json!([file, "column", column]),
-        Form::Table(_) => json!([file, "table"]),
+    let (mut parts, keys) = match form {
+        Form::Labelled(label) => return json!([file, "label", describe_label(label)]),
+        Form::Numbers(keys) => (vec![json!(file), json!("numbers")], keys),
+        Form::Column(keys) => {
+            (vec![json!(file), json!("column"), json!(keys.wanted[0].to_string())], keys)
+        }
+        Form::Table(keys, _) => (vec![json!(file), json!("table")], keys),
+    };
+    // Journals that came before these keys were read as `after_text = "stop"` reads.
+    let Keys { skip, separator, decimal, dates, goes_on, .. } = keys;
+    let settings = json!([
+        Some(skip).filter(|&&skip| skip > 0),
+        separator,
+        decimal,
+        dates,
+        goes_on.filter(|&on| on)
+    ]);
+    if settings.as_array().is_some_and(|all| !all.iter().all(Value::is_null)) {
+        parts.push(settings);
     }
+    parts.into()
+}
+
+/// Journals that came before `whole` were read as `whole = false` reads.
+fn describe_label(label: &Label) -> Value {
+    if label.is_whole == Some(true) { json!([label.text, "whole"]) } else { json!(label.text) }
 }
 
 fn describe(protocol: &Protocol) -> Value {
     match protocol {
-        Protocol::Plain { label, file, .. } => json!(["plain", label, file]),
+        Protocol::Plain { label, file, .. } => {
+            json!(["plain", label.as_ref().map(describe_label), file])
+        }
         Protocol::Dakota(dakota) => {
             let mut parts = vec![
                 json!("dakota"),

@@ -1,82 +1,146 @@
 //! `[[fit]]`, and the table of measurements that it names.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result};
 use zosah::{LossKind, journal::Numbers};
 
 use super::{
-    document::{Entry, Table as Keys},
-    files::{existing, name_inside},
+    document::{Entry, Table as Entries},
+    files::name_inside,
+    outputs::{Form, Reading},
     sigma::Sigma,
+    source::{self, Source},
 };
 use crate::{
-    scoring::{Fit, Key, Measured},
+    scoring::{Beyond, Fit, Key, Measured, units},
     text::{
-        self,
         dates::Kind,
         suggestion,
-        table::{Author, Table, names},
+        table::{Column, Keys, Table, Wanted, names},
     },
 };
+
+const KEYS: &[&str] = &[
+    "simulated",
+    "measured",
+    "match",
+    "sigma",
+    "columns",
+    "loss",
+    "missing",
+    "beyond",
+    "check_units",
+];
+
+const MAX_COLUMNS: usize = 2_000;
 
 /// What the simulated table is called if it has no file.
 const STANDARD_OUTPUT: &str = "standard output";
 
 /// A column that the problem file names.
 struct Choice<'a> {
-    name: String,
+    name: Wanted,
     entry: Entry<'a>,
     sigma: Option<Entry<'a>>,
 }
 
-/// The fit, the file of its simulated table, and whether it has a `sigma`.
-pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Option<PathBuf>, bool)> {
-    let keys = entry.table(&["simulated", "measured", "match", "sigma", "columns", "loss"])?;
-    let file = keys.get("simulated").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
-    let key = keys.get("match").map(|entry| choice(entry, None)).transpose()?;
+/// The fit, the reading of its simulated table, and whether it has a `sigma`.
+pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> {
+    let keys = entry.table(KEYS)?;
+    let pairs_blindly = keys.get("match").is_some_and(|entry| entry.flag().is_ok_and(|is| !is));
+    let key = keys
+        .get("match")
+        .filter(|_| !pairs_blindly)
+        .map(|entry| choice(entry, None))
+        .transpose()?;
     let choices = choices(&keys)?;
-    let wanted: Vec<_> = key.iter().chain(&choices).map(|choice| &*choice.name).collect();
-    let source =
-        Source::read(keys.require("measured", r#"measured = "measured.csv""#)?, folder, &wanted)?;
+    let wanted = key.iter().chain(&choices).map(|choice| choice.name.clone());
+    // Beside the column of `match`, there is at least one more.
+    let second = (key.is_some() && choices.is_empty()).then_some(Wanted::Number(2));
+    let mut sheet = Sheet::read(&keys, wanted.chain(second).collect(), folder)?;
 
-    let key_place = key.as_ref().map(|key| source.locate(&key.name, key.entry)).transpose()?;
-    let columns = match choices.is_empty() {
-        true => source.all_columns(key_place, keys.get("sigma"))?,
-        false => source.chosen_columns(key_place, &choices)?,
+    let key_place = key.as_ref().map(|key| sheet.locate(&key.name, key.entry)).transpose()?;
+    sheet.mark_gaps(&keys.items("missing"), key_place);
+    let mut columns = match choices.is_empty() {
+        true => sheet.all_columns(key_place, keys.get("sigma"))?,
+        false => sheet.chosen_columns(key_place, &choices)?,
     };
-    let used = columns.iter().filter(|column| column.fault.is_none()).map(|column| column.place);
-    source.table.check_marks(used.chain(key_place)).map_err(|why| source.mistake(why))?;
-    let key = key.zip(key_place).map(|(key, place)| source.key(key.name, place, &columns));
-    let fit = Fit {
-        simulated: file.as_ref().map_or(STANDARD_OUTPUT.into(), |file| file.display().to_string()),
-        measured: source.name.to_owned(),
-        layout: source.table.describe(),
-        width: source.table.columns.len(),
+    let sigmas = choices.iter().map(|choice| choice.sigma).chain([keys.get("sigma")]).flatten();
+    let mut named: Vec<_> =
+        sigmas.filter_map(|entry| sheet.error_column(entry)).collect::<Result<_>>()?;
+    columns.retain(|column| !choices.is_empty() || !named.contains(&column.place));
+    named.extend(key_place);
+    let compared =
+        columns.iter().filter(|column| column.fault.is_none()).map(|column| column.place);
+    let used: Vec<_> = compared.chain(named.iter().copied()).collect();
+    sheet.table.check_marks(&used, &sheet.source.keys).map_err(|why| sheet.source.mistake(why))?;
+
+    let key = key.zip(key_place).map(|(key, place)| sheet.key(key.name, place, &columns));
+    let others = sheet.others(if choices.is_empty() { &named } else { &used }, key.is_some());
+    let mut fit = Fit {
+        measured: sheet.source.name.to_owned(),
+        layout: sheet.table.describe(),
+        left_out: sheet.table.left_out(&sheet.source.text),
+        width: sheet.table.columns.len(),
+        beyond: keys.get("beyond").map(|entry| beyond(entry, key.is_some())).transpose()?,
         key: key.transpose()?,
-        lines: source.table.lines,
+        ignores_units: !sheet.checks_units,
+        lines: sheet.table.lines,
         columns,
+        others,
         takes_shared: choices.is_empty(),
         loss: keys.get("loss").map(loss).transpose()?.unwrap_or_default().name().to_owned(),
+        pairs_blindly,
+        ..Fit::default()
     };
     if fit.count() == 0 {
         return Err(entry.mistake(format_args!("{} has no measurement to compare", fit.measured)));
     }
-    Ok((fit, file, keys.get("sigma").is_some()))
+    let reading = simulated(keys.get("simulated"), &fit)?;
+    fit.simulated.clone_from(&reading.name);
+    Ok((fit, reading, keys.get("sigma").is_some()))
+}
+
+fn simulated(entry: Option<Entry>, fit: &Fit) -> Result<Reading> {
+    let (file, table) =
+        entry.map(|entry| source::parts(entry, &[])).transpose()?.unwrap_or_default();
+    let file = file.map(|entry| name_inside(entry.text()?, entry)).transpose()?;
+    let written = file.as_ref().map(|file| format!("file = {file:?}, ")).unwrap_or_default();
+    let keys = source::keys(table.as_ref(), format!("simulated = {{ {written}"))?;
+    let keys = Keys { wanted: fit.wanted().cloned().collect(), is_simulated: true, ..keys };
+    let text = fit.key.iter().chain(&fit.others).filter(|column| column.kind == Kind::Name);
+    Ok(Reading {
+        name: file.as_ref().map_or(STANDARD_OUTPUT.into(), |file| file.display().to_string()),
+        form: Form::Table(keys, text.map(|column| column.wanted.clone()).collect()),
+        file,
+    })
+}
+
+fn beyond(entry: Entry, has_key: bool) -> Result<Beyond> {
+    let way = [Beyond::Hold, Beyond::Extend][entry.choice(&["hold", "extend"])?];
+    if has_key {
+        Ok(way)
+    } else {
+        Err(entry.mistake("`beyond` needs `match`, the column to go along"))
+    }
 }
 
 fn choice<'a>(entry: Entry<'a>, sigma: Option<Entry<'a>>) -> Result<Choice<'a>> {
-    Ok(Choice { name: entry.text_or_integer()?, entry, sigma })
+    Ok(Choice { name: source::wanted(entry)?, entry, sigma })
 }
 
 /// The columns to compare. None stands for all that both tables have.
-fn choices<'a>(keys: &Keys<'a>) -> Result<Vec<Choice<'a>>> {
+fn choices<'a>(keys: &Entries<'a>) -> Result<Vec<Choice<'a>>> {
     let (sigma, columns) = (keys.get("sigma"), keys.get("columns"));
     let (entry, choices): (_, Vec<_>) = match (sigma.filter(|sigma| sigma.is_table()), columns) {
         (Some(_), Some(columns)) => Err(columns.mistake("`sigma` names the columns already"))?,
         (Some(table), None) => {
-            let own =
-                |entry: Entry<'a>| Choice { name: entry.key.into(), entry, sigma: Some(entry) };
+            let own = |entry: Entry<'a>| Choice {
+                name: Wanted::Name(entry.key.into()),
+                entry,
+                sigma: Some(entry),
+            };
             (table, table.entries()?.map(own).collect())
         }
         (None, Some(list)) => {
@@ -99,68 +163,107 @@ fn loss(entry: Entry) -> Result<LossKind> {
 }
 
 /// A file of measurements.
-struct Source<'a> {
-    name: &'a str,
+struct Sheet<'a> {
+    source: Source<'a>,
     table: Table,
+    checks_units: bool,
 }
 
-impl<'a> Source<'a> {
-    fn read(entry: Entry<'a>, folder: &Path, wanted: &[&str]) -> Result<Self> {
-        let (name, path) = (entry.text()?, existing(entry, folder)?);
-        if !path.is_file() {
-            return Err(entry.mistake("`measured` must be a regular file, not a folder or a FIFO"));
+impl<'a> Sheet<'a> {
+    fn read(keys: &Entries<'a>, wanted: Vec<Wanted>, folder: &Path) -> Result<Self> {
+        let entry = keys.require("measured", r#"measured = "measured.csv""#)?;
+        let mut source = Source::read(entry, &[], folder)?;
+        let words = keys.items("missing").into_iter().filter(|mark| mark.number().is_err());
+        source.keys.missing =
+            words.map(|word| Ok(word.text()?.trim().into())).collect::<Result<_>>()?;
+        source.keys.wanted = wanted;
+        let table = Table::read(&source.text, &source.keys).map_err(|why| source.mistake(why))?;
+        if table.columns.len() > MAX_COLUMNS {
+            return Err(source
+                .mistake(format_args!("there are more than the limit of {MAX_COLUMNS} columns")));
         }
-        let bytes = text::read(&path)?;
-        // How .xlsx and .ods begin, and .xls.
-        if [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"].iter().any(|mark| bytes.starts_with(*mark)) {
-            return Err(entry.mistake(format_args!("{name} is not text: save it as CSV")));
-        }
-        let table = Table::parse(&String::from_utf8_lossy(&bytes), wanted, Author::Person);
-        Ok(Self { name, table: table.map_err(|why| anyhow!("{name}: {why}"))? })
+        Ok(Self { source, table, checks_units: keys.flag("check_units")?.unwrap_or(true) })
     }
 
-    fn mistake(&self, why: impl std::fmt::Display) -> Error {
-        anyhow!("{}: {why}", self.name)
+    /// A number that marks a gap is still a place in the `key` column, where 0 or −1 is common.
+    fn mark_gaps(&mut self, marks: &[Entry], key: Option<usize>) {
+        let marks: Vec<_> = marks.iter().filter_map(|mark| mark.number().ok()).collect();
+        let columns = self.table.columns.iter_mut().enumerate().filter(|(at, _)| Some(*at) != key);
+        let values = columns.flat_map(|(_, column)| &mut column.values);
+        values.filter(|value| marks.contains(value)).for_each(|value| *value = f64::NAN);
+    }
+
+    /// The columns that hold something, but for those `used`. With a `match`, only text can matter.
+    fn others(&self, used: &[usize], has_key: bool) -> Vec<Key> {
+        let columns = self.table.columns.iter().enumerate();
+        let others = columns.filter(|(at, column)| {
+            !used.contains(at) && !(column.is_empty() && column.name.is_empty())
+        });
+        let other = |(at, column): (usize, &Column)| {
+            let key = self.as_key(Wanted::Name(column.name.clone()), at);
+            if has_key && column.kind != Kind::Name {
+                Key { values: Numbers::default(), ..key }
+            } else {
+                key
+            }
+        };
+        others.map(other).collect()
+    }
+
+    fn as_key(&self, wanted: Wanted, place: usize) -> Key {
+        let Column { name, unit, kind, values, .. } = &self.table.columns[place];
+        Key {
+            wanted,
+            name: name.clone(),
+            unit: unit.clone(),
+            place,
+            kind: *kind,
+            values: values.clone().into(),
+        }
     }
 
     fn in_row(&self, row: usize, column: usize, why: impl std::fmt::Display) -> Error {
         let (line, title) = (self.table.lines[row], self.table.title(column));
-        self.mistake(format_args!("line {line}: {title} {why}"))
+        self.source.mistake(format_args!("line {line}: {title} {why}"))
     }
 
-    /// A column without an unreadable cell.
-    fn locate(&self, wanted: &str, entry: Entry) -> Result<usize> {
-        let place = names::locate(&self.table.names(), wanted).map_err(|why| {
+    fn locate(&self, wanted: &Wanted, entry: Entry) -> Result<usize> {
+        names::locate(&self.table.names(), wanted).map_err(|why| {
             let line = self.table.header_line.unwrap_or(self.table.lines[0]);
-            entry.mistake(format_args!("{}, in line {line}, has {why}", self.name))
-        })?;
-        self.check_cells(place).map(|()| place)
+            entry.mistake(format_args!("{}, in line {line}, has {why}", self.source.name))
+        })
     }
 
     fn check_cells(&self, place: usize) -> Result<()> {
         let values = &self.table.columns[place].values;
         match (self.table.fault(place), values.iter().position(|value| value.is_infinite())) {
-            (Some(fault), _) => Err(self.mistake(fault)),
+            (Some(fault), _) if fault.ends_with("not a number") => Err(self
+                .source
+                .mistake(format_args!("{fault}. If it marks a gap, list it in `missing`"))),
+            (Some(fault), _) => Err(self.source.mistake(fault)),
             (None, Some(row)) => Err(self.in_row(row, place, "is infinite")),
             (None, None) => Ok(()),
         }
     }
 
-    fn key(&self, wanted: String, place: usize, compared: &[Measured]) -> Result<Key> {
+    fn key(&self, wanted: Wanted, place: usize, compared: &[Measured]) -> Result<Key> {
         let column = &self.table.columns[place];
+        if column.kind != Kind::Name {
+            self.check_cells(place)?;
+        }
         let has_measurement = |row: usize| compared.iter().any(|c| !c.values[row].is_nan());
         let mut rows = 0..column.values.len();
         if let Some(row) = rows.find(|&row| column.values[row].is_nan() && has_measurement(row)) {
             return Err(self.in_row(row, place, "is empty, so its measurement has no place"));
         }
-        let values = column.values.iter().copied().collect();
-        Ok(Key { wanted, name: column.name.clone(), kind: column.kind, values })
+        Ok(self.as_key(wanted, place))
     }
 
     fn chosen_columns(&self, key: Option<usize>, choices: &[Choice]) -> Result<Vec<Measured>> {
         let mut columns: Vec<Measured> = Vec::new();
         for Choice { name, entry, sigma } in choices {
             let place = self.locate(name, *entry)?;
+            self.check_cells(place)?;
             let (kind, title) = (self.table.columns[place].kind, self.table.title(place));
             if Some(place) == key || columns.iter().any(|column| column.place == place) {
                 return Err(entry.mistake(format_args!("{title} is used twice in this [[fit]]")));
@@ -168,7 +271,7 @@ impl<'a> Source<'a> {
                 let kind = kind.plural();
                 return Err(entry.mistake(format_args!("{title} holds {kind}: use it as `match`")));
             } else if self.table.columns[place].values.iter().all(|value| value.is_nan()) {
-                return Err(entry.mistake(format_args!("{title} is empty in {}", self.name)));
+                return Err(entry.mistake(format_args!("{title} is empty in {}", self.source.name)));
             }
             columns.push(self.measured(name, place, *sigma)?);
         }
@@ -179,27 +282,33 @@ impl<'a> Source<'a> {
     fn all_columns(&self, key: Option<usize>, sigma: Option<Entry>) -> Result<Vec<Measured>> {
         let mut columns = Vec::new();
         for (place, column) in self.table.columns.iter().enumerate() {
-            let is_empty = column.fault.is_none() && column.values.iter().all(|v| v.is_nan());
             let is_unnamed = self.table.header_line.is_some() && column.name.is_empty();
-            if Some(place) == key || column.kind != Kind::Number || is_empty || is_unnamed {
+            let is_moment = ![Kind::Number, Kind::Name].contains(&column.kind);
+            if Some(place) == key || is_moment || column.is_empty() || is_unnamed {
                 continue;
             }
-            let mut measured = self.measured(&column.name, place, None)?;
-            // A fault matters only in a column that is compared, and remarks seldom are.
-            match self.check_cells(place).and_then(|()| self.measured(&column.name, place, sigma)) {
-                Ok(whole) => measured = whole,
-                Err(fault) if column.is_text() => measured.fault = Some(fault.to_string()),
-                Err(fault) => return Err(fault),
-            }
-            columns.push(measured);
+            let wanted = match self.table.header_line {
+                Some(_) => Wanted::Name(column.name.clone()),
+                None => Wanted::Number(place + 1),
+            };
+            columns.push(match self.check_cells(place) {
+                // A fault matters only in a column that is compared, and remarks seldom are.
+                Err(fault) if column.kind == Kind::Name => Measured {
+                    fault: Some(fault.to_string()),
+                    values: column.values.iter().map(|_| f64::NAN).collect(),
+                    ..self.measured(&wanted, place, None)?
+                },
+                checked => checked.and_then(|()| self.measured(&wanted, place, sigma))?,
+            });
         }
         Ok(columns)
     }
 
-    fn measured(&self, wanted: &str, place: usize, sigma: Option<Entry>) -> Result<Measured> {
+    fn measured(&self, wanted: &Wanted, place: usize, sigma: Option<Entry>) -> Result<Measured> {
         let column = &self.table.columns[place];
         Ok(Measured {
-            wanted: wanted.to_owned(),
+            wanted: wanted.clone(),
+            unit: column.unit.clone(),
             name: column.name.clone(),
             place,
             values: column.values.iter().copied().collect(),
@@ -211,17 +320,28 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// The column that a `sigma` names, if it is no number and no percentage.
+    fn error_column(&self, entry: Entry) -> Option<Result<usize>> {
+        let is_name = |text: &&str| entry.number().is_err() && !text.trim_end().ends_with('%');
+        Some(self.locate(&Wanted::Name(entry.text().ok().filter(is_name)?.into()), entry))
+    }
+
     /// The error of each row: a number, a percentage, or what another column holds.
     fn errors(&self, place: usize, entry: Entry) -> Result<Numbers> {
         let values = &self.table.columns[place].values;
-        let is_name = |text: &&str| entry.number().is_err() && !text.trim_end().ends_with('%');
-        let (errors, own_column): (Numbers, _) = match entry.text().ok().filter(is_name) {
-            Some(name) => {
-                let own = self.locate(name, entry)?;
-                self.table
-                    .check_marks([place, own].into_iter())
-                    .map_err(|why| self.mistake(why))?;
-                (self.table.columns[own].values.iter().copied().collect(), Some(own))
+        let (errors, own_column): (Numbers, _) = match self.error_column(entry).transpose()? {
+            Some(own) => {
+                self.check_cells(own)?;
+                let [one, other] = [place, own].map(|at| &self.table.columns[at]);
+                let conflict = units::conflict((&one.name, &one.unit), (&other.name, &other.unit));
+                if let Some([unit, own_unit]) = conflict.filter(|_| self.checks_units) {
+                    let title = self.table.title(place);
+                    return Err(entry.mistake(format_args!(
+                        "{title} is in `{unit}`, and its error in `{own_unit}`: the units must agree. \
+                         If those are the same, write `check_units = false`"
+                    )));
+                }
+                (other.values.iter().copied().collect(), Some(own))
             }
             None => {
                 let sigma = Sigma::read(entry)?;

@@ -15,8 +15,8 @@ use super::{
     protocol::{OBJECTIVE, Protocol},
 };
 use crate::{
-    scoring::{Fit, Scoring},
-    text::suggestion,
+    scoring::Scoring,
+    text::{suggestion, table::Keys},
 };
 
 /// The outputs to read, and their scoring. There is none if the simulator gives only its value.
@@ -36,8 +36,8 @@ pub(super) fn read(
     }
     let fit_entries = top.items("fit");
     for &entry in &fit_entries {
-        let (fit, file, has_sigma) = fits::read(entry, folder)?;
-        add_table(&mut readings, &fit, file);
+        let (fit, reading, has_sigma) = fits::read(entry, folder)?;
+        add_table(&mut readings, reading, entry)?;
         scoring.absolute_errors |= has_sigma;
         scoring.fits.push(fit);
     }
@@ -79,8 +79,7 @@ pub(super) fn read(
         (None, None, Some(reduce)) if outputs.is_none() || chosen.is_some_and(|e| e.key != "reduce") => {
             take(OBJECTIVE, reduce)?;
             let file = get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
-            let form = get("label").map(outputs::label).transpose()?;
-            let form = form.map_or(Form::Numbers, Form::Labelled);
+            let form = outputs::form(OBJECTIVE, objective)?;
             readings.push(Reading { name: OBJECTIVE.to_owned(), file, form });
             Some(OBJECTIVE.to_owned())
         }
@@ -116,17 +115,23 @@ fn reduce(entry: Entry, objective: Option<&Reading>) -> Result<Reduce> {
 }
 
 /// Fits of one simulated table share its reading.
-fn add_table(readings: &mut Vec<Reading>, fit: &Fit, file: Option<std::path::PathBuf>) {
-    let key = fit.key.iter().map(|key| key.wanted.clone());
-    let names = key.chain(fit.columns.iter().map(|column| column.wanted.clone()));
-    let names = names.filter(|name| !name.is_empty());
-    match readings.iter_mut().find(|reading| reading.name == fit.simulated) {
-        Some(Reading { form: Form::Table(wanted), .. }) => wanted.extend(names),
-        _ => {
-            let (name, form) = (fit.simulated.clone(), Form::Table(names.collect()));
-            readings.push(Reading { name, file, form });
+fn add_table(readings: &mut Vec<Reading>, new: Reading, entry: Entry) -> Result<()> {
+    let known = readings.iter_mut().find(|reading| reading.name == new.name);
+    match (known.map(|reading| &mut reading.form), &new.form) {
+        (Some(Form::Table(keys, names)), Form::Table(new_keys, new_names)) => {
+            let wanted = [&keys.wanted[..], &new_keys.wanted].concat();
+            if (Keys { wanted: keys.wanted.clone(), ..new_keys.clone() }) != *keys {
+                return Err(entry.mistake(format_args!(
+                    "each [[fit]] must read {} with the same keys",
+                    new.name
+                )));
+            }
+            keys.wanted = wanted;
+            names.extend_from_slice(new_names);
         }
+        _ => readings.push(new),
     }
+    Ok(())
 }
 
 fn named_objective(entry: Entry, readings: &[Reading], protocol: &Protocol) -> Result<String> {

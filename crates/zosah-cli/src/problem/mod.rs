@@ -17,6 +17,7 @@ mod parameters;
 mod protocol;
 mod shell_words;
 mod sigma;
+mod source;
 mod wildcards;
 
 use std::{
@@ -36,6 +37,7 @@ pub use self::{
     nomad::{Nomad, NomadOutput},
     outputs::{Form, Reading},
     protocol::Protocol,
+    source::Account,
 };
 use self::{
     document::{Document, Entry, Table},
@@ -78,6 +80,8 @@ pub struct Problem {
     pub readings: Vec<Reading>,
     /// `None` if the simulator gives only its value.
     pub scoring: Option<Scoring>,
+    /// The files of targets, limits and allowed values.
+    pub accounts: Vec<Account>,
     pub goal: Goal,
     pub maximise: bool,
     pub good_to: Option<zosah::GoodTo>,
@@ -124,6 +128,7 @@ impl Problem {
             environment: top.get("environment").map(environment).transpose()?.unwrap_or_default(),
             spellings: parameters.spellings(),
             variables: parameters.into_variables(&placeholders)?,
+            accounts: document.accounts.take(),
             folder,
             command,
             files,
@@ -208,7 +213,7 @@ impl Problem {
 }
 
 fn objective(entry: Entry) -> Result<Table> {
-    entry.table(&["label", "file", "output", "reduce", "maximise", "good_to"])
+    entry.table(&["label", "whole", "file", "output", "reduce", "maximise", "good_to"])
 }
 
 fn timeout(entry: Entry) -> Result<Duration> {

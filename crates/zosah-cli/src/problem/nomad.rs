@@ -58,10 +58,12 @@ impl Nomad {
 
 impl NomadOutput {
     fn parse(word: &str) -> Result<Self, String> {
-        match word.to_uppercase().as_str() {
+        // `-R` marks an output for NOMAD's search for discontinuities, and changes nothing in a reply.
+        let kind = word.to_uppercase();
+        match kind.strip_suffix("-R").unwrap_or(&kind) {
             "OBJ" => Ok(Self::Objective),
             "EB" => Ok(Self::Barrier),
-            "PB" | "CSTR" => Ok(Self::Constraint),
+            "PB" | "CSTR" | "RPB" => Ok(Self::Constraint),
             "CNT_EVAL" => Ok(Self::Count),
             "NOTHING" | "EXTRA_O" | "-" | "BBO_UNDEFINED" => Ok(Self::Ignored),
             _ => Err(format!(

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use zosah::journal::Numbers;
+use zosah::{MAX_RESIDUALS, journal::Numbers};
 
 use super::{
     document::{Entry, Table},
@@ -11,10 +11,15 @@ use super::{
     limits,
     lists::finite_numbers,
     sigma::Sigma,
+    source::{self, SETTINGS},
 };
 use crate::{
     scoring::{Scoring, Target},
-    text::counted,
+    text::{
+        counted,
+        labelled::Label,
+        table::{Keys, Wanted},
+    },
 };
 
 /// One named output, and where it stands.
@@ -29,13 +34,29 @@ pub struct Reading {
 #[derive(Debug)]
 pub enum Form {
     /// The number after this label.
-    Labelled(String),
+    Labelled(Label),
     /// All the numbers of the file.
-    Numbers,
-    /// The column of a table with this name or number.
-    Column(String),
-    /// A whole table, whose header these names help to find.
-    Table(Vec<String>),
+    Numbers(Keys),
+    /// The one wanted column of a table.
+    Column(Keys),
+    /// A whole table, and its columns of text that are recorded because measurements have them too.
+    Table(Keys, Vec<Wanted>),
+}
+
+/// The keys of an output that say where it stands in its file.
+pub(super) fn form(name: &str, table: Option<&Table>) -> Result<Form> {
+    let keys = Keys { is_simulated: true, ..source::keys(table, format!("{name} = {{ …, "))? };
+    let mut others = ["column"].into_iter().chain(SETTINGS).filter_map(|key| table?.get(key));
+    Ok(match (label(table)?, others.next()) {
+        (Some(_), Some(other)) => {
+            Err(other.mistake(format_args!("give `label` or `{}`, not both", other.key)))?
+        }
+        (Some(label), None) => Form::Labelled(label),
+        (None, _) if keys.wanted.is_empty() => {
+            Form::Numbers(Keys { most: Some(MAX_RESIDUALS), ..keys })
+        }
+        (None, _) => Form::Column(keys),
+    })
 }
 
 /// Reads an output, and adds its target and its limits to the `scoring`.
@@ -47,13 +68,9 @@ pub(super) fn read(entry: Entry, folder: &Path, scoring: &mut Scoring) -> Result
     if !entry.is_table() {
         return Err(entry.mistake(format_args!(r#"write `{name} = {{ label = "{name} =" }}`"#)));
     }
-    let table = entry.table(&["label", "file", "column", "target", "sigma", "lower", "upper"])?;
-    let form = match (table.get("label"), table.get("column")) {
-        (Some(_), Some(column)) => Err(column.mistake("give `label` or `column`, not both"))?,
-        (Some(entry), None) => Form::Labelled(label(entry)?),
-        (None, Some(column)) => Form::Column(column.text_or_integer()?),
-        (None, None) => Form::Numbers,
-    };
+    let own = ["label", "whole", "file", "column", "target", "sigma", "lower", "upper"];
+    let table = entry.table(&[&own[..], &SETTINGS].concat())?;
+    let form = form(name, Some(&table))?;
     let file = table.get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
     match (table.get("target"), table.get("sigma")) {
         (None, Some(sigma)) => Err(sigma.mistake("`sigma` is the error of a `target`: add one"))?,
@@ -72,12 +89,17 @@ pub(super) fn read(entry: Entry, folder: &Path, scoring: &mut Scoring) -> Result
     Ok(Reading { name: name.to_owned(), file, form })
 }
 
-pub(super) fn label(entry: Entry) -> Result<String> {
-    match entry.text()? {
-        blank if blank.trim().is_empty() => {
+pub(super) fn label(table: Option<&Table>) -> Result<Option<Label>> {
+    let Some(table) = table else { return Ok(None) };
+    match (table.get("label"), table.get("whole")) {
+        (None, None) => Ok(None),
+        (None, Some(whole)) => Err(whole.mistake("`whole` needs a `label`")),
+        (Some(entry), _) if entry.text()?.trim().is_empty() => {
             Err(entry.mistake("`label` is empty: remove it if the output is one number"))
         }
-        label => Ok(label.to_owned()),
+        (Some(entry), _) => {
+            Ok(Some(Label { text: entry.text()?.into(), is_whole: table.flag("whole")? }))
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     outputs::label,
     parameters::Parameters,
 };
-use crate::scoring::Limit;
+use crate::{scoring::Limit, text::labelled::Label};
 
 /// The name of the protocol's own value among the outputs.
 pub(super) const OBJECTIVE: &str = "objective";
@@ -23,7 +23,7 @@ pub enum Protocol {
     /// Placeholders or standard input, and one number back.
     Plain {
         uses_stdin: bool,
-        label: Option<String>,
+        label: Option<Label>,
         file: Option<PathBuf>,
     },
     Dakota(Dakota),
@@ -49,7 +49,7 @@ impl Protocol {
             }
             (None, None, _) => Self::Plain {
                 uses_stdin,
-                label: get("label").map(label).transpose()?,
+                label: label(objective)?,
                 file: get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?,
             },
             (Some(_), Some(nomad), _) => Err(nomad.mistake("give [dakota] or [nomad], not both"))?,

@@ -86,7 +86,7 @@ fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
         (level(below.pixel(0.0), "residual"))
         @for end in [-largest, largest] { (level(below.pixel(end), &number::rounded(end + 0.0, 2))) }
         text x=((LEFT + right) / 2.0) y=(RESIDUALS[0] + 34.0) text-anchor="middle" {
-            (text(series.key.map_or("row", |key| if key.name.is_empty() { &key.wanted } else { &key.name })))
+            (text(&series.key.map_or("row".into(), |key| if key.name.is_empty() { key.wanted.to_string() } else { key.name.clone() })))
         }
         @if is_few { (simulated) }
         path.bars d=(bars.collect::<String>()) {}

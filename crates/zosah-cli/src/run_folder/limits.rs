@@ -4,7 +4,8 @@ use anyhow::Result;
 use csv::Writer;
 use zosah::LimitState;
 
-use crate::text::{number, points::text_cell};
+use super::table::text_cell;
+use crate::text::number;
 
 const HEADER: [&str; 8] =
     ["name", "value", "lower", "upper", "tolerance", "violation", "status", "multiplier"];

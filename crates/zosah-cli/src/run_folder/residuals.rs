@@ -3,9 +3,10 @@
 use anyhow::Result;
 use csv::Writer;
 
+use super::table::text_cell;
 use crate::{
     scoring::Series,
-    text::{dates::Kind, number, points::text_cell},
+    text::{dates::Kind, number},
 };
 
 const HEADER: [&str; 8] =

@@ -11,7 +11,7 @@ use zosah::{
 
 use crate::{
     problem::Problem,
-    text::{number, points::text_cell, spelling::Spelling},
+    text::{number, spelling::Spelling},
 };
 
 const OWN_COLUMNS: [&str; 7] =
@@ -37,6 +37,15 @@ pub fn own_column(name: &str, problem: &Problem) -> String {
 pub fn score_columns(problem: &Problem) -> Vec<String> {
     let names = ["f"].into_iter().chain(problem.has_limits().then_some("violation"));
     names.map(|name| own_column(name, problem)).collect()
+}
+
+/// Text for a cell. Without the apostrophe, a spreadsheet would run `=…` as a formula.
+pub(super) fn text_cell(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// The elements of an output that get columns.

@@ -4,18 +4,22 @@ use serde::{Deserialize, Serialize};
 use zosah::{Cause, Loss, journal::Numbers};
 
 use super::{
-    interpolation::{Grid, Position},
+    interpolation::{Beyond, Position},
+    pairing::{Shared, is_one_way},
     series::{Key, Mismatch, Series},
+    simulated::Simulated,
+    units::{self, Heading},
 };
 use crate::text::{
     counted,
     dates::Kind,
     shortened,
-    table::names::{self, without_unit},
+    table::{Wanted, names},
 };
 
-/// One `[[fit]]`, with its measurements.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// One `[[fit]]`, with its measurements. Run folders of earlier releases lack some fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Fit {
     /// The name of the output that is the simulated table.
     pub simulated: String,
@@ -23,22 +27,32 @@ pub struct Fit {
     pub measured: String,
     pub layout: String,
     pub lines: Vec<usize>,
+    /// Its lines that are no rows.
+    pub left_out: Vec<String>,
     pub width: usize,
     pub key: Option<Key>,
     pub columns: Vec<Measured>,
+    /// Its columns that the problem file does not name. They may show where a row belongs.
+    pub others: Vec<Key>,
     /// Whether a column that the simulated table lacks is passed over.
     pub takes_shared: bool,
     pub loss: String,
+    pub beyond: Option<Beyond>,
+    /// Whether rows are paired, and columns compared, whatever else the tables say.
+    pub pairs_blindly: bool,
+    pub ignores_units: bool,
 }
 
 /// A column of measurements.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measured {
     /// Its name or number in the simulated table.
-    pub wanted: String,
+    pub wanted: Wanted,
     /// Its name in its own header, if there is one, and its place there from 0.
     pub name: String,
     pub place: usize,
+    #[serde(default)]
+    pub unit: String,
     /// NaN where a cell is empty.
     pub values: Numbers,
     pub sigma: Numbers,
@@ -46,34 +60,12 @@ pub struct Measured {
     pub fault: Option<String>,
 }
 
-/// A simulated column's name among the outputs, which keeps dates apart from plain numbers.
-pub fn column_name(name: &str, kind: Kind) -> String {
-    match kind {
-        Kind::Number => name.to_owned(),
-        _ => format!("{name} {{{}}}", kind.plural()),
-    }
-}
-
-/// A simulated table. A column of text has no values.
-struct Simulated<'a> {
+/// A simulated table, with the columns that fit each of the measured ones.
+struct Table<'a> {
+    columns: Vec<Simulated<'a>>,
     names: Vec<&'a str>,
-    kinds: Vec<Kind>,
-    columns: &'a [(String, Numbers)],
-}
-
-impl<'a> Simulated<'a> {
-    fn new(columns: &'a [(String, Numbers)]) -> Self {
-        let split = |(name, _): &'a (String, _)| {
-            let strip = |kind| Some((name.strip_suffix(&column_name("", kind))?, kind));
-            Kind::ALL.into_iter().rev().find_map(strip).unwrap_or((name, Kind::Number))
-        };
-        let (names, kinds) = columns.iter().map(split).unzip();
-        Self { names, kinds, columns }
-    }
-
-    fn has_header(&self) -> bool {
-        self.names.iter().any(|name| !name.is_empty())
-    }
+    for_columns: Vec<Vec<usize>>,
+    for_others: Vec<Vec<usize>>,
 }
 
 impl Fit {
@@ -86,21 +78,36 @@ impl Fit {
         self.columns.iter().map(|column| column.values.iter().filter(|v| !v.is_nan()).count()).sum()
     }
 
+    /// What it compares, and then what it matches by.
+    pub fn wanted(&self) -> impl Iterator<Item = &Wanted> {
+        self.columns.iter().map(|column| &column.wanted).chain(self.key.iter().map(|k| &k.wanted))
+    }
+
     pub(super) fn compare(
         &self,
         part: usize,
-        columns: &[(String, Numbers)],
+        stored: &[(String, Numbers)],
     ) -> Result<Vec<Series<'_>>, Mismatch> {
-        let table = Simulated::new(columns);
-        let locate = |key: &Key| self.column(&table, &key.wanted, &key.name, key.kind);
-        let key_column = self.key.as_ref().map(locate).transpose()?;
+        let table = self.table(stored);
+        let locate =
+            |key: &Key| self.column(&table, (&key.wanted, &[]), (&key.name, &key.unit), key.kind);
+        let key = self.key.as_ref().zip(self.key.as_ref().map(locate).transpose()?);
         let pairs = self.pairs(&table)?;
-        let positions = match self.key.as_ref().zip(key_column) {
-            Some((key, column)) => self.interpolate(key, column, &columns[column].1)?,
-            None => self.row_by_row(columns[pairs[0].1].1.len())?,
+        let rows = table.columns[pairs[0].1].values.len();
+        let positions = match key.map(|(key, at)| (key, at, table.columns[at].values)) {
+            None => self.row_by_row(rows, &self.shared(&table, &pairs)?)?,
+            // Rows that are the measured ones may come in any order, as in a loop of hysteresis.
+            Some((key, _, places)) if *places == key.values && !is_one_way(places) => {
+                let mut shared = self.shared(&table, &pairs)?;
+                shared.retain(|both| both.measured.kind == Kind::Name);
+                self.row_by_row(rows, &shared)?
+            }
+            Some((key, _, names)) if key.kind == Kind::Name => self.look_up(key, names)?,
+            Some((key, column, places)) => self.interpolate(key, column, places)?,
         };
+        let axis = key.filter(|(key, _)| key.kind != Kind::Name);
         let series = |(measured, column): (&Measured, usize)| {
-            let values = &columns[column].1;
+            let values = table.columns[column].values;
             let name = [&*measured.name, table.names[column]].into_iter().find(|n| !n.is_empty());
             let name = name.map_or_else(|| format!("column {}", column + 1), str::to_owned);
             let rows: Vec<_> =
@@ -109,16 +116,19 @@ impl Fit {
                 Some(value) if value.is_finite() => Ok(value),
                 value => Err(self.gap(&name, column, row, value)),
             };
+            let is_beyond = |&&row: &&usize| matches!(positions[row], Some(Position::Beyond(..)));
             Ok(Series {
                 part,
                 source: &self.simulated,
                 loss: self.loss(),
                 lines: &self.lines,
-                key: self.key.as_ref(),
+                key: axis.map(|(key, _)| key),
+                place: measured.place,
+                beyond: rows.iter().filter(is_beyond).count(),
                 measured: rows.iter().map(|&row| measured.values[row]).collect(),
                 sigma: rows.iter().map(|&row| measured.sigma[row]).collect(),
                 simulated: rows.iter().map(value).collect::<Result<_, _>>()?,
-                curve: key_column.map(|key| [columns[key].1.clone(), values.clone()]),
+                curve: axis.map(|(_, at)| [table.columns[at].values.clone(), values.clone()]),
                 name,
                 rows,
             })
@@ -126,10 +136,20 @@ impl Fit {
         pairs.into_iter().map(series).collect()
     }
 
+    fn table<'a>(&self, stored: &'a [(String, Numbers)]) -> Table<'a> {
+        let columns: Vec<_> = stored.iter().map(Simulated::new).collect();
+        let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+        let wanted = self.others.iter().map(|other| &other.wanted).chain(self.wanted());
+        let mut for_others = names::matching(&names, &Vec::from_iter(wanted.cloned()));
+        let for_columns = for_others.split_off(self.others.len());
+        Table { columns, names, for_columns, for_others }
+    }
+
     /// Each compared column, and its place in the simulated table. There is at least one.
-    fn pairs(&self, table: &Simulated) -> Result<Vec<(&Measured, usize)>, Mismatch> {
-        let has_header = self.columns.iter().any(|column| !column.name.is_empty());
-        let goes_by_place = self.takes_shared && !(has_header && table.has_header());
+    fn pairs(&self, table: &Table) -> Result<Vec<(&Measured, usize)>, Mismatch> {
+        let has_headers = self.columns.iter().any(|column| !column.name.is_empty())
+            && table.names.iter().any(|name| !name.is_empty());
+        let goes_by_place = self.takes_shared && !has_headers;
         if goes_by_place && self.width != table.names.len() {
             return Err(self.has(format_args!(
                 "{}, and {} has {}: give both a header, or list the `columns` to compare",
@@ -139,14 +159,20 @@ impl Fit {
             )));
         }
         let mut pairs = Vec::new();
-        for measured in &self.columns {
-            let number = (measured.place + 1).to_string();
-            let wanted = if goes_by_place { &number } else { &measured.wanted };
-            let is_absent = || names::matching(&table.names, wanted).is_empty();
-            if self.takes_shared && !goes_by_place && is_absent() {
+        for (measured, found) in self.columns.iter().zip(&table.for_columns) {
+            let wanted = match goes_by_place {
+                true => (&Wanted::Number(measured.place + 1), &[measured.place][..]),
+                false => (&measured.wanted, &found[..]),
+            };
+            // A sensor that is called `2` is not the second column.
+            let is_named = |&at: &usize| {
+                measured.wanted.number().is_none() || table.names[at] == measured.name
+            };
+            if self.takes_shared && has_headers && !found.iter().any(is_named) {
                 continue;
             }
-            match (&measured.fault, self.column(table, wanted, &measured.name, Kind::Number)) {
+            let column = self.column(table, wanted, (&measured.name, &measured.unit), Kind::Number);
+            match (&measured.fault, column) {
                 (None, column) => pairs.push((measured, column?)),
                 (Some(fault), Ok(_)) => return Err(Mismatch::new(fault.clone())),
                 // Text on both sides, such as the names of the wells.
@@ -165,82 +191,73 @@ impl Fit {
         Ok(pairs)
     }
 
-    /// The simulated column for one that the measurements call `name`.
+    /// The columns that both tables have under one name, though the problem file does not name them.
+    fn shared<'a>(
+        &'a self,
+        table: &'a Table,
+        pairs: &[(&Measured, usize)],
+    ) -> Result<Vec<Shared<'a>>, Mismatch> {
+        let mut shared = Vec::new();
+        for (measured, found) in self.others.iter().zip(&table.for_others) {
+            let &[column] = &found[..] else { continue };
+            let Simulated { name, unit, kind, values } = table.columns[column];
+            let is_compared = pairs.iter().any(|&(_, compared)| compared == column);
+            let is_alone = is_compared && pairs.len() == 1;
+            if kind == measured.kind
+                && values.len() == measured.values.len()
+                && !is_alone
+                && measured.wanted.number().is_none()
+            {
+                let is_first = shared.is_empty();
+                if is_first && !self.pairs_blindly && is_one_way(&measured.values) {
+                    self.check_units((name, unit), (&measured.name, &measured.unit))?;
+                }
+                shared.push(Shared { measured, simulated: values, is_first, is_compared });
+            }
+        }
+        Ok(shared)
+    }
+
+    /// The simulated column that is `wanted`, which may have been `found` already.
     fn column(
         &self,
-        table: &Simulated,
-        wanted: &str,
-        name: &str,
+        table: &Table,
+        (wanted, found): (&Wanted, &[usize]),
+        measured: Heading,
         kind: Kind,
     ) -> Result<usize, Mismatch> {
-        let column = names::locate(&table.names, wanted).map_err(|why| self.has(why))?;
-        let (own, measured) = (table.names[column], &self.measured);
-        let [a, b] =
-            [own, name].map(|name| without_unit(name).1.replace(|c: char| !c.is_ascii(), "?"));
-        if table.columns[column].1.is_empty() {
-            Err(self.in_column(column, format_args!("no numbers under `{wanted}`")))
-        } else if table.kinds[column] != kind {
-            let (own, kind) = (table.kinds[column].plural(), kind.plural());
-            Err(self.has(format_args!("{own} under `{wanted}`, and {measured} has {kind}")))
-        } else if !a.is_empty() && !b.is_empty() && !a.eq_ignore_ascii_case(&b) {
-            Err(self
-                .has(format_args!("`{own}`, and {measured} has `{name}`: the units must agree")))
-        } else {
-            Ok(column)
-        }
-    }
-
-    fn row_by_row(&self, rows: usize) -> Result<Vec<Option<Position>>, Mismatch> {
-        if rows != self.lines.len() {
-            return Err(self.has(format_args!(
-                "{}, and {} has {}: without `match`, they are compared row by row",
-                counted(rows, "row"),
-                self.measured,
-                self.lines.len()
-            )));
-        }
-        Ok((0..rows).map(|row| Some(Position::On(row, row))).collect())
-    }
-
-    /// Where each measured row lies among the simulated `places`, unless that row is empty.
-    fn interpolate(
-        &self,
-        key: &Key,
-        column: usize,
-        places: &Numbers,
-    ) -> Result<Vec<Option<Position>>, Mismatch> {
-        // Rows that are the measured ones may come in any order, as in a loop of hysteresis.
-        if *places == key.values {
-            return self.row_by_row(places.len());
-        }
-        let (name, show) = (&key.wanted, |place| key.kind.show(place));
-        if let Some(row) = places.iter().position(|place| !place.is_finite()) {
-            let what = format_args!("no value under `{name}` in its row {}", row + 1);
-            return Err(self.in_column(column, what).of(Cause::NotFinite));
-        }
-        let grid = Grid::new(places).map_err(|row| {
-            self.has(format_args!(
-                "`{name}` going from {} back to {} in its row {}: `match` needs a column that only \
-                 rises or only falls",
-                show(places[row - 1]),
-                show(places[row]),
-                row + 1
-            ))
-        })?;
-        let position = |(row, &place): (usize, &f64)| match grid.position(place) {
-            _ if self.columns.iter().all(|column| column.values[row].is_nan()) => Ok(None),
-            Some(position) => Ok(Some(position)),
-            None => Err(self.has(format_args!(
-                "`{name}` from {} to {}, which does not reach the measurement at {} ({}, line {}). \
-                 Nothing is extrapolated",
-                show(places[0]),
-                show(places[places.len() - 1]),
-                show(place),
-                self.measured,
-                self.lines[row]
-            ))),
+        let column = match *found {
+            [column] => column,
+            _ => names::locate(&table.names, wanted).map_err(|why| self.has(why))?,
         };
-        key.values.iter().enumerate().map(position).collect()
+        let own = &table.columns[column];
+        if own.values.is_empty() {
+            Err(self.in_column(column, format_args!("no numbers under `{wanted}`")))
+        } else if own.kind != kind {
+            let (own, kind, measured) = (own.kind.plural(), kind.plural(), &self.measured);
+            let first = self.lines[0];
+            Err(self.in_column(
+                column,
+                format_args!(
+                    "{own} under `{wanted}`, and {measured} has {kind} from line {first} on"
+                ),
+            ))
+        } else {
+            self.check_units((own.name, own.unit), measured).map(|()| column)
+        }
+    }
+
+    fn check_units(&self, simulated: Heading, measured: Heading) -> Result<(), Mismatch> {
+        let Some([own, other]) =
+            units::conflict(simulated, measured).filter(|_| !self.ignores_units)
+        else {
+            return Ok(());
+        };
+        Err(self.has(format_args!(
+            "`{}`, and {} has `{}`: the units must agree. If `{own}` and `{other}` are the same, \
+             write `check_units = false`",
+            simulated.0, self.measured, measured.0
+        )))
     }
 
     /// The simulated `value` for a measured `row` is not finite, or there are two.
@@ -254,11 +271,11 @@ impl Fit {
         }
     }
 
-    fn has(&self, what: impl std::fmt::Display) -> Mismatch {
+    pub(super) fn has(&self, what: impl std::fmt::Display) -> Mismatch {
         Mismatch::new(format!("{} has {what}", self.simulated))
     }
 
-    fn in_column(&self, column: usize, what: impl std::fmt::Display) -> Mismatch {
+    pub(super) fn in_column(&self, column: usize, what: impl std::fmt::Display) -> Mismatch {
         Mismatch { column: Some((self.simulated.clone(), column)), ..self.has(what) }
     }
 }

@@ -1,4 +1,6 @@
-//! Linear interpolation between simulated rows, which never goes beyond them.
+//! Linear interpolation between simulated rows, which goes beyond them only if it is told to.
+
+use serde::{Deserialize, Serialize};
 
 /// A place within this share of an end's size is that end, as it may be printed with six digits.
 const ROUNDING: f64 = 5e-6;
@@ -19,6 +21,18 @@ pub enum Position {
     On(usize, usize),
     /// The row before it, and its share of the way to the next.
     After(usize, f64),
+    /// The row at the end, the next one inside, and its share of the way to that, which is not above 0.
+    Beyond(usize, usize, f64),
+}
+
+/// What stands for the simulated value beyond the last row, or before the first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Beyond {
+    /// The value at that end.
+    Hold,
+    /// The line through the two rows at that end.
+    Extend,
 }
 
 impl<'a> Grid<'a> {
@@ -50,6 +64,18 @@ impl<'a> Grid<'a> {
         let slack = (ROUNDING * size).min(SHARE_OF_STEP * (places[end] - places[next]).abs());
         ((place - places[end]).abs() <= slack).then_some(Position::On(end, end))
     }
+
+    /// For a place that has no [`Self::position`]. `None` if a line needs a second place.
+    pub fn beyond(&self, place: f64, way: Beyond) -> Option<Position> {
+        let places = self.places;
+        let end = if self.sign * place < self.sign * places[0] { 0 } else { places.len() - 1 };
+        let inner = match (way, end) {
+            (Beyond::Hold, _) => return Some(Position::Beyond(end, end, 0.0)),
+            (_, 0) => places.iter().position(|&other| other != places[end])?,
+            _ => places.iter().rposition(|&other| other != places[end])?,
+        };
+        Some(Position::Beyond(end, inner, (place - places[end]) / (places[inner] - places[end])))
+    }
 }
 
 impl Position {
@@ -57,6 +83,9 @@ impl Position {
     pub fn value(self, values: &[f64]) -> Option<f64> {
         match self {
             Self::After(row, share) => Some(values[row] + share * (values[row + 1] - values[row])),
+            Self::Beyond(end, inner, share) => {
+                Some(values[end] + share * (values[inner] - values[end]))
+            }
             Self::On(first, last) => {
                 let value = values[first];
                 (first == last || value.is_nan() || value == values[last]).then_some(value)

@@ -5,8 +5,12 @@ mod findings;
 mod fit;
 mod interpolation;
 mod limit;
+mod pairing;
+mod rows;
 mod series;
+mod simulated;
 pub mod standing;
+pub mod units;
 
 use serde::{Deserialize, Serialize};
 use zosah::{
@@ -16,9 +20,11 @@ use zosah::{
 
 pub use self::{
     findings::{Findings, Share, shares},
-    fit::{Fit, Measured, column_name},
+    fit::{Fit, Measured},
+    interpolation::Beyond,
     limit::Limit,
     series::{Key, Mismatch, Series},
+    simulated::{Simulated, stored_name},
 };
 use crate::text::counted;
 
@@ -43,6 +49,7 @@ pub struct Scoring {
 pub struct Target {
     pub output: String,
     pub values: Numbers,
+    /// An infinite error switches its element off.
     pub sigma: Numbers,
 }
 
@@ -136,17 +143,22 @@ impl Target {
                 each.len()
             ))),
         };
+        let (targets, sigma) = (spread("target", &self.values)?, spread("sigma", &self.sigma)?);
+        let rows: Vec<_> = (0..length).filter(|&row| sigma[row].is_finite()).collect();
+        let counting = |all: &[f64]| rows.iter().map(|&row| all[row]).collect();
         Ok(Series {
             part,
             source: name,
             name: name.clone(),
             loss: Loss::default(),
-            rows: (0..length).collect(),
             lines: &[],
             key: None,
-            measured: spread("target", &self.values)?,
-            sigma: spread("sigma", &self.sigma)?,
-            simulated: simulated.to_vec(),
+            place: 0,
+            beyond: 0,
+            measured: counting(&targets),
+            sigma: counting(&sigma),
+            simulated: counting(simulated),
+            rows,
             curve: None,
         })
     }

@@ -3,15 +3,19 @@
 use serde::{Deserialize, Serialize};
 use zosah::{Cause, Failure, Loss, journal::Numbers};
 
-use crate::text::dates::Kind;
+use crate::text::{dates::Kind, table::Wanted};
 
-/// The `match` column of a table of measurements.
+/// A column of measurements that says where a row belongs, as that of `match` does, or that may.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key {
     /// As the problem file names it.
-    pub wanted: String,
+    pub wanted: Wanted,
     /// As the table names it.
     pub name: String,
+    #[serde(default)]
+    pub unit: String,
+    #[serde(default)]
+    pub place: usize,
     pub kind: Kind,
     pub values: Numbers,
 }
@@ -28,6 +32,10 @@ pub struct Series<'a> {
     pub rows: Vec<usize>,
     pub lines: &'a [usize],
     pub key: Option<&'a Key>,
+    /// In a fit, the place of the measured column.
+    pub place: usize,
+    /// How many of the measurements lie beyond the simulated rows.
+    pub beyond: usize,
     pub measured: Vec<f64>,
     pub sigma: Vec<f64>,
     pub simulated: Vec<f64>,

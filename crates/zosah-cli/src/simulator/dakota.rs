@@ -60,19 +60,19 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     text
 }
 
-/// The parameters in the order of Dakota's design variables: continuous, integer ranges, integer
-/// sets, real sets. Fixed ones at the end stay there, as its state variables do.
+/// The parameters in Dakota's order: design variables and then state variables, which are the fixed
+/// ones at the end. Each has its continuous ones first, then integer ranges, integer sets, real sets.
 fn order(problem: &Problem) -> Vec<usize> {
     let mut order: Vec<_> = (0..problem.variables.len()).collect();
-    let is_state = |&at: &usize| problem.is_fixed(at) && problem.variables[at].discrete.is_none();
-    let design = order.iter().rposition(|at| !is_state(at)).unwrap_or(0);
-    order[..=design].sort_by_key(|&at| {
-        match (&problem.variables[at].discrete, problem.spellings[at]) {
+    let last_design = order.iter().rposition(|&at| !problem.is_fixed(at));
+    order.sort_by_key(|&at| {
+        let kind = match (&problem.variables[at].discrete, problem.spellings[at]) {
             (None, _) => 0,
             (Some(Discrete::Integer), _) => 1,
             (Some(_), Spelling::Integer | Spelling::Whole) => 2,
             (Some(_), Spelling::Real) => 3,
-        }
+        };
+        (Some(at) > last_design, kind)
     });
     order
 }
@@ -122,17 +122,14 @@ pub fn read_outputs(options: &Dakota, name: &str, text: &str) -> Result<Outputs,
     Ok(parts.into_iter().map(output).collect())
 }
 
-/// The values, each perhaps with its label.
+/// The values, each perhaps with its label, which is any word that is no number.
 fn read_values(text: &str) -> Result<Vec<f64>, Outcome> {
     let (words, mut values) = (words(text)?, Vec::new());
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
         let not_a_number = || format!("in the results file, `{}` is not a number", shortened(word));
         values.push(number::parse(word).ok_or_else(|| unreadable(not_a_number()))?);
-        if let Some(label) = words.next_if(|next| {
-            next.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && number::parse(next).is_none()
-        }) {
+        if let Some(label) = words.next_if(|next| number::parse(next).is_none()) {
             check_label(word, label).map_err(unreadable)?;
         }
     }

@@ -1,6 +1,6 @@
 //! NOMAD's input file and its one line of reply.
 
-use zosah::{Cause, Evaluation, Outcome, Outputs};
+use zosah::{Cause, Evaluation, Failure, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
@@ -40,17 +40,25 @@ pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Outputs), Outcome
             options.outputs.len()
         )));
     }
-    let place = options.outputs.iter().position(|&output| output == NomadOutput::Count);
-    let count = place.map(|place| f64::from(number::parse(tokens[place]) != Some(0.0)));
-    let (objective, constraints) = read_tokens(options, tokens).map_err(|mut outcome| {
-        if let (Outcome::Failed(failure), Some(0.0)) = (&mut outcome, count) {
-            failure.detail.insert_str(0, UNCOUNTED);
-        }
-        outcome
-    })?;
+    let (objective, constraints) = read_tokens(options, tokens)?;
+    let count = count(options, text);
     let constraints = options.has_limits().then(|| (Nomad::CONSTRAINTS.into(), constraints.into()));
     let count = count.map(|count| (Nomad::COUNT.into(), count.into()));
     Ok((objective, constraints.into_iter().chain(count).collect()))
+}
+
+/// `CNT_EVAL` as 0 or 1. NOMAD reads it even from a reply that is short, or from a driver that fails.
+fn count(options: &Nomad, reply: &str) -> Option<f64> {
+    let place = options.outputs.iter().position(|&output| output == NomadOutput::Count)?;
+    let word = reply.lines().next()?.split_whitespace().nth(place)?;
+    Some(f64::from(number::parse(word) != Some(0.0)))
+}
+
+/// Marks the `failure` if the driver's `reply` says that it does not count.
+pub fn mark_uncounted(options: &Nomad, reply: &str, failure: &mut Failure) {
+    if count(options, reply) == Some(0.0) {
+        failure.detail.insert_str(0, UNCOUNTED);
+    }
 }
 
 /// The objective and the constraints.

@@ -3,22 +3,22 @@
 use std::collections::HashMap;
 
 use crate::text::{
-    decode::Decoder,
-    labelled::{Found, Search},
-    mend_line_endings, printable,
+    decode::{self, Stream},
+    labelled::{Found, Label, Search},
+    printable,
 };
 
 /// Keeps the parts of the output that hold answers: what follows each label, and its start.
 pub struct Excerpt<'a> {
-    decoder: Decoder,
-    searches: HashMap<&'a str, Search<'a>>,
+    stream: Stream,
+    searches: HashMap<&'a Label, Search<'a>>,
     start: Vec<u8>,
     most: usize,
 }
 
 /// What an [`Excerpt`] has kept.
 pub struct Kept<'a> {
-    pub found: HashMap<&'a str, Found>,
+    pub found: HashMap<&'a Label, Found>,
     pub start: String,
     /// Whether `start` is all of it.
     pub is_whole: bool,
@@ -26,37 +26,31 @@ pub struct Kept<'a> {
 
 impl<'a> Excerpt<'a> {
     /// It keeps about the first `most` bytes.
-    pub fn new(labels: impl Iterator<Item = &'a str>, most: usize) -> Self {
+    pub fn new(labels: impl Iterator<Item = &'a Label>, most: usize) -> Self {
         let searches = labels.map(|label| (label, Search::new(label))).collect();
-        Self { decoder: Decoder::default(), searches, start: Vec::new(), most }
+        Self { stream: Stream::default(), searches, start: Vec::new(), most }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        if !self.searches.is_empty() || self.start.len() < self.most {
-            let text = self.decoder.push(bytes);
-            self.take(&text);
+        self.search(bytes, false);
+        if self.start.len() < self.most {
+            self.start.extend(bytes);
         }
     }
 
-    fn take(&mut self, text: &[u8]) {
-        self.searches.values_mut().for_each(|search| search.push(text));
-        if self.start.len() < self.most {
-            self.start.extend(text);
+    fn search(&mut self, bytes: &[u8], is_last: bool) {
+        if !self.searches.is_empty() {
+            let text = self.stream.push(bytes, is_last);
+            self.searches.values_mut().for_each(|search| search.push(text.as_bytes()));
         }
     }
 
     /// `place` names the output in a message.
     pub fn finish(mut self, place: &str) -> Kept<'a> {
-        let rest = std::mem::take(&mut self.decoder).finish();
-        self.take(&rest);
-        mend_line_endings(&mut self.start);
+        self.search(&[], true);
         let found = self.searches.into_iter().map(|(label, search)| (label, search.finish(place)));
         let is_whole = self.start.len() < self.most;
-        Kept {
-            found: found.collect(),
-            start: String::from_utf8_lossy(&self.start).into(),
-            is_whole,
-        }
+        Kept { found: found.collect(), start: decode::text(&self.start), is_whole }
     }
 }
 
@@ -80,8 +74,8 @@ impl Tail {
 
     /// The last few lines, for a message.
     pub fn last_lines(&self) -> String {
-        let decoded = Decoder::all(self.bytes());
-        let bytes = decoded.trim_ascii_end();
+        let decoded = Stream::default().push(self.bytes(), true);
+        let bytes = decoded.trim_end().as_bytes();
         let text = printable(&bytes[bytes.len().saturating_sub(1500)..]);
         let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
         lines[lines.len().saturating_sub(20)..].join("\n")

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, path::Path};
 
+use anyhow::anyhow;
 use zosah::{
-    MAX_RESIDUALS, Outcome,
-    journal::{Output, Outputs},
+    Outcome,
+    journal::{Numbers, Output, Outputs},
 };
 
 use super::{
@@ -14,12 +15,13 @@ use super::{
 };
 use crate::{
     problem::{Form, Protocol, Reading},
-    scoring::column_name,
+    scoring::stored_name,
     text::{
+        counted,
         dates::Kind,
-        labelled::Lines,
-        list, number, printable, shortened,
-        table::{Author, Column, Table, names},
+        labelled::{Label, Lines},
+        number, shortened,
+        table::{Column, Table, names},
     },
 };
 
@@ -31,6 +33,8 @@ pub struct Evidence {
     pub name: Option<String>,
     /// How a table was read.
     pub layout: Option<String>,
+    /// The lines and columns that were not.
+    pub left_out: Vec<String>,
     /// The lines that a number came from.
     pub source: Lines,
     /// Other lines that nearly matched its label.
@@ -59,7 +63,7 @@ impl<'a> Reader<'a> {
         match self.outputs().map(|outputs| (problem.goal.judge(&outputs), outputs)) {
             Ok((Ok(score), outputs)) => (Outcome::Value(score.value), outputs),
             Ok((Err(failure), outputs)) => match self.unreadable_cell(&outputs) {
-                Some(fault) => (unreadable(printable(fault.as_bytes())), Outputs::new()),
+                Some(fault) => (unreadable(fault), Outputs::new()),
                 None => (Outcome::Failed(failure), outputs),
             },
             Err(failure) => (failure, Outputs::new()),
@@ -91,11 +95,7 @@ impl<'a> Reader<'a> {
             Protocol::Dakota(dakota)
                 if dakota.calibration.is_some() || !dakota.constraints.is_empty() =>
             {
-                dakota::read_outputs(
-                    dakota,
-                    name,
-                    &printable(self.whole(file.as_deref())?.as_bytes()),
-                )
+                dakota::read_outputs(dakota, name, self.whole(file.as_deref())?)
             }
             Protocol::Nomad(options) => {
                 let (value, others) =
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
 
     /// The start of a reply, whose first line is noted.
     fn first_lines(&mut self, file: Option<&Path>) -> Result<String, Outcome> {
-        let text = printable(self.sources.get(file)?.start.as_bytes());
+        let text = self.sources.get(file)?.start.clone();
         let first = (1..).zip(text.lines().map(str::trim)).find(|(_, line)| !line.is_empty());
         self.note(file, None).source.extend(first.map(|(number, line)| (number, shortened(line))));
         Ok(text)
@@ -140,42 +140,45 @@ impl<'a> Reader<'a> {
 
     fn output(&mut self, reading: &'a Reading) -> Result<Output, Outcome> {
         let (name, file) = (&*reading.name, reading.file.as_deref());
-        let fault =
-            |why: String| unreadable(printable(format!("{}: {why}", place(file)).as_bytes()));
+        let fault = |why: anyhow::Error| unreadable(format!("{}: {why}", place(file)));
         match &reading.form {
             Form::Labelled(label) => {
                 let word = self.word_after(label, file, Some(name))?;
                 let why =
-                    || fault(format!("after `{label}`, `{}` is not a number", shortened(&word)));
-                number::parse(&word).map(Output::Number).ok_or_else(why)
+                    || anyhow!("after `{}`, `{}` is not a number", label.text, shortened(&word));
+                number::parse(&word).map(Output::Number).ok_or_else(|| fault(why()))
             }
-            Form::Numbers => match *list::parse(self.whole(file)?, MAX_RESIDUALS)
-                .map_err(|why| fault(why.to_string()))?
-            {
-                [number] => Ok(Output::Number(number)),
-                ref numbers => Ok(Output::Vector(numbers.iter().copied().collect())),
-            },
-            Form::Column(wanted) => {
-                let table = self.table(reading, &[wanted])?;
-                let column = names::locate(&table.names(), wanted)
-                    .map_err(|why| fault(format!("it has {why}")))?;
-                let Column { values, kind, .. } = &table.columns[column];
-                match table.fault(column) {
-                    Some(why) => Err(fault(why)),
-                    None if *kind != Kind::Number => {
-                        Err(fault(format!("`{wanted}` holds {}", kind.plural())))
-                    }
-                    None => Ok(Output::Vector(values.iter().copied().collect())),
-                }
+            Form::Numbers(keys) => {
+                let table = Table::list(self.whole(file)?, keys).map_err(fault)?;
+                self.note_table(&table, file, Some(name))?.layout =
+                    Some(counted(table.lines.len(), "number"));
+                Ok(match &table.columns[0].values[..] {
+                    &[number] => Output::Number(number),
+                    numbers => Output::Vector(numbers.iter().copied().collect()),
+                })
             }
-            Form::Table(wanted) => {
-                let table =
-                    self.table(reading, &Vec::from_iter(wanted.iter().map(String::as_str)))?;
-                let stored = |column: &Column| {
-                    let values = column.values.iter().copied().filter(|_| !column.is_text());
-                    (column_name(&printable(column.name.as_bytes()), column.kind), values.collect())
+            Form::Column(keys) => {
+                let (table, column) = Table::column(self.whole(file)?, keys).map_err(fault)?;
+                self.note_table(&table, file, Some(name))?
+                    .left_out
+                    .extend(table.other_columns(&[column]));
+                Ok(Output::Vector(table.columns[column].values.iter().copied().collect()))
+            }
+            Form::Table(keys, names) => {
+                let table = Table::read(self.whole(file)?, keys).map_err(fault)?;
+                let numbers =
+                    (0..table.columns.len()).filter(|&at| table.columns[at].kind == Kind::Number);
+                table.check_marks(&Vec::from_iter(numbers), keys).map_err(fault)?;
+                let names = names::matching(&table.names(), names).concat();
+                let stored = |(at, column): (usize, &Column)| match column.kind {
+                    Kind::Name if !names.contains(&at) => (column.name.clone(), Numbers::default()),
+                    _ => (stored_name(column), column.values.iter().copied().collect()),
                 };
-                let columns = table.columns.iter().map(stored).collect();
+                let columns = table.columns.iter().enumerate().map(stored).collect();
+                let used = names::matching(&table.names(), &keys.wanted).concat();
+                let has_names = table.header_line.is_some() && !used.is_empty();
+                let others = table.other_columns(&used).filter(|_| has_names || used.len() > 1);
+                self.note_table(&table, file, None)?.left_out.extend(others);
                 self.tables.insert(name, table);
                 Ok(Output::Table { columns })
             }
@@ -184,7 +187,7 @@ impl<'a> Reader<'a> {
 
     fn word_after(
         &mut self,
-        label: &str,
+        label: &Label,
         file: Option<&Path>,
         name: Option<&str>,
     ) -> Result<String, Outcome> {
@@ -194,17 +197,16 @@ impl<'a> Reader<'a> {
         found.word.map_err(unreadable)
     }
 
-    fn table(&mut self, reading: &Reading, wanted: &[&str]) -> Result<Table, Outcome> {
-        let file = reading.file.as_deref();
-        let table = Table::parse(self.whole(file)?, wanted, Author::Simulator).and_then(|table| {
-            table
-                .check_marks((0..table.columns.len()).filter(|&at| !table.columns[at].is_text()))?;
-            Ok(table)
-        });
-        let table = table.map_err(|why| unreadable(format!("{}: {why}", place(file))))?;
-        let name = matches!(reading.form, Form::Column(_)).then_some(&*reading.name);
-        self.note(file, name).layout = Some(table.describe());
-        Ok(table)
+    fn note_table(
+        &mut self,
+        table: &Table,
+        file: Option<&Path>,
+        name: Option<&str>,
+    ) -> Result<&mut Evidence, Outcome> {
+        let left_out = table.left_out(self.whole(file)?);
+        let evidence = self.note(file, name);
+        (evidence.layout, evidence.left_out) = (Some(table.describe()), left_out);
+        Ok(evidence)
     }
 
     fn whole(&mut self, file: Option<&Path>) -> Result<&str, Outcome> {
@@ -217,7 +219,14 @@ impl<'a> Reader<'a> {
     fn note(&mut self, file: Option<&Path>, name: Option<&str>) -> &mut Evidence {
         let (place, name, at) = (place(file), name.map(String::from), self.evidence.len());
         let (source, near) = (Lines::new(), Lines::new());
-        self.evidence.push(Evidence { place, name, layout: None, source, near });
+        self.evidence.push(Evidence {
+            place,
+            name,
+            layout: None,
+            left_out: Vec::new(),
+            source,
+            near,
+        });
         &mut self.evidence[at]
     }
 }

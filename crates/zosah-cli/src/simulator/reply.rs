@@ -5,6 +5,7 @@ use std::path::Path;
 use zosah::{Cause, EvalId, Outcome, journal::Outputs};
 
 use super::{
+    nomad,
     output::Excerpt,
     outputs::{Evidence, Reader},
     process::{Ending, Finished},
@@ -46,9 +47,16 @@ pub fn read<'a>(
         }
         _ => false,
     };
+    let mut sources = Sources::new(problem, (folder, id), stdout, is_stopped);
+    let counted = match protocol {
+        Protocol::Nomad(options) if options.has_count() => {
+            sources.get(file.as_deref()).ok().map(|kept| (options, kept.start.clone()))
+        }
+        _ => None,
+    };
     let mut reply: Reply = match finished.ending {
         _ if has_ended_well => {
-            let mut reader = Reader::new(Sources::new(problem, (folder, id), stdout, is_stopped));
+            let mut reader = Reader::new(sources);
             let (outcome, outputs) = reader.read();
             Reply { outcome, outputs, evidence: reader.evidence }
         }
@@ -56,6 +64,7 @@ pub fn read<'a>(
         end => Outcome::failed(Cause::Crash, end.to_string()).into(),
     };
     if let Outcome::Failed(failure) = &mut reply.outcome {
+        counted.iter().for_each(|(options, text)| nomad::mark_uncounted(options, text, failure));
         let streams = [("error output", &finished.stderr), ("output", &finished.stdout)];
         let mut ends = streams.into_iter().map(|(name, tail)| (name, tail.last_lines()));
         if let Some((name, lines)) = ends.find(|(_, lines)| !lines.is_empty()) {

@@ -27,7 +27,7 @@ pub fn excerpt<'a>(problem: &'a Problem, file: Option<&Path>, id: EvalId) -> Exc
     let (mut labels, mut most) = (Vec::new(), SHORT);
     if problem.protocol.reply_file_of(id).as_deref() == file {
         match &problem.protocol {
-            Protocol::Plain { label, .. } => labels.extend(label.as_deref()),
+            Protocol::Plain { label, .. } => labels.extend(label),
             Protocol::Dakota(_) => most = LONG,
             Protocol::Nomad(nomad) => most += WORD * nomad.outputs.len(),
         }

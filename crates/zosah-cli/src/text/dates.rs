@@ -13,16 +13,21 @@ pub enum Kind {
     Number,
     Date,
     Time,
+    /// Dates without a year, as those of a leap year.
+    Day,
+    Name,
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Number, Self::Date, Self::Time];
+    pub const ALL: [Self; 5] = [Self::Number, Self::Date, Self::Time, Self::Day, Self::Name];
 
     pub fn plural(self) -> &'static str {
         match self {
             Self::Number => "numbers",
             Self::Date => "dates",
             Self::Time => "times",
+            Self::Day => "dates without a year",
+            Self::Name => "names",
         }
     }
 
@@ -32,10 +37,11 @@ impl Kind {
         let format = match self {
             Self::Date if value % 86_400.0 == 0.0 => "%F",
             Self::Date => "%F %T%.f",
+            Self::Day => "%d %b %T%.f",
             _ => ":%M:%S%.f",
         };
         match (self, moment) {
-            (Self::Date, Ok(moment)) => moment.strftime(format).to_string(),
+            (Self::Date | Self::Day, Ok(moment)) => moment.strftime(format).to_string(),
             (Self::Time, Ok(moment)) => {
                 format!("{:02}{}", (value / 3600.0).floor(), moment.strftime(format))
             }
@@ -44,109 +50,104 @@ impl Kind {
     }
 }
 
-/// Formats that have one reading.
-const CLEAR: &[&str] = &[
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d.%m.%y",
-    "%Y.%m.%d",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-    "%d %B %Y",
-    "%d %b %Y",
-    "%B %d, %Y",
-    "%b %d, %Y",
-    "%b %d %Y",
+/// The orders of a date's parts, as the key `dates` names them.
+pub const ORDERS: [&str; 3] = ["day-first", "month-first", "year-first"];
+
+/// A cell's value in each of those orders. NaN is no reading.
+pub type Readings = [f64; 3];
+
+/// Formats that have one reading, and those of each order.
+const CLEAR: &str = "%Y-%m-%d|%Y/%m/%d|%d.%m.%Y|%Y.%m.%d|%d-%b-%Y|%d-%b-%y|%d %B %Y|%d %b %Y|%B %d, %Y|%b %d, %Y|%b %d %Y";
+const ORDERED: [&str; 3] = [
+    "%d/%m/%Y|%d/%m/%y|%d-%m-%Y|%d-%m-%y|%d.%m.%y|%d/%m",
+    "%m/%d/%Y|%m/%d/%y|%m-%d-%Y|%m-%d-%y|%m/%d",
+    "%y/%m/%d|%y-%m-%d|%y.%m.%d",
 ];
-const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"];
-const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y"];
 const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
-/// A cell's kind, and its value if the day comes first and if the month does. NaN is no reading.
-pub fn parse(cell: &str) -> Option<(Kind, [f64; 2])> {
+/// A cell's kind and readings. They are all alike if the `order` is known, or does not matter.
+pub fn parse(cell: &str, order: Option<usize>) -> Option<(Kind, Readings)> {
     if cell.len() > 48 || cell.bytes().filter(u8::is_ascii_digit).count() < 3 {
         return None;
     }
-    let by = |formats: &[&str]| formats.iter().find_map(|format| date(format, cell));
-    if let Some(seconds) = by(CLEAR) {
-        return Some((Kind::Date, [seconds; 2]));
+    let by = |formats: &str| formats.split('|').find_map(|format| date(format, cell));
+    // Only EnergyPlus puts two blanks after a date without a year, and its month comes first.
+    let order = order.or((cell.find("  ") == Some(5)).then_some(1));
+    let clear =
+        by(CLEAR).or_else(|| by(ORDERED[order?])).or_else(|| Some((Kind::Time, clock(cell)?)));
+    if clear.is_some() || order.is_some() {
+        return clear.map(|(kind, seconds)| (kind, [seconds; 3]));
     }
-    match [by(DAY_FIRST), by(MONTH_FIRST)] {
-        [None, None] => clock(cell).or_else(|| elapsed(cell)).map(|time| (Kind::Time, [time; 2])),
-        readings => Some((Kind::Date, readings.map(|seconds| seconds.unwrap_or(f64::NAN)))),
-    }
+    let readings = ORDERED.map(by);
+    let (kind, _) = readings.into_iter().flatten().next()?;
+    Some((kind, readings.map(|reading| reading.map_or(f64::NAN, |(_, seconds)| seconds))))
 }
 
-fn date(format: &str, cell: &str) -> Option<f64> {
-    let (fields, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
+/// The one order that reads all the dates of a column, each with its row.
+pub fn order(dates: &[(usize, Readings)]) -> Option<usize> {
+    let travel = |order: usize| {
+        dates.windows(2).map(|two| (two[1].1[order] - two[0].1[order]).abs()).sum::<f64>()
+    };
+    let mut open =
+        Vec::from_iter((0..3).filter(|&order| dates.iter().all(|date| !date.1[order].is_nan())));
+    // A year of two digits seldom comes first, and not if that makes the dates jump about more.
+    if open.len() > 1 && open[open.len() - 1] == 2 && travel(2) > travel(open[0]) {
+        open.pop();
+    }
+    open.first().copied().filter(|_| open.len() == 1)
+}
+
+/// The readings of a date in words, and the setting that chooses each.
+pub fn choices(kind: Kind, readings: Readings) -> (String, Vec<String>) {
+    let choice = |(seconds, order): (f64, &str)| {
+        let day = Timestamp::from_second(seconds as i64).ok().filter(|_| !seconds.is_nan())?;
+        let format = if kind == Kind::Day { "%-d %B" } else { "%-d %B %Y" };
+        Some((day.strftime(format).to_string(), format!("dates = {order:?}")))
+    };
+    let (days, settings): (Vec<_>, _) = readings.into_iter().zip(ORDERS).filter_map(choice).unzip();
+    (days.join(" or "), settings)
+}
+
+fn date(format: &str, cell: &str) -> Option<(Kind, f64)> {
+    let (mut fields, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
+    let kind = if fields.year().is_some() { Kind::Date } else { Kind::Day };
+    fields.set_year(fields.year().or(Some(2000))).ok()?;
     // `%Y` would read the 24 of `1/2/24` as a year of antiquity.
     let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
-    if format.ends_with("%y") && !cell.as_bytes()[length - 2].is_ascii_digit() {
+    let is_short = |at: usize| !cell.as_bytes()[at].is_ascii_digit();
+    if (format.ends_with("%y") && is_short(length - 2)) || (format.starts_with("%y") && is_short(1))
+    {
         return None;
     }
     let time = match cell.get(length..)? {
+        // `1/16` is a fraction.
+        "" if kind == Kind::Day && length < 5 => return None,
         "" => 0.0,
         rest => clock(rest.strip_prefix(['T', 't', ' ', ',', '_'])?.trim_start())?,
     };
-    Some(date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs_f64() + time)
+    Some((kind, date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs_f64() + time))
 }
 
 /// The seconds since midnight, in UTC if there is an offset from it.
 fn clock(text: &str) -> Option<f64> {
+    // A day ends at 24:00, and a stopwatch goes on past it.
+    let (hours, rest) = text.split_once(':')?;
+    if let Ok(hours @ 24..) = hours.parse::<u32>() {
+        return Some(3600.0 * f64::from(hours) + clock(&format!("0:{rest}"))?);
+    }
     let (fields, length) =
         CLOCKS.iter().find_map(|format| BrokenDownTime::parse_prefix(format, text).ok())?;
-    let offset = match text.get(length..)?.trim_start() {
-        "" | "Z" | "z" | "UTC" => 0,
+    let offset = match text
+        .get(length..)?
+        .trim_start()
+        .trim_start_matches("UTC")
+        .trim_start_matches("GMT")
+    {
+        "" | "Z" | "z" => 0,
         zone => {
             let read = |format| BrokenDownTime::parse(format, zone).ok()?.offset();
-            read("%:z").or_else(|| read("%z"))?.seconds()
+            ["%:z", "%z", "%:::z"].into_iter().find_map(read)?.seconds()
         }
     };
     Some(fields.to_time().ok()?.duration_since(Time::midnight()).as_secs_f64() - f64::from(offset))
-}
-
-/// `36:30:00`: a stopwatch goes on past 24 hours.
-fn elapsed(text: &str) -> Option<f64> {
-    let (hours, rest) = text.split_once(':')?;
-    let hours = hours.parse::<u32>().ok().filter(|&hours| hours >= 24)?;
-    Some(3600.0 * f64::from(hours) + clock(&format!("0:{rest}"))?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn shown(cell: &str) -> Option<String> {
-        let (kind, readings) = parse(cell)?;
-        let mut shown: Vec<_> =
-            readings.into_iter().filter(|r| !r.is_nan()).map(|r| kind.show(r)).collect();
-        shown.dedup();
-        Some(shown.join(" or "))
-    }
-
-    #[test]
-    fn each_spelling_of_a_moment_is_that_moment() {
-        for (cells, moment) in [
-            ("2024-01-31|2024/1/31|31.01.2024|31.1.24|31/01/2024|1/31/24", "2024-01-31"),
-            ("31-Jan-2024|31-JAN-24|31 January 2024|Jan 31, 2024|January 31, 2024", "2024-01-31"),
-            ("2024-01-31T13:05|1/31/2024 1:05 PM|2024-01-31 14:05:00+01:00", "2024-01-31 13:05:00"),
-            ("2024-01-31T13:05:00.5Z", "2024-01-31 13:05:00.5"),
-            ("01/02/2024", "2024-02-01 or 2024-01-02"),
-            ("9:30|09:30:00|9:30 am", "09:30:00"),
-            ("36:30:00", "36:30:00"),
-        ] {
-            for cell in cells.split('|') {
-                assert_eq!(shown(cell).as_deref(), Some(moment), "{cell}");
-            }
-        }
-    }
-
-    #[test]
-    fn what_is_nearly_a_date_is_none() {
-        for cell in ["2024-02-30", "13/13/2024", "2024-01-31 noon", "2024-01-315", "9:75", "1.5.2"]
-        {
-            assert_eq!(shown(cell), None, "{cell}");
-        }
-    }
 }

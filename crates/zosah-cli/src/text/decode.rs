@@ -1,9 +1,15 @@
-//! Turns what a program prints into plain text, piece by piece.
+//! Bytes to text: any encoding, and none of the codes that a terminal would obey.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use std::borrow::Cow;
 
-/// How many bytes at the start decide the encoding.
-pub const SAMPLE: usize = 512;
+use anstream::adapter::StripStr;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::printable;
+
+/// How many bytes show an encoding.
+const SAMPLE: usize = 512;
 
 /// UTF-16 without a byte-order mark, as LTspice writes it: most characters are ASCII, and so have
 /// one zero byte, while none has two.
@@ -14,82 +20,67 @@ pub fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
     encoding.filter(|_| units().all(|unit| unit != [0, 0])).map(|(encoding, _)| encoding)
 }
 
-/// Drops a byte-order mark and a terminal's colour codes. UTF-16 becomes UTF-8, and other bytes
-/// stay as they are.
+/// The characters of a whole file.
+pub fn characters(bytes: &[u8]) -> Cow<'_, str> {
+    let first = bytes.iter().position(|byte| !byte.is_ascii()).unwrap_or(0);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[first.saturating_sub(SAMPLE)..bytes.len().min(first + SAMPLE)], false);
+    // A few signs such as ° and µ show little, so the detector is told to expect Western Europe.
+    unmarked_utf16(bytes)
+        .unwrap_or(detector.guess(Some(b"fr"), Utf8Detection::Allow))
+        .decode(bytes)
+        .0
+}
+
+/// The plain text of a whole file. Its lines end in LF.
+pub fn text(bytes: &[u8]) -> String {
+    plain(&without_codes(&characters(bytes), &mut StripStr::new()))
+}
+
+/// Each line ends in LF, and other control characters are blanks.
+pub fn plain(text: &str) -> String {
+    printable(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes())
+}
+
+/// Line by line, or a code that is never closed would swallow the lines below it.
+fn without_codes(text: &str, codes: &mut StripStr) -> String {
+    let mut kept = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if !line.contains('\x1b') && *codes == StripStr::new() {
+            kept += line;
+            continue;
+        }
+        // Digits on both sides of a backspace are not one number.
+        kept.extend(codes.strip_next(&line.trim_end_matches('\n').replace(['\x08', '\0'], " ")));
+        if line.ends_with('\n') {
+            kept.push('\n');
+            *codes = StripStr::new();
+        }
+    }
+    kept
+}
+
+/// Decodes UTF-8 or UTF-16 that comes piece by piece.
 #[derive(Default)]
-pub struct Decoder {
-    /// The first bytes, until there are enough to tell the encoding.
-    sample: Vec<u8>,
-    has_begun: bool,
-    utf16: Option<encoding_rs::Decoder>,
-    escape: Escape,
+pub struct Stream {
+    /// The first bytes wait here until there are enough to tell the encoding.
+    waiting: Vec<u8>,
+    decoder: Option<encoding_rs::Decoder>,
+    codes: StripStr,
 }
 
-/// The place within a sequence such as `ESC [ 1;32 m`.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Escape {
-    #[default]
-    Outside,
-    Begun,
-    Parameters,
-}
-
-impl Decoder {
-    /// The whole of a short text.
-    pub fn all(bytes: &[u8]) -> Vec<u8> {
-        let mut decoder = Self::default();
-        [decoder.push(bytes), decoder.finish()].concat()
-    }
-
-    pub fn push(&mut self, bytes: &[u8]) -> Vec<u8> {
-        if self.has_begun {
-            return self.decode(bytes);
+impl Stream {
+    pub fn push(&mut self, bytes: &[u8], is_last: bool) -> String {
+        self.waiting.extend(bytes);
+        if self.decoder.is_none() && self.waiting.len() < SAMPLE && !is_last {
+            return String::new();
         }
-        self.sample.extend(bytes);
-        if self.sample.len() < SAMPLE { Vec::new() } else { self.begin() }
-    }
-
-    /// Whatever was held back.
-    pub fn finish(mut self) -> Vec<u8> {
-        if self.has_begun { Vec::new() } else { self.begin() }
-    }
-
-    fn begin(&mut self) -> Vec<u8> {
-        let sample = std::mem::take(&mut self.sample);
-        let (encoding, mark) = Encoding::for_bom(&sample).unzip();
-        let encoding = encoding.or_else(|| unmarked_utf16(&sample));
-        let utf16 = encoding.filter(|encoding| !encoding.is_ascii_compatible());
-        self.utf16 = utf16.map(Encoding::new_decoder_without_bom_handling);
-        self.has_begun = true;
-        self.decode(&sample[mark.unwrap_or(0)..])
-    }
-
-    fn decode(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let mut text = match &mut self.utf16 {
-            None => bytes.to_vec(),
-            Some(decoder) => {
-                let room = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
-                let mut text = String::with_capacity(room);
-                let _ = decoder.decode_to_string(bytes, &mut text, false);
-                text.into_bytes()
-            }
-        };
-        if self.escape != Escape::Outside || memchr::memchr(0x1b, &text).is_some() {
-            text.retain(|&byte| self.is_text(byte));
-        }
-        text
-    }
-
-    fn is_text(&mut self, byte: u8) -> bool {
-        let is_text;
-        (self.escape, is_text) = match (self.escape, byte) {
-            (_, 0x1b) => (Escape::Begun, false),
-            (Escape::Begun, b'[' | b'(') | (Escape::Parameters, b'0'..=b'?') => {
-                (Escape::Parameters, false)
-            }
-            (Escape::Parameters, b'@'..=b'~') => (Escape::Outside, false),
-            _ => (Escape::Outside, true),
-        };
-        is_text
+        let bytes = std::mem::take(&mut self.waiting);
+        let new = || unmarked_utf16(&bytes).unwrap_or(UTF_8).new_decoder();
+        let decoder = self.decoder.get_or_insert_with(new);
+        let room = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
+        let mut text = String::with_capacity(room);
+        let _ = decoder.decode_to_string(&bytes, &mut text, is_last);
+        without_codes(&text, &mut self.codes)
     }
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use memchr::{memchr_iter, memchr2, memchr2_iter, memmem, memrchr2};
 
-use super::{decode::Decoder, number, printable, shortened, value};
+use super::{
+    decode::{Stream, plain},
+    number, printable, shortened, value,
+};
 
 /// How much text before and after a label can matter.
 const BEFORE: usize = 64;
@@ -16,9 +19,29 @@ const NEAR_LINES: usize = 8;
 /// Lines of the text, by their numbers from 1.
 pub type Lines = BTreeMap<usize, String>;
 
-/// A search for the last place where a label stands as a name of its own.
+/// The text before a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub text: String,
+    /// Whether it counts only as a whole name, or also as the last words of one, if that is said.
+    pub is_whole: Option<bool>,
+}
+
+/// A place where the label stands.
+#[derive(Clone)]
+struct Match {
+    /// The word that stands before it in a longer name, as `allowable` before `stress`.
+    word: String,
+    /// The value's word and how many lines below it stands, or why there is none.
+    value: Result<(usize, String), String>,
+    number: usize,
+    line: String,
+}
+
+/// A search for the last place where a label stands as a name, or as the last words of one.
 pub struct Search<'a> {
     label: &'a str,
+    is_whole: Option<bool>,
     /// The label as it appears in decoded text.
     needle: Vec<u8>,
     /// The text in hand. Labels that begin before `searched` have been seen.
@@ -26,8 +49,9 @@ pub struct Search<'a> {
     searched: usize,
     /// The number of the line in which the window begins.
     first_line: usize,
-    /// The text after the last whole label, and its line.
-    last: Option<(String, usize, String)>,
+    /// The last match, and an earlier one with a value under another name: the whole one, if any.
+    last: Option<Match>,
+    rival: Option<Match>,
     /// The line of the last label that was part of a longer name.
     last_part: Option<String>,
     near: Lines,
@@ -45,15 +69,17 @@ pub struct Found {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(label: &'a str) -> Self {
+    pub fn new(label: &'a Label) -> Self {
         Self {
-            label,
-            needle: Decoder::all(label.as_bytes()),
+            label: &label.text,
+            is_whole: label.is_whole,
+            needle: Stream::default().push(label.text.as_bytes(), true).into(),
             // So that a label that begins with a line break finds the first line too.
             window: vec![b'\n'],
             searched: 0,
             first_line: 0,
             last: None,
+            rival: None,
             last_part: None,
             near: Lines::new(),
         }
@@ -76,14 +102,25 @@ impl<'a> Search<'a> {
     pub fn finish(mut self, place: &str) -> Found {
         self.search_to(self.window.len());
         let (label, mut near) = (self.label, std::mem::take(&mut self.near));
-        let Some((after, line, shown)) = self.last else {
+        let Some(Match { word, value, number, line }) = self.last else {
             return Found { word: Err(self.absence(place, &near)), source: Lines::new(), near };
         };
-        let mut source = Lines::from([(line, shown)]);
-        near.remove(&line);
-        let word = value::after_label(label, &after).map(|(lines_below, word)| {
-            source.entry(line + lines_below).or_insert_with(|| word.to_owned());
-            word.to_owned()
+        // `final cost` after `initial cost` leaves no doubt.
+        let is_last = ["final", "last", "best"].contains(&&*word);
+        let is_open = |rival: &Match| rival.word.is_empty() || !(word.is_empty() || is_last);
+        if let Some(rival) = self.rival.filter(is_open).filter(|_| self.is_whole.is_none()) {
+            let doubt = format!(
+                "`{label}` could mean line {} (`{}`) or line {number} (`{line}`) of {place}: lengthen \
+                 `label`, or add `whole = true` for that name alone, or `whole = false` for the last line",
+                rival.number, rival.line
+            );
+            return Found { word: Err(doubt), source: Lines::new(), near };
+        }
+        let mut source = Lines::from([(number, line)]);
+        near.remove(&number);
+        let word = value.map(|(below, word)| {
+            source.entry(number + below).or_insert_with(|| word.clone());
+            word
         });
         Found { word, source, near }
     }
@@ -112,11 +149,19 @@ impl<'a> Search<'a> {
         let (window, length) = (&self.window, self.needle.len());
         let text = &window[self.searched..window.len().min(end + length.saturating_sub(1))];
         let places = || memmem::rfind_iter(text, &self.needle).map(|at| self.searched + at);
-        if let Some(at) = places().find(|&at| self.is_whole(at)) {
-            let after = &window[at + length..window.len().min(at + length + AFTER)];
-            let after = String::from_utf8_lossy(after).replace("\r\n", "\n").replace('\r', "\n");
-            let on = at + length.saturating_sub(1);
-            self.last = Some((printable(after.as_bytes()), self.line_number(on), self.line(on)));
+        let counts = |&at: &usize| {
+            self.is_name(at) && (self.is_whole != Some(true) || self.word_before(at).is_empty())
+        };
+        let mut matches = places().filter(counts);
+        if let Some(last) = matches.next().map(|at| self.matched(at)) {
+            // Of the other names, the whole one counts most, and then the latest.
+            let others = matches.filter(|&at| self.word_before(at) != last.word).take(NEAR_LINES);
+            let all = others.map(|at| self.matched(at)).chain(self.last.clone());
+            let rivals = all.chain(self.rival.clone()).filter(|other| other.word != last.word);
+            let rivals = rivals
+                .filter(|other| other.value.as_ref().is_ok_and(|v| number::parse(&v.1).is_some()));
+            self.rival = rivals.min_by_key(|other| !other.word.is_empty());
+            self.last = Some(last);
         } else if let Some(at) = places().next() {
             self.last_part = Some(self.line(at));
         }
@@ -130,8 +175,33 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn matched(&self, at: usize) -> Match {
+        let end = at + self.needle.len();
+        let after = String::from_utf8_lossy(&self.window[end..self.window.len().min(end + AFTER)]);
+        let value =
+            value::after_label(self.label, &plain(&after)).map(|(n, word)| (n, word.into()));
+        let on = at.max(end.saturating_sub(1));
+        Match {
+            word: self.word_before(at),
+            value,
+            number: self.line_number(on),
+            line: self.line(on),
+        }
+    }
+
+    /// The word that only blanks part from the label at this place, unless it is a number.
+    fn word_before(&self, at: usize) -> String {
+        let before = String::from_utf8_lossy(&self.window[at.saturating_sub(BEFORE)..at]);
+        let is_end = |c: char| c.is_whitespace() || ",;=:|".contains(c);
+        let word = before.trim_end_matches(' ').rsplit(is_end).next().unwrap_or_default();
+        let is_word =
+            word.trim_start_matches('(').starts_with(char::is_alphabetic) && !word.ends_with("..");
+        let is_joined = before.ends_with(' ') && self.label.starts_with(is_in_name);
+        if is_word && is_joined { word.to_lowercase() } else { String::new() }
+    }
+
     /// Whether no name runs on from either end of the label at this place.
-    fn is_whole(&self, at: usize) -> bool {
+    fn is_name(&self, at: usize) -> bool {
         let end = at + self.needle.len();
         let before = String::from_utf8_lossy(&self.window[at.saturating_sub(8)..at]);
         let after = String::from_utf8_lossy(&self.window[end..self.window.len().min(end + 40)]);
@@ -212,7 +282,8 @@ mod tests {
             // The label falls on every side of the place at which the window moves on.
             let filler = "\n".repeat(3 * AFTER - 150 + shift);
             let text = format!("loss: 7\n{filler}loss: 2.5 val_loss: 9.1\n{filler}val_loss: 3\n");
-            let mut search = Search::new("loss:");
+            let label = Label { text: "loss:".into(), is_whole: None };
+            let mut search = Search::new(&label);
             let piece = *[random.random_range(20..90), 4 * AFTER + 20].choose(&mut random).unwrap();
             text.as_bytes().chunks(piece).for_each(|chunk| search.push(chunk));
             let found = search.finish("it");

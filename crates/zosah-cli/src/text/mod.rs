@@ -1,15 +1,10 @@
 //! Text as people and simulators write it, and as simulators need to read it.
 
-pub mod catalogue;
-mod cells;
 pub mod dates;
-mod decimal;
 pub mod decode;
 pub mod field;
 pub mod labelled;
-pub mod list;
 pub mod number;
-pub mod points;
 pub mod spelling;
 pub mod table;
 pub mod template;
@@ -40,15 +35,20 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     decoder.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large());
-    mend_line_endings(&mut bytes);
-    Ok(bytes)
-}
-
-/// Some spreadsheets still end lines with CR alone, which no simulator here reads.
-pub fn mend_line_endings(bytes: &mut [u8]) {
+    // Some spreadsheets still end lines with CR alone, which no simulator here reads.
     if !bytes.contains(&b'\n') {
         bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
+    Ok(bytes)
+}
+
+/// The plain text of a file of numbers.
+pub fn read_plain(path: &Path) -> Result<String> {
+    let bytes = read(path)?;
+    // How .xlsx and .ods begin, and .xls.
+    let is_workbook = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"].iter().any(|m| bytes.starts_with(*m));
+    ensure!(!is_workbook, "{} is not text: save it as CSV", path.display());
+    Ok(decode::text(&bytes))
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.
@@ -107,4 +107,14 @@ pub fn duration(seconds: f64) -> String {
 pub fn counted(count: impl ToString, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// "line 4", or "lines 4, 9 and 12 more", unless there is none.
+pub fn listed(noun: &str, mut items: impl Iterator<Item = impl ToString>) -> Option<String> {
+    let first: Vec<_> = items.by_ref().take(50).map(|item| item.to_string()).collect();
+    let more = Some(items.count()).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+    let ending = if first.len() > 1 { "s" } else { "" };
+    first
+        .first()
+        .map(|_| format!("{noun}{ending} {}{}", first.join(", "), more.unwrap_or_default()))
 }

@@ -1,101 +1,125 @@
-//! One column of numbers, dates or times, read cell by cell.
+//! One column of numbers, dates, times or names, read cell by cell.
 
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    Keys,
+    decimal::{self, Marks},
+};
 use crate::text::{
-    dates::{self, Kind},
-    decimal::DecimalMarks,
+    dates::{self, Kind, Readings},
     shortened,
 };
 
-/// What NumPy, R and spreadsheets write where there is no value, besides `NaN`.
-const NO_VALUE: [&str; 3] = ["", "NA", "#N/A"];
+/// What R and spreadsheets write where there is no value, besides nothing and `NaN`.
+const GAPS: [&str; 3] = ["NA", "N/A", "#N/A"];
 
 #[derive(Debug, Default)]
 pub struct Column {
     /// Empty if the table has no header.
     pub name: String,
+    /// What a row of units gives it.
+    pub unit: String,
     pub kind: Kind,
-    /// One for each row: NaN where the cell is empty or unreadable.
+    /// One for each row: NaN where the cell is empty or unreadable. A name is its digest.
     pub values: Vec<f64>,
     /// The line of the first unreadable cell, and what is wrong with it.
     pub fault: Option<(usize, String)>,
-    pub(super) marks: DecimalMarks,
+    pub(super) marks: Marks,
     readable: usize,
-    unreadable: usize,
-    /// The dates if the month comes first, while `values` has the day first.
-    month_first: Vec<f64>,
-    /// The first date that has two readings, or only one of them, with its line.
-    doubt: Option<(usize, String)>,
+    /// The rows that say `NaN`, which is not the same as saying nothing.
+    nans: Vec<usize>,
+    /// The row and the digest of each unreadable cell.
+    words: Vec<(usize, f64)>,
+    /// The dates whose order is open, each with its row, and the first of them with its line.
+    dates: Vec<(usize, Readings)>,
+    first_date: Option<(usize, String)>,
 }
 
 impl Column {
-    pub(super) fn named(name: String) -> Self {
-        Self { name, ..Self::default() }
+    pub(super) fn new(name: &str, unit: &str) -> Self {
+        Self { name: name.to_owned(), unit: unit.to_owned(), ..Self::default() }
     }
 
-    /// Whether it holds more words than values.
-    pub fn is_text(&self) -> bool {
-        self.unreadable > self.readable
-    }
-
-    pub(super) fn push(&mut self, cell: &str, line: usize) {
-        let number =
-            if NO_VALUE.contains(&cell) { Some(f64::NAN) } else { self.marks.parse(cell, line) };
-        let read = number.map(|value| (Kind::Number, [value; 2])).or_else(|| dates::parse(cell));
-        let [value, month_first] = match read {
-            Some((_, readings)) if readings.iter().all(|value| value.is_nan()) => readings,
+    pub(super) fn push(&mut self, cell: &str, (row, line): (usize, usize), keys: &Keys) {
+        self.values.resize(row + 1, f64::NAN);
+        if cell.is_empty() || is_among(cell, &GAPS) || is_among(cell, &keys.missing) {
+            return;
+        }
+        let number = decimal::parse(cell, keys.decimal);
+        number.inspect(|&(_, mark)| self.marks.add(cell, mark, line));
+        let read = number.map(|(value, _)| (Kind::Number, [value; 3]));
+        match read.or_else(|| dates::parse(cell, keys.dates)) {
+            Some((Kind::Number, [value, ..])) if value.is_nan() => self.nans.push(row),
             Some((kind, readings)) if self.readable == 0 || kind == self.kind => {
-                (self.kind, self.readable) = (kind, self.readable + 1);
-                if readings[0] != readings[1] {
-                    self.doubt.get_or_insert_with(|| (line, cell.to_owned()));
+                (self.kind, self.readable, self.values[row]) =
+                    (kind, self.readable + 1, readings[0]);
+                if readings != [readings[0]; 3] {
+                    self.first_date.get_or_insert_with(|| (line, cell.to_owned()));
+                    self.dates.push((row, readings));
                 }
-                readings
             }
             _ => {
-                self.unreadable += 1;
+                self.words.push((row, (xxh3_64(cell.to_lowercase().as_bytes()) >> 16) as f64));
                 self.fault.get_or_insert_with(|| (line, format!("is `{}`", shortened(cell))));
-                [f64::NAN; 2]
             }
-        };
-        self.values.push(value);
-        if self.doubt.is_some() {
-            self.month_first.push(month_first);
         }
     }
 
-    /// Settles the order of day and month: a day above 12 shows it.
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(&mut self, rows: usize, keys: &Keys) {
+        self.values.resize(rows, f64::NAN);
         if let Some((_, fault)) = &mut self.fault {
-            *fault += match self.kind {
-                Kind::Number => ", which is not a number",
-                Kind::Date => ", which is not a date",
-                Kind::Time => ", which is not a time",
-            };
+            *fault += &format!(", which is not a {}", self.kind.plural().replacen('s', "", 1));
         }
-        let Some((line, cell)) = self.doubt.take() else { return };
-        let start = self.values.len() - self.month_first.len();
-        let (day_first, month_first) = (&mut self.values[start..], &self.month_first[..]);
-        let reads_all = |these: &[f64], others: &[f64]| {
-            these.iter().zip(others).all(|(this, other)| !this.is_nan() || other.is_nan())
-        };
-        match (reads_all(day_first, month_first), reads_all(month_first, day_first)) {
-            (true, false) => {}
-            (false, true) => day_first.copy_from_slice(month_first),
-            _ => {
-                day_first.fill(f64::NAN);
+        if self.words.len() > self.readable {
+            self.kind = Kind::Name;
+            self.words.iter().for_each(|&(row, digest)| self.values[row] = digest);
+        } else if let Some((line, cell)) = self.first_date.take() {
+            let order = dates::order(&self.dates);
+            for (row, readings) in &self.dates {
+                self.values[*row] = order.map_or(f64::NAN, |order| readings[order]);
+            }
+            if order.is_none() {
+                let (dates, settings) = dates::choices(self.kind, self.dates[0].1);
                 let fault = format!(
-                    "is `{cell}`, and the column does not show whether the day or the month comes \
-                     first: write dates as 2024-01-31"
+                    "is `{cell}`, which could be {dates}, and the column does not show whether the \
+                     day or the month or the year comes first: {}",
+                    keys.advice(&settings)
                 );
                 self.fault.get_or_insert((line, fault));
             }
         }
     }
+
+    pub fn cell(&self, row: usize) -> Option<f64> {
+        Some(self.values[row]).filter(|v| !v.is_nan() || self.nans.binary_search(&row).is_ok())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fault.is_none() && self.values.iter().all(|value| value.is_nan())
+    }
 }
 
-/// A number, a date, a time, or the stars of a number that did not fit its field.
+pub(super) fn is_among(cell: &str, words: &[impl AsRef<str>]) -> bool {
+    words.iter().any(|word| word.as_ref().eq_ignore_ascii_case(cell))
+}
+
+/// The number, date or time in a cell, by its likeliest reading.
+pub(super) fn value(cell: &str) -> Option<f64> {
+    let date = || dates::parse(cell, None)?.1.into_iter().find(|seconds| !seconds.is_nan());
+    decimal::parse(cell, None).map(|(value, _)| value).or_else(date)
+}
+
+/// A value, or what programs write in place of one, such as the stars of a field that is too narrow.
 pub(super) fn is_value(cell: &str) -> bool {
-    cell.parse::<f64>().is_ok()
-        || DecimalMarks::default().parse(cell, 0).is_some()
-        || dates::parse(cell).is_some()
-        || ((3..30).contains(&cell.len()) && cell.bytes().all(|byte| byte == b'*'))
+    let is_full_of = |byte| (3..30).contains(&cell.len()) && cell.bytes().all(|own| own == byte);
+    let is_word =
+        || is_among(cell, &GAPS) || is_among(cell, &["null", "none", "failed", "n.d.", "?"]);
+    value(cell).is_some() || is_word() || is_error(cell) || is_full_of(b'*') || is_full_of(b'#')
+}
+
+/// A spreadsheet's `#N/A`, `#DIV/0!` or `#NAME?`.
+pub(super) fn is_error(cell: &str) -> bool {
+    let is_word = || !cell.contains(|c: char| c.is_lowercase() || c == ' ') && cell.len() > 2;
+    cell == "#N/A" || (cell.starts_with('#') && cell.ends_with(['!', '?']) && is_word())
 }

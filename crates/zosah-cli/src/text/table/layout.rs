@@ -1,206 +1,201 @@
 //! Where a table begins in a text, what parts its cells, and what its columns are called.
 
-use super::{column::is_value, names};
-use crate::text::cells::{Records, Separator, plain};
+use std::cmp::Reverse;
 
-/// How many rows are searched for a table when no name shows the way.
-const SEARCHED_ROWS: usize = 200;
+use anyhow::{Context, Result, ensure};
 
-/// How many rows of units and rules may stand between a header and its values.
+use super::{
+    Keys,
+    cells::{BLANKS, NOTHING, Records},
+    column::is_value,
+    names::{is_common_unit, without_unit},
+    record::Record,
+};
+
+/// How many lines are searched for a table when no name shows the way.
+const SEARCHED_LINES: usize = 1000;
+
+/// How many rows of units and the like may stand between a header and its values.
 const GAP: usize = 3;
 
-pub struct Layout {
-    pub separator: Separator,
-    /// The header's line, or else that of the first row.
-    pub line: usize,
-    pub header: Option<Vec<String>>,
+pub struct Layout<'a> {
+    pub separator: char,
+    pub header: Option<Record<'a>>,
+    /// One for each column.
+    pub names: Vec<String>,
+    pub units: Option<Record<'a>>,
+    pub first: Record<'a>,
 }
 
-impl Layout {
-    /// The header that has the most of the `wanted` names, or else the first rows of values.
-    pub fn find(text: &str, wanted: &[&str]) -> Option<Self> {
-        Self::by_names(text, wanted).or_else(|| Self::by_values(text))
-    }
-
-    fn by_names(text: &str, wanted: &[&str]) -> Option<Self> {
-        let named = wanted.iter().copied().filter(|name| name.parse::<usize>().is_err());
-        let wanted: Vec<_> = named.collect();
-        let stems: Vec<_> =
-            wanted.iter().map(|name| names::without_unit(name).0.to_lowercase()).collect();
-        let (mut best, mut merit, mut offset) = (None, (0, 0), 0);
-        for (line, content) in (1..).zip(text.split_inclusive('\n')) {
-            let rest = &text[offset..];
-            offset += content.len();
-            if merit.0 == wanted.len() {
+impl<'a> Layout<'a> {
+    /// The header that has the most of the wanted names, or else the longest run of values.
+    pub fn find(text: &'a str, keys: &Keys) -> Result<Self> {
+        let lines = || Records::new(text, 1, NOTHING).filter(|line| line.lines.start > keys.skip);
+        let stem = |name: String| without_unit(&name).0.to_lowercase();
+        let stems: Vec<_> = keys.named().map(|name| stem(name.to_string())).collect();
+        let (mut best, mut merit) = (None::<Self>, 0);
+        for line in lines().filter(|line| !stems.is_empty() && !line.is_numeric()) {
+            // A title may hold the names too, but the header is nearer to the values.
+            let is_nearer = best.as_ref().is_some_and(|Self { header, first, .. }| {
+                let is_rival =
+                    !line.is_comment() || header.as_ref().is_some_and(Record::is_comment);
+                is_rival && line.lines.start <= first.lines.start
+            });
+            let least = if is_nearer { merit } else { merit + 1 };
+            if merit == stems.len()
+                && best.as_ref().is_some_and(|b| line.lines.start > b.first.lines.start)
+            {
                 break;
             }
-            if content.trim_start().trim_start_matches('-').starts_with(char::is_numeric) {
-                continue;
+            let text = line.text.to_lowercase();
+            if stems.iter().filter(|&stem| text.contains(stem)).count() >= least
+                && let Some(layout) = Self::headed_by(&line, keys, least)
+            {
+                (merit, best) = (keys.found_in(&layout.names), Some(layout));
             }
-            let lowercase = content.to_lowercase();
-            if stems.iter().filter(|&stem| lowercase.contains(stem)).count() <= merit.0 {
-                continue;
-            }
-            for separator in Separator::possible_in(content) {
-                let found = header_at(Records::new(rest, line, separator), separator, &wanted);
-                if let Some((header, own)) = found.filter(|(_, own)| *own > merit) {
-                    (best, merit) = (Some(Self { separator, line, header: Some(header) }), own);
+        }
+        let lines = lines().filter(|line| !line.is_rule()).take(SEARCHED_LINES);
+        best.map_or_else(|| Self::by_values(&Vec::from_iter(lines), keys), Ok)
+    }
+
+    /// The table that has this `line` as its header, with at `least` so many of the wanted names.
+    pub fn headed_by(line: &Record<'a>, keys: &Keys, least: usize) -> Option<Self> {
+        let all = line
+            .separators()
+            .chain([NOTHING])
+            .filter(|&own| keys.separator.is_none_or(|given| own == given));
+        let layouts = all.filter_map(|separator| Self::below(line, separator, keys, least));
+        layouts.min_by_key(|layout| Reverse(keys.found_in(&layout.names)))
+    }
+
+    /// The same for one separator, if rows follow that fit the header.
+    pub fn below(line: &Record<'a>, separator: char, keys: &Keys, least: usize) -> Option<Self> {
+        let mut records = line.again(separator);
+        let header = records.next()?;
+        let mut names =
+            Some(header.names(separator)).filter(|names| keys.found_in(names) >= least)?;
+        let (width, mut units, mut passed) = (names.len(), None, 0);
+        // If a comment looked far ahead, a run of comments would take quadratic time.
+        let reach = if header.is_aside() { 2 * GAP } else { usize::MAX };
+        for first in records.take(reach).map(|record| record.joined(separator, width)) {
+            let is_full = first.cells.len() == width || first.names(separator).len() == width;
+            let is_unit = is_full && first.cells.iter().any(|cell| is_common_unit(cell));
+            let is_aside = first.is_aside() && !first.begins_names(separator);
+            // Above one column, a word that is no unit stands in place of the first value.
+            let is_slip = width == 1 && is_full && separator == BLANKS && !is_unit && !is_aside;
+            if !is_slip && first.is_units(keys) {
+                let is_plain = is_full && separator != BLANKS && !is_aside && first.is_words();
+                if passed == 0 && (is_plain || is_unit) {
+                    units.get_or_insert(first);
                 }
+            } else if !is_aside && first.could_begin(separator, is_full, keys) {
+                if separator == BLANKS && first.cells.len() != width {
+                    names = header.spaced_names().filter(|n| n.len() == first.cells.len())?;
+                }
+                if width == 1 && !first.again(separator).take(2).any(|row| is_value(row.start())) {
+                    return None;
+                }
+                // People mark thousands with blanks, which part no cells if there is one column.
+                let separator =
+                    if names.len() == 1 && !keys.is_simulated { NOTHING } else { separator };
+                return Some(Self { separator, header: Some(header), names, units, first });
+            }
+            passed += usize::from(!is_aside);
+            if passed > GAP {
+                break;
             }
         }
-        best
+        None
     }
 
-    fn by_values(text: &str) -> Option<Self> {
-        let candidates = Separator::possible_in(text).filter_map(|separator| {
-            let rows: Vec<_> = Records::new(text, 1, separator).take(SEARCHED_ROWS).collect();
-            let first = first_values(&rows, separator)?;
-            let (line, header) = match header_above(&rows[..first], &rows[first].1, separator) {
-                Some((line, header)) => (line, Some(header)),
-                None => (rows[first].0, None),
-            };
-            // The wrong separator leaves cells that are no values.
-            let cells = rows[first..].iter().take(20).flat_map(|(_, cells)| cells);
-            let worth =
-                |cell: &String| if is_value(cell) { 4 } else { -isize::from(!cell.is_empty()) };
-            let merit = (cells.map(worth).sum::<isize>(), header.is_some());
-            Some((merit, Self { separator, line, header }))
-        });
-        let best = candidates.reduce(|best, other| if other.0 > best.0 { other } else { best });
-        best.map(|(_, layout)| layout)
-    }
-}
-
-/// The first record as a header, with how many wanted names it has, and how many head a value.
-fn header_at(
-    mut records: Records,
-    separator: Separator,
-    wanted: &[&str],
-) -> Option<(Vec<String>, (usize, usize))> {
-    let columns_in = |names: &[String]| -> Vec<usize> {
-        wanted.iter().filter_map(|name| names::matching(names, name).first().copied()).collect()
-    };
-    let header = as_header(&records.next()?.1, separator);
-    let columns = columns_in(&header);
-    for (_, cells) in records.filter(|(_, cells)| !is_comment(cells)).take(GAP + 1) {
-        let cells = joined(cells, header.len());
-        if count_values(&cells) > 0 {
-            let values = columns.iter().filter_map(|&at| cells.get(at)).filter(|c| is_value(c));
-            let merit = (columns.len(), values.count());
-            let is_table = match separator {
-                Separator::Blanks => cells.len() == header.len() && !is_prose(&cells),
-                Separator::Mark(_) => cells.len() == header.len() || merit.1 > 0,
-            };
-            return (is_table && merit.0 > 0).then_some((header, merit));
-        }
-        // A title may hold the names too, but the header is nearer to the values.
-        if columns_in(&as_header(&cells, separator)).len() >= columns.len() {
-            return None;
-        }
-    }
-    None
-}
-
-pub fn count_values(cells: &[String]) -> usize {
-    cells.iter().filter(|cell| is_value(cell)).count()
-}
-
-/// Whether words between blanks are a sentence, and no row.
-pub fn is_prose(cells: &[String]) -> bool {
-    2 * count_values(cells) < cells.len()
-}
-
-/// The first row with a value that is no title, as `Trial 3` or `2024 survey` would be.
-fn first_values(rows: &[(usize, Vec<String>)], separator: Separator) -> Option<usize> {
-    let is_row = |cells: &[String]| match separator {
-        Separator::Blanks => !is_prose(cells),
-        Separator::Mark(_) => count_values(cells) > 0,
-    };
-    let mut rows = rows.iter().map(|(_, cells)| cells).enumerate().filter(|(_, c)| !is_comment(c));
-    loop {
-        let (at, cells) = rows.find(|(_, cells)| is_row(cells))?;
-        let is_like = |(_, next): (_, &Vec<String>)| {
-            is_row(next) && (next.len() == cells.len() || is_value(&cells[0]))
+    /// Stray lines of numbers and lists of settings above the table are passed over.
+    fn by_values(lines: &[Record<'a>], keys: &Keys) -> Result<Self> {
+        let shapes: Vec<_> =
+            (0..).zip(lines).filter_map(|(at, line)| Shape::of(line, at, keys)).collect();
+        // Between marks, a row may lack its last cells.
+        let follows = |a: &Shape, b: &Shape| {
+            a.kind == b.kind && (a.width == b.width || a.kind.0 != BLANKS) && a.at + 1 == b.at
         };
-        if count_values(cells) == cells.len() || rows.clone().next().is_none_or(is_like) {
-            return Some(at);
-        }
+        let runs: Vec<_> = shapes.chunk_by(follows).collect();
+        let rank = |run: &[Shape]| {
+            let is_wide = run.iter().any(|row| row.width >= keys.least_width());
+            (is_wide, run.iter().any(|row| row.kind.1 || row.values > 1))
+        };
+        let are_like =
+            |a: &[Shape], b: &[Shape]| (a[0].kind, a[0].width) == (b[0].kind, b[0].width);
+        let size = |run: &[Shape]| {
+            let rows = runs.iter().filter(|other| are_like(run, other)).copied().flatten();
+            (rank(run), rows.clone().count(), rows.map(|row| row.values).sum::<usize>())
+        };
+        let best = runs.iter().rev().max_by_key(|run| size(run));
+        let best = best.context("there is no table of numbers, or it has no row")?;
+        let layout = |run: &[Shape]| Self::above(&lines[..=run[0].at], run[0].kind.0, keys);
+        let takes_first = keys.goes_on == Some(false);
+        let is_stray = |run: &[Shape]| {
+            // A name before several numbers, as in `time 1 2 3`, may be a header.
+            let is_header = !run[0].kind.1 && best[0].kind.1 && run[0].width > 2;
+            let is_apart = run[0].at + 1 < best[0].at || is_header;
+            run[0].width == 1 || (size(run).1 == 1 && is_apart && layout(run).header.is_none())
+        };
+        let is_table = |run: &&&[Shape]| {
+            are_like(run, best) || (rank(run) >= rank(best) && (takes_first || !is_stray(run)))
+        };
+        let first = runs.iter().find(is_table).unwrap_or(best);
+        let [one, other] = [first, best].map(|run| lines[run[0].at].shown());
+        let skip = format!("skip = {}", lines[best[0].at].lines.start - 1);
+        let advice = keys.advice(&[&skip, super::STOP]);
+        ensure!(
+            takes_first || are_like(first, best),
+            "the table could begin with {one} or with {other}: {advice}"
+        );
+        Ok(layout(first))
+    }
+
+    /// The last of these `lines` as a first row. Its header is the nearest line that names each
+    /// column, or the one above that if it holds units.
+    fn above(lines: &[Record<'a>], separator: char, keys: &Keys) -> Self {
+        let row = &lines[lines.len() - 1];
+        let first = row.again(separator).next().unwrap_or(row.clone()).joined(separator, 0);
+        let width = first.cells.iter().filter(|cell| !cell.is_empty()).count();
+        let fits = |Self { header, names, first, .. }: &Self| {
+            // A table of pandas or R has no name above its row numbers.
+            let named = names.iter().filter(|name| !name.is_empty()).count();
+            let has_numbers = header.as_ref().is_some_and(|h| {
+                h.values() > 0 && (h.is_comment() || is_value(&h.cells[0]) || width < 3)
+            });
+            names.len() >= width
+                && 2 * named >= width
+                && !has_numbers
+                && first.lines.start == row.lines.start
+        };
+        let near = lines.iter().rev().skip(1).take(GAP + 1);
+        let mut layouts =
+            near.filter_map(|line| Self::below(line, separator, keys, 0)).filter(fits);
+        let Some(nearest) = layouts.next() else {
+            let names = vec![String::new(); first.cells.len()];
+            return Self { separator, header: None, names, units: None, first };
+        };
+        let is_units =
+            2 * nearest.names.iter().filter(|name| is_common_unit(name)).count() >= width;
+        layouts.next().filter(|upper| is_units && upper.units.is_some()).unwrap_or(nearest)
     }
 }
 
-/// The nearest row above that names each column, or the one above that if this is a row of units.
-fn header_above(
-    rows: &[(usize, Vec<String>)],
-    first: &[String],
-    separator: Separator,
-) -> Option<(usize, Vec<String>)> {
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
-    let width = joined(first.to_vec(), 0).len();
-    let fits = |header: &[String]| match separator {
-        Separator::Blanks => header.len() == width || header.len() == first.len(),
-        // A table of pandas or R has no name above its row numbers.
-        Separator::Mark(_) => header.len() >= filled(first) && 2 * filled(header) >= filled(first),
-    };
-    let above = rows.iter().rev().filter(|(_, cells)| !is_rule(cells));
-    let mut headers = above.map(|(line, cells)| (*line, as_header(cells, separator), cells));
-    let (line, nearest, _) = headers.by_ref().take(GAP).find(|(_, header, _)| fits(header))?;
-    // Brackets mark units. Without them, only a second full row of CSV is more likely names than a title.
-    let has_brackets = nearest.iter().any(|cell| cell.starts_with(['(', '[']));
-    let is_header = |(_, names, cells): &(_, Vec<String>, &Vec<String>)| {
-        let could_be_title =
-            is_comment(cells) || filled(names) == 1 || separator == Separator::Blanks;
-        let is_full = fits(names) && filled(names) >= filled(&nearest) && count_values(names) == 0;
-        is_full && (has_brackets || !could_be_title)
-    };
-    Some(headers.next().filter(is_header).map_or((line, nearest), |(line, names, _)| (line, names)))
+/// What rows of one table have in common.
+struct Shape {
+    at: usize,
+    /// The separator, and whether a value comes first.
+    kind: (char, bool),
+    width: usize,
+    values: usize,
 }
 
-/// The names in a row. Between blanks, a `#` is none, and a unit in brackets goes with its name.
-pub fn as_header(cells: &[String], separator: Separator) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for (place, cell) in cells.iter().enumerate() {
-        let name = if place == 0 { plain(cell.trim_start_matches('%')) } else { plain(cell) };
-        match names.last_mut() {
-            _ if separator != Separator::Blanks => names.push(name.to_owned()),
-            Some(last) if name.starts_with(['(', '[']) && !last.ends_with([')', ']']) => {
-                *last += &format!(" {name}");
-            }
-            _ => names.extend((!name.is_empty()).then(|| name.to_owned())),
-        }
+impl Shape {
+    fn of(line: &Record, at: usize, keys: &Keys) -> Option<Self> {
+        let (separator, row) = line.cut(keys.separator);
+        let row = row.joined(separator, 0);
+        let is_row = row.has_data(separator) && (!row.is_comment() || row.begins_names(separator));
+        let (kind, width) = ((separator, is_value(row.start())), row.cells.len());
+        is_row.then(|| Self { at, kind, width, values: row.values() })
     }
-    names
-}
-
-/// A row between blanks with each time joined to its date, as long as it has more than `width` cells.
-pub fn joined(mut cells: Vec<String>, width: usize) -> Vec<String> {
-    let mut at = 1;
-    while at < cells.len() && cells.len() > width {
-        let is_clock = cells[at].contains(':') || cells[at].ends_with(['M', 'm']);
-        if is_clock && is_value(&format!("{} {}", cells[at - 1], cells[at])) {
-            let time = cells.remove(at);
-            cells[at - 1] += &format!(" {time}");
-        } else {
-            at += 1;
-        }
-    }
-    cells
-}
-
-/// A `#` also begins a spreadsheet's `#N/A`, `#DIV/0!`, `#NAME?` and `####`.
-pub fn is_comment(cells: &[String]) -> bool {
-    let first = &cells[0];
-    let is_error = || {
-        let is_word = first.len() > 2 && !first.contains(|c: char| c.is_lowercase() || c == ' ');
-        let is_overflow = first.len() > 2 && cells.len() > 1 && first.bytes().all(|b| b == b'#');
-        first == "#N/A"
-            || (is_word && first.ends_with(['!', '?']))
-            || (is_overflow && is_value(&cells[1]))
-    };
-    (first.starts_with(['#', '%', '!']) && !is_error()) || first.starts_with("```")
-}
-
-/// A line that is drawn under a header.
-pub fn is_rule(cells: &[String]) -> bool {
-    let is_stroke = |cell: &String| cell.bytes().all(|byte| b"-=_+:".contains(&byte));
-    cells.iter().all(is_stroke) && cells.iter().any(|cell| cell.len() > 1)
 }

@@ -1,62 +1,73 @@
-//! Tables of numbers and dates, as people save them and as simulators print them.
+//! The reader of every file of numbers, as people save it or a simulator prints it.
+//!
+//! `cells` cuts text into records, `layout` finds where the table begins, `rows` gathers its rows,
+//! and `column` reads their values. Each line is used or listed as left out. What has two readings
+//! is refused, unless one of the `keys` settles it.
 
+mod cells;
 mod column;
+mod decimal;
+mod keys;
 mod layout;
+mod list;
 pub mod names;
-#[cfg(test)]
-mod tests;
+mod pause;
+mod record;
+mod rows;
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::HashMap;
 
-pub use self::column::Column;
-use self::{
-    column::is_value,
-    layout::{Layout, as_header, count_values, is_comment, is_prose, is_rule, joined},
-};
-use super::{
-    cells::{Records, Separator, is_unit},
-    counted,
-    decimal::DecimalMarks,
-};
+use anyhow::{Result, anyhow, bail};
 
-/// The most cells in a table, and the most columns.
+pub use self::{cells::NOTHING, column::Column, keys::Keys, names::Wanted};
+use self::{cells::SEPARATORS, decimal::Marks, layout::Layout};
+use super::{counted, dates::Kind, listed, shortened};
+
+/// The most cells in a table that is compared or recorded.
 pub const MAX_CELLS: usize = 4_000_000;
-const MAX_COLUMNS: usize = 2_000;
 
-/// Who wrote a table, which decides what a line of text among its rows means.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Author {
-    /// It is a mistake, unless it is a note below the last row.
-    Person,
-    /// It is a message that ends the table, until the header comes again.
-    Simulator,
-}
+/// How many runs of lines that are left out are shown.
+const LISTED: usize = 20;
 
-#[derive(Debug)]
+const CONTINUE: &str = r#"after_text = "continue""#;
+const STOP: &str = r#"after_text = "stop""#;
+
+#[derive(Debug, Default)]
 pub struct Table {
     pub columns: Vec<Column>,
     /// The line of each row.
     pub lines: Vec<usize>,
     pub header_line: Option<usize>,
-    /// The line of the message that ended it.
-    pub ended_by: Option<usize>,
-    separator: Separator,
+    /// The lines of its headers, units and rows, in order.
+    used: Vec<usize>,
+    separator: char,
 }
 
 impl Table {
-    /// Reads every column. The `wanted` names only help to find the header.
-    pub fn parse(text: &str, wanted: &[&str], author: Author) -> Result<Self> {
-        let layout = Layout::find(text, wanted).context("there is no table of numbers")?;
-        let Layout { separator, line, header } = layout;
-        let skipped = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-        let mut records = Records::new(&text[skipped..], line, separator);
-        let header_line = header.as_ref().and_then(|_| Some(records.next()?.0));
-        let mut table =
-            Self { columns: Vec::new(), lines: Vec::new(), header_line, ended_by: None, separator };
-        table.read_rows(records, header.as_deref(), author)?;
-        ensure!(!table.lines.is_empty(), "there is no row below the header in line {line}");
-        table.columns.iter_mut().for_each(Column::finish);
+    /// Reads every column of plain `text`.
+    pub fn read(text: &str, keys: &Keys) -> Result<Self> {
+        let mut table = rows::read(Layout::find(text, keys)?, keys)?;
+        if table.header_line.is_none() && keys.least_width() <= 1 && table.separator == ',' {
+            table.check_not_one_a_line(text, keys)?;
+        }
+        table.columns.iter_mut().for_each(|column| column.finish(table.lines.len(), keys));
+        // ngspice repeats the time before each vector. A copy needs no name.
+        let mut firsts = HashMap::new();
+        for at in 0..table.columns.len() {
+            let first = *firsts.entry(table.columns[at].name.clone()).or_insert(at);
+            if first < at && table.columns[first].values == table.columns[at].values {
+                table.columns[at].name.clear();
+            }
+        }
         Ok(table)
+    }
+
+    /// The table, and the place of its first wanted column, which holds numbers.
+    pub fn column(text: &str, keys: &Keys) -> Result<(Self, usize)> {
+        let table = Self::read(text, keys)?;
+        let column = names::locate(&table.names(), &keys.wanted[0]);
+        let column = column.map_err(|why| anyhow!("it has {why}"))?;
+        table.check_numbers(&[column], keys).map(|()| (table, column))
     }
 
     pub fn names(&self) -> Vec<&str> {
@@ -67,7 +78,7 @@ impl Table {
     pub fn title(&self, column: usize) -> String {
         match &*self.columns[column].name {
             "" => format!("column {}", column + 1),
-            name => format!("`{name}`"),
+            name => format!("`{}`", shortened(name)),
         }
     }
 
@@ -78,115 +89,69 @@ impl Table {
     }
 
     /// Refuses decimal marks that could mean two things in these columns.
-    pub fn check_marks(&self, columns: impl Iterator<Item = usize>) -> Result<()> {
-        let marks =
-            columns.fold(DecimalMarks::default(), |all, at| all.and(&self.columns[at].marks));
-        marks.check(self.separator)
+    pub fn check_marks(&self, used: &[usize], keys: &Keys) -> Result<()> {
+        let numbers = self.columns.iter().filter(|column| column.kind == Kind::Number);
+        let all = numbers.map(|column| &column.marks).fold(Marks::default(), Marks::and);
+        let used =
+            used.iter().map(|&at| &self.columns[at].marks).fold(Marks::default(), Marks::and);
+        used.check(&all, self.separator, keys)
+    }
+
+    /// Refuses these columns unless they hold plain numbers and gaps.
+    pub fn check_numbers(&self, used: &[usize], keys: &Keys) -> Result<()> {
+        for &at in used {
+            self.fault(at).map_or(Ok(()), |fault| Err(anyhow!(fault)))?;
+            if self.columns[at].kind != Kind::Number {
+                bail!("{} holds {}", self.title(at), self.columns[at].kind.plural());
+            }
+        }
+        self.check_marks(used, keys)
     }
 
     /// How it was read, for people.
     pub fn describe(&self) -> String {
-        let header = match self.header_line {
-            Some(line) => format!("the header in line {line}"),
-            None => "no header".to_owned(),
-        };
+        let header =
+            self.header_line.map_or("no header".into(), |n| format!("the header in line {n}"));
         let (rows, columns) =
             (counted(self.lines.len(), "row"), counted(self.columns.len(), "column"));
         let (first, last) = (self.lines[0], self.lines[self.lines.len() - 1]);
-        let separator = self.separator.name();
-        format!("{rows} in lines {first} to {last}, {columns} between {separator}, {header}")
+        let separator = SEPARATORS.iter().find(|(mark, _)| *mark == self.separator);
+        let between = separator.map(|(_, name)| format!(" between {name}")).unwrap_or_default();
+        format!("{rows} in lines {first} to {last}, {columns}{between}, {header}")
     }
 
-    fn read_rows(
-        &mut self,
-        mut records: Records,
-        header: Option<&[String]>,
-        author: Author,
-    ) -> Result<()> {
-        self.columns = header.unwrap_or_default().iter().cloned().map(Column::named).collect();
-        let (mut cells, mut is_below_header) = (Vec::new(), header.is_some());
-        // Lines of text that are harmless if no row follows them.
-        let mut doubtful: Vec<(usize, Vec<String>)> = Vec::new();
-        while let Some(line) = records.read(&mut cells) {
-            if self.separator == Separator::Blanks {
-                cells = joined(cells, self.columns.len());
-            }
-            let is_usual = cells.len() == self.columns.len() && is_value(&cells[0]);
-            if !is_usual && header == Some(&as_header(&cells, self.separator)) {
-                (self.ended_by, is_below_header) = (None, true);
-                doubtful.clear();
-                continue;
-            }
-            let is_units = is_below_header && cells.iter().all(|cell| is_unit(cell));
-            if is_units || is_comment(&cells) || is_rule(&cells) || self.ended_by.is_some() {
-                continue;
-            }
-            let is_first = std::mem::take(&mut is_below_header) || self.lines.is_empty();
-            if is_first || is_usual || self.is_row(&cells, author) {
-                for (line, cells) in std::mem::take(&mut doubtful) {
-                    self.push(line, &cells)?;
-                }
-                self.push(line, &cells)?;
-            } else if author == Author::Person || self.could_be_row(&cells) {
-                doubtful.push((line, cells.clone()));
-            } else {
-                self.ended_by = Some(line);
-            }
-        }
-        self.ended_by = doubtful.first().map(|&(line, _)| line).or(self.ended_by);
-        Ok(())
+    /// The columns besides those `used`, if any holds something.
+    pub fn other_columns(&self, used: &[usize]) -> Option<String> {
+        let others = (0..self.columns.len())
+            .filter(|at| !used.contains(at) && !self.columns[*at].is_empty());
+        listed("column", others.map(|at| self.title(at).replace("column ", "")))
     }
 
-    /// Whether a line belongs to the table, though it is short, long, or begins with no value.
-    fn is_row(&self, cells: &[String], author: Author) -> bool {
-        let (width, is_blank_separated) = (self.columns.len(), self.separator == Separator::Blanks);
-        let has_row_names = self.columns[0].values[0].is_nan() || cells[0].is_empty();
-        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        match author {
-            Author::Simulator if is_value(&cells[0]) => 2 * count_values(cells) > cells.len(),
-            Author::Simulator => has_row_names && self.could_be_row(cells),
-            Author::Person if is_value(&cells[0]) || (has_row_names && cells.len() == width) => {
-                true
+    /// Each run of lines of its `text` that it leaves out, but for those without a letter or digit.
+    pub fn left_out(&self, text: &str) -> Vec<String> {
+        let lines = (1..).zip(text.lines()).filter_map(|(number, line)| {
+            let above = self.used.binary_search(&number).err()?;
+            line.contains(char::is_alphanumeric).then(|| (above, number, line.trim()))
+        });
+        let lines: Vec<_> = lines.collect();
+        let mut runs = lines.chunk_by(|a, b| a.0 == b.0);
+        let shown = |run: &[(usize, usize, &str)]| match run {
+            [(_, first, line), .., (_, last, _)] => {
+                format!("lines {first} to {last}, from `{}`", shortened(line))
             }
-            // A note is a sentence, or fills one cell of several.
-            Author::Person if is_blank_separated => cells.len() == width || !is_prose(cells),
-            Author::Person => filled > 1 || width == 1 || count_values(cells) > 0,
-        }
+            _ => format!("line {} (`{}`)", run[0].1, shortened(run[0].2)),
+        };
+        let mut listed: Vec<_> = runs.by_ref().take(LISTED).map(shown).collect();
+        let more: usize = runs.map(<[_]>::len).sum();
+        listed.extend((more > 0).then(|| counted(more, "more line")));
+        listed
     }
+}
 
-    fn could_be_row(&self, cells: &[String]) -> bool {
-        let has_value = cells.len() == 1 || count_values(cells) > 0;
-        cells.len() == self.columns.len() && has_value
-    }
-
-    fn push(&mut self, line: usize, cells: &[String]) -> Result<()> {
-        if self.columns.is_empty() {
-            self.columns.resize_with(cells.len(), Column::default);
-        }
-        let width = self.columns.len();
-        ensure!(width <= MAX_COLUMNS, "there are more than the limit of {MAX_COLUMNS} columns");
-        ensure!(
-            (self.lines.len() + 1) * width <= MAX_CELLS,
-            "there are more than the limit of {MAX_CELLS} cells"
-        );
-        let is_wider = cells.iter().skip(width).any(|cell| !cell.is_empty());
-        if is_wider || (cells.len() < width && self.separator == Separator::Blanks) {
-            let advice = match self.separator {
-                Separator::Blanks if !is_wider => ". Between blanks, write NaN for an empty cell",
-                Separator::Mark(b',') => {
-                    ". If it has decimal commas, separate the cells with semicolons"
-                }
-                _ => "",
-            };
-            bail!(
-                "line {line} has {}, and the table {width}{advice}",
-                counted(cells.len(), "cell")
-            );
-        }
-        for (at, column) in self.columns.iter_mut().enumerate() {
-            column.push(cells.get(at).map_or("", String::as_str), line);
-        }
-        self.lines.push(line);
-        Ok(())
-    }
+/// A spreadsheet's last row may be the sum of the others.
+pub fn without_total(text: &str) -> &str {
+    let (rows, last) =
+        text.trim_end_matches(|c: char| !c.is_alphanumeric()).rsplit_once('\n').unwrap_or_default();
+    let word = last.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    if word.is_some_and(|word| column::is_among(word, &["total", "sum"])) { rows } else { text }
 }

@@ -1,0 +1,121 @@
+//! Text to cells.
+
+use std::{
+    borrow::Cow,
+    io::{Cursor, SeekFrom},
+};
+
+use csv::{Position, Reader, ReaderBuilder, StringRecord};
+
+use super::{column::is_value, record::Record};
+use crate::text::number;
+
+/// A line is cut no further: with so many cells, it is past every limit.
+const MOST_CELLS: usize = 1 << 20;
+
+/// How many lines a cell in quotes may span.
+const QUOTED_LINES: usize = 100;
+
+/// What may stand between cells, and its name. Where several would do, the earliest is meant.
+pub const SEPARATORS: [(char, &str); 5] =
+    [(';', "semicolons"), ('\t', "tabs"), ('|', "bars"), (',', "commas"), (BLANKS, "blanks")];
+pub const BLANKS: char = ' ';
+/// No plain text holds this separator, so with it each line is one cell.
+pub const NOTHING: char = '\0';
+
+/// The records of a text that are not empty.
+pub struct Records<'a> {
+    rest: &'a str,
+    line: usize,
+    separator: char,
+    /// It is slow to make, and only lines with a quote need it.
+    csv: Option<Reader<Cursor<String>>>,
+}
+
+impl<'a> Records<'a> {
+    /// The `text` begins in this `line` of its file.
+    pub fn new(text: &'a str, line: usize, separator: char) -> Self {
+        Self { rest: text, line, separator, csv: None }
+    }
+
+    /// The cells of the next record, and its length. `None` if a quote is left open, or closed only
+    /// in another row: CSV would take the rows between for one cell, and say nothing.
+    fn quoted(&mut self, first: &str) -> Option<(Vec<Cow<'a, str>>, usize)> {
+        let separator = self.separator;
+        let is_open = |text: &str| text.matches('"').count() % 2 == 1;
+        let most = if is_open(first) && ![BLANKS, NOTHING].contains(&separator) {
+            QUOTED_LINES
+        } else {
+            1
+        };
+        let length = self.rest.split_inclusive('\n').take(most).map(str::len).sum();
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator as u8).has_headers(false).flexible(true).buffer_capacity(256);
+        let csv = self.csv.get_or_insert_with(|| builder.from_reader(Cursor::default()));
+        // CSV knows a quote only at the very start of a cell. Neither change moves an offset.
+        let (from, to) = match separator {
+            BLANKS => ("\t".to_owned(), " ".to_owned()),
+            _ => (format!("{separator} \""), format!("{separator}\" ")),
+        };
+        *csv.get_mut() = Cursor::new(self.rest[..length].replace(&from, &to));
+        let mut cells = StringRecord::new();
+        csv.seek_raw(SeekFrom::Start(0), Position::new()).ok()?;
+        csv.read_record(&mut cells).ok()?;
+        let text = self.rest.get(..csv.position().byte() as usize)?;
+        let is_row = |line: &&str| {
+            line.split(separator).count() >= cells.len() && line.split(separator).any(is_value)
+        };
+        let is_sound = !is_open(text) && text.lines().filter(is_row).count() <= 1;
+        let cells = cells.iter().take(MOST_CELLS).map(|cell| unwrapped(cell).to_owned().into());
+        is_sound.then(|| (cells.collect(), text.len()))
+    }
+
+    fn split(&self, text: &'a str) -> Vec<Cow<'a, str>> {
+        let is_end = |c: char| c == self.separator || (self.separator == BLANKS && c == '\t');
+        let cells = text.split(is_end).filter(|cell| self.separator != BLANKS || !cell.is_empty());
+        cells.take(MOST_CELLS).map(|cell| unwrapped(cell).into()).collect()
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    fn next(&mut self) -> Option<Record<'a>> {
+        let first = self.line;
+        loop {
+            let (line, rest, whole) =
+                (self.line, self.rest, self.rest.split_inclusive('\n').next()?);
+            let text = without_remark(whole);
+            let quoted = text.contains('"').then(|| self.quoted(text)).flatten();
+            let (mut cells, length) = quoted.unwrap_or_else(|| (self.split(text), whole.len()));
+            self.line += rest[..length].lines().count();
+            self.rest = &rest[length..];
+            cells.retain(|cell| self.separator != BLANKS || !cell.is_empty());
+            if cells.iter().any(|cell| !cell.is_empty()) {
+                let (lines, text) = (line..self.line, text.trim());
+                return Some(Record { lines, text, rest, cells, follows_gap: line > first });
+            }
+        }
+    }
+}
+
+/// A line without a `#` comment after its numbers.
+fn without_remark(line: &str) -> &str {
+    let is_remark = |(before, after): &(&str, &str)| {
+        before.trim_end_matches([' ', ',', ']']).ends_with(char::is_numeric)
+            && before.chars().all(|c| !c.is_alphabetic() || "eEdD".contains(c))
+            && !after.starts_with(|c: char| c.is_numeric() || c == '#')
+            && !after.chars().take(3).all(|c| c.is_uppercase() || c == '/')
+    };
+    line.split_once('#').filter(is_remark).map_or(line, |(before, _)| before)
+}
+
+/// A cell without its quotes, or the brackets of a vector. `(5)` keeps them: it may mean −5.
+fn unwrapped(cell: &str) -> &str {
+    let cell = cell.trim();
+    // The `csv` crate keeps the quotes of a cell that has a space before it.
+    let cell = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell);
+    let bare = cell.trim_start_matches(['(', '[']).trim_end_matches([')', ']']).trim();
+    let is_part = bare.len() < cell.len() && !(cell.starts_with('(') && cell.ends_with(')'));
+    if is_part && (bare.is_empty() || number::parse(bare).is_some()) { bare } else { cell.trim() }
+}

@@ -1,0 +1,58 @@
+//! What is known of a file beforehand, and the keys that settle what it leaves in doubt.
+
+use anyhow::{Result, ensure};
+
+use super::{Wanted, names};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Keys {
+    /// The columns that will be used, which show the way to the table.
+    pub wanted: Vec<Wanted>,
+    /// Whether a program wrote it, so that a line of words is more likely a message than a slip.
+    pub is_simulated: bool,
+    /// The most cells, if there is a limit.
+    pub most: Option<usize>,
+    /// Words that mark a gap.
+    pub missing: Vec<String>,
+    /// How many lines at the top are left out.
+    pub skip: usize,
+    pub separator: Option<char>,
+    pub decimal: Option<char>,
+    /// Its place in `dates::ORDERS`.
+    pub dates: Option<usize>,
+    /// Whether rows below a line of text still belong to the table.
+    pub goes_on: Option<bool>,
+    /// The start of the inline table that takes the keys, if the problem file names this file.
+    pub written: Option<String>,
+}
+
+impl Keys {
+    /// The wanted columns that are no numbers.
+    pub(super) fn named(&self) -> impl Iterator<Item = &Wanted> {
+        self.wanted.iter().filter(|wanted| wanted.number().is_none())
+    }
+
+    /// How many of them a header has.
+    pub(super) fn found_in(&self, names: &[String]) -> usize {
+        let columns = names::matching(names, &Vec::from_iter(self.named().cloned()));
+        columns.iter().filter(|columns| !columns.is_empty()).count()
+    }
+
+    /// The fewest columns that hold all that is wanted.
+    pub(super) fn least_width(&self) -> usize {
+        self.wanted.iter().filter_map(Wanted::number).max().unwrap_or(0)
+    }
+
+    pub(super) fn allow(&self, cells: usize) -> Result<()> {
+        let most = self.most.unwrap_or(usize::MAX);
+        ensure!(cells <= most, "there are more than the limit of {most} values");
+        Ok(())
+    }
+
+    /// How to settle a doubt with one of these settings.
+    pub(super) fn advice(&self, settings: &[impl AsRef<str>]) -> String {
+        let Some(start) = &self.written else { return "write it in one plain way".to_owned() };
+        let whole = settings.iter().map(|setting| format!("`{start}{} }}`", setting.as_ref()));
+        format!("write {}", Vec::from_iter(whole).join(" or "))
+    }
+}
