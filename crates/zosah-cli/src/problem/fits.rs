@@ -17,7 +17,7 @@ use crate::{
     text::{
         dates::Kind,
         suggestion,
-        table::{Column, Keys, Table, Wanted, names},
+        table::{Column, Keys, Table, Wanted, names, without_total},
     },
 };
 
@@ -196,9 +196,8 @@ impl<'a> Sheet<'a> {
     /// The columns that hold something, but for those `used`. With a `match`, only text can matter.
     fn others(&self, used: &[usize], has_key: bool) -> Vec<Key> {
         let columns = self.table.columns.iter().enumerate();
-        let others = columns.filter(|(at, column)| {
-            !used.contains(at) && !(column.is_empty() && column.name.is_empty())
-        });
+        let is_blank = |column: &Column| column.is_empty() && column.name.is_empty();
+        let others = columns.filter(|(at, column)| !used.contains(at) && !is_blank(column));
         let other = |(at, column): (usize, &Column)| {
             let key = self.as_key(Wanted::Name(column.name.clone()), at);
             if has_key && column.kind != Kind::Name {
@@ -250,6 +249,12 @@ impl<'a> Sheet<'a> {
         let column = &self.table.columns[place];
         if column.kind != Kind::Name {
             self.check_cells(place)?;
+            let (text, last) = (&self.source.text, self.table.lines[self.table.lines.len() - 1]);
+            if without_total(text).lines().count() + 1 == last {
+                return Err(self
+                    .source
+                    .mistake(format_args!("line {last} is a row of totals: remove it")));
+            }
         }
         let has_measurement = |row: usize| compared.iter().any(|c| !c.values[row].is_nan());
         let mut rows = 0..column.values.len();

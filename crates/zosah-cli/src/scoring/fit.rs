@@ -208,7 +208,8 @@ impl Fit {
                 && !is_alone
                 && measured.wanted.number().is_none()
             {
-                let is_first = shared.is_empty();
+                let is_first =
+                    shared.is_empty() && pairs.iter().all(|(own, _)| own.place >= measured.place);
                 if is_first && !self.pairs_blindly && is_one_way(&measured.values) {
                     self.check_units((name, unit), (&measured.name, &measured.unit))?;
                 }

@@ -92,6 +92,9 @@ fn a_catalogue_reads_the_same_however_it_was_saved() {
         ("1,62;1,8;16;26,5\n", ""),
         ("name;area\nL2;1,62\nL3;1,8\nW8x10;16\nW8x13;26,5\nTotal;45,92\n", ""),
         ("id,Area [in2],price\n1,1.62,9\n2,1.8,9\n3,16,50\n4,26.5,70\n", ", column = 'area'"),
+        ("bar,area\n#3,1.62\n#4,1.8\nD5,16\nD6,26.5\n", ""),
+        ("#3 1.62\n#4 1.8\n#5 16\n#6 26.5\n", ""),
+        ("IPE 80\t1.62\nIPE 100\t1.8\nIPE 120\t16\nIPE 140\t26.5\n", ""),
         ("1 1.62\n2 1.8\n3 16\n4 26.5\n", ", column = 2"),
     ] {
         let sandbox = catalogue(text, &format!("start = 26.5{column}"));
@@ -107,6 +110,10 @@ fn a_catalogue_that_could_mean_two_things_is_refused() {
         ("16\n1,62\n", "sections.txt: line 2: `1,62` could be one number or two"),
         ("area,price\n16,9\n2.5,4\n", "2 columns of numbers: name one with `column`"),
         ("1 16\n2 2.5\n", "2 columns of numbers: name one with `column`"),
+        ("Section Area\nIPE 80 7.6\nIPE 100 16\n", "name one with `column`"),
+        ("16\n680\n1 500\n", "line 3: `1 500` could be one number or two"),
+        ("2.2\n16\n1,000\n", "line 3: `1,000` could be one number or two"),
+        ("16 mm\n1 m\n", "could be units"),
         ("16\n2.5 mm\n3\n", "line 2"),
         ("2.5mm\n16\n3\n", "line 1: `2.5mm` is neither"),
         ("16\nsold out\n3\n", "line 2"),

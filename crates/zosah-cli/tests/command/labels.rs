@@ -34,11 +34,40 @@ fn a_label_inside_a_longer_name_is_passed_over() {
     for other in ["cost2", "cost_total", "costs", "cost/kg", "cost.x", "cost-1a"] {
         reads("cost", &[&format!("cost = 2.5\n{other} = 9.1\n")]);
     }
-    reads("f =", &["f = 2.5\ncoeff = 9.1", "....f = 2.5", "[3]f = 2.5", "f = 9\nfinal f = 2.5"]);
+    reads(
+        "f =",
+        &["f = 2.5\ncoeff = 9.1", "....f = 2.5", "[3]f = 2.5", "first f = 9\nfinal f = 2.5"],
+    );
     reads("\nloss:", &["loss: 2.5 total loss: 9", "loss: 7\r\nloss: 2.5\r\ntotal loss: 9"]);
     reads("x1", &["x1 2.5\nx12.5 3\nx1.5 4"]);
     reads("COST", &["COST 9\nCOST0.25E+01"]);
     refuses("COST", &["COST 9\nCOSTNaN", "COST 9\nCOST-Inf"], "the value is");
+}
+
+#[test]
+fn a_label_that_ends_another_name_is_refused_until_a_key_says() {
+    reads(
+        "loss:",
+        &["val loss: 9\nloss: 2.5", "total loss: 9\ntotal loss: 2.5", "loss: 9\n3 loss: 2.5"],
+    );
+    reads("loss", &["the loss is next\ntotal loss 2.5", "loss 9\n[run] loss 2.5"]);
+    let filler = "\n".repeat(200_000);
+    for between in ["\n", " ", &filler] {
+        let output = format!("loss: 2.5{between}val  loss: 9");
+        check("loss:", &output).exits(1).says("could mean line 1").says("val  loss: 9");
+        for (whole, value) in [(true, 2.5), (false, 9.0)] {
+            let rest =
+                format!("link = ['out']\nobjective = {{ label = 'loss:', whole = {whole} }}");
+            let sandbox = Sandbox::shell("cat out", &rest, "start = 1");
+            sandbox.write("out", &output);
+            assert_eq!(sandbox.run("--max-evaluations 1").f(), value);
+        }
+    }
+    refuses(
+        "stress =",
+        &["peak stress = 9\nallowable stress = 5", "stress = 9\nfinal stress = 5"],
+        "could mean",
+    );
 }
 
 #[test]

@@ -6,16 +6,16 @@ const CHOKES: &str =
     r#"echo {{a}} | awk 'length($1) > 20 { exit 201 } { print ($1 * 1e5 - 3)^2 }'"#;
 
 #[test]
-fn check_points_to_a_field_only_where_numbers_may_grow_long() {
-    for (keys, may_grow) in [
-        ("start = 1e-5", true),
-        ("start = 1, lower = 0.001", true),
-        ("start = 1, lower = 0.01", false),
-        ("start = 1, integer = true", false),
-        ("start = 1, fixed = true", false),
+fn check_points_to_a_field_only_if_a_long_number_has_failed() {
+    for (command, start, is_shown) in [
+        (CHOKES, "1e-5", false),
+        (CHOKES, "1.2345678901234567e-5", true),
+        ("echo {{a}}", "1.2345678901234567e-5", false),
+        ("false {{a}}", "1e-5", false),
     ] {
-        let result = Sandbox::shell(CHOKES, "", keys).zosah("check problem.toml").exits(0);
-        assert_eq!(result.stderr.contains("write `{{a:20}}` for `{{a}}`"), may_grow, "{keys}");
+        let result =
+            Sandbox::shell(command, "", &format!("start = {start}")).zosah("check problem.toml");
+        assert_eq!(result.stderr.contains("write `{{a:20}}` for `{{a}}`"), is_shown, "{result:#?}");
     }
 }
 

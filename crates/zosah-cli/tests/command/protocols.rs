@@ -229,3 +229,48 @@ fn what_a_nomad_driver_does_not_count_is_outside_the_budget() {
         assert!(result.count("evaluations") >= evaluations && result.count("failures") == 1);
     }
 }
+
+#[test]
+fn dakotas_state_variables_come_last_and_by_kind() {
+    let sandbox = Sandbox::new(
+        "command = 'driver'\n[dakota]\n[parameters]
+        area = { start = 2.5, values = [2.5, 3] }
+        width = { start = 1.5 }
+        grade = { start = 0.5, values = [0.5, 1], fixed = true }
+        mesh = { start = 7, integer = true, fixed = true }
+        load = { start = 0.5, fixed = true }",
+    );
+    sandbox.script("driver", r#"awk 'NR > 1 && NR < 7 { print $2 }' "$1" > "$LOG""#);
+    sandbox.run("--max-evaluations 1");
+    assert_eq!(sandbox.log(), ["width", "area", "load", "mesh", "grade"]);
+}
+
+#[test]
+fn a_dakota_label_is_any_word_and_a_weight_of_0_switches_a_term_off() {
+    let reply = r#"echo '1 1st_mode 2 %drag 3 -x' > "$2""#;
+    let table = |weights| format!("[dakota]\ncalibration_terms = 3\nweights = {weights}");
+    let result = once(&table("[4, 0, 1]"), reply);
+    assert_eq!((result.f(), &result.json["shares"][0]["residuals"]), (13.0, &2.into()));
+    for weights in ["0", "[1, -1, 1]", "inf"] {
+        once(&table(weights), reply).exits(2).says("`weights` must");
+    }
+}
+
+#[test]
+fn nomads_revealing_outputs_are_plain_ones() {
+    let result = once("[nomad]\noutputs = 'OBJ-R pb-r EB-R'", "echo 5 -1 -2");
+    assert_eq!((result.f(), &result.json["limits"][1]["name"]), (5.0, &"constraints[2]".into()));
+}
+
+#[test]
+fn a_nomad_driver_that_fails_may_say_that_it_does_not_count() {
+    for declines in ["echo 0 Inf; exit 1", "echo 0", "echo 0 1 -1; exit 3"] {
+        let script = format!(
+            r#"if [ $((ZOSAH_EVALUATION % 3)) = 1 ]; then {declines}; exit; fi
+            echo >> "$LOG"; awk '{{printf "1 %.17g -1\n", ($1-5)^4 + ($2-1)^4}}' "$1""#
+        );
+        let sandbox = driver("[nomad]\noutputs = 'CNT_EVAL OBJ PB'", &script);
+        let result = sandbox.run("-j 1 --max-evaluations 6").stops("budget");
+        assert!(sandbox.log().len() == 6 && result.count("failures") > 0, "{result:#?}");
+    }
+}

@@ -152,21 +152,21 @@ impl<'a> Layout<'a> {
     }
 
     /// The last of these `lines` as a first row. Its header is the nearest line that names each
-    /// column, or the one above that if it holds units.
+    /// column, or the one above that if it holds units or is a garbled row.
     fn above(lines: &[Record<'a>], separator: char, keys: &Keys) -> Self {
         let row = &lines[lines.len() - 1];
         let first = row.again(separator).next().unwrap_or(row.clone()).joined(separator, 0);
         let width = first.cells.iter().filter(|cell| !cell.is_empty()).count();
-        let fits = |Self { header, names, first, .. }: &Self| {
-            // A table of pandas or R has no name above its row numbers.
-            let named = names.iter().filter(|name| !name.is_empty()).count();
-            let has_numbers = header.as_ref().is_some_and(|h| {
+        let named = |layout: &Self| layout.names.iter().filter(|name| !name.is_empty()).count();
+        let fits = |layout: &Self| {
+            let is_row = |h: &Record| {
                 h.values() > 0 && (h.is_comment() || is_value(&h.cells[0]) || width < 3)
-            });
-            names.len() >= width
-                && 2 * named >= width
-                && !has_numbers
-                && first.lines.start == row.lines.start
+            };
+            // A table of pandas or R has no name above its row numbers.
+            let is_full = layout.names.len() >= width && 2 * named(layout) >= width;
+            let begins =
+                layout.first.lines == row.lines || layout.first.cells.len() == first.cells.len();
+            is_full && begins && !layout.header.as_ref().is_some_and(is_row)
         };
         let near = lines.iter().rev().skip(1).take(GAP + 1);
         let mut layouts =
@@ -177,7 +177,13 @@ impl<'a> Layout<'a> {
         };
         let is_units =
             2 * nearest.names.iter().filter(|name| is_common_unit(name)).count() >= width;
-        layouts.next().filter(|upper| is_units && upper.units.is_some()).unwrap_or(nearest)
+        let is_header = |upper: &Self| {
+            let is_garbled =
+                nearest.header.as_ref().is_some_and(|own| own.lines == upper.first.lines);
+            (is_units && upper.units.is_some())
+                || (is_garbled && separator != BLANKS && named(upper) >= named(&nearest))
+        };
+        layouts.next().filter(is_header).unwrap_or(nearest)
     }
 }
 

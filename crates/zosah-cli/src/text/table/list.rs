@@ -30,11 +30,14 @@ impl Table {
                 && line.text.contains(char::is_alphabetic)
                 && !is_value(row.start())
                 && row.values() <= allowed;
-            let is_word = row.cells.len() == 1 && !is_common_unit(row.start());
-            // Below a name, a single word stands in place of the first value.
-            let is_title = table.lines.is_empty()
-                && !(is_word && text_line.as_ref().is_some_and(|&(_, was)| was));
-            if is_text && (is_title || (!keys.is_simulated && !is_word)) {
+            let is_word = row.cells.len() == 1
+                && !is_common_unit(row.start())
+                && !row.text.contains(['=', ':']);
+            // Below a name, a word or a number among words stands in place of the first value.
+            let is_slip =
+                (is_word || row.values() > 0) && text_line.as_ref().is_some_and(|&(_, was)| was);
+            let is_title = table.lines.is_empty() && !is_slip;
+            if is_text && (is_title || (!keys.is_simulated && !is_word && !is_slip)) {
                 text_line = Some((line.shown(), is_word));
                 continue;
             }

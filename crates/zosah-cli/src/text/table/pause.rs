@@ -28,8 +28,8 @@ impl Pause {
         let is_full = names.len() == layout.names.len()
             && names.iter().zip(&layout.names).all(|(a, b)| !a.is_empty() || b.is_empty());
         let is_header = is_full && line.values() == 0 && !line.is_warning();
-        let first = layout.names.iter().position(|name| !name.is_empty());
-        let is_akin = is_header && first.is_some_and(|at| names[at] == layout.names[at]);
+        let mut pairs = names.iter().zip(&layout.names).filter(|(_, own)| !own.is_empty());
+        let is_akin = is_header && pairs.next().is_some_and(|(name, own)| name == own);
         // A comment has a bearing only if it may head another table.
         let may_head =
             is_header && line.follows_gap && layout.header.as_ref().is_some_and(Record::is_comment);
