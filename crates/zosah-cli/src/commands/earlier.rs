@@ -74,6 +74,10 @@ pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, Outc
         all.push((row, coordinates(row, &points, problem, path)?, outcome));
     }
     ensure!(!all.is_empty(), "no row of {} has a value under `{f}`", path.display());
+    let empty = points.rows.iter().filter(|row| value(row, problem).is_none()).map(|row| row.line);
+    if let Some(lines) = listed("line", empty) {
+        say(format_args!("note: left out of {}, for want of `{f}`: {lines}", path.display()));
+    }
     let is_bare = |outcome: &Outcome| outcome.value().is_some();
     if problem.has_limits() && all.iter().any(|(.., outcome)| is_bare(outcome)) {
         // Of bare values the solver would take the least, whatever limits it breaks.

@@ -43,9 +43,11 @@ impl Points {
             let choices = suggestion("", wanted.iter().map(String::as_str));
             bail!("there is no header row. Name the columns, with commas between them: {choices}");
         }
-        let only = |(found, name): (&Vec<usize>, _)| match found[..] {
+        // A parameter that is called `2` is not the second column.
+        let only = |(found, name): (&Vec<usize>, &Wanted)| match found[..] {
             [_, _, ..] => bail!("the header has more than one column for `{name}`"),
-            _ => Ok(found.first().copied()),
+            [at] if name.number().is_none() || names[at] == name.to_string() => Ok(Some(at)),
+            _ => Ok(None),
         };
         let found = names::matching(&names, &keys.wanted);
         let columns: Vec<_> = found.iter().zip(&keys.wanted).map(only).collect::<Result<_>>()?;

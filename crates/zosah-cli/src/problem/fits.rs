@@ -342,8 +342,8 @@ impl<'a> Sheet<'a> {
                 if let Some([unit, own_unit]) = conflict.filter(|_| self.checks_units) {
                     let title = self.table.title(place);
                     return Err(entry.mistake(format_args!(
-                        "{title} is in `{unit}`, and its error in `{own_unit}`: the units must agree. \
-                         If those are the same, write `check_units = false`"
+                        "{title} is in `{unit}`, and its error in `{own_unit}`: the units must \
+                         agree. If those are the same, write `check_units = false`"
                     )));
                 }
                 (other.values.iter().copied().collect(), Some(own))

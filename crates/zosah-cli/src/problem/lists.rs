@@ -81,7 +81,8 @@ pub(super) fn choose(
             after.is_some_and(|words| words.values.iter().any(|&word| word != words.values[0]));
         ensure!(
             !has_units || table.header_line.is_some() || first > 0,
-            "the words after its numbers differ, and could be units: convert them, or write `column = 1`"
+            "the words after its numbers differ, and could be units: convert them, or write \
+             `column = 1`"
         );
         ensure!(table.lines.len() <= most, "there are more than the limit of {most} values");
         return table.check_numbers(&numbers, keys).map(|()| (table, first));

@@ -58,7 +58,8 @@ impl Nomad {
 
 impl NomadOutput {
     fn parse(word: &str) -> Result<Self, String> {
-        // `-R` marks an output for NOMAD's search for discontinuities, and changes nothing in a reply.
+        // `-R` marks an output for NOMAD's search for discontinuities, and changes nothing in a
+        // reply.
         let kind = word.to_uppercase();
         match kind.strip_suffix("-R").unwrap_or(&kind) {
             "OBJ" => Ok(Self::Objective),

@@ -66,6 +66,11 @@ fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
     let corners: Vec<_> = curve.iter().map(|&(x, y)| (across.place(x), up.place(y))).collect();
     let simulated = html! { path.line d=(line(&corners)) {} };
     let text = |text: &str| shortened(&printable(text.as_bytes()));
+    let along = match series.key {
+        None => "row".to_owned(),
+        Some(key) if key.name.is_empty() => key.wanted.to_string(),
+        Some(key) => key.name.clone(),
+    };
     let level = |y: i32, label: &str| {
         html! {
             path.grid d={ "M" (LEFT) " " (y) "H" (right) } {}
@@ -86,7 +91,7 @@ fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
         (level(below.pixel(0.0), "residual"))
         @for end in [-largest, largest] { (level(below.pixel(end), &number::rounded(end + 0.0, 2))) }
         text x=((LEFT + right) / 2.0) y=(RESIDUALS[0] + 34.0) text-anchor="middle" {
-            (text(&series.key.map_or("row".into(), |key| if key.name.is_empty() { key.wanted.to_string() } else { key.name.clone() })))
+            (text(&along))
         }
         @if is_few { (simulated) }
         path.bars d=(bars.collect::<String>()) {}

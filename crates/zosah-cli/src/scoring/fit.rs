@@ -191,7 +191,8 @@ impl Fit {
         Ok(pairs)
     }
 
-    /// The columns that both tables have under one name, though the problem file does not name them.
+    /// The columns that both tables have under one name, though the problem file does not name
+    /// them.
     fn shared<'a>(
         &'a self,
         table: &'a Table,

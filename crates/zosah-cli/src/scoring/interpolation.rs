@@ -21,7 +21,8 @@ pub enum Position {
     On(usize, usize),
     /// The row before it, and its share of the way to the next.
     After(usize, f64),
-    /// The row at the end, the next one inside, and its share of the way to that, which is not above 0.
+    /// The row at the end, the next one inside, and its share of the way to that, which is not
+    /// above 0.
     Beyond(usize, usize, f64),
 }
 

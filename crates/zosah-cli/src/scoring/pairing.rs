@@ -13,7 +13,8 @@ const SLACK: f64 = 0.05;
 pub struct Shared<'a> {
     pub measured: &'a Key,
     pub simulated: &'a [f64],
-    /// Whether no other column of both tables stands before it, and whether it counts as measurements.
+    /// Whether no other column of both tables stands before it, and whether it counts as
+    /// measurements.
     pub is_first: bool,
     pub is_compared: bool,
 }

@@ -96,7 +96,8 @@ impl Fit {
             grid.position(along(place)).or_else(beyond).ok_or_else(|| {
                 self.has(format_args!(
                     "`{name}` from {} to {}, which does not reach the measurement at {} ({}, line \
-                     {line}). Nothing is extrapolated, but for `beyond = \"hold\"`, or `\"extend\"` from two rows",
+                     {line}). Nothing is extrapolated, unless you write `beyond = \"hold\"`, or \
+                     `\"extend\"` for a table of two rows or more",
                     show(places[0]),
                     show(places[places.len() - 1]),
                     show(place),

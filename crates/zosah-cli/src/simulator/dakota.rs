@@ -61,7 +61,8 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
 }
 
 /// The parameters in Dakota's order: design variables and then state variables, which are the fixed
-/// ones at the end. Each has its continuous ones first, then integer ranges, integer sets, real sets.
+/// ones at the end. Each has its continuous ones first, then integer ranges, integer sets, real
+/// sets.
 fn order(problem: &Problem) -> Vec<usize> {
     let mut order: Vec<_> = (0..problem.variables.len()).collect();
     let last_design = order.iter().rposition(|&at| !problem.is_fixed(at));

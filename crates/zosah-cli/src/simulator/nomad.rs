@@ -47,7 +47,8 @@ pub fn read_reply(options: &Nomad, text: &str) -> Result<(f64, Outputs), Outcome
     Ok((objective, constraints.into_iter().chain(count).collect()))
 }
 
-/// `CNT_EVAL` as 0 or 1. NOMAD reads it even from a reply that is short, or from a driver that fails.
+/// `CNT_EVAL` as 0 or 1. NOMAD reads it even from a reply that is short, or from a driver that
+/// fails.
 fn count(options: &Nomad, reply: &str) -> Option<f64> {
     let place = options.outputs.iter().position(|&output| output == NomadOutput::Count)?;
     let word = reply.lines().next()?.split_whitespace().nth(place)?;

@@ -57,7 +57,8 @@ pub const ORDERS: [&str; 3] = ["day-first", "month-first", "year-first"];
 pub type Readings = [f64; 3];
 
 /// Formats that have one reading, and those of each order.
-const CLEAR: &str = "%Y-%m-%d|%Y/%m/%d|%d.%m.%Y|%Y.%m.%d|%d-%b-%Y|%d-%b-%y|%d %B %Y|%d %b %Y|%B %d, %Y|%b %d, %Y|%b %d %Y";
+const CLEAR: &str = "%Y-%m-%d|%Y/%m/%d|%d.%m.%Y|%Y.%m.%d|%d-%b-%Y|%d-%b-%y|\
+                     %d %B %Y|%d %b %Y|%B %d, %Y|%b %d, %Y|%b %d %Y";
 const ORDERED: [&str; 3] = [
     "%d/%m/%Y|%d/%m/%y|%d-%m-%Y|%d-%m-%y|%d.%m.%y|%d/%m",
     "%m/%d/%Y|%m/%d/%y|%m-%d-%Y|%m-%d-%y|%m/%d",
@@ -67,10 +68,17 @@ const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// A cell's kind and readings. They are all alike if the `order` is known, or does not matter.
 pub fn parse(cell: &str, order: Option<usize>) -> Option<(Kind, Readings)> {
-    if cell.len() > 48 || cell.bytes().filter(u8::is_ascii_digit).count() < 3 {
+    if cell.len() > 48
+        || !cell.contains(['-', '/', '.', ':', ' '])
+        || cell.bytes().filter(u8::is_ascii_digit).count() < 3
+    {
         return None;
     }
-    let by = |formats: &str| formats.split('|').find_map(|format| date(format, cell));
+    // A format that fails costs time, so only those are tried that have the cell's first mark.
+    let mark = cell.bytes().find(|byte| !byte.is_ascii_alphanumeric())?;
+    let by = |formats: &str| {
+        formats.split('|').filter(|own| own.as_bytes()[2] == mark).find_map(|own| date(own, cell))
+    };
     // Only EnergyPlus puts two blanks after a date without a year, and its month comes first.
     let order = order.or((cell.find("  ") == Some(5)).then_some(1));
     let clear =

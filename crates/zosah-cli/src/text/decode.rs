@@ -39,6 +39,9 @@ pub fn text(bytes: &[u8]) -> String {
 
 /// Each line ends in LF, and other control characters are blanks.
 pub fn plain(text: &str) -> String {
+    if !text.bytes().any(|byte| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2)) {
+        return text.to_owned();
+    }
     printable(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes())
 }
 

@@ -110,8 +110,9 @@ impl<'a> Search<'a> {
         let is_open = |rival: &Match| rival.word.is_empty() || !(word.is_empty() || is_last);
         if let Some(rival) = self.rival.filter(is_open).filter(|_| self.is_whole.is_none()) {
             let doubt = format!(
-                "`{label}` could mean line {} (`{}`) or line {number} (`{line}`) of {place}: lengthen \
-                 `label`, or add `whole = true` for that name alone, or `whole = false` for the last line",
+                "`{label}` could mean line {} (`{}`) or line {number} (`{line}`) of {place}: \
+                 lengthen `label`, or add `whole = true` for that name alone, or `whole = false` \
+                 for the last line",
                 rival.number, rival.line
             );
             return Found { word: Err(doubt), source: Lines::new(), near };

@@ -317,6 +317,7 @@ fn only_keys_that_change_a_reading_refuse_a_resume() {
 #[test]
 fn long_lines_are_refused_and_many_comments_are_read() {
     output(&"1 ".repeat(1_000_001), "").exits(1).says("limit of 1000000");
+    reads(&format!("# t y\n{}0 1\n1 2\n", "# a remark\n".repeat(50)), "column = 'y'", &[1.0, 2.0]);
     let comments = "#t,y step\n".repeat(3000);
     reads(&format!("{comments}t,y\n{comments}0,1\n1,2\n"), "column = 'y'", &[1.0, 2.0]);
 }

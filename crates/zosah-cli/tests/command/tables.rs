@@ -59,6 +59,7 @@ fn a_run_starts_at_the_best_known_evaluation_and_repeats_none() {
     let sandbox = Sandbox::new(BOWL);
     sandbox.write("known.csv", "a,b,f\n0,0,26\n3,-3,2\n9,9,nan\n1,1,\n");
     let first = sandbox.run("--evaluations known.csv --max-evaluations 1 -j 1").exits(0);
+    let first = first.says("for want of `f`: line 5");
     assert!(first.f() <= 2.0);
     sandbox.run("--evaluations known.csv -j 1").finds(1.0, &[("a", 3.0), ("b", -4.0)]);
     assert!(!sandbox.log().contains(&"0.0 0.0".into()));

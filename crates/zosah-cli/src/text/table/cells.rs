@@ -6,6 +6,7 @@ use std::{
 };
 
 use csv::{Position, Reader, ReaderBuilder, StringRecord};
+use memchr::{memchr, memchr2};
 
 use super::{column::is_value, record::Record};
 use crate::text::number;
@@ -65,7 +66,7 @@ impl<'a> Records<'a> {
         let is_row = |line: &&str| {
             line.split(separator).count() >= cells.len() && line.split(separator).any(is_value)
         };
-        let is_sound = !is_open(text) && text.lines().filter(is_row).count() <= 1;
+        let is_sound = !is_open(text) && (most == 1 || text.lines().filter(is_row).count() <= 1);
         let cells = cells.iter().take(MOST_CELLS).map(|cell| unwrapped(cell).to_owned().into());
         is_sound.then(|| (cells.collect(), text.len()))
     }
@@ -83,12 +84,13 @@ impl<'a> Iterator for Records<'a> {
     fn next(&mut self) -> Option<Record<'a>> {
         let first = self.line;
         loop {
-            let (line, rest, whole) =
-                (self.line, self.rest, self.rest.split_inclusive('\n').next()?);
-            let text = without_remark(whole);
-            let quoted = text.contains('"').then(|| self.quoted(text)).flatten();
+            let (line, rest) = (self.line, Some(self.rest).filter(|rest| !rest.is_empty())?);
+            let whole = &rest[..memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1)];
+            let is_plain = memchr2(b'#', b'"', whole.as_bytes()).is_none();
+            let text = if is_plain { whole } else { without_remark(whole) };
+            let quoted = (!is_plain && text.contains('"')).then(|| self.quoted(text)).flatten();
             let (mut cells, length) = quoted.unwrap_or_else(|| (self.split(text), whole.len()));
-            self.line += rest[..length].lines().count();
+            self.line += if is_plain { 1 } else { rest[..length].lines().count() };
             self.rest = &rest[length..];
             cells.retain(|cell| self.separator != BLANKS || !cell.is_empty());
             if cells.iter().any(|cell| !cell.is_empty()) {

@@ -110,7 +110,8 @@ pub(super) fn value(cell: &str) -> Option<f64> {
     decimal::parse(cell, None).map(|(value, _)| value).or_else(date)
 }
 
-/// A value, or what programs write in place of one, such as the stars of a field that is too narrow.
+/// A value, or what programs write in place of one, such as the stars of a field that is too
+/// narrow.
 pub(super) fn is_value(cell: &str) -> bool {
     let is_full_of = |byte| (3..30).contains(&cell.len()) && cell.bytes().all(|own| own == byte);
     let is_word =

@@ -7,7 +7,10 @@ use crate::text::number;
 
 /// The number in a cell, with its decimal mark `given` or else as it shows, and that mark.
 pub fn parse(cell: &str, given: Option<char>) -> Option<(f64, char)> {
-    let likely = if cell.contains(',') && is_doubtful(cell) { [',', '.'] } else { ['.', ','] };
+    if cell.starts_with(|c: char| c.is_alphabetic() && !"nNiI".contains(c)) {
+        return None;
+    }
+    let likely = if is_doubtful(cell, ',') { [',', '.'] } else { ['.', ','] };
     given
         .map_or(likely, |mark| [mark; 2])
         .into_iter()
@@ -37,9 +40,9 @@ fn is_grouped(whole: &str, separator: char) -> bool {
 }
 
 /// `1,234` or `1.234`, which could be about one or a thousand.
-fn is_doubtful(cell: &str) -> bool {
-    cell.len() <= 10
-        && ['.', ','].iter().any(|&m| cell.matches(m).count() == 1 && is_grouped(cell, m))
+fn is_doubtful(cell: &str, mark: char) -> bool {
+    let is_marked = cell.len() > 4 && cell.as_bytes()[cell.len() - 4] == mark as u8;
+    is_marked && cell.matches(mark).count() == 1 && is_grouped(cell, mark)
 }
 
 /// The first cell that was read with each mark, and whether any cell allowed no other reading.
@@ -52,10 +55,10 @@ pub struct Marks {
 
 impl Marks {
     pub fn add(&mut self, cell: &str, mark: char, line: usize) {
-        if cell.contains(['.', ',']) {
-            let first = if mark == ',' { &mut self.comma } else { &mut self.point };
+        let first = if mark == ',' { &mut self.comma } else { &mut self.point };
+        if !(first.is_some() && self.is_clear) && cell.contains(['.', ',']) {
             first.get_or_insert_with(|| format!("line {line} has `{cell}`"));
-            self.is_clear = self.is_clear || !is_doubtful(cell);
+            self.is_clear = self.is_clear || !is_doubtful(cell, mark);
         }
     }
 

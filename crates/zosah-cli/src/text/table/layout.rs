@@ -75,10 +75,9 @@ impl<'a> Layout<'a> {
         let mut names =
             Some(header.names(separator)).filter(|names| keys.found_in(names) >= least)?;
         let (width, mut units, mut passed) = (names.len(), None, 0);
-        // If a comment looked far ahead, a run of comments would take quadratic time.
-        let reach = if header.is_aside() { 2 * GAP } else { usize::MAX };
-        for first in records.take(reach).map(|record| record.joined(separator, width)) {
-            let is_full = first.cells.len() == width || first.names(separator).len() == width;
+        for first in records.map(|record| record.joined(separator, width)) {
+            let own = first.names(separator);
+            let is_full = first.cells.len() == width || own.len() == width;
             let is_unit = is_full && first.cells.iter().any(|cell| is_common_unit(cell));
             let is_aside = first.is_aside() && !first.begins_names(separator);
             // Above one column, a word that is no unit stands in place of the first value.
@@ -100,7 +99,9 @@ impl<'a> Layout<'a> {
                     if names.len() == 1 && !keys.is_simulated { NOTHING } else { separator };
                 return Some(Self { separator, header: Some(header), names, units, first });
             }
-            passed += usize::from(!is_aside);
+            // A run of comments that could each be the header must not take quadratic time.
+            let is_rival = || header.is_aside() && (own == names || keys.found_in(&own) > 0);
+            passed += usize::from(!is_aside || is_rival());
             if passed > GAP {
                 break;
             }

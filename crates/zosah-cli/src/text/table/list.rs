@@ -15,65 +15,48 @@ use crate::text::shortened;
 impl Table {
     /// Titles above the numbers, comments, and a person's note below them are left out.
     pub fn list(text: &str, keys: &Keys) -> Result<Self> {
-        let (mut table, mut column, mut text_line) = (Self::default(), Column::default(), None);
+        let (mut table, mut column) = (Self::default(), Column::default());
+        // The latest line of text since a number, and whether it is one word.
+        let mut above: Option<(String, bool)> = None;
         let lines = Records::new(text, 1, NOTHING).skip_while(|line| line.lines.start <= keys.skip);
         for line in lines.filter(|line| !line.is_comment() && !line.is_rule()) {
-            let ((separator, row), number) = (line.cut(keys.separator), line.lines.start);
-            // A person's title may have a number in it, as `Sections of 2024` has.
-            let allowed = usize::from(!keys.is_simulated && separator == BLANKS);
-            let is_words = if allowed == 0 {
-                line.is_words()
-            } else {
-                !row.start().starts_with(|c: char| c.is_numeric() || "+-−.<>".contains(c))
-            };
-            let is_text = is_words
-                && line.text.contains(char::is_alphabetic)
-                && !is_value(row.start())
-                && row.values() <= allowed;
-            let is_word = row.cells.len() == 1
-                && !is_common_unit(row.start())
-                && !row.text.contains(['=', ':']);
-            // Below a name, a word or a number among words stands in place of the first value.
-            let is_slip =
-                (is_word || row.values() > 0) && text_line.as_ref().is_some_and(|&(_, was)| was);
-            let is_title = table.lines.is_empty() && !is_slip;
-            if is_text && (is_title || (!keys.is_simulated && !is_word && !is_slip)) {
-                text_line = Some((line.shown(), is_word));
-                continue;
+            let (number, is_first) = (line.lines.start, table.lines.is_empty());
+            let is_plain = line.text.parse::<f64>().is_ok();
+            let (separator, row) = if is_plain { (BLANKS, line) } else { line.cut(keys.separator) };
+            if !is_plain && is_text(&row, separator == BLANKS && !keys.is_simulated) {
+                let is_word = row.cells.len() == 1
+                    && !is_common_unit(row.text)
+                    && !row.text.contains(['=', ':']);
+                // Below a name, a word or a number among words stands in place of the first value.
+                let is_slip = (is_word || row.values() > 0) && above.as_ref().is_some_and(|a| a.1);
+                if !is_slip && (is_first || !(keys.is_simulated || is_word)) {
+                    above = Some((row.shown(), is_word));
+                    continue;
+                }
             }
-            if let Some((note, _)) = text_line.take().filter(|_| !table.lines.is_empty()) {
+            if let Some((note, _)) = above.take().filter(|_| !is_first) {
                 bail!("{note} is not a number");
             }
-            let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-            let has_gap =
-                row.cells[..filled].iter().skip_while(|c| c.is_empty()).any(|c| c.is_empty());
-            let has_pairs = keys.is_simulated
-                && keys.decimal.is_none()
-                && filled > 0
-                && separator == BLANKS
-                && row.text.contains(',');
             ensure!(
-                !(has_gap && separator != '\t' || has_pairs),
+                is_plain || !is_doubtful(&row, separator, keys),
                 "{} has an empty cell or a decimal comma",
-                line.shown()
+                row.shown()
             );
-            for cell in
-                row.cells.iter().flat_map(|cell| cell.split(';')).filter(|cell| !cell.is_empty())
-            {
+            for cell in row.cells.iter().flat_map(|c| c.split(';')).filter(|c| !c.is_empty()) {
                 column.push(cell, (table.lines.len(), number), keys);
                 table.lines.push(number);
                 keys.allow(table.lines.len())?;
-                ensure!(
-                    column.fault.is_none(),
-                    "line {number}: `{}` is neither a number nor a title",
-                    shortened(cell)
-                );
+                if column.fault.is_some() {
+                    bail!("line {number}: `{}` is neither a number nor a title", shortened(cell));
+                }
             }
             table.used.push(number);
             table.separator = separator;
         }
         ensure!(!table.lines.is_empty(), "there is no number");
-        table.check_not_one_a_line(text, keys)?;
+        if table.lines.len() > table.used.len() {
+            table.check_not_one_a_line(text, keys)?;
+        }
         column.finish(table.lines.len(), keys);
         table.columns.push(column);
         table.check_numbers(&[0], keys).map(|()| table)
@@ -107,5 +90,28 @@ impl Table {
             line.lines.start,
             shortened(line.text)
         )
+    }
+}
+
+/// Whether a line is words. A title that a person typed may have a number, as `Sizes of 2024` has.
+fn is_text(line: &Record, may_have_number: bool) -> bool {
+    let is_like_number = line.start().starts_with(|c: char| c.is_numeric() || "+-−.<>".contains(c));
+    let is_words = if may_have_number { !is_like_number } else { line.is_words() };
+    is_words
+        && line.text.contains(char::is_alphabetic)
+        && !is_value(line.start())
+        && line.values() <= usize::from(may_have_number)
+}
+
+/// `1,,3`, or a simulator's `1,5 2,5`, which could be two numbers or two pairs.
+fn is_doubtful(row: &Record, separator: char, keys: &Keys) -> bool {
+    let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+    let mut inner = row.cells[..filled].iter().skip_while(|cell| cell.is_empty());
+    match separator {
+        BLANKS => {
+            keys.is_simulated && keys.decimal.is_none() && filled > 0 && row.text.contains(',')
+        }
+        '\t' => false,
+        _ => inner.any(|cell| cell.is_empty()),
     }
 }

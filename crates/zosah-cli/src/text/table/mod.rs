@@ -129,9 +129,11 @@ impl Table {
 
     /// Each run of lines of its `text` that it leaves out, but for those without a letter or digit.
     pub fn left_out(&self, text: &str) -> Vec<String> {
+        let mut used = self.used.iter().peekable();
         let lines = (1..).zip(text.lines()).filter_map(|(number, line)| {
-            let above = self.used.binary_search(&number).err()?;
-            line.contains(char::is_alphanumeric).then(|| (above, number, line.trim()))
+            let is_left =
+                used.next_if_eq(&&number).is_none() && line.contains(char::is_alphanumeric);
+            is_left.then(|| (used.len(), number, line.trim()))
         });
         let lines: Vec<_> = lines.collect();
         let mut runs = lines.chunk_by(|a, b| a.0 == b.0);

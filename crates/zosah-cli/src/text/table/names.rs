@@ -47,7 +47,8 @@ pub fn without_unit(name: &str) -> (&str, &str) {
 
 /// Whether a word is more likely a unit than a name or part of a message.
 pub fn is_common_unit(word: &str) -> bool {
-    const UNITS: &str = "s ms sec seconds min minutes h hours d days - m mm cm km in ft g kg N kN K C V mV A mA W kW Hz Pa kPa MPa %";
+    const UNITS: &str = "s ms sec seconds min minutes h hours d days - m mm cm km in ft \
+                         g kg N kN K C V mV A mA W kW Hz Pa kPa MPa %";
     word.starts_with(['(', '[', '°', 'µ'])
         || word.contains('/')
         || UNITS.split(' ').any(|u| u == word)

@@ -17,7 +17,8 @@ pub struct Pause {
     has_numbers: bool,
     /// Whether it has an empty line or a title.
     is_set_off: bool,
-    /// Whether a line has a word for each column, and whether that begins as the table's header does.
+    /// Whether a line has a word for each column, and whether that begins as the table's header
+    /// does.
     has_header: bool,
     pub is_akin: bool,
 }

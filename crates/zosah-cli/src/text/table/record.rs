@@ -35,7 +35,8 @@ impl<'a> Record<'a> {
         SEPARATORS.into_iter().map(|(mark, _)| mark).filter(|&m| m == BLANKS || line.contains(m))
     }
 
-    /// The line as cut by the first separator that sets a value free, and leaves none stuck together.
+    /// The line as cut by the first separator that sets a value free, and leaves none stuck
+    /// together.
     pub fn cut(&self, given: Option<char>) -> (char, Self) {
         let cut = |separator| Some((separator, self.again(separator).next()?));
         let is_clean = |(separator, record): &(char, Self)| {
@@ -68,7 +69,8 @@ impl<'a> Record<'a> {
         self
     }
 
-    /// The cells as names. Between blanks, a `#` is none, and a unit in brackets goes with its name.
+    /// The cells as names. Between blanks, a `#` is none, and a unit in brackets goes with its
+    /// name.
     pub fn names(&self, separator: char) -> Vec<String> {
         let mut names = Vec::from_iter(self.cells.iter().map(|cell| plain(cell).to_owned()));
         names[0] = plain(names[0].trim_start_matches(['#', '%', '!'])).to_owned();
@@ -130,7 +132,8 @@ impl<'a> Record<'a> {
         !words.any(|word| word.trim_start_matches("1/").starts_with(char::is_numeric))
     }
 
-    /// `mm` and `[10^3 kg]`, or `15s` as RDB gives a column's width, but no value with a slip in it.
+    /// `mm` and `[10^3 kg]`, or `15s` as RDB gives a column's width, but no value with a slip in
+    /// it.
     pub fn is_units(&self, keys: &Keys) -> bool {
         let mut cells = self.cells.iter().filter(|cell| !cell.is_empty());
         let is_format = |cell: &str| {
@@ -148,7 +151,8 @@ impl<'a> Record<'a> {
         self.cells[0].strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok())
     }
 
-    /// The same for a first row. Above like rows that begin with a number, it is one made a comment.
+    /// The same for a first row. Above like rows that begin with a number, it is one made a
+    /// comment.
     pub fn begins_names(&self, separator: char) -> bool {
         let is_plain = |row: Self| {
             row.cells.len() == self.cells.len()

@@ -43,7 +43,9 @@ pub fn read<'a>(layout: Layout<'a>, keys: &'a Keys) -> Result<Table> {
     while let Some(record) = records.next() {
         let record = record.joined(rows.layout.separator, rows.places.len());
         let is_first = record.lines == rows.layout.first.lines;
-        if let Some(layout) = rows.next_header(&record)? {
+        if rows.is_usual(&record) {
+            rows.push(&record)?;
+        } else if let Some(layout) = rows.next_header(&record)? {
             (records, rows.layout) = (layout.first.again(layout.separator), layout);
             rows.begin()?;
         } else if is_first || (!rows.has_ended && rows.is_row(&record)? && rows.goes_on(&record)?) {
@@ -87,6 +89,15 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
+    /// Nearly all lines are rows that follow a row and begin with two plain numbers.
+    fn is_usual(&self, record: &Record) -> bool {
+        let is_plain = record.cells.iter().take(2).all(|cell| cell.parse::<f64>().is_ok());
+        is_plain
+            && record.cells.len() == self.places.len()
+            && self.pause.start.is_none()
+            && !self.has_ended
+    }
+
     /// The header again, as on a new page, or that of a later stage with the wanted names.
     fn next_header(&self, record: &Record<'a>) -> Result<Option<Layout<'a>>> {
         let Layout { separator, names, header, .. } = &self.layout;
@@ -97,11 +108,7 @@ impl<'a> Rows<'a> {
             || header.as_ref().is_some_and(|h| h.text == record.text);
         let next = match is_same {
             true => Layout::below(record, *separator, self.keys, 0),
-            false
-                if self.found == 0
-                    || self.keys.goes_on == Some(false)
-                    || record.has_data(*separator) =>
-            {
+            false if self.found == 0 || self.keys.goes_on == Some(false) || record.values() > 0 => {
                 None
             }
             false => Layout::headed_by(record, self.keys, self.found),
@@ -113,7 +120,8 @@ impl<'a> Rows<'a> {
         Ok(Some(next))
     }
 
-    /// Whether a line has the table's shape, or is a row that is garbled and must not be passed over.
+    /// Whether a line has the table's shape, or is a row that is garbled and must not be passed
+    /// over.
     fn is_row(&self, record: &Record) -> Result<bool> {
         let (&Layout { separator, ref first, ref names, .. }, cells) =
             (&self.layout, &record.cells);
