@@ -102,6 +102,7 @@ pub fn order(dates: &[(usize, Readings)]) -> Option<usize> {
     if open.len() > 1 && open[open.len() - 1] == 2 && travel(2) > travel(open[0]) {
         open.pop();
     }
+    open.dedup_by(|&mut a, &mut b| dates.iter().all(|date| date.1[a] == date.1[b]));
     open.first().copied().filter(|_| open.len() == 1)
 }
 

@@ -64,6 +64,23 @@ fn another_table_is_no_part_of_it() {
 }
 
 #[test]
+fn a_name_with_other_brackets_is_another_column() {
+    let pages = "time v(a)\n0 1\n1 2\n\ntime v(b)\n0 5\n1 6\n";
+    reads(pages, "column = 'v(a)'", &[1.0, 2.0]);
+    reads(pages, "column = 'V(B)'", &[5.0, 6.0]);
+    check("time,v(a),v(b)\n1,3,5\n", pages, "match = 'time'")
+        .says("column `v(b)`")
+        .says("Value: 1.0");
+    output(pages, "column = 'v(c)'").exits(1).says("no column `v(c)`");
+    output("t,y [ft]\n0,1\n", "column = 'y [m]'").exits(1).says("only `y [ft]`");
+}
+
+#[test]
+fn a_later_stage_goes_on_by_number_too() {
+    reads("t y\n0 1\n1 2\nstage ended\nt y v\n2 9 7\n", "column = 2", &[1.0, 2.0, 9.0]);
+}
+
+#[test]
 fn rows_that_may_be_another_table_are_refused_until_a_key_says() {
     for rest in ["Norms:\n0 7\n", "y mean\n7 5\n"] {
         let text = format!("t y\n0 1\n1 2\n{rest}");
@@ -231,6 +248,7 @@ fn each_spelling_of_a_moment_is_that_moment() {
         ("2024/1/31|31.01.2024|31/01/2024|1/31/24|2024-01-30 24:00", "2024-01-31"),
         ("31-Jan-2024|31-JAN-24|31 January 2024|Jan 31, 2024|January 31, 2024", "2024-01-31"),
         ("1/31/2024 1:05 PM|2024-01-31 14:05:00+01:00|2024-01-31 14:05+01", "2024-01-31T13:05Z"),
+        ("01/01/2024|1/1/2024", "2024-01-01"),
         ("9:30|9:30 am", "09:30:00"),
         ("36:30:00", "36:30"),
         ("03/13 00:00|13/03", " 03/12  24:00:00"),
@@ -251,6 +269,10 @@ fn each_spelling_of_a_moment_is_that_moment() {
 fn the_order_of_a_date_is_shown_or_given() {
     let days = "t,y\n2024-01-31,1\n2024-02-01,2\n";
     check("t,y\n31/01/24,1\n01/02/24,2\n", days, MATCH).says("Value: 0.0");
+    check("t,y\n01/01/2024,1\n01/02/2024,2\n", days, MATCH)
+        .exits(2)
+        .says("line 3")
+        .says("2 January");
     let measured = "t,y\n24/01/31,1\n24/02/01,2\n";
     check(measured, days, MATCH).exits(2).says("24 January 2031 or 31 January 2024");
     let keys = "match = 't'\nmeasured = { file = 'm', dates = 'year-first' }";

@@ -31,9 +31,9 @@ pub struct Column {
     nans: Vec<usize>,
     /// The row and the digest of each unreadable cell.
     words: Vec<(usize, f64)>,
-    /// The dates whose order is open, each with its row, and the first of them with its line.
+    /// The dates whose order is open, each with its row, and the first in doubt with its line.
     dates: Vec<(usize, Readings)>,
-    first_date: Option<(usize, String)>,
+    first_date: Option<(usize, String, Readings)>,
 }
 
 impl Column {
@@ -55,7 +55,9 @@ impl Column {
                 (self.kind, self.readable, self.values[row]) =
                     (kind, self.readable + 1, readings[0]);
                 if readings != [readings[0]; 3] {
-                    self.first_date.get_or_insert_with(|| (line, cell.to_owned()));
+                    if readings[0] != readings[1] || !readings[2].is_nan() {
+                        self.first_date.get_or_insert_with(|| (line, cell.to_owned(), readings));
+                    }
                     self.dates.push((row, readings));
                 }
             }
@@ -74,13 +76,13 @@ impl Column {
         if self.words.len() > self.readable {
             self.kind = Kind::Name;
             self.words.iter().for_each(|&(row, digest)| self.values[row] = digest);
-        } else if let Some((line, cell)) = self.first_date.take() {
+        } else if let Some((line, cell, readings)) = self.first_date.take() {
             let order = dates::order(&self.dates);
             for (row, readings) in &self.dates {
                 self.values[*row] = order.map_or(f64::NAN, |order| readings[order]);
             }
             if order.is_none() {
-                let (dates, settings) = dates::choices(self.kind, self.dates[0].1);
+                let (dates, settings) = dates::choices(self.kind, readings);
                 let fault = format!(
                     "is `{cell}`, which could be {dates}, and the column does not show whether the \
                      day or the month or the year comes first: {}",

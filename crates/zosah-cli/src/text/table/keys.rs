@@ -34,8 +34,15 @@ impl Keys {
 
     /// How many of them a header has.
     pub(super) fn found_in(&self, names: &[String]) -> usize {
-        let columns = names::matching(names, &Vec::from_iter(self.named().cloned()));
-        columns.iter().filter(|columns| !columns.is_empty()).count()
+        let wanted = Vec::from_iter(self.named().cloned());
+        // The header of `v(b)` is not that of `v(a)`.
+        let fits = |name: &str, wanted: &str| {
+            !(name.ends_with(')') && wanted.ends_with(')')) || name.eq_ignore_ascii_case(wanted)
+        };
+        let columns = names::matching(names, &wanted).into_iter().zip(&wanted);
+        columns
+            .filter(|(all, wanted)| all.iter().any(|&at| fits(&names[at], &wanted.to_string())))
+            .count()
     }
 
     /// The fewest columns that hold all that is wanted.

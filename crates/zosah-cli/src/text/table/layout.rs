@@ -181,7 +181,10 @@ impl<'a> Layout<'a> {
         let is_header = |upper: &Self| {
             let is_garbled =
                 nearest.header.as_ref().is_some_and(|own| own.lines == upper.first.lines);
-            (is_units && upper.units.is_some())
+            let is_format =
+                nearest.header.as_ref().is_some_and(|own| !own.is_words() && own.is_units(keys));
+            is_format
+                || (is_units && upper.units.is_some())
                 || (is_garbled && separator != BLANKS && named(upper) >= named(&nearest))
         };
         layouts.next().filter(is_header).unwrap_or(nearest)

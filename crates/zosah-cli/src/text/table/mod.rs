@@ -67,6 +67,11 @@ impl Table {
         let table = Self::read(text, keys)?;
         let column = names::locate(&table.names(), &keys.wanted[0]);
         let column = column.map_err(|why| anyhow!("it has {why}"))?;
+        let (own, wanted) = (&table.columns[column].name, keys.wanted[0].to_string());
+        let [a, b] = [own, &wanted].map(|name| names::without_unit(name).1);
+        if !a.is_empty() && !b.is_empty() && a != b && own.to_lowercase() != wanted.to_lowercase() {
+            bail!("it has no column `{wanted}`, only `{own}`");
+        }
         table.check_numbers(&[column], keys).map(|()| (table, column))
     }
 

@@ -104,14 +104,23 @@ impl<'a> Rows<'a> {
         if header.is_none() || is_value(record.start()) {
             return Ok(None);
         }
-        let is_same = record.names(*separator) == *names
-            || header.as_ref().is_some_and(|h| h.text == record.text);
-        let next = match is_same {
-            true => Layout::below(record, *separator, self.keys, 0),
-            false if self.found == 0 || self.keys.goes_on == Some(false) || record.values() > 0 => {
-                None
-            }
-            false => Layout::headed_by(record, self.keys, self.found),
+        let own = record.names(*separator);
+        let is_same = own == *names || header.as_ref().is_some_and(|h| h.text == record.text);
+        let may_be_stage = self.keys.goes_on != Some(false) && record.values() == 0;
+        let front = self.keys.least_width().max(2);
+        let next = if is_same
+            || (may_be_stage
+                && self.found == 0
+                && own.get(..front).is_some_and(|own| names.starts_with(own)))
+        {
+            Layout::below(record, *separator, self.keys, 0)
+        } else if may_be_stage && self.found > 0 {
+            // As many of the wanted names will not do: it must lack none that this header has.
+            let found = |names: &[String]| self.keys.found_in(names);
+            let next = Layout::headed_by(record, self.keys, self.found);
+            next.filter(|next| found(&next.names) >= found(&[&names[..], &next.names].concat()))
+        } else {
+            None
         };
         let Some(next) = next else { return Ok(None) };
         let follows = next.names[0] == names[0] && growth(&next.first, &self.starts) >= 0.0;
