@@ -193,6 +193,9 @@ fn units_must_agree_wherever_they_stand() {
     {
         check(table(measured), &table(simulated), MATCH).says("Value: 0.0");
     }
+    let spaced = "t   y   flow rate\ns   ft   l/s\n0 1 2\n";
+    check("t,y [m]\n0,1\n", spaced, MATCH).exits(1).says("the units must agree");
+    reads("y  (m)  z\nm s\n1 2 3\n4 5 6\n", "column = 'y'", &[1.0, 4.0]);
     let errors = "t,y [m],e [mm]\n0,1,5\n";
     check(errors, LINE, "match = 't'\nsigma = { y = 'e' }").exits(2).says("its error in `mm`");
     let named = fit(LINE, &table("t,y\ns,m"), MATCH).run("--max-evaluations 1");

@@ -74,11 +74,11 @@ impl<'a> Layout<'a> {
         let header = records.next()?;
         let mut names =
             Some(header.names(separator)).filter(|names| keys.found_in(names) >= least)?;
-        let (width, mut units, mut passed) = (names.len(), None, 0);
+        let (width, mut units, mut passed) = (names.len(), None::<Record>, 0);
         for first in records.map(|record| record.joined(separator, width)) {
             let own = first.names(separator);
             let is_full = first.cells.len() == width || own.len() == width;
-            let is_unit = is_full && first.cells.iter().any(|cell| is_common_unit(cell));
+            let is_unit = first.cells.iter().any(|cell| is_common_unit(cell));
             let is_aside = first.is_aside() && !first.begins_names(separator);
             // Above one column, a word that is no unit stands in place of the first value.
             let is_slip = width == 1 && is_full && separator == BLANKS && !is_unit && !is_aside;
@@ -94,6 +94,8 @@ impl<'a> Layout<'a> {
                 if width == 1 && !first.again(separator).take(2).any(|row| is_value(row.start())) {
                     return None;
                 }
+                let fits = |row: &Record| row.units(separator, names.len()).len() == names.len();
+                let units = units.filter(fits);
                 // People mark thousands with blanks, which part no cells if there is one column.
                 let separator =
                     if names.len() == 1 && !keys.is_simulated { NOTHING } else { separator };
