@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use zosah::{Goal, Outcome, Variable};
 
-use super::{recorded, say};
+use super::{
+    points::{Points, Row},
+    recorded, say,
+};
 use crate::{
     problem::{Problem, nearest_allowed},
     run_folder::{RunFolder, own_column, score_columns},
-    text::{
-        points::{Points, Row},
-        suggestion,
-    },
+    text::{listed, suggestion},
 };
 
 /// The variables, starting at the best row of a CSV file or the best point of a run folder.
@@ -74,6 +74,10 @@ pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, Outc
         all.push((row, coordinates(row, &points, problem, path)?, outcome));
     }
     ensure!(!all.is_empty(), "no row of {} has a value under `{f}`", path.display());
+    let empty = points.rows.iter().filter(|row| value(row, problem).is_none()).map(|row| row.line);
+    if let Some(lines) = listed("line", empty) {
+        say(format_args!("note: left out of {}, for want of `{f}`: {lines}", path.display()));
+    }
     let is_bare = |outcome: &Outcome| outcome.value().is_some();
     if problem.has_limits() && all.iter().any(|(.., outcome)| is_bare(outcome)) {
         // Of bare values the solver would take the least, whatever limits it breaks.
@@ -129,6 +133,14 @@ pub fn read(path: &Path, problem: &Problem) -> Result<Points> {
     )?;
     let has_parameter = points.has_column[..problem.variables.len()].contains(&true);
     ensure!(has_parameter, "{} has no column for any parameter of this problem", path.display());
+    // A table that zosah wrote has columns of its own.
+    let is_own = points.other_columns.contains(&own_column("status", problem))
+        && points.other_columns.contains(&own_column("evaluation", problem));
+    let others = points.other_columns.iter().filter(|_| !is_own).map(|name| format!("`{name}`"));
+    let left_out = Vec::from_iter(points.left_out.iter().cloned().chain(listed("column", others)));
+    if !left_out.is_empty() {
+        say(format_args!("note: left out of {}: {}", path.display(), left_out.join("; ")));
+    }
     Ok(points)
 }
 

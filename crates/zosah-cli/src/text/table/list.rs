@@ -1,0 +1,117 @@
+//! A text that is nothing but numbers, as a table of one column. Its lines may have any length.
+
+use anyhow::{Result, bail, ensure};
+
+use super::{
+    Column, Keys, Table,
+    cells::{BLANKS, NOTHING, Records},
+    column::is_value,
+    decimal,
+    names::is_common_unit,
+    record::Record,
+};
+use crate::text::shortened;
+
+impl Table {
+    /// Titles above the numbers, comments, and a person's note below them are left out.
+    pub fn list(text: &str, keys: &Keys) -> Result<Self> {
+        let (mut table, mut column) = (Self::default(), Column::default());
+        // The latest line of text since a number, and whether it is one word.
+        let mut above: Option<(String, bool)> = None;
+        let lines = Records::new(text, 1, NOTHING).skip_while(|line| line.lines.start <= keys.skip);
+        for line in lines.filter(|line| !line.is_comment() && !line.is_rule()) {
+            let (number, is_first) = (line.lines.start, table.lines.is_empty());
+            let is_plain = line.text.parse::<f64>().is_ok();
+            let (separator, row) = if is_plain { (BLANKS, line) } else { line.cut(keys.separator) };
+            if !is_plain && is_text(&row, separator == BLANKS && !keys.is_simulated) {
+                let is_word = row.cells.len() == 1
+                    && !is_common_unit(row.text)
+                    && !row.text.contains(['=', ':']);
+                // Below a name, a word or a number among words stands in place of the first value.
+                let is_slip = (is_word || row.values() > 0) && above.as_ref().is_some_and(|a| a.1);
+                if !is_slip && (is_first || !(keys.is_simulated || is_word)) {
+                    above = Some((row.shown(), is_word));
+                    continue;
+                }
+            }
+            if let Some((note, _)) = above.take().filter(|_| !is_first) {
+                bail!("{note} is not a number");
+            }
+            ensure!(
+                is_plain || !is_doubtful(&row, separator, keys),
+                "{} has an empty cell or a decimal comma",
+                row.shown()
+            );
+            for cell in row.cells.iter().flat_map(|c| c.split(';')).filter(|c| !c.is_empty()) {
+                column.push(cell, (table.lines.len(), number), keys);
+                table.lines.push(number);
+                keys.allow(table.lines.len())?;
+                if column.fault.is_some() {
+                    bail!("line {number}: `{}` is neither a number nor a title", shortened(cell));
+                }
+            }
+            table.used.push(number);
+            table.separator = separator;
+        }
+        ensure!(!table.lines.is_empty(), "there is no number");
+        if table.lines.len() > table.used.len() {
+            table.check_not_one_a_line(text, keys)?;
+        }
+        column.finish(table.lines.len(), keys);
+        table.columns.push(column);
+        table.check_numbers(&[0], keys).map(|()| table)
+    }
+
+    /// Refuses lines that were cut, though each could be one number: `1,5`, or `1 500` below `680`.
+    pub(super) fn check_not_one_a_line(&self, text: &str, keys: &Keys) -> Result<()> {
+        let (mut cut, mut has_whole, mut is_likely) = (None, false, false);
+        let is_used = |line: &Record| self.used.binary_search(&line.lines.start).is_ok();
+        for line in Records::new(text, 1, NOTHING).filter(is_used) {
+            let parts: Vec<_> = line.text.splitn(9, [',', ' ']).collect();
+            if keys.separator.is_some() || decimal::parse(line.start(), None).is_none() {
+                return Ok(());
+            } else if parts.len() == 1 || line.text.starts_with('"') {
+                has_whole = true;
+            } else {
+                let is_decimal =
+                    parts.len() == 2 && line.text.contains(',') && !line.text.contains('.');
+                // Only people mark thousands.
+                let is_grouped = has_whole || (parts[1].starts_with('0') && parts[1].len() == 3);
+                is_likely |= is_decimal || (is_grouped && !keys.is_simulated);
+                cut.get_or_insert(line);
+            }
+        }
+        let Some(line) = cut.filter(|_| is_likely) else { return Ok(()) };
+        let several =
+            if line.text.contains(',') { r#"separator = ",""# } else { r#"separator = " ""# };
+        let advice = keys.advice(&[r#"separator = "\n""#, several]);
+        bail!(
+            "line {}: `{}` could be one number or two: {advice}",
+            line.lines.start,
+            shortened(line.text)
+        )
+    }
+}
+
+/// Whether a line is words. A title that a person typed may have a number, as `Sizes of 2024` has.
+fn is_text(line: &Record, may_have_number: bool) -> bool {
+    let is_like_number = line.start().starts_with(|c: char| c.is_numeric() || "+-−.<>".contains(c));
+    let is_words = if may_have_number { !is_like_number } else { line.is_words() };
+    is_words
+        && line.text.contains(char::is_alphabetic)
+        && !is_value(line.start())
+        && line.values() <= usize::from(may_have_number)
+}
+
+/// `1,,3`, or a simulator's `1,5 2,5`, which could be two numbers or two pairs.
+fn is_doubtful(row: &Record, separator: char, keys: &Keys) -> bool {
+    let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+    let mut inner = row.cells[..filled].iter().skip_while(|cell| cell.is_empty());
+    match separator {
+        BLANKS => {
+            keys.is_simulated && keys.decimal.is_none() && filled > 0 && row.text.contains(',')
+        }
+        '\t' => false,
+        _ => inner.any(|cell| cell.is_empty()),
+    }
+}
