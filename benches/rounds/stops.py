@@ -84,7 +84,17 @@ def stops(results: Results) -> str:
 
 
 def traps() -> str:
+    """Each route in all, and each family that has deceived it."""
     command = "cargo run --quiet --release -p zosah-suites --example honesty"
     _, *lines = subprocess.check_output(command.split(), text=True).splitlines()
-    head = ["Family", "Right", "Missed, and said so", "False success", "Successes", "Rounds"]
-    return table(head, (line.split() for line in lines))
+    head = [
+        "Route",
+        "Family",
+        "Right",
+        "Missed, and said so",
+        "False success",
+        "Successes",
+        "Rounds",
+    ]
+    rows = (line.split() for line in lines)
+    return table(head, (row for row in rows if row[1] == "all" or row[4] != "0"))

@@ -4,20 +4,25 @@
 //! points and is given their values. Behind it, each method is an `async fn` that awaits its
 //! batches, so that it reads as straight-line code.
 //!
-//! Only `methods`, `probing` and the check in `termination` ask for values. The rest is pure:
-//!
 //! | Folder | Holds |
 //! |---|---|
-//! | `problem` | variables, points, outcomes, goals, limits and settings, and their validation |
-//! | `space` | logarithms, scales, bounds and allowed values |
+//! | `problem` | variables, goals, limits and settings, and the one rule for "better". A new goal begins here |
+//! | `space` | logarithms, sizes, bounds and allowed values |
+//! | `search` | the oracle, which is a method's only way to values, and all that a search reports |
 //! | `noise` | the noise level, from printed digits and from difference tables |
-//! | `hessian` | the quasi-Newton model: factored BFGS and L-BFGS |
-//! | `derivatives` | finite-difference stencils, and the gradients and Hessian blocks that they give |
-//! | `step` | QPs, SQP, branch and bound, the line search, the watchdog and hidden constraints |
-//! | `surrogate` | models of all outputs: one Gaussian process for a fit, and quadratics for a design |
-//! | `strategy` | many starts: several searches, which their owner sees as one |
-//! | `dense.rs` | blocked factorisations |
-//! | `tuning.rs` | every fitted number |
+//! | `differences` | the probes behind gradients, Hessians, Jacobians, noise levels and outliers |
+//! | `model` | quadratic models and their BFGS updates, and a Gaussian process of residuals |
+//! | `step` | the Newton step, the line search, the trust region, and what counts as small |
+//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. None can claim a success |
+//! | `check` | the check of a minimum, which is the only way to a success |
+//! | `driver` | the loop of descent, check and restart |
+//! | `inference` | standard errors and correlations |
+//! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
+//! | `linalg` | blocked factorisations, and the QP |
+//!
+//! Each tuned number stands at the top of the file that owns its idea. σ is the noise level of f. A
+//! variable's *size* is the larger of |x| and its scale. A *spacing* h is measured in the Hessian's
+//! norm, in which f rises by h²/2.
 
 mod check;
 mod descent;
@@ -32,29 +37,28 @@ mod search;
 mod space;
 mod step;
 mod strategy;
-mod tuning;
 
-pub use descent::sqp::sizes::MAX_DESIGN_VARIABLES;
 pub use problem::{
     discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
     goal::{Goal, Reply, Score},
     good_to::GoodTo,
-    limit::{Limit, LimitState, MAX_LIMITS, Tolerances},
+    limit::{ByOutput, Limit, LimitScales, LimitState, MAX_LIMITS},
     numbers::Numbers,
     outcome::{Cause, EvalId, Failure, Outcome},
     outputs::{Output, Outputs},
     point::{Expander, Point, PointKey},
     reduce::Reduce,
     settings::{Adaptive, Classic, Method, Planes, Settings},
-    validation::{InvalidInput, MAX_VARIABLES, MAX_WIDTH},
+    validation::{InvalidInput, MAX_DESIGN_VARIABLES, MAX_VARIABLES, MAX_WIDTH},
     variable::{Rounding, Variable},
 };
 pub use search::{
     minima::{Minimum, Survey},
     query::{Batch, Need, Query},
-    running::{Request, Search},
-    solution::{Belief, Reason, Solution, Verdict},
+    reason::{Reason, Verdict},
+    running::{Replies, Request, Search},
+    solution::{Belief, Solution},
     summary::Iteration,
     uncertainty::Uncertainty,
 };

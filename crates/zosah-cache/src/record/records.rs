@@ -1,7 +1,7 @@
 //! The kinds of record, and those that steer searches.
 
 use serde::{Deserialize, Serialize};
-use zosah_core::Tolerances;
+use zosah_core::{ByOutput, LimitScales};
 
 use super::{
     evaluation::{Evaluation, Given},
@@ -24,15 +24,25 @@ pub enum Record {
     Close(Close),
     /// An evaluation was ended, because it was far overdue.
     Abandon(Abandon),
-    /// A search found how closely the equalities can be met.
+    /// A search found how closely the limits can be met, or how far their outputs move.
     Tolerate(Tolerate),
 }
 
-/// The tolerances of equalities from here on.
+/// How limits are judged from here on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tolerate {
-    /// For each output with an equality, its name and a tolerance for each of its numbers.
-    pub outputs: Tolerances,
+    /// For each output that may miss its limit a little, its name and a tolerance for each of its numbers.
+    pub outputs: ByOutput,
+    /// The spans in which violations are ranked, in the same form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spans: ByOutput,
+}
+
+impl Tolerate {
+    /// The same, as a goal adopts it.
+    pub fn scales(&self) -> LimitScales {
+        LimitScales { tolerances: self.outputs.clone(), spans: self.spans.clone() }
+    }
 }
 
 /// Where a search set out. It takes the place of any earlier one.

@@ -97,7 +97,10 @@ fn records_of_format_2() -> Vec<Record> {
         }),
         Record::Launch(Launch { width: 1, start }),
         Record::Close(Close { late: vec![5] }),
-        Record::Tolerate(Tolerate { outputs: vec![("mass".into(), numbers(&[0.001]))] }),
+        Record::Tolerate(Tolerate {
+            outputs: vec![("mass".into(), numbers(&[0.001]))],
+            ..Tolerate::default()
+        }),
         Record::Evaluation(Evaluation { outputs, ..evaluation(5, point, 12.5) }),
     ]
 }

@@ -102,7 +102,14 @@ impl Summary<'_> {
         let (variable, x) = (&self.problem.variables[index], self.value(index));
         let ends = catalogue_of(variable)
             .map(|values| [values.first(), values.last()].map(|end| end == Some(&x)));
-        match (x == variable.lower, x == variable.upper) {
+        // The best point may be a probe a hair inside the bound that holds it.
+        let hair = if variable.discrete.is_some() { 0.0 } else { 1e-5 };
+        let is_on = |bound: f64| {
+            x == bound
+                || bound.is_finite()
+                    && (x - bound).abs() <= hair * bound.abs().min(variable.upper - variable.lower)
+        };
+        match (is_on(variable.lower), is_on(variable.upper)) {
             (true, true) => Some("fixed"),
             (true, false) => Some("at its lower bound"),
             (false, true) => Some("at its upper bound"),

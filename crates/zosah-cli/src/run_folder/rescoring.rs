@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use zosah::{
-    Cause, Evaluation, Goal, Limit, Outcome, Outputs,
+    Cause, Evaluation, Goal, Outcome, Outputs,
     journal::{Reader, Record},
 };
 
@@ -50,12 +50,12 @@ impl Rescorer {
     }
 }
 
-/// The `goal`, with the tolerances of its equalities that the run found last.
+/// The `goal`, with the tolerances and the spans of its limits that the run found last.
 pub fn goal_of(folder: &RunFolder, mut goal: Goal) -> Result<Goal> {
-    if goal.limits().iter().any(Limit::has_equality) {
+    if !goal.limits().is_empty() {
         for record in Reader::open(folder.journal())? {
             if let Record::Tolerate(found) = record? {
-                goal.tolerate(&found.outputs);
+                goal.adopt(&found.scales());
             }
         }
     }

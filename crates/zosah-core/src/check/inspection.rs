@@ -1,24 +1,19 @@
 //! A stencil for the check: every failed probe is tried again, and the raw curvatures are kept.
 
+use super::{passes::WHOLE_IF_NEEDED, poll::FIRST_STRIDE};
 use crate::{
     Matrix, Vector,
-    differences::{
-        measurement::Measurement,
-        rescaling::{Block, Purpose},
-        retries::retry,
-        stencil::{Probe, Ray, Stencil},
-    },
-    linalg::spectrum::Spectrum,
-    model::{hessian::approximation::Hessian, quadratic::Model},
-    noise::level::Noise,
-    search::oracle::Oracle,
-    space::{domain::Space, iterate::Iterate, offset::Offset},
-    step::thresholds::Thresholds,
-    tuning,
+    differences::{Block, MISJUDGED, Measurement, Probe, Purpose, RETRIES, Ray, Stencil, retry},
+    linalg::{Spectrum, dense},
+    model::{Model, hessian::Hessian},
+    noise::{Noise, RESOLVED},
+    search::Oracle,
+    space::{Iterate, Offset, Space},
+    step::{KEPT, Thresholds},
 };
 
-/// Above this many variables, the principal directions are too many to hold.
-const MAX_PRINCIPAL: usize = 300;
+/// A flat direction is probed this many times further out in the next stencil.
+const LENGTHENING: f64 = 15.0;
 
 pub struct Inspection {
     pub model: Model,
@@ -30,8 +25,8 @@ pub struct Inspection {
     pub conjugacy: f64,
     /// The variables whose own probes changed nothing.
     pub idle: Vec<usize>,
-    /// Whether every probe, or a retry of it, has a value.
-    pub is_complete: bool,
+    /// The way to a probe that has no value, even when it is tried again.
+    pub lost: Option<Vector>,
 }
 
 impl Inspection {
@@ -39,7 +34,7 @@ impl Inspection {
     pub async fn of(oracle: &mut Oracle, mut stencil: Stencil, parent: &Model) -> Self {
         let mut values = oracle.evaluate(stencil.queries(&oracle.space)).await;
         let mut newest = 0;
-        for _ in 0..tuning::RETRIES {
+        for _ in 0..RETRIES {
             let tried = stencil.probes[newest..].iter().zip(&values[newest..]);
             let lost: Vec<Probe> =
                 tried.filter(|(_, value)| value.is_infinite()).map(|(&probe, _)| probe).collect();
@@ -50,10 +45,13 @@ impl Inspection {
             newest = values.len();
             values.extend(retry(oracle, &mut stencil, lost).await);
         }
+        let lost = (newest..values.len()).find(|&k| values[k].is_infinite());
+        let lost = lost
+            .map(|k| stencil.centre.moved(&stencil.terms(stencil.probes[k])) - &stencil.centre.x);
         let f = parent.iterate.f;
         let fit = Measurement::new(&oracle.space, stencil, parent, f, &values);
         let rays = &fit.stencil.rays;
-        let blocks = if rays.len() <= MAX_PRINCIPAL { fit.blocks() } else { Vec::new() };
+        let blocks = if rays.len() <= WHOLE_IF_NEEDED { fit.blocks() } else { Vec::new() };
         let is_level = |&c: &usize| {
             fit.differences.second(c) == Some(0.0)
                 && fit.differences.slope(c, 0.0) == Some(0.0)
@@ -67,7 +65,7 @@ impl Inspection {
                 .collect(),
             principal: blocks.iter().flat_map(|block| principal_directions(rays, block)).collect(),
             rays: (0..rays.len()).map(|c| (rays[c].clone(), fit.differences.second(c))).collect(),
-            is_complete: values[newest..].iter().all(|value| value.is_finite()),
+            lost,
             model: fit.into_model(parent, oracle.noise.level(f), Purpose::Check),
         }
     }
@@ -84,7 +82,7 @@ impl Inspection {
         let f = self.model.iterate.f;
         // The noise of n² entries moves an eigenvalue by √n times that of one.
         let many = (self.rays.len() as f64 / 10.0).max(1.0).sqrt();
-        many * tuning::RESOLVED * noise.level(f).max(noise.rounding(f + rise))
+        many * RESOLVED * noise.level(f).max(noise.rounding(f + rise))
     }
 
     /// The principal directions whose second difference is below `resolved`.
@@ -93,11 +91,17 @@ impl Inspection {
         flat.map(|(direction, _)| direction)
     }
 
-    /// Whether no direction is flat, and f does not level off beside a bound.
+    /// Whether no direction is flat, and f is nearly straight beside each bound. If it bends there
+    /// far more than along the other probes, those beside the bound are too long, or show noise.
     pub fn is_convex(&self, resolved: f64) -> bool {
-        let slope = |ray: &Ray| ray.h * ray.direction.unit.dot(&self.model.gradient);
-        self.flat(resolved).next().is_none()
-            && self.measured().all(|(ray, second)| second > -resolved - 0.1 * slope(ray).abs())
+        let shared = self.measured().filter(|(ray, _)| ray.is_shared());
+        let most = MISJUDGED * shared.map(|(_, second)| second).fold(0.0, f64::max);
+        let is_straight = |(ray, second): (&Ray, f64)| {
+            let slack =
+                resolved + 0.1 * (ray.h * ray.direction.unit.dot(&self.model.gradient)).abs();
+            (-slack..=slack + most).contains(&second)
+        };
+        self.flat(resolved).next().is_none() && self.measured().all(is_straight)
     }
 
     /// Lengthens `model`'s rays along each flat direction, for the next stencil.
@@ -107,7 +111,7 @@ impl Inspection {
             if let (Hessian::Dense(factor), Offset::Dense(direction)) =
                 (&mut model.hessian, direction)
             {
-                factor.lengthen(direction, tuning::LENGTHENING);
+                factor.lengthen(direction, LENGTHENING);
             }
         }
     }
@@ -117,11 +121,11 @@ impl Inspection {
     pub fn is_unchanged(&self) -> bool {
         let shared = || self.measured().filter(|(ray, _)| ray.is_shared());
         let misses = || shared().map(|(ray, second)| second / ray.expected - 1.0);
-        misses().sum::<f64>().abs() <= 0.5 && misses().all(|miss| miss.abs() <= tuning::KEPT)
+        misses().sum::<f64>().abs() <= 0.5 && misses().all(|miss| miss.abs() <= KEPT)
     }
 
     /// Whether a flat direction was probed at less than `share` of the sizes.
-    pub fn is_blurred(&self, space: &Space, resolved: f64, share: f64) -> bool {
+    pub fn is_unresolved_within(&self, space: &Space, resolved: f64, share: f64) -> bool {
         let sizes = space.sizes(&self.model.iterate.x);
         self.flat(resolved).any(|direction| direction.share_of(&sizes) < share)
     }
@@ -140,15 +144,35 @@ impl Inspection {
         self.measured().map(|(_, second)| second).fold(0.0, f64::max).sqrt()
     }
 
-    /// Whether f is coarse, and its noise blurs the point along some ray.
-    pub fn is_noisy(&self, thresholds: &Thresholds) -> bool {
+    /// A ray along which the noise of a coarse f blurs the point.
+    pub fn uncertain_ray(&self, thresholds: &Thresholds) -> Option<Offset> {
         let Iterate { x, f } = &self.model.iterate;
         let sizes = thresholds.space.sizes(x);
-        self.measured().filter(|&(_, second)| second != 0.0).any(|(ray, second)| {
+        let is_uncertain = |&(ray, second): &(&Ray, f64)| {
             let unit = &ray.direction.unit;
             let rise = (ray.h * unit.dot(&self.model.gradient)).abs() + second.abs() / 2.0;
-            thresholds.is_noisy(*f, ray.h.abs() * unit.share_of(&sizes), rise)
-        })
+            second != 0.0 && thresholds.is_noisy(*f, ray.h.abs() * unit.share_of(&sizes), rise)
+        };
+        self.measured().find(is_uncertain).map(|(ray, _)| ray.probe())
+    }
+
+    /// The axes of the measured Hessian among the variables that no bound holds, the flattest first. Each
+    /// is as long as the sizes, and comes with its second difference.
+    pub fn axes(&self, space: &Space) -> Vec<(Vector, f64)> {
+        let (sizes, n) = (space.sizes(&self.model.iterate.x), self.rays.len());
+        let owned: Vec<usize> =
+            self.rays.iter().filter_map(|(ray, _)| ray.direction.own_variable).collect();
+        let is_free =
+            |i: &usize| n <= WHOLE_IF_NEEDED && !owned.contains(i) && !self.idle.contains(i);
+        let frame: Vec<Vector> =
+            (0..n).filter(is_free).map(|i| dense::unit_vector(n, i) * sizes[i]).collect();
+        let pulls: Vec<Vector> = frame.iter().map(|way| self.model.hessian.times(way)).collect();
+        let hessian = Matrix::from_fn(frame.len(), frame.len(), |a, b| frame[a].dot(&pulls[b]));
+        let Some((seconds, turns)) = dense::eigen(hessian) else { return Vec::new() };
+        let axis = |turn: nalgebra::DVectorView<f64>| {
+            frame.iter().zip(&turn).map(|(way, &part)| way * part).sum()
+        };
+        turns.column_iter().map(axis).zip(seconds.iter().copied()).collect()
     }
 
     /// The first probe of each shared ray, with its second difference.
@@ -163,9 +187,8 @@ impl Inspection {
         let resolved = self.resolution(noise);
         let (diagonal, sizes) =
             (self.resolved_diagonal(resolved), space.sizes(&self.model.iterate.x));
-        let rises = |i: usize| {
-            diagonal[i] * (tuning::FIRST_STRIDE * sizes[i]).powi(2) > tuning::MISJUDGED * resolved
-        };
+        let rises =
+            |i: usize| diagonal[i] * (FIRST_STRIDE * sizes[i]).powi(2) > MISJUDGED * resolved;
         self.flat(resolved).next().is_some()
             && (0..sizes.len()).all(|i| rises(i) || self.idle.contains(&i))
     }
@@ -174,8 +197,7 @@ impl Inspection {
     pub fn resolved_diagonal(&self, resolved: f64) -> Vector {
         let mut diagonal = Vector::zeros(self.rays.len());
         for (direction, _) in self.principal.iter().filter(|&&(_, second)| second >= resolved) {
-            let mut d = Vector::zeros(diagonal.len());
-            direction.add_to(&mut d, 1.0);
+            let d = direction.to_vector(diagonal.len());
             let pull = self.model.hessian.times(&d);
             diagonal += (&pull / pull.dot(&d).sqrt()).map(|part| part * part);
         }

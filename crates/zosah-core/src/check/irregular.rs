@@ -2,21 +2,24 @@
 //! in a valley, on a plateau or behind a jump.
 
 use super::{
-    doubt::Doubt,
-    finding::Finding,
-    inspection::Inspection,
+    finding::{Conclusion, Finding},
+    floor::follow_floor,
     jump::{jump_between, step_beside_bound},
-    poll::{Poll, expanding_poll},
+    passes::WHOLE_IF_NEEDED,
+    poll::{FIRST_STRIDE, Poll, expanding_poll},
     regular::Evidence,
+    run_off,
     smoothness::find_kink,
     valley::{loosely_held, search_valley},
 };
 use crate::{
-    differences::outlier::is_confirmed,
-    model::quadratic::{Depth, Model},
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    tuning,
+    Reason,
+    differences::{FEW_DIRECTIONS, is_confirmed},
+    model::{Depth, Model},
+    noise::NOISE_ALLOWANCE,
+    search::Oracle,
+    space::Iterate,
+    step::{COARSE, FINER, UNKEPT},
 };
 
 /// What the stencil and its step leave in doubt. `is_zero` if f is zero within the tolerance, and
@@ -26,9 +29,9 @@ pub async fn doubt_in(
     evidence: &Evidence,
     is_zero: bool,
     was_stationary: bool,
-) -> Option<Doubt> {
+) -> Option<Conclusion> {
     // A misfit that has come down to zero can fall no further, whatever its shape.
-    if is_zero && oracle.first > 0.0 {
+    if is_zero && oracle.first() > 0.0 {
         return None;
     }
     let Evidence { inspection, line, .. } = evidence;
@@ -36,26 +39,40 @@ pub async fn doubt_in(
     let (predicted, significant) = (line.predicted_decrease(), oracle.noise.significant_change(*f));
     let resolved = inspection.resolution(&oracle.noise);
     let is_minute = predicted > significant
-        && (line.share <= thresholds.finest() || oracle.space.is_within_grain(x, &line.direction));
-    let is_zero = is_zero
-        || f.abs() <= 2.0 * significant && inspection.widest(&oracle.space) <= tuning::FIRST_STRIDE;
+        && (thresholds.is_negligible(*f, line.share, predicted)
+            || oracle.space.is_within_grain(x, &line.direction));
+    let is_zero =
+        is_zero || f.abs() <= 2.0 * significant && inspection.widest(&oracle.space) <= FIRST_STRIDE;
     let is_precise = thresholds.is_precise(*f) || is_zero || is_minute;
     // Around a minimum without curvature, as of x⁴, any wide stencil predicts a gain that is its own bias.
     let is_biased =
         was_stationary && thresholds.is_precise(*f) && line.norm() < inspection.widest_norm();
-    if inspection.is_noisy(&thresholds) && !is_minute {
-        Some(Doubt::Noise)
+    // Under heavy noise, a flat direction may be a valley's floor however far it was probed.
+    let is_hidden = inspection.model.depth < Depth::Whole
+        || thresholds.is_coarse(*f) && inspection.flat(resolved).next().is_some();
+    if let Some(ray) = inspection.uncertain_ray(&thresholds).filter(|_| !is_minute) {
+        let (sigma, limit) = (oracle.noise.level(*f), COARSE * f.abs());
+        Some(Conclusion::along(
+            Reason::Noise { sigma, limit },
+            &oracle.space,
+            x,
+            &ray.to_vector(x.len()),
+        ))
     } else if predicted.is_nan()
-        || !is_minute && !is_zero && !is_biased && predicted > tuning::UNKEPT * significant
+        || !is_minute && !is_zero && !is_biased && predicted > UNKEPT * significant
     {
-        Some(Doubt::UnkeptPrediction(predicted))
-    } else if !inspection.is_complete {
-        Some(Doubt::Failures)
-    } else if !is_precise
-        && (inspection.model.depth < Depth::Whole
-            || inspection.is_blurred(&oracle.space, resolved, tuning::FIRST_STRIDE))
+        let reason = Reason::UnkeptPrediction { gain: predicted, limit: significant };
+        Some(Conclusion::along(reason, &oracle.space, x, &line.direction))
+    } else if let Some(way) = &inspection.lost {
+        Some(Conclusion::failures(oracle, x, way))
+    } else if !is_precise && is_hidden
+        || !is_zero
+            && !is_minute
+            && inspection.is_unresolved_within(&oracle.space, resolved, thresholds.flat_share(*f))
     {
-        Some(Doubt::FlatValley)
+        let flattest = inspection.axes(&oracle.space).into_iter().next();
+        let way = flattest.map_or_else(|| line.direction.clone(), |(way, _)| way);
+        Some(Conclusion::flat_valley(oracle, &line.origin, &way))
     } else {
         // Along a level valley every ray shows the same few curvatures, and the poll tests the rest.
         let is_level = inspection.flat(resolved).next().is_some()
@@ -75,25 +92,29 @@ pub async fn look_around(
     oracle: &mut Oracle,
     model: &mut Model,
     evidence: &Evidence,
-    doubt: Option<Doubt>,
+    doubt: Option<Conclusion>,
     is_regular: bool,
 ) -> Finding {
     let Evidence { inspection, line, .. } = evidence;
     let (f, floor) = (model.iterate.f, line.best().f.min(model.iterate.f));
     let flat: Vec<_> = inspection.flat(inspection.resolution(&oracle.noise)).cloned().collect();
-    let may_hide =
-        !flat.is_empty() && model.depth == Depth::Whole && !oracle.thresholds().is_precise(f);
+
+    // Among many variables the flattest direction is too uncertain to be followed, so it is measured again.
+    let may_hide = !flat.is_empty()
+        && model.depth == Depth::Whole
+        && !oracle.thresholds().is_precise(f)
+        && model.gradient.len() > FEW_DIRECTIONS;
     let axes_rise = is_regular
         || doubt.is_none() && f != 0.0 && inspection.do_axes_rise(&oracle.space, &oracle.noise);
     let (poll, off_level) =
         expanding_poll(oracle, model, floor, flat, &inspection.idle, axes_rise).await;
-    if let Some(higher) = &off_level
-        && let Some(height) = jump_between(oracle, &model.iterate, higher).await
-    {
-        return Finding::Doubt(Doubt::Jump(height));
+    for higher in &off_level {
+        if let Some(jump) = jump_between(oracle, &model.iterate, higher).await {
+            return Finding::Doubt(jump);
+        }
     }
     // A penalty that has fallen continuously to a level zero can fall no further.
-    let is_zero = off_level.is_some() && f == 0.0;
+    let is_zero = !off_level.is_empty() && f == 0.0;
     match (poll, doubt) {
         (Poll::Lower(lower), _) => Finding::Elsewhere(lower),
         (Poll::Enclosed { idle }, _) if is_zero => Finding::minimum(oracle, line, &idle),
@@ -106,29 +127,34 @@ pub async fn look_around(
                     return Finding::Lower(lower);
                 }
             }
-            conclude(oracle, model, evidence, &idle).await
+            conclude(oracle, model, evidence, &idle, evidence.is_troubled || !is_regular).await
         }
     }
 }
 
 /// The last tests, which every minimum must pass: at its bounds, and against the lowest value seen.
+/// If the check `is_troubled`, because its first stencil showed no bowl, the point may lie in a valley.
 pub async fn conclude(
     oracle: &mut Oracle,
     model: &mut Model,
     evidence: &Evidence,
     idle: &[usize],
+    is_troubled: bool,
 ) -> Finding {
     let Evidence { inspection, line, .. } = evidence;
     let (f, floor) = (model.iterate.f, line.best().f);
     let sigma = oracle.noise.level(f);
-    if let Some(doubt) = doubt_at_bounds(oracle, model, inspection).await {
-        return Finding::Doubt(doubt);
+    if let Some(higher) =
+        step_beside_bound(&oracle.space, inspection, oracle.noise.significant_change(f))
+        && let Some(jump) = jump_between(oracle, &model.iterate, &higher).await
+    {
+        return Finding::Doubt(jump);
     }
     let share_to =
         |oracle: &Oracle, to: &Iterate| oracle.space.share(&to.x, &(&to.x - &line.origin.x));
     let loose = loosely_held(inspection, sigma, line.norm());
     if !loose.is_empty()
-        && line.direction.len() <= tuning::WHOLE_IF_NEEDED
+        && line.direction.len() <= WHOLE_IF_NEEDED
         && let Some(lower) = search_valley(oracle, model, &loose, floor).await
     {
         let is_slight =
@@ -140,28 +166,30 @@ pub async fn conclude(
             Finding::Lower(lower)
         };
     }
+
+    // Where even the widest probe is very short, the floor cannot be found a stride away.
+    if is_troubled
+        && !oracle.thresholds().is_precise(f)
+        && inspection.widest(&oracle.space) > FINER
+        && let Some(lower) = follow_floor(oracle, inspection, floor).await
+    {
+        return Finding::Elsewhere(lower);
+    }
     // The run reports its lowest point, so that must be the one that was checked.
     while let Some(lowest) = oracle.lowest() {
-        let (gain, share) =
-            (floor - lowest.f - tuning::NOISE_ALLOWANCE * sigma, share_to(oracle, &lowest));
+        let (gain, share) = (floor - lowest.f - NOISE_ALLOWANCE * sigma, share_to(oracle, &lowest));
         let is_same = gain <= -line.slope
             || oracle.thresholds().is_negligible(f, share, gain)
-            || share <= oracle.tolerance && gain <= f.abs();
+            || share <= oracle.tolerance() && gain <= f.abs();
         if is_same {
             break;
         } else if is_confirmed(oracle, &lowest).await {
             return Finding::Lower(lowest);
         }
     }
-    Finding::minimum(oracle, line, idle)
-}
-
-async fn doubt_at_bounds(
-    oracle: &mut Oracle,
-    model: &Model,
-    inspection: &Inspection,
-) -> Option<Doubt> {
-    let significant = oracle.noise.significant_change(model.iterate.f);
-    let higher = step_beside_bound(&oracle.space, inspection, significant)?;
-    jump_between(oracle, &model.iterate, &higher).await.map(Doubt::Jump)
+    let mut finding = Finding::minimum(oracle, line, idle);
+    if let Finding::Minimum(conclusion, _) = &mut finding {
+        conclusion.suspect = run_off::suspect(oracle, inspection);
+    }
+    finding
 }

@@ -1,28 +1,35 @@
 //! Whether the lowest values lie behind a jump of f. A script that masks a crash gives such values:
 //! a line printed before the crash, or an old result file.
 
-use super::inspection::Inspection;
+use super::{
+    finding::Conclusion,
+    inspection::Inspection,
+    poll::{FIRST_STRIDE, POLL_RISE},
+};
 use crate::{
-    Vector,
-    search::oracle::Oracle,
-    space::{domain::Space, iterate::Iterate},
-    tuning,
+    Reason, Vector,
+    search::Oracle,
+    space::{HIDDEN_GRAIN, Iterate, Space},
 };
 
 /// Over this many times the distance from its edge, a continuous rise at least doubles, even as a
 /// square root.
 const FURTHER: f64 = 16.0;
 
-/// The height of the jump between `low` and a `higher` point, or `None` if f rises continuously.
-pub async fn jump_between(oracle: &mut Oracle, low: &Iterate, higher: &Vector) -> Option<f64> {
+/// The jump between `low` and a `higher` point, or `None` if f rises continuously.
+pub async fn jump_between(
+    oracle: &mut Oracle,
+    low: &Iterate,
+    higher: &Vector,
+) -> Option<Conclusion> {
     let way = higher - &low.x;
     let at = |t: &f64| &low.x + *t * &way;
     let significant = oracle.noise.significant_change(low.f);
-    if oracle.value_at(higher).await - low.f <= FURTHER * significant {
+    if oracle.value_at(higher).await - low.f <= POLL_RISE * significant {
         return None;
     }
     // Any finer, and inputs that the objective rounds would look like jumps.
-    let resolution = tuning::HIDDEN_GRAIN / oracle.space.share(&low.x, &way);
+    let resolution = HIDDEN_GRAIN / oracle.space.share(&low.x, &way);
     let (mut level, mut gap) = (0.0, 1.0);
     while gap > resolution {
         let sections = oracle.width.0.min(15);
@@ -31,10 +38,16 @@ pub async fn jump_between(oracle: &mut Oracle, low: &Iterate, higher: &Vector) -
         let values = oracle.values_at(&inner.iter().map(at).collect::<Vec<_>>()).await;
         level += gap * values.iter().take_while(|&f| f - low.f <= significant).count() as f64;
     }
-    let beyond = [2.0, 2.0 * FURTHER].map(|times| at(&(level + times * gap.max(resolution))));
-    let values = oracle.values_at(&beyond).await;
-    let (near, far) = (values[0] - low.f, values[1] - low.f);
-    (near > FURTHER * significant && far < 2.0 * near).then_some(near)
+    // On a lattice, a rise that is no jump doubles from the first value beyond the edge to the second.
+    let moved = oracle.space.discrete().filter(|&i| way[i] != 0.0);
+    let cell = moved.map(|i| oracle.space.gap(i, at(&level)[i]) / way[i].abs()).fold(0.0, f64::max);
+    let near = 2.0 * gap.max(resolution);
+    let values = oracle
+        .values_at(&[near, (FURTHER * near).max(near + cell)].map(|t| at(&(level + t))))
+        .await;
+    let (height, far, limit) = (values[0] - low.f, values[1] - low.f, POLL_RISE * significant);
+    (height > limit && far + significant < 1.95 * height)
+        .then(|| Conclusion::along(Reason::Jump { height, limit }, &oracle.space, &low.x, &way))
 }
 
 /// A point inward of a bound, if f is level right beside the bound, or has risen there and rises
@@ -51,6 +64,6 @@ pub fn step_beside_bound(
         Some((ray.direction.own_variable?, ray.h)).filter(|_| is_step || rise.abs() <= significant)
     })?;
     let mut inward = model.iterate.x.clone();
-    inward[i] += tuning::FIRST_STRIDE * space.sizes(&inward)[i].copysign(h);
+    inward[i] += FIRST_STRIDE * space.sizes(&inward)[i].copysign(h);
     Some(inward)
 }

@@ -3,11 +3,12 @@
 //! It solves Av = b for a random b by minimal residuals. The residual is p(A)b with p(0) = 1 and
 //! |p| ≥ 1 below 0, so it cannot fall under b's part along a flat or downward direction: about 1/√n.
 
-use super::inspection::Inspection;
-use crate::{
-    Matrix, Vector, differences::stencil::Ray, linalg::spectrum::Spectrum, search::oracle::Oracle,
-    space::offset::Centre, tuning,
-};
+use super::{inspection::Inspection, passes::FEW_VARIABLES};
+use crate::{Matrix, Vector, differences::Ray, linalg::Spectrum, search::Oracle, space::Centre};
+
+/// The share of a typical component that the residual must fall to. It is about the chance of
+/// missing a flat direction.
+const UNSEEN: f64 = 0.005;
 
 /// The least eigenvalue of the Hessian among the rays that have an effect, scaled to a unit diagonal.
 /// `None` if the products do not show it to be positive.
@@ -27,7 +28,7 @@ pub async fn least_curvature(oracle: &mut Oracle, inspection: &Inspection) -> Op
     let slopes = slopes.try_normalize(0.0).unwrap_or(slopes);
     let start = (oracle.random_vector(n).normalize() + 0.7 * slopes).normalize();
     let (mut basis, mut products) = (vec![start.clone()], Vec::new());
-    while products.len() < tuning::PRODUCTS {
+    while products.len() < FEW_VARIABLES / 2 {
         let mut next = product(oracle, inspection, &rays, &basis[products.len()]).await?;
         products.push(next.clone());
         let (v, av) = (Matrix::from_columns(&basis), Matrix::from_columns(&products));
@@ -37,7 +38,7 @@ pub async fn least_curvature(oracle: &mut Oracle, inspection: &Inspection) -> Op
             return None;
         }
         let q = av.qr().q();
-        if (&start - &q * q.tr_mul(&start)).norm() < tuning::UNSEEN / (n as f64).sqrt() {
+        if (&start - &q * q.tr_mul(&start)).norm() < UNSEEN / (n as f64).sqrt() {
             return Some(least);
         }
         next -= &v * v.tr_mul(&next);

@@ -1,42 +1,46 @@
 //! The check of a minimum: stencils and Newton steps, until one of them settles what the point is.
 
 use super::{
-    doubt::Doubt,
-    finding::Finding,
+    finding::{Conclusion, Finding, after_outlier},
     good::check_good,
     inspection::Inspection,
     irregular::{conclude, doubt_in, look_around},
     passes::Passes,
     random_poll::RandomPoll,
-    regular::Evidence,
+    regular::{CONJUGATE, Evidence},
     smoothness::WideProbes,
     zero::{is_zero, try_zeros},
 };
 use crate::{
     Need,
-    differences::{noise::remeasure_noise, outlier::is_confirmed},
-    model::quadratic::{Depth, Model},
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    step::{
-        line_search::LineSearch,
-        trials::{search_line, try_lengths},
-    },
-    tuning,
+    differences::{is_confirmed, remeasure_noise},
+    model::{Depth, Model},
+    noise::NOISE_ALLOWANCE,
+    search::Oracle,
+    space::{HiddenConstraint, Iterate},
+    step::{DELIVERED, LineSearch, search_line, try_lengths},
 };
+
+/// An edge this near, in the variables' sizes, is what ended the descent.
+const AT_EDGE: f64 = 1e-3;
 
 /// Checks `model`'s iterate, and leaves in `model` what was measured. With the `ratio` by which its
 /// Newton step should lower the predicted decrease, the end of that step is checked instead.
 pub async fn check_minimum(oracle: &mut Oracle, model: &mut Model, ratio: Option<f64>) -> Finding {
     let finding = check(oracle, model, ratio).await;
-    oracle.send_ahead(Vec::new());
-    oracle.summarise_check(&model.iterate, &model.gradient, finding.describe(oracle));
+    oracle.forget_riders();
+    let sigma = oracle.noise.level(model.iterate.f);
+    oracle.summarise_check(&model.iterate, &model.gradient, sigma, finding.describe());
     finding
 }
 
 async fn check(oracle: &mut Oracle, model: &mut Model, ratio: Option<f64>) -> Finding {
-    if oracle.hidden.take().is_some_and(|edge| edge.distance(&model.iterate.x) < tuning::AT_EDGE) {
-        return Finding::Doubt(Doubt::Failures);
+    let is_near = |edge: &HiddenConstraint| edge.distance(&model.iterate.x) < AT_EDGE;
+    if let Some(edge) = oracle.hidden.take().filter(is_near) {
+        let way = edge
+            .normal
+            .component_mul(&oracle.space.sizes(&model.iterate.x).map(|size| size * size));
+        return Finding::Doubt(Conclusion::failures(oracle, &model.iterate.x, &way));
     }
     let mut before = None;
     if let Some(ratio) = ratio {
@@ -85,7 +89,7 @@ async fn measure(
         oracle.send_ahead([stencil.queries(&oracle.space), later(&wide)].concat());
         model.iterate.f = oracle.value_at(&x).await;
         oracle.step += 1;
-        let allowance = tuning::NOISE_ALLOWANCE * oracle.noise.level(before.iterate.f);
+        let allowance = NOISE_ALLOWANCE * oracle.noise.level(before.iterate.f);
         if model.iterate.f > before.iterate.f + allowance {
             *model = before;
             return None;
@@ -103,7 +107,7 @@ async fn measure(
     let (thresholds, f) = (oracle.thresholds(), model.iterate.f);
     let is_coarse = thresholds.is_coarse(f) || thresholds.has_scatter(f);
     let is_conjugate =
-        inspection.conjugacy >= tuning::CONJUGATE && !is_coarse || model.depth < Depth::Whole;
+        inspection.conjugacy >= CONJUGATE && !is_coarse || model.depth < Depth::Whole;
     let probes = if is_conjugate { inspection.probes() } else { inspection.principal.clone() };
     if !is_conjugate || line.norm() > 3.0 * expected {
         wide = WideProbes::new(&oracle.space, &x, &probes, line.norm());
@@ -111,13 +115,16 @@ async fn measure(
     oracle.send_ahead(later(&wide));
     take_step(oracle, &mut line).await;
     let is_whole = model.depth == Depth::Whole || passes.is_recheck() && inspection.is_unchanged();
-    Some((Evidence { inspection, line, is_whole, probes, wide }, random_poll))
+    Some((
+        Evidence { inspection, line, is_whole, is_troubled: passes.is_troubled(), probes, wide },
+        random_poll,
+    ))
 }
 
 /// The whole step if it may be the last, and a line search if not, or if it does not gain as predicted.
 async fn take_step(oracle: &mut Oracle, line: &mut LineSearch) {
     let (f, predicted) = (line.origin.f, line.predicted_decrease());
-    if predicted > tuning::LEAST_LAST_GAIN * oracle.noise.level(f) {
+    if predicted > oracle.noise.level(f) {
         let is_last = oracle.thresholds().lenient().is_last_step(f, line.share, predicted, true);
         if is_last {
             try_lengths(oracle, line, &[1.0], [Need::Needed; 2]).await;
@@ -139,21 +146,22 @@ async fn judge(
     let Evidence { inspection, line, .. } = evidence;
     let is_regular = evidence.is_regular(oracle).await;
     let best = line.best_iterate(&oracle.space);
+
     if is_regular && inspection.idle.is_empty() {
         return Some(match random_poll.lower_than(oracle, model, best.f).await {
             Some(lower) => Finding::Elsewhere(lower),
-            None => conclude(oracle, model, evidence, &[]).await,
+            None => conclude(oracle, model, evidence, &[], evidence.is_troubled).await,
         });
     } else if !is_regular && let Some(finding) = check_good(oracle, model, evidence).await {
         return Some(finding);
     }
     oracle.send_ahead(Vec::new());
     // Steps that gain as predicted, and little of f, are following a valley at a finer scale.
-    let is_delivered = line.gain() > tuning::DELIVERED * line.predicted_decrease();
+    let is_delivered = line.gain() > DELIVERED * line.predicted_decrease();
     let may_be_zero = !is_regular && (line.is_vanishing() || !is_delivered);
     let is_zero = may_be_zero && is_zero(oracle, model, &line.origin).await;
     if is_zero && !is_confirmed(oracle, &line.origin).await {
-        return Some(oracle.lowest().map_or(Finding::Doubt(Doubt::Failures), Finding::Elsewhere));
+        return Some(after_outlier(oracle));
     }
     let is_open = !is_regular && !is_zero;
     let has_gained =

@@ -1,7 +1,14 @@
-//! When to stop. `converged` is said only of a point that has passed the check of a minimum.
+//! When to stop. A success is said only of a point that has passed the check of a minimum.
+//!
+//! `candidate` is the way in. `minimum` takes stencils and Newton steps, `regular` tests for a bowl,
+//! and `irregular` calls the tests for all that is none: kinks, jumps, plateaus and valleys.
 
-pub mod doubt;
+pub mod candidate;
+pub mod conflict;
 pub mod finding;
+pub mod floor;
+pub mod gains;
+pub mod gauss_newton;
 pub mod good;
 pub mod inspection;
 pub mod irregular;
@@ -12,7 +19,20 @@ pub mod passes;
 pub mod poll;
 pub mod random_poll;
 pub mod regular;
+pub mod run_off;
 pub mod smoothness;
 pub mod unbounded;
 pub mod valley;
 pub mod zero;
+
+pub use self::{
+    candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
+    conflict::{conflict_among, infeasible},
+    finding::{Conclusion, Finding},
+    gains::Gains,
+    gauss_newton::Residuals,
+    good::{GOOD_SHARE, has_levelled_off},
+    jump::jump_between,
+    passes::{FEW_VARIABLES, FIRST_CHECK_SHARE, is_whole_cheap},
+    poll::{FIRST_STRIDE, LAST_STRIDE},
+};

@@ -1,20 +1,33 @@
 //! The check's stencils: one if the model was right, and more until the curvature stands clear of the noise.
 
-use super::{inspection::Inspection, smoothness::WIDE};
+use super::{inspection::Inspection, poll::FIRST_STRIDE, smoothness::WIDE};
 use crate::{
+    descent::quasi_newton::LEAST_FIRST_SPACING,
     differences::{
-        noise::remeasure_noise,
-        stencil::{Spacing, Stencil},
+        MISJUDGED, RETRIES, Spacing, Stencil, TABLE_STRIDE, measure_noise, remeasure_noise,
     },
-    model::quadratic::{Depth, Maturity, Model},
-    search::oracle::Oracle,
-    space::{
-        iterate::Iterate,
-        offset::{Centre, Offset},
-    },
-    step::line_search::LineSearch,
-    tuning,
+    model::{Depth, Maturity, Model},
+    noise::AIM,
+    search::Oracle,
+    space::{Centre, HIDDEN_GRAIN, Iterate, Offset},
+    step::{LineSearch, PRECISE, UNKEPT},
 };
+
+/// A second difference below this share of the resolved ones is lost in the noise.
+const LOST_IN_NOISE: f64 = 0.3;
+/// The whole Hessian is measured up to the first always, up to the second if planes could mislead,
+/// and up to the third if it adds at most half to the cost of the run.
+pub const FEW_VARIABLES: usize = 40;
+pub const WHOLE_IF_NEEDED: usize = 300;
+const MAX_WHOLE: usize = 1000;
+/// The first stencil is this many times wider, for BFGS overrates the curvature of flat directions.
+const FIRST_AIM: f64 = 1.7;
+/// The most stencils of one check.
+pub const PASSES: usize = 5;
+/// The first stencil spans at least this share of the expected step, and this share of the sizes,
+/// which clears the round-off of a sum of squares near zero.
+const CHECK_SPACING: f64 = 0.5;
+pub const FIRST_CHECK_SHARE: f64 = 1e-7;
 
 pub struct Passes {
     spacing: Spacing,
@@ -32,14 +45,13 @@ pub struct Passes {
 /// Whether the whole Hessian takes no more rounds than a Lanczos test would.
 pub fn is_whole_cheap(oracle: &Oracle) -> bool {
     let (n, width) = (oracle.space.dimension(), oracle.width);
-    n <= tuning::FEW_VARIABLES
-        || n <= tuning::MAX_WHOLE
-            && width.rounds_for(n * n / 2) <= tuning::FEW_VARIABLES / 2 * width.rounds_for(n)
+    n <= FEW_VARIABLES
+        || n <= MAX_WHOLE && width.rounds_for(n * n / 2) <= FEW_VARIABLES / 2 * width.rounds_for(n)
 }
 
 /// The least spacing at which curvature stands clear of the noise.
 fn narrowest_spacing(oracle: &Oracle, f: f64) -> f64 {
-    let aim = tuning::AIM * (oracle.space.dimension() as f64 / 10.0).max(1.0).sqrt();
+    let aim = AIM * (oracle.space.dimension() as f64 / 10.0).max(1.0).sqrt();
     (aim * oracle.noise.level(f)).sqrt()
 }
 
@@ -54,11 +66,9 @@ impl Passes {
     pub async fn first(oracle: &mut Oracle, model: &mut Model) -> Self {
         let f = model.iterate.f;
         let mut spacing = Spacing {
-            least_share: tuning::FIRST_CHECK_SHARE
-                .max(10.0 * oracle.thresholds().finest())
-                .min(1e-3),
+            least_share: FIRST_CHECK_SHARE.max(10.0 * oracle.thresholds().finest()).min(1e-3),
             clearance: WIDE,
-            ..Spacing::of(tuning::BLANK_SPACING)
+            ..Spacing::of(LEAST_FIRST_SPACING)
         };
         if model.maturity == Maturity::Blank {
             remeasure_noise(oracle, model).await;
@@ -74,8 +84,8 @@ impl Passes {
         let widest = if step > narrowest { WIDE * step } else { f64::INFINITY };
         spacing.length = least_spacing(oracle, f)
             .min(widest)
-            .max(tuning::FIRST_AIM * narrowest)
-            .max(tuning::CHECK_SPACING * step);
+            .max(FIRST_AIM * narrowest)
+            .max(CHECK_SPACING * step);
         let depth = if is_whole_cheap(oracle) { Depth::Whole } else { Depth::Planes };
         Self {
             spacing,
@@ -105,7 +115,7 @@ impl Passes {
         } else {
             model.depth == Depth::Whole && line.is_last_but_one(&thresholds, ratio)
         };
-        if !is_near || !line.is_kept(&thresholds) || self.steps == tuning::CHECK_STEPS {
+        if !is_near || !line.is_kept(&thresholds) || self.steps == RETRIES {
             return false;
         }
         model.move_to(line.best_iterate(&oracle.space), ratio);
@@ -120,6 +130,10 @@ impl Passes {
             *self = Self { depth, steps: self.steps, ..Self::first(oracle, model).await };
         }
         true
+    }
+
+    pub fn is_troubled(&self) -> bool {
+        self.count > 1 || self.steps > 0
     }
 
     pub fn is_recheck(&self) -> bool {
@@ -138,7 +152,7 @@ impl Passes {
         let (sizes, centre) = (oracle.space.sizes(x), Centre::new(&oracle.space, x.clone()));
         let axis = |&i: &usize| Offset::Axis(i, oracle.space.roomier_side(i, x[i]) * sizes[i]);
         let axes: Vec<Offset> = idle.iter().map(axis).collect();
-        let strides: Vec<_> = axes.iter().map(|axis| (axis, tuning::FIRST_STRIDE)).collect();
+        let strides: Vec<_> = axes.iter().map(|axis| (axis, FIRST_STRIDE)).collect();
         let values = oracle.values_around(&centre, &strides).await;
         let (lengths, significant) =
             (model.hessian.axis_lengths(), oracle.noise.significant_change(*f));
@@ -146,13 +160,20 @@ impl Passes {
         for (&i, value) in idle.iter().zip(values) {
             let change = (value - f).abs();
             if change > significant && change.is_finite() {
-                let curvature =
-                    2.0 * change * (lengths[i] / (tuning::FIRST_STRIDE * sizes[i])).powi(2);
-                model.hessian.rescale_axis(i, curvature.min(tuning::MISJUDGED.recip()));
+                let curvature = 2.0 * change * (lengths[i] / (FIRST_STRIDE * sizes[i])).powi(2);
+                model.hessian.rescale_axis(i, curvature.min(MISJUDGED.recip()));
                 (has_woken, self.spacing.least_share) = (true, 0.0);
             }
         }
-        has_woken && self.count < tuning::PASSES
+        // Values that tie and then move may have been rounded on the way.
+        if has_woken
+            && oracle.noise.is_stale(model.iterate.f)
+            && oracle.noise.rounding(model.iterate.f) <= PRECISE * model.iterate.f.abs()
+        {
+            remeasure_noise(oracle, model).await;
+            self.spacing.length = least_spacing(oracle, model.iterate.f);
+        }
+        has_woken && self.count < PASSES
     }
 
     /// Whether another stencil would show more than `inspection` did. If so, it is planned.
@@ -170,58 +191,64 @@ impl Passes {
         // Scatter may grow with the spacing, so it is measured at the one just used.
         if self.count == 1 || oracle.thresholds().has_scatter(model.iterate.f) {
             remeasure_noise(oracle, model).await;
+        } else if old.least_share >= HIDDEN_GRAIN && oracle.thresholds().is_precise(model.iterate.f)
+        {
+            // Shorter probes were blind, so a part of f may have been rounded on the way.
+            let mut stride = &model.iterate.x * 0.0;
+            inspection
+                .probes()
+                .iter()
+                .for_each(|(probe, _)| probe.add_to(&mut stride, TABLE_STRIDE));
+            measure_noise(oracle, &mut model.iterate, &stride).await;
         }
         let f = model.iterate.f;
-        let is_unkept = !is_settled
-            && line.predicted_decrease() > tuning::UNKEPT * oracle.noise.significant_change(f);
+        let is_unkept =
+            !is_settled && line.predicted_decrease() > UNKEPT * oracle.noise.significant_change(f);
         let narrowest = narrowest_spacing(oracle, f);
         // Cubic terms bias a central difference by h².
         let is_biased = is_unkept && old.length > 2.0 * narrowest;
         if is_biased {
-            self.widest = narrowest.max(old.length / tuning::MISJUDGED);
+            self.widest = narrowest.max(old.length / MISJUDGED);
         }
         self.spacing.length = least_spacing(oracle, f).min(self.widest.max(narrowest));
-        if old.least_share < tuning::HIDDEN_GRAIN {
+        if old.least_share < HIDDEN_GRAIN {
             self.spacing.least_share = 10.0 * oracle.thresholds().finest();
         }
         let resolved = inspection.resolution(&oracle.noise);
         let is_blind = is_blind(inspection, old, resolved);
         if is_blind {
-            self.spacing.least_share =
-                tuning::HIDDEN_GRAIN.max(tuning::MISJUDGED * old.least_share);
+            self.spacing.least_share = HIDDEN_GRAIN.max(MISJUDGED * old.least_share);
         }
-        let is_precise = oracle.thresholds().is_precise(f);
-        let widest = if is_precise { tuning::HIDDEN_GRAIN } else { tuning::FIRST_STRIDE };
-        let is_narrow = is_blind || inspection.is_blurred(&oracle.space, resolved, widest);
+        let widest = oracle.thresholds().flat_share(f);
+        let is_narrow =
+            is_blind || inspection.is_unresolved_within(&oracle.space, resolved, widest);
         let can_widen = inspection.measured().any(|(ray, _)| ray.is_shared() && !ray.is_capped);
-        let was_noisier = oracle.noise.level(f) * tuning::MISJUDGED < sigma;
+        let was_noisier = oracle.noise.level(f) * MISJUDGED < sigma;
         let is_wide = inspection.measured().any(|(ray, second)| {
             let is_by_share = ray.expected > inspection.model.spacing.powi(2);
-            second.abs()
-                > tuning::MISJUDGED * self.spacing.length.max(inspection.model.spacing).powi(2)
+            second.abs() > MISJUDGED * self.spacing.length.max(inspection.model.spacing).powi(2)
                 && (!is_by_share || !is_settled && self.spacing.least_share < old.least_share)
         });
         let n = oracle.space.dimension();
-        let is_affordable =
-            n <= tuning::WHOLE_IF_NEEDED || n <= tuning::MAX_WHOLE && n * n <= oracle.evaluations;
+        let is_affordable = n <= WHOLE_IF_NEEDED || n <= MAX_WHOLE && n * n <= oracle.evaluations;
         let deepens = self.depth < Depth::Whole && is_affordable && !is_settled;
         if deepens {
             self.depth = Depth::Whole;
         }
         let goes_on = deepens
             || (is_narrow && can_widen || is_wide || is_biased || was_noisier)
-                && self.count < tuning::PASSES;
+                && self.count < PASSES;
         self.has_overshot |= is_wide && self.count > 1;
         self.was_stationary |= line.predicted_decrease() <= oracle.noise.significant_change(f);
         if goes_on && is_narrow && !self.has_overshot {
-            inspection.lengthen_flat(model, tuning::LOST_IN_NOISE * resolved);
+            inspection.lengthen_flat(model, LOST_IN_NOISE * resolved);
         }
         goes_on
     }
 }
 
 fn plan(oracle: &mut Oracle, model: &Model, spacing: Spacing, depth: Depth) -> Stencil {
-    let mut stencil = Stencil::new(oracle.region(), model, model.iterate.x.clone(), spacing);
+    let mut stencil = Stencil::new(oracle, model, model.iterate.x.clone(), spacing);
     stencil.equalise();
     stencil.deepen_to(&mut oracle.rng, depth);
     stencil
@@ -231,6 +258,6 @@ fn plan(oracle: &mut Oracle, model: &Model, spacing: Spacing, depth: Depth) -> S
 fn is_blind(inspection: &Inspection, spacing: Spacing, resolved: f64) -> bool {
     let is_unresolved = |second: f64| second.abs() < resolved;
     let mut shared = inspection.measured().filter(|(ray, _)| ray.is_shared() && !ray.is_capped);
-    spacing.least_share < tuning::HIDDEN_GRAIN && shared.any(|(_, second)| is_unresolved(second))
+    spacing.least_share < HIDDEN_GRAIN && shared.any(|(_, second)| is_unresolved(second))
         || inspection.measured().all(|(_, second)| is_unresolved(second))
 }

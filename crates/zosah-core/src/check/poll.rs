@@ -1,22 +1,30 @@
 //! The expanding poll: away from a point in tenfold strides, along each axis and each doubtful
 //! direction, until f rises. It finds what lies beyond a saddle, an inflection or a plateau.
 
-use super::{doubt::Doubt, unbounded::unbounded};
+use super::{finding::Conclusion, unbounded::unbounded};
 use crate::{
     Vector,
-    model::quadratic::Model,
-    search::oracle::Oracle,
-    space::{
-        domain::Space,
-        iterate::Iterate,
-        offset::{Centre, Offset},
-    },
-    tuning,
+    differences::OUTLIER,
+    model::Model,
+    search::Oracle,
+    space::{Centre, Iterate, Offset, Space},
 };
+
+/// The poll's first and longest stride, as shares of the variables' sizes.
+pub const FIRST_STRIDE: f64 = 0.01;
+pub const LAST_STRIDE: f64 = 1e4;
+/// A dip may lie between the last level stride and the first that rose.
+const POLL_BISECTIONS: usize = 4;
+/// A value has risen beyond doubt once it is this many significant changes higher.
+pub const POLL_RISE: f64 = 3.0;
+/// The longest stride along a direction that is no axis.
+const LAST_OBLIQUE_STRIDE: f64 = 1.0;
+/// The most mixtures of idle variables that are polled, beside the first.
+const MIXTURES: usize = 8;
 
 pub enum Poll {
     Lower(Iterate),
-    Doubt(Doubt),
+    Doubt(Conclusion),
     /// f rises or meets a bound every way, but for variables that have no effect at all.
     Enclosed {
         idle: Vec<usize>,
@@ -40,12 +48,12 @@ struct Arm {
     has_effect: bool,
     /// Whether any value was exactly the centre's.
     has_tie: bool,
-    /// Whether any value was far above those that count as level.
+    /// Whether f was ever far above the values that count as level.
     is_steep: bool,
 }
 
 /// `floor` is the value that a point must clearly beat. If f is exactly level along every variable, one
-/// way or the other, a point at which it is higher comes too.
+/// way or the other, some points at which it may be higher come too.
 pub async fn expanding_poll(
     oracle: &mut Oracle,
     model: &Model,
@@ -53,12 +61,12 @@ pub async fn expanding_poll(
     flat: Vec<Offset>,
     idle: &[usize],
     axes_rise: bool,
-) -> (Poll, Option<Vector>) {
+) -> (Poll, Vec<Vector>) {
     let Iterate { x, f } = &model.iterate;
     let centre = Centre::new(&oracle.space, x.clone());
     let significant = oracle.noise.significant_change(*f);
     // The centre is a lucky draw, and one unlucky one would end a plateau.
-    let clear = significant * if oracle.noise.is_random { tuning::POLL_RISE } else { 1.0 };
+    let clear = significant * if oracle.noise.is_random { POLL_RISE } else { 1.0 };
     let oblique = flat.len();
     let mut arms = set_out(oracle, x, flat, idle);
     if axes_rise {
@@ -81,12 +89,12 @@ pub async fn expanding_poll(
         });
         oracle
             .send_ahead(further.map(|term| centre.probe(&oracle.space, &[term]).into()).collect());
-        let values = oracle.values_around(&centre, &offsets).await;
+        let values = oracle.merits_around(&centre, &offsets).await;
         let lowest =
             (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
         if values[lowest] < floor - significant {
             let lower = follow(oracle, &centre, active[lowest], values[lowest]).await;
-            return (Poll::Lower(lower), None);
+            return (Poll::Lower(lower), Vec::new());
         }
         for (arm, value) in active.iter_mut().zip(values) {
             arm.go_on(value - f, clear);
@@ -98,8 +106,8 @@ pub async fn expanding_poll(
     let risen = arms.iter().filter(|arm| arm.risen.is_finite() && arm.has_effect);
     let nearest = risen.min_by(|a, b| a.risen.total_cmp(&b.risen));
     let higher = nearest.map(|arm| centre.moved(&[(&arm.direction, arm.risen)]));
-    let higher = higher.or_else(|| (oracle.first > *f).then(|| oracle.space.start()));
-    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level))
+    let higher = higher.into_iter().chain((oracle.first() > *f).then(|| oracle.space.start()));
+    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level).collect())
 }
 
 /// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
@@ -109,11 +117,14 @@ async fn follow(oracle: &mut Oracle, centre: &Centre, arm: &Arm, f: f64) -> Iter
     };
     let mut stride = arm.stride;
     let mut lowest = Iterate { x: at(oracle, stride), f };
-    while stride < arm.limit && unbounded(&oracle.space, &lowest).is_none() {
+    while stride < arm.limit
+        && !oracle.has_outrun_chart()
+        && unbounded(&oracle.space, &lowest).is_none()
+    {
         stride = (10.0 * stride).min(arm.limit);
         let x = at(oracle, stride);
-        match oracle.value_at(&x).await {
-            f if f < lowest.f => lowest = Iterate { x, f },
+        match oracle.merits_around(centre, &[(&arm.direction, stride)]).await[0] {
+            f if f < lowest.f && !oracle.has_outrun_chart() => lowest = Iterate { x, f },
             _ => break,
         }
     }
@@ -129,20 +140,15 @@ fn set_out(oracle: &mut Oracle, x: &Vector, flat: Vec<Offset>, idle: &[usize]) -
         [1.0, -1.0].map(|sign| Arm::new(&oracle.space, x, direction.clone().scaled(sign), first))
     };
     let axes = (0..x.len()).map(|i| Offset::Axis(i, sizes[i]));
-    let mut arms: Vec<Arm> = axes.flat_map(|axis| both_ways(axis, tuning::FIRST_STRIDE)).collect();
+    let mut arms: Vec<Arm> = axes.flat_map(|axis| both_ways(axis, FIRST_STRIDE)).collect();
     for direction in flat {
         let share = direction.share_of(&sizes);
-        let first = if share < tuning::FIRST_STRIDE {
-            (3.0 * share).min(tuning::FIRST_STRIDE)
-        } else {
-            3.0 * share
-        };
+        let first =
+            if share < FIRST_STRIDE { (3.0 * share).min(FIRST_STRIDE) } else { 3.0 * share };
         arms.extend(both_ways(direction.scaled(share.recip()), first));
     }
     arms.extend(
-        mixtures
-            .into_iter()
-            .map(|mixture| Arm::new(&oracle.space, x, mixture, tuning::FIRST_STRIDE)),
+        mixtures.into_iter().map(|mixture| Arm::new(&oracle.space, x, mixture, FIRST_STRIDE)),
     );
     arms
 }
@@ -155,15 +161,14 @@ fn mixtures(oracle: &mut Oracle, x: &Vector, idle: &[usize]) -> Vec<Offset> {
         let random = oracle.random_vector(count);
         let mut direction = Vector::zeros(x.len());
         for (j, &i) in idle.iter().enumerate() {
-            let is_turned =
-                if count <= tuning::MIXTURES { j + 1 == k } else { k > 0 && random[j] < 0.0 };
+            let is_turned = if count <= MIXTURES { j + 1 == k } else { k > 0 && random[j] < 0.0 };
             let may_turn = oracle.space.margin(i, x[i]) > 0.0;
             let sign = if is_turned && may_turn { -1.0 } else { 1.0 };
             direction[i] = sign * oracle.space.roomier_side(i, x[i]) * sizes[i];
         }
         Offset::Dense(direction)
     };
-    (0..if count > 1 { 1 + count.min(tuning::MIXTURES) } else { 0 }).map(mixture).collect()
+    (0..if count > 1 { 1 + count.min(MIXTURES) } else { 0 }).map(mixture).collect()
 }
 
 impl Arm {
@@ -172,9 +177,9 @@ impl Arm {
         let stride = first.min(limit);
         // A tiny size may be a zero in disguise, so an axis is followed at least to a change of 1.
         let last = if let Offset::Axis(_, size) = direction {
-            tuning::LAST_STRIDE.max(size.abs().recip())
+            LAST_STRIDE.max(size.abs().recip())
         } else {
-            tuning::LAST_OBLIQUE_STRIDE
+            LAST_OBLIQUE_STRIDE
         };
         Self {
             direction,
@@ -194,7 +199,7 @@ impl Arm {
     fn go_on(&mut self, rise: f64, significant: f64) {
         self.has_effect |= rise != 0.0 && rise.is_finite();
         self.has_tie |= rise == 0.0;
-        self.is_steep |= rise.is_finite() && rise > tuning::STEEP_RISE * significant;
+        self.is_steep |= rise.is_finite() && rise > OUTLIER * significant;
         let is_chance_failure = rise.is_infinite() && self.level == 0.0 && self.bisections == 0;
         if is_chance_failure {
             self.bisections = 1;
@@ -206,9 +211,8 @@ impl Arm {
         let is_oblique = matches!(self.direction, Offset::Dense(_));
         if self.risen.is_finite() && (!is_oblique || self.is_steep || rise.is_infinite()) {
             self.bisections += 1;
-            self.is_done = self.level < tuning::FIRST_STRIDE
-                || is_oblique
-                || self.bisections > tuning::POLL_BISECTIONS;
+            self.is_done =
+                self.level < FIRST_STRIDE || is_oblique || self.bisections > POLL_BISECTIONS;
             self.stride = 0.5 * (self.level + self.risen);
         } else {
             self.is_done = self.stride >= self.limit.min(self.last);
@@ -228,26 +232,44 @@ impl Arm {
 fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
     let start = oracle.space.start();
     let mut idle = Vec::new();
+    // In a chart, other variables may follow an axis.
+    let is_oblique = |i: usize| {
+        oracle.chart().is_some_and(|chart| chart.elimination.tangent.column(i).amax() > 0.0)
+    };
+    // A valley that is level both ways is a line of minima. One that is level one way has no bottom.
+    let is_lopsided = |both: &&[Arm]| {
+        let runs_on = |arm: &Arm| arm.level >= LAST_OBLIQUE_STRIDE && arm.limit > arm.last;
+        let rises = |arm: &Arm| arm.is_steep;
+        both.iter().any(runs_on) && both.iter().any(rises)
+    };
     for (i, both) in arms.chunks(2).take(x.len()).enumerate() {
         let has_effect = both.iter().any(|arm| arm.has_effect);
         // A variable that has moved had an effect once, and has lost it on a plateau.
-        if !has_effect && (x[i] - start[i]).abs() <= 0.5 * oracle.space.scale[i] {
+        let has_moved = (x[i] - start[i]).abs() > 0.5 * oracle.space.scale[i];
+        let is_idle =
+            !has_effect && !is_oblique(i) && (!has_moved || oracle.space.axis(i).was_idle);
+        let is_level = match is_oblique(i) {
+            true => is_lopsided(&both),
+            false => !has_effect || both.iter().any(Arm::is_on_plateau),
+        };
+        if is_idle {
             idle.push(i);
-        } else if both.iter().any(Arm::is_on_plateau) || !has_effect {
-            return Poll::Doubt(Doubt::Plateau(oracle.space.identify(i).1));
+        } else if is_level {
+            return Poll::Doubt(Conclusion::plateau(oracle, oracle.space.identify(i).1));
         }
     }
-    // A valley that is level both ways is a line of minima. One that is level one way has no bottom.
-    let is_lopsided =
-        |both: &&[Arm]| both.iter().any(Arm::is_on_plateau) && both.iter().any(|arm| arm.is_steep);
+
     if let Some(both) = arms.chunks(2).skip(x.len()).find(is_lopsided) {
-        let mut way = Vector::zeros(x.len());
-        both[0].direction.add_to(&mut way, 1.0);
-        let lead = way.component_div(&oracle.space.sizes(x)).iamax();
-        return Poll::Doubt(Doubt::Plateau(oracle.space.identify(lead).1));
+        let lead = oracle.space.lead(x, &both[0].direction.to_vector(x.len()));
+        return Poll::Doubt(Conclusion::plateau(oracle, lead));
     }
-    if idle.len() == x.len() {
-        return Poll::Doubt(Doubt::Plateau("every variable".into()));
+    // Where limits are all there is to meet, or a chart has left other variables out, that is no plateau.
+    let is_whole = oracle.chart().is_none_or(|chart| {
+        chart.kept.len() == chart.centre.x.len()
+            && (oracle.history.has_varied || oracle.goal.limits().is_empty())
+    });
+    if idle.len() == x.len() && is_whole {
+        return Poll::Doubt(Conclusion::plateau(oracle, "every variable".into()));
     }
     Poll::Enclosed { idle }
 }

@@ -7,12 +7,20 @@ use super::{
     smoothness::{WIDE, WideProbes, find_kink},
 };
 use crate::{
-    model::quadratic::{Depth, Model},
-    search::oracle::Oracle,
-    space::{iterate::Iterate, offset::Offset},
-    step::line_search::LineSearch,
-    tuning,
+    model::{Depth, Model},
+    search::Oracle,
+    space::{Iterate, Offset},
+    step::{LineSearch, VANISHING},
 };
+
+/// The parabola must hold for this many Newton steps.
+const WITHIN_RADIUS: f64 = 6.0;
+/// The least curvature must be this many times the error that cubic terms cause.
+const ABOVE_ERROR: f64 = 20.0;
+/// Where f was heading for zero, the last step may leave this share of it, and of each variable.
+const LEFT: f64 = 1e-3;
+/// Rays serve for the wide probes if their scaled Hessian has no eigenvalue below this.
+pub const CONJUGATE: f64 = 0.3;
 
 /// A stencil, with the Newton step that it gave.
 pub struct Evidence {
@@ -20,6 +28,8 @@ pub struct Evidence {
     pub line: LineSearch,
     /// Whether the whole Hessian is known.
     pub is_whole: bool,
+    /// Whether the first stencil of the check has failed to show a bowl.
+    pub is_troubled: bool,
     /// Conjugate probes with their second differences, and a wider one along each.
     pub probes: Vec<(Offset, f64)>,
     pub wide: WideProbes,
@@ -45,15 +55,15 @@ impl Evidence {
         if is_under_way
             || !is_last(oracle, 1.0)
             || !is_delivered
-            || inspection.is_noisy(&oracle.thresholds())
+            || inspection.uncertain_ray(&oracle.thresholds()).is_some()
         {
             return false;
         }
-        let Some(error) = self.parabola_error(oracle, tuning::WITHIN_RADIUS).await else {
+        let Some(error) = self.parabola_error(oracle).await else {
             return false;
         };
         let least = match inspection.model.depth {
-            _ if *is_whole && inspection.conjugacy < tuning::CONJUGATE => Some(1.0),
+            _ if *is_whole && inspection.conjugacy < CONJUGATE => Some(1.0),
             _ if *is_whole => Some(inspection.conjugacy),
             Depth::Slopes | Depth::Lines => None,
             _ => lanczos::least_curvature(oracle, inspection)
@@ -61,9 +71,7 @@ impl Evidence {
                 .filter(|least| is_last(oracle, 0.5 / least)),
         };
         match least {
-            Some(least)
-                if least >= tuning::ABOVE_ERROR * error && !oracle.thresholds().is_coarse(f) =>
-            {
+            Some(least) if least >= ABOVE_ERROR * error && !oracle.thresholds().is_coarse(f) => {
                 true
             }
             // On one side alone, a cubic and a quartic term may cancel.
@@ -75,15 +83,16 @@ impl Evidence {
     }
 
     /// The relative error of the second differences, if all are clearly positive and f is a parabola
-    /// out to this many `steps`.
-    pub async fn parabola_error(&self, oracle: &mut Oracle, steps: f64) -> Option<f64> {
+    /// well beyond the step.
+    pub async fn parabola_error(&self, oracle: &mut Oracle) -> Option<f64> {
         let Self { inspection, line, .. } = self;
-        if !inspection.is_complete || !inspection.is_convex(inspection.resolution(&oracle.noise)) {
+        if inspection.lost.is_some() || !inspection.is_convex(inspection.resolution(&oracle.noise))
+        {
             return None;
         }
         let parabola = self.wide.test(oracle, inspection, &self.probes).await?;
         let is_within = line.predicted_decrease() <= oracle.noise.significant_change(line.origin.f)
-            || steps * line.norm() <= parabola.radius;
+            || WITHIN_RADIUS * line.norm() <= parabola.radius;
         (is_within && parabola.error * WIDE <= 1.0).then_some(parabola.error)
     }
 }
@@ -91,8 +100,8 @@ impl Evidence {
 /// Whether a step that was judged by its length, because f was heading for zero, has come near zero.
 fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
     let (f, gain) = (line.origin.f, line.gain());
-    gain < tuning::VANISHING * f.abs()
-        || line.best().f.abs() <= tuning::LEFT * f.abs()
+    gain < VANISHING * f.abs()
+        || line.best().f.abs() <= LEFT * f.abs()
             && settles_digits(oracle, model, &line.best_iterate(&oracle.space))
         || oracle.thresholds().is_negligible(f, line.share, gain)
 }
@@ -101,5 +110,6 @@ fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
 /// may be far below its size: δxᵢ = √(2f/Hᵢᵢ).
 fn settles_digits(oracle: &Oracle, model: &Model, Iterate { x, f }: &Iterate) -> bool {
     let error = model.hessian.axis_lengths() * (2.0 * f.abs()).sqrt();
-    error <= (oracle.space.sizes(x) * oracle.tolerance).sup(&(x.abs() * tuning::LEFT))
+    let sizes = oracle.space.modest_sizes(x);
+    error <= (&sizes * oracle.tolerance()).sup(&(x.abs().inf(&sizes) * LEFT))
 }

@@ -1,19 +1,24 @@
 //! Whether f is a parabola along each probe of a stencil, judged by probing again further out.
 
-use super::{doubt::Doubt, inspection::Inspection};
+use super::{finding::Conclusion, inspection::Inspection};
 use crate::{
-    Query, Vector,
-    search::oracle::Oracle,
-    space::{
-        domain::Space,
-        iterate::Iterate,
-        offset::{Centre, Offset},
-    },
-    tuning,
+    Query, Reason, Vector,
+    differences::MAX_PROBE,
+    noise::{RESOLVED, SIGNIFICANCE},
+    search::Oracle,
+    space::{Centre, Iterate, Offset, Space},
 };
 
 /// Rays are clear of the bounds out to this many times their h.
 pub const WIDE: f64 = 4.0;
+/// From h to 4h a parabola's second difference grows 16 times, one across a kink 4 times, and one
+/// that the walls of a curved valley hold up 256 times. These lie between.
+const LEAST_GROWTH: f64 = 8.0;
+const QUARTIC_GROWTH: f64 = 40.0;
+/// A kink beside the centre tilts the slope by 6% or more of the second difference.
+const MOST_TILT: f64 = 0.05;
+/// At half the distance, a cubic term leaves 1/5 of its tilt, and a kink within the near probes 2/3.
+const CUBIC_TILT: std::ops::Range<f64> = 0.1..0.35;
 
 /// One probe far out along each of several directions.
 pub struct WideProbes {
@@ -37,8 +42,8 @@ impl WideProbes {
     pub fn new(space: &Space, x: &Vector, probes: &[(Offset, f64)], step: f64) -> Self {
         let (sizes, centre) = (space.sizes(x), Centre::new(space, x.clone()));
         let multiple = |(probe, second): &(Offset, f64)| {
-            let wanted = (tuning::BEYOND_STEP * step / second.sqrt())
-                .min(tuning::MAX_PROBE / probe.share_of(&sizes))
+            let wanted = (WIDE * WIDE * step / second.sqrt())
+                .min(MAX_PROBE / probe.share_of(&sizes))
                 .max(WIDE);
             let [ahead, behind] = [1.0, -1.0].map(|sign| probe.room(space, x, sign).min(wanted));
             if ahead >= behind { ahead } else { -behind }
@@ -65,7 +70,7 @@ impl WideProbes {
             let ratio = rise / (second * times * times / 2.0);
             if !ratio.is_finite() {
                 continue;
-            } else if ratio < tuning::LEAST_GROWTH / (WIDE * WIDE) {
+            } else if ratio < LEAST_GROWTH / (WIDE * WIDE) {
                 return None;
             }
             let miss = (ratio - 1.0).abs();
@@ -84,11 +89,11 @@ pub async fn find_kink(
     inspection: &Inspection,
     probes: &[(Offset, f64)],
     is_precise: bool,
-) -> Option<Doubt> {
+) -> Option<Conclusion> {
     let Iterate { x, f } = &inspection.model.iterate;
     let centre = Centre::new(&oracle.space, x.clone());
     let resolved = inspection.resolution(&oracle.noise);
-    let significant = resolved * tuning::SIGNIFICANCE / tuning::RESOLVED;
+    let significant = resolved * SIGNIFICANCE / RESOLVED;
     let fits =
         |probe: &Offset| [1.0, -1.0].iter().all(|&sign| probe.room(&oracle.space, x, sign) >= WIDE);
     let probes: Vec<_> = probes.iter().filter(|(probe, _)| fits(probe)).collect();
@@ -102,23 +107,27 @@ pub async fn find_kink(
         let slope = probe.dot(&inspection.model.gradient);
         let tilt = (pair[0] - pair[1]) / (2.0 * WIDE) - slope;
         let share = (tilt.abs() - significant) / wide_second.abs();
+        let way = || probe.to_vector(x.len());
+        let kink = |oracle: &Oracle, symptom, by, limit| {
+            let reason = match oracle.chart() {
+                Some(_) => Reason::Unsmooth { by, limit },
+                None => Reason::Kink { symptom, by, limit },
+            };
+            Some(Conclusion::along(reason, &oracle.space, x, &way()))
+        };
         match growth {
             _ if !wide_second.is_finite() => {}
-            Some(growth) if growth < tuning::LEAST_GROWTH => {
-                return Some(Doubt::Kink(
-                    "a second difference grows",
-                    growth,
-                    tuning::LEAST_GROWTH,
-                ));
+            Some(growth) if growth < LEAST_GROWTH => {
+                return kink(oracle, "a second difference grows", growth, LEAST_GROWTH);
             }
-            Some(growth) if growth > tuning::QUARTIC_GROWTH && !is_precise => {
-                return Some(Doubt::FlatValley);
+            Some(growth) if growth > QUARTIC_GROWTH && !is_precise => {
+                return Some(Conclusion::flat_valley(oracle, &inspection.model.iterate, &way()));
             }
-            _ if share > tuning::MOST_TILT => {
+            _ if share > MOST_TILT => {
                 // A cubic term is harmless in a bowl, but not at an inflection.
                 let is_bowl = growth.is_some() && pair[0].min(pair[1]) > f + significant;
                 if !is_bowl || !is_cubic(oracle, &centre, probe, slope, tilt).await {
-                    return Some(Doubt::Kink("a slope tilts", share, tuning::MOST_TILT));
+                    return kink(oracle, "a slope tilts", share, MOST_TILT);
                 }
             }
             _ => {}
@@ -136,5 +145,5 @@ async fn is_cubic(
     tilt: f64,
 ) -> bool {
     let pair = oracle.values_around(centre, &[(probe, WIDE / 2.0), (probe, -WIDE / 2.0)]).await;
-    tuning::CUBIC_TILT.contains(&(((pair[0] - pair[1]) / WIDE - slope) / tilt))
+    CUBIC_TILT.contains(&(((pair[0] - pair[1]) / WIDE - slope) / tilt))
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Reason,
-    space::{domain::Space, iterate::Iterate},
+    space::{Iterate, Space},
 };
 
 /// Values past this size would overflow in differences and squares.

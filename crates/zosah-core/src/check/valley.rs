@@ -2,15 +2,19 @@
 //! or one too flat for the digits of f. It measures the whole Hessian again, inward of the bounds and
 //! with longer probes, and takes the Newton step.
 
-use super::{inspection::Inspection, passes::least_spacing};
+use super::{
+    inspection::Inspection,
+    passes::{PASSES, least_spacing},
+    smoothness::WIDE,
+};
 use crate::{
     Vector,
-    differences::stencil::{Spacing, Stencil},
-    model::quadratic::{Depth, Model},
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    step::{newton::step_within, trials::search_line},
-    tuning,
+    differences::{MAX_PROBE, MISJUDGED, Spacing, Stencil},
+    model::{Depth, Model},
+    noise::SIGNIFICANCE,
+    search::Oracle,
+    space::Iterate,
+    step::{MAX_STEP, search_line, step_within},
 };
 
 /// The variables beside a bound whose multiplier is not clearly positive. An error of √σ in the free
@@ -20,7 +24,7 @@ pub fn loosely_held(inspection: &Inspection, sigma: f64, step: f64) -> Vec<usize
     let error = step + sigma * (rays.len() as f64).sqrt() / model.spacing;
     let loose = inspection.measured().filter_map(|(ray, second)| {
         let slope = ray.h * ray.direction.unit.dot(&model.gradient);
-        let least = tuning::FIRMLY_HELD * sigma.max(error * second.max(0.0).sqrt());
+        let least = SIGNIFICANCE * sigma.max(error * second.max(0.0).sqrt());
         ray.direction.own_variable.filter(|_| slope < least && (slope, second) != (0.0, 0.0))
     });
     loose.filter(|_| rays.len() > 1).collect()
@@ -34,20 +38,21 @@ pub async fn search_valley(
     floor: f64,
 ) -> Option<Iterate> {
     let f = model.iterate.f;
-    let length = model.spacing.max(tuning::VALLEY_SPACING * least_spacing(oracle, f));
+    let length = model.spacing.max(WIDE * least_spacing(oracle, f));
     let mut spacing = Spacing { near_share: 0.0, ..Spacing::of(length) };
+
     if loose.is_empty() {
-        spacing.most_share = 3.0 * tuning::VALLEY_REACH;
+        spacing.most_share = 3.0 * MAX_STEP;
     }
     let mut latest = model.clone();
-    for _ in 0..tuning::VALLEY_PASSES {
+    for _ in 0..PASSES {
         let x = inward(oracle, &latest, loose, length);
         let centre = if x == model.iterate.x { f } else { oracle.value_at(&x).await };
         if centre.is_infinite() {
             return None;
         }
         latest.iterate = Iterate { x: x.clone(), f: centre };
-        let mut stencil = Stencil::new(oracle.region(), &latest, x, spacing);
+        let mut stencil = Stencil::new(oracle, &latest, x, spacing);
         stencil.equalise();
         stencil.deepen_to(&mut oracle.rng, Depth::Whole);
         let inspection = Inspection::of(oracle, stencil, &latest).await;
@@ -65,11 +70,11 @@ pub async fn search_valley(
         let sizes = oracle.space.sizes(&latest.iterate.x);
         let shares = inspection.flat(resolved).map(|direction| direction.share_of(&sizes));
         let shortest = shares.reduce(f64::min)?;
-        if shortest > tuning::VALLEY_REACH {
+        if shortest > MAX_STEP {
             return None;
         }
         inspection.lengthen_flat(&mut latest, resolved);
-        spacing.most_share = spacing.most_share.max(tuning::MISJUDGED * shortest);
+        spacing.most_share = spacing.most_share.max(MISJUDGED * shortest);
     }
     None
 }
@@ -77,6 +82,7 @@ pub async fn search_valley(
 /// The model's lowest point among those that leave each `loose` variable room for probes of `length`.
 fn inward(oracle: &Oracle, model: &Model, loose: &[usize], length: f64) -> Vector {
     let (space, x) = (&oracle.space, &model.iterate.x);
+
     if loose.is_empty() {
         return x.clone();
     }
@@ -84,7 +90,7 @@ fn inward(oracle: &Oracle, model: &Model, loose: &[usize], length: f64) -> Vecto
     let point = |share: f64| {
         let (mut lower, mut upper) = (space.lower.clone(), space.upper.clone());
         for &i in loose {
-            let most = (tuning::MAX_PROBE * sizes[i]).min((upper[i] - lower[i]) / 4.0);
+            let most = (MAX_PROBE * sizes[i]).min((upper[i] - lower[i]) / 4.0);
             let margin = share * (2.0 * length * extents[i]).min(most);
             (lower[i], upper[i]) = (lower[i] + margin, upper[i] - margin);
         }

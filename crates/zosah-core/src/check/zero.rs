@@ -1,10 +1,10 @@
 //! Tests for an objective that is heading for zero, and so has no size of its own to be held against.
 
 use crate::{
-    model::quadratic::{Maturity, Model},
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    tuning,
+    model::{Maturity, Model},
+    search::Oracle,
+    space::Iterate,
+    step::VANISHING,
 };
 
 /// A variable that has come far below its scale is either heading for zero, or lives at a smaller
@@ -16,7 +16,7 @@ pub async fn try_zeros(oracle: &mut Oracle, model: &Model) -> Option<Iterate> {
         return None;
     }
     let value = oracle.value_at(&zeroed).await;
-    (value.abs() < tuning::VANISHING * f).then_some(Iterate { x: zeroed, f: value })
+    (value.abs() < VANISHING * f).then_some(Iterate { x: zeroed, f: value })
 }
 
 /// Whether f is zero within the tolerance: a change of the variables that does not count doubles it.

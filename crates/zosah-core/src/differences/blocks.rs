@@ -1,6 +1,7 @@
 //! How spare slots become lines, then planes, then larger blocks, up to the whole Hessian.
 
-use crate::tuning;
+/// Among more directions than this, curvature short of every plane upsets the secant updates.
+pub const FEW_DIRECTIONS: usize = 12;
 
 /// The probes that a block needs beyond the first along each of its directions.
 fn cost(size: usize) -> usize {
@@ -14,7 +15,7 @@ pub fn cost_of_cover(size: usize, count: usize) -> usize {
 
 /// The fewest spare slots that give each of `count` directions a second probe.
 pub fn probes_for_all_curvatures(count: usize) -> usize {
-    cost_of_cover(if count > tuning::FEW_DIRECTIONS { 2 } else { 1 }, count)
+    cost_of_cover(if count > FEW_DIRECTIONS { 2 } else { 1 }, count)
 }
 
 /// The sizes of the blocks that `slots` pay for among `count` directions: as even as may be.
@@ -22,7 +23,7 @@ pub fn sizes(count: usize, largest: usize, slots: usize) -> Vec<usize> {
     let largest = largest.min(count);
     let even =
         (1..=largest).take_while(|&size| cost_of_cover(size, count) <= slots).last().unwrap_or(0);
-    if even < 2 && count > tuning::FEW_DIRECTIONS {
+    if even < 2 && count > FEW_DIRECTIONS {
         return Vec::new();
     }
     let (mut count, mut slots) = (count, slots);

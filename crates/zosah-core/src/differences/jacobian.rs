@@ -2,7 +2,13 @@
 
 use std::ops::Range;
 
-use crate::{Matrix, Vector, linalg::dense, tuning};
+use super::{outlier::OUTLIER, stencil::MISJUDGED};
+use crate::{Matrix, Vector, linalg::dense, noise::AIM, step::KEPT};
+
+/// A change of the outputs is real if it is this many times as long as their noise.
+pub const REAL_CHANGE: f64 = 3.0;
+/// A direction is weak if it takes this share of the sizes to show its effect.
+pub const WEAK: f64 = 0.3;
 
 /// The outputs along a line: y(x + t·offset) ≈ y(x) + t·first + t²/2·second.
 #[derive(Clone)]
@@ -36,22 +42,22 @@ impl Signal {
     }
 
     pub fn is_curved(self) -> bool {
-        self.second > tuning::FIT_CURVED * self.noise
+        self.second > OUTLIER * self.noise
     }
 
     /// Whether the ray is too long for a parabola to describe it.
     pub fn is_bent(self) -> bool {
-        self.is_curved() && self.second > tuning::FIT_BENT * self.first
+        self.is_curved() && self.second > KEPT * self.first
     }
 
     /// What to multiply the ray's length by, or 1 if it will do.
     pub fn stretch(self) -> f64 {
         let Self { first, second, noise } = self;
         if self.is_bent() {
-            let above_noise = (tuning::FIT_CURVED * noise / second).sqrt();
-            (0.1 * tuning::FIT_BENT * first / second).max(above_noise).max(1e-4)
-        } else if first <= tuning::FIT_CLEAR * noise && !self.is_curved() {
-            (10.0 * tuning::FIT_CLEAR * noise / first).min(tuning::FIT_WIDENING)
+            let above_noise = (OUTLIER * noise / second).sqrt();
+            (0.1 * KEPT * first / second).max(above_noise).max(1e-4)
+        } else if first <= AIM * noise && !self.is_curved() {
+            (10.0 * AIM * noise / first).min(MISJUDGED)
         } else {
             1.0
         }
@@ -81,6 +87,10 @@ pub struct Jacobian {
     pub strengths: Vector,
     /// For each variable, the offset along its axis whose error is as large as the noise.
     spans: Vector,
+    /// The change of each variable over which the slopes change by all of themselves, or ∞.
+    pub bends: Vector,
+    /// A variable along which the slopes break, however short the probes.
+    pub kink: Option<usize>,
 }
 
 impl Jacobian {
@@ -97,9 +107,10 @@ impl Jacobian {
         let floor = noise.component_mul(&importance).norm();
         let spans = Vector::from_fn(n, |j, _| rays[j].offset[j] * floor / errors[j]);
         let (frame, strengths) = (Matrix::zeros(n, 0), Vector::zeros(0));
+        let (free, released, bends) = (Vec::new(), free, Vector::repeat(n, f64::INFINITY));
         let mut jacobian =
-            Self { matrix, noise, importance, free: Vec::new(), frame, strengths, spans };
-        jacobian.release(&free)?;
+            Self { matrix, noise, importance, free, frame, strengths, spans, bends, kink: None };
+        jacobian.release(&released)?;
         Some(jacobian)
     }
 
@@ -132,6 +143,11 @@ impl Jacobian {
             ..self
         };
         restricted.turn().map(|()| restricted)
+    }
+
+    /// The length of the probes along each axis, for an error as large as the noise.
+    pub fn spacings(&self) -> Vector {
+        self.spans.abs()
     }
 
     /// The variables that are not free.
@@ -174,7 +190,12 @@ impl Jacobian {
 
     /// How many directions of the frame, the first ones, are lost in the noise.
     pub fn nullity(&self) -> usize {
-        self.weaker_than(tuning::FIT_RESOLVED)
+        self.weaker_than(REAL_CHANGE)
+    }
+
+    /// How many are not.
+    pub fn rank(&self) -> usize {
+        self.frame.ncols() - self.nullity()
     }
 
     /// How many directions of the frame change the outputs by at most `times` the noise.
@@ -215,7 +236,7 @@ impl Jacobian {
 }
 
 /// The rows that give an offset's coordinates in a `frame` of the `free` variables.
-pub fn duals(frame: &Matrix, free: &[usize]) -> Option<Matrix> {
+fn duals(frame: &Matrix, free: &[usize]) -> Option<Matrix> {
     // The variables' units may be many decades apart, which would mislead the pivoting.
     let mut square = frame.select_rows(free);
     let units: Vec<f64> = square.row_iter().map(|row| row.amax()).collect();

@@ -3,14 +3,14 @@
 use super::{
     quotients::Differences,
     rescaling::{Block, Purpose, Rescaling},
+    retries::RETRIES,
     stencil::{Probe, Ray, Stencil},
 };
 use crate::{
     Matrix, Vector,
-    linalg::spectrum::{Spectrum, fit_each},
-    model::quadratic::{Depth, Maturity, Model},
-    space::{domain::Space, iterate::Iterate},
-    tuning,
+    linalg::{Spectrum, fit_each},
+    model::{Depth, Maturity, Model},
+    space::{Iterate, Space},
 };
 
 /// A stencil with its values.
@@ -28,7 +28,7 @@ impl Measurement {
         let differences = stencil.differences(f, values);
         let slopes = slopes(&stencil, parent, &differences);
         let mut fit = Self { stencil, differences, f, slopes };
-        for _ in 0..if space.is_rounded { tuning::ROUNDING_PASSES } else { 0 } {
+        for _ in 0..if space.is_rounded { RETRIES } else { 0 } {
             fit.differences = fit.stencil.differences(f, &fit.without_rounding(space, values));
             fit.slopes = self::slopes(&fit.stencil, parent, &fit.differences);
         }

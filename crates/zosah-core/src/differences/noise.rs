@@ -1,10 +1,26 @@
 //! Measures the noise level: from replicates, or from a difference table along a short line.
 
-use super::outlier::{is_confirmed, stands_out};
-use crate::{
-    Query, Vector, model::quadratic::Model, noise::table, search::oracle::Oracle,
-    space::iterate::Iterate, tuning,
+use super::{
+    outlier::{is_confirmed, stands_out},
+    stencil::MISJUDGED,
 };
+use crate::{
+    Query, Vector,
+    check::FIRST_CHECK_SHARE,
+    model::Model,
+    noise::{LEAST_REPLICATE_NOISE, table},
+    search::{Oracle, Sample},
+    space::Iterate,
+};
+
+/// Replicates for one estimate of σ: the fewest, and the most in spare slots.
+pub const REPLICATES: usize = 4;
+pub const MOST_REPLICATES: usize = 8;
+/// The points of a difference table, as in Moré and Wild's ECnoise.
+pub const TABLE_POINTS: usize = 7;
+/// A table's stride: as a share of the probes' spacing, and at most of the variables' sizes.
+pub const TABLE_STRIDE: f64 = 0.25;
+pub const MAX_TABLE_STRIDE: f64 = 1e-3;
 
 /// Points so close to `x` that only noise can make their values differ from its value.
 pub fn replicates(oracle: &mut Oracle, x: &Vector, count: usize) -> Vec<Query> {
@@ -24,8 +40,8 @@ pub async fn first_look(oracle: &mut Oracle, x: &Vector) -> Option<f64> {
     queries.extend(replicates(oracle, x, 1));
     let mut values = oracle.evaluate(queries).await;
     let f = Some(values.remove(0)).filter(|f| f.is_finite())?;
-    if (values[0] - f).abs() > tuning::LEAST_REPLICATE_NOISE * f.abs() {
-        let more = replicates(oracle, x, tuning::REPLICATES - 1);
+    if (values[0] - f).abs() > LEAST_REPLICATE_NOISE * f.abs() {
+        let more = replicates(oracle, x, REPLICATES - 1);
         values.extend(oracle.evaluate(more).await);
     }
     oracle.noise.record_replicates(f, &values);
@@ -36,22 +52,24 @@ pub async fn first_look(oracle: &mut Oracle, x: &Vector) -> Option<f64> {
 pub fn table_stride(oracle: &mut Oracle, model: &Model) -> Vector {
     let x = &model.iterate.x;
     let weights = oracle.random_vector(x.len()).normalize();
-    let stride = model.hessian.combine(&weights) * (tuning::TABLE_STRIDE * model.spacing);
+    let stride = model.hessian.combine(&weights) * (TABLE_STRIDE * model.spacing);
     let share = oracle.space.share(x, &stride);
-    stride * (tuning::MAX_TABLE_STRIDE / share).min(1.0)
+    stride * (MAX_TABLE_STRIDE / share).min(1.0)
 }
 
 /// Measures σ again. Where the noise is heavy, a mean also replaces the value, which won by luck.
 pub async fn measure_noise(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vector) {
-    if oracle.thresholds().is_coarse(iterate.f)
-        && oracle.space.share(&iterate.x, stride) > tuning::FIRST_CHECK_SHARE
-    {
-        let count =
-            tuning::REPLICATES.next_multiple_of(oracle.width.0).min(tuning::MOST_REPLICATES);
+    // In a corner, there is no room for a table.
+    let is_cornered = (0..stride.len())
+        .all(|i| oracle.space.margin(i, iterate.x[i]) < TABLE_POINTS as f64 * stride[i].abs());
+    let is_wide = oracle.space.share(&iterate.x, stride) > FIRST_CHECK_SHARE;
+    if is_cornered || oracle.thresholds().is_coarse(iterate.f) && is_wide {
+        let count = REPLICATES.next_multiple_of(oracle.width.0).min(MOST_REPLICATES);
         let queries = replicates(oracle, &iterate.x, count);
         let mut values = oracle.evaluate(queries).await;
         values.retain(|value| value.is_finite());
-        let least = 0.1 * oracle.noise.level(iterate.f);
+        let least =
+            (0.1 * oracle.noise.level(iterate.f)).max(LEAST_REPLICATE_NOISE * iterate.f.abs());
         if let Some(sigma) = table::sigma_of_replicates(&values).filter(|&sigma| sigma > least) {
             oracle.noise.is_random = true;
             iterate.f = values.iter().sum::<f64>() / values.len() as f64;
@@ -63,45 +81,67 @@ pub async fn measure_noise(oracle: &mut Oracle, iterate: &mut Iterate, stride: &
 
 /// Measures σ along a line, at `stride` or wider if the values do not move.
 async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vector) {
-    let Iterate { x, f } = &iterate.clone();
-    let (points, widening) = (tuning::TABLE_POINTS, tuning::TABLE_WIDENING);
-    let reach = points as f64;
-    let mut stride = stride.clone();
-    if (0..x.len()).all(|i| oracle.space.margin(i, x[i]) == 0.0) {
+    let Some((line, sigmas)) =
+        difference_table(oracle, &iterate.x, stride, |sample| vec![sample.f]).await
+    else {
         return;
+    };
+    let values: Vec<f64> = line.iter().map(|sample| sample.f).collect();
+    if stands_out(iterate.f, &values, oracle.noise.level(iterate.f))
+        && !is_confirmed(oracle, iterate).await
+    {
+        *iterate = line[0].iterate();
     }
-    for _ in 0..tuning::TABLE_TRIES {
+    if let Some(sigma) = sigmas[0] {
+        let size = values.iter().fold(0.0, |size: f64, f| size.max(f.abs()));
+        let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
+        oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
+    }
+}
+
+/// The samples on a line beside `x`, so that a kink there is not taken for noise, and the σ of each
+/// of their `numbers`. The `stride` widens while one of those does not move. NaN is no such number.
+pub async fn difference_table(
+    oracle: &mut Oracle,
+    x: &Vector,
+    stride: &Vector,
+    numbers: impl Fn(&Sample) -> Vec<f64>,
+) -> Option<(Vec<Sample>, Vec<Option<f64>>)> {
+    let (points, mut stride, mut sigmas) = (TABLE_POINTS, stride.clone(), Vec::new());
+    loop {
         let space = &oracle.space;
         stride = space.map(|i| {
-            let fits = space.room(i, x[i], stride[i]) >= reach * stride[i].abs();
+            let fits = space.room(i, x[i], stride[i]) >= points as f64 * stride[i].abs();
             // Right beside a bound, f may be steep on a scale of its own.
-            if fits && space.margin(i, x[i]) > 0.0 { stride[i] } else { 0.0 }
+            if fits && (space.margin(i, x[i]) > 0.0 || space.is_discrete(i)) {
+                stride[i]
+            } else {
+                0.0
+            }
         });
-        let line: Vec<Vector> = (1..=points).map(|k| x + k as f64 * &stride).collect();
-        let values = oracle.values_at(&line).await;
-        let ties =
-            values.windows(2).filter(|pair| pair[0] == pair[1] && pair[0].is_finite()).count();
-        if 2 * ties < points - 1 || oracle.space.share(x, &stride) * widening * reach > 0.1 {
-            if stands_out(*f, &values, oracle.noise.level(*f))
-                && !is_confirmed(oracle, iterate).await
-            {
-                let beside =
-                    line.into_iter().zip(values.iter().copied()).find(|(_, f)| f.is_finite());
-                *iterate = beside.map_or_else(|| iterate.clone(), |(x, f)| Iterate { x, f });
+        let share = Some(space.share(x, &stride)).filter(|&share| share > 0.0)?;
+        let places: Vec<Vector> = (1..=points).map(|k| x + k as f64 * &stride).collect();
+        let samples = oracle.samples(&places).await.into_iter().enumerate();
+        // The values of a catalogue are not evenly spaced.
+        let uneven = oracle.space.discrete().find(|&i| stride[i] != 0.0);
+        let position = |k: usize, sample: &Sample| uneven.map_or(k as f64, |i| sample.x[i]);
+        let (steps, line): (Vec<f64>, Vec<Sample>) =
+            samples.filter_map(|(k, one)| Some((position(k, one.as_ref()?), one?))).unzip();
+        let rows: Vec<Vec<f64>> = line.iter().map(&numbers).collect();
+        sigmas.resize(rows.first()?.len(), None);
+        let ties = |pair: &&[f64]| (pair[0] - pair[1]).abs() <= 2.0 * f64::EPSILON * pair[0].abs();
+        let (is_widest, mut is_tied) = (share * MISJUDGED * points as f64 > 0.1, false);
+        for (i, sigma) in sigmas.iter_mut().enumerate().filter(|(_, sigma)| sigma.is_none()) {
+            let values: Vec<f64> = rows.iter().map(|row| row[i]).collect();
+            match 2 * values.windows(2).filter(ties).count() < points - 1 || is_widest {
+                true => *sigma = table::sigma_along_line(&steps, &values),
+                false => is_tied = true,
             }
-            if let Some(sigma) = table::sigma_along_line(&values) {
-                let size = values
-                    .iter()
-                    .filter(|f| f.is_finite())
-                    .fold(0.0, |size: f64, f| size.max(f.abs()));
-                let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
-                oracle
-                    .noise
-                    .record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
-            }
-            return;
         }
-        stride *= widening;
+        if !is_tied {
+            return Some((line, sigmas));
+        }
+        stride *= MISJUDGED;
     }
 }
 

@@ -1,12 +1,16 @@
 //! Tells a glitch, a value that no neighbour comes near, from a real one.
 
-use crate::{search::oracle::Oracle, space::iterate::Iterate, tuning};
+use super::noise::REPLICATES;
+use crate::{search::Oracle, space::Iterate};
 
-/// Whether points right beside `iterate` bear out its value. If not, the oracle disowns it.
+/// A value stands out if it lies this many times the spread of the others from them.
+pub const OUTLIER: f64 = 10.0;
+
+/// Whether points right beside `iterate` bear out its value. If not, the oracle rejects it.
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     let grain = oracle.space.grain(&iterate.x);
     let mut values: Vec<f64> = Vec::new();
-    for count in [1, tuning::REPLICATES] {
+    for count in [1, REPLICATES] {
         // At several distances, so that the values around a sharp minimum have a spread.
         let beside = |k: usize| {
             &iterate.x + (1 + k) as f64 * oracle.random_vector(grain.len()).component_mul(&grain)
@@ -17,7 +21,7 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
             return true;
         }
     }
-    oracle.disown(iterate.f);
+    oracle.reject(iterate.f);
     false
 }
 
@@ -25,5 +29,5 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
 pub fn stands_out(f: f64, neighbours: &[f64], sigma: f64) -> bool {
     let known = || neighbours.iter().copied().filter(|value| value.is_finite());
     let (least, most) = (known().fold(f64::NAN, f64::min), known().fold(f64::NAN, f64::max));
-    least - f > tuning::OUTLIER * (most - least + sigma)
+    least - f > OUTLIER * (most - least + sigma)
 }

@@ -3,13 +3,18 @@
 use super::{quotients::Differences, stencil::Ray};
 use crate::{
     Vector,
-    linalg::spectrum::Spectrum,
+    linalg::Spectrum,
     model::{
-        hessian::approximation::Hessian,
-        quadratic::{Depth, Maturity, Model},
+        Depth, Maturity, Model,
+        hessian::{Hessian, MAX_GROWTH},
     },
-    tuning,
 };
+
+/// In scales: the first step if no curvature is known, and its longest principal component if it is.
+const FIRST_STEP: f64 = 2.0;
+const FIRST_RADIUS: f64 = 5.0;
+/// The error of a second difference in σ: √6.
+const SECOND_ERROR: f64 = 2.5;
 
 /// What a stencil's curvature is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,8 +60,8 @@ impl Rescaling<'_> {
         let is_left = self.rescale_blocks(hessian, blocks);
         let for_the_rest = match typical {
             Some(typical) if is_blank => typical,
-            Some(typical) => typical.min(1.0).powf(tuning::SPREAD),
-            None if is_blank => self.slopes.norm() / tuning::FIRST_STEP,
+            Some(typical) => typical.min(1.0).sqrt(),
+            None if is_blank => self.slopes.norm() / FIRST_STEP,
             None => 1.0,
         };
         for (c, ray) in self.rays.iter().enumerate().filter(|&(c, _)| is_left[c]) {
@@ -78,11 +83,12 @@ impl Rescaling<'_> {
     /// Tells for each ray whether it was in none of the blocks.
     fn rescale_blocks(&self, hessian: &mut Hessian, blocks: Vec<Block>) -> Vec<bool> {
         let is_routine = self.purpose == Purpose::Step && self.parent.depth >= Depth::Planes;
+        // Blocks that are measured step after step count by half, so that they do not undo the secants.
         let is_tempered = is_routine && self.planned.len() > 1 && hessian.is_dense();
         let mut is_left = vec![true; self.rays.len()];
         for Block { rays, mut spectrum } in blocks {
             if is_tempered {
-                spectrum.curvatures.apply(|curvature| *curvature = curvature.powf(tuning::TEMPER));
+                spectrum.curvatures.apply(|curvature| *curvature = curvature.sqrt());
             }
             hessian.rescale_block(&rays, &spectrum);
             rays.iter().for_each(|&c| is_left[c] = false);
@@ -92,10 +98,10 @@ impl Rescaling<'_> {
 
     /// The least curvature that a second difference at `h` is believed to show.
     fn floor(&self, h: f64, slope: f64) -> f64 {
-        let error = tuning::BLUR * self.sigma / (h * h);
+        let error = SECOND_ERROR * self.sigma / (h * h);
         match self.purpose {
-            _ if self.parent.maturity == Maturity::Blank => error.max(slope / tuning::FIRST_RADIUS),
-            Purpose::Step => error.clamp(1.0 / tuning::MAX_GROWTH, 1.0),
+            _ if self.parent.maturity == Maturity::Blank => error.max(slope / FIRST_RADIUS),
+            Purpose::Step => error.clamp(1.0 / MAX_GROWTH, 1.0),
             Purpose::Check => error.clamp(0.0, 1.0),
         }
     }

@@ -7,9 +7,14 @@ use super::{
 };
 use crate::{
     Reply,
-    model::quadratic::Model,
-    search::{oracle::Oracle, query::values_of},
+    model::Model,
+    search::{Oracle, values_of},
 };
+
+/// A failed probe is tried again at this share of its offset.
+pub const RETRY_SHARE: f64 = 0.9;
+/// How often anything that has failed is tried again: a probe, a line search, a check, a late point.
+pub const RETRIES: usize = 3;
 
 /// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
 ///

@@ -2,21 +2,24 @@
 
 use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
-use super::{blocks, quotients::Differences};
+use super::{blocks, quotients::Differences, retries::RETRY_SHARE};
 use crate::{
     Need, Query, Reply, Vector,
-    linalg::spectrum::Spectrum,
+    linalg::Spectrum,
     model::{
-        hessian::{approximation::Hessian, direction::Direction},
-        quadratic::{Depth, Maturity, Model},
+        Depth, Maturity, Model,
+        hessian::{Direction, Hessian},
     },
-    space::{
-        domain::Space,
-        hidden_constraint::HiddenConstraint,
-        offset::{Centre, Offset},
-    },
-    tuning,
+    search::Oracle,
+    space::{Centre, Offset, Space},
 };
+
+/// No probe changes a variable by more than this share of its size.
+pub const MAX_PROBE: f64 = 0.2;
+/// Probes shrink to this share to stay clear of a bound. A nearer variable gets a probe of its own.
+const NEAR_BOUND: f64 = 0.03;
+/// The factor by which a length must be wrong to be taken again, and by which blind probes grow.
+pub const MISJUDGED: f64 = 30.0;
 
 pub struct Stencil {
     pub centre: Centre,
@@ -29,13 +32,6 @@ pub struct Stencil {
     /// Groups of rays among which all curvature is measured: lines, planes and larger ones.
     pub blocks: Vec<Vec<usize>>,
     pub probes: Vec<Probe>,
-}
-
-/// What probes must keep within.
-#[derive(Clone, Copy)]
-pub struct Region<'a> {
-    pub space: &'a Space,
-    pub hidden: Option<&'a HiddenConstraint>,
 }
 
 /// A direction with the length at which it is probed.
@@ -78,8 +74,8 @@ impl Spacing {
         Self {
             length,
             least_share: 0.0,
-            most_share: tuning::MAX_PROBE,
-            near_share: tuning::NEAR_BOUND,
+            most_share: MAX_PROBE,
+            near_share: NEAR_BOUND,
             clearance: 2.0,
         }
     }
@@ -105,13 +101,13 @@ impl Probe {
 
 impl Stencil {
     /// One probe along each column of `parent`'s factor, around `x`.
-    pub fn new(region: Region, parent: &Model, x: Vector, spacing: Spacing) -> Self {
-        Self::along_columns(region, parent.hessian.clone(), parent.maturity, x, spacing)
+    pub fn new(oracle: &Oracle, parent: &Model, x: Vector, spacing: Spacing) -> Self {
+        Self::along_columns(oracle, parent.hessian.clone(), parent.maturity, x, spacing)
     }
 
     /// The same, less the probe along the step from `parent`, on which f has `slope` at `x`.
     pub fn after_step(
-        region: Region,
+        oracle: &Oracle,
         parent: &Model,
         x: Vector,
         spacing: Spacing,
@@ -120,7 +116,7 @@ impl Stencil {
         let step = &x - &parent.iterate.x;
         let mut hessian = parent.hessian.clone();
         let facing = hessian.face(&step);
-        let mut stencil = Self::along_columns(region, hessian, parent.maturity, x, spacing);
+        let mut stencil = Self::along_columns(oracle, hessian, parent.maturity, x, spacing);
         let is_intact = stencil
             .rays
             .iter()
@@ -135,19 +131,20 @@ impl Stencil {
     }
 
     fn along_columns(
-        Region { space, hidden }: Region,
+        oracle: &Oracle,
         mut hessian: Hessian,
         maturity: Maturity,
         x: Vector,
         spacing: Spacing,
     ) -> Self {
+        let (space, hidden) = (&oracle.space, oracle.hidden.as_ref());
         let (sizes, grain) = (space.sizes(&x), space.grain(&x));
         let resolvable =
             if maturity == Maturity::Blank { 0.0 } else { hessian.length_of_grain(&grain) };
         let length = spacing.length.max(resolvable);
         let margins = space.map(|i| space.margin(i, x[i]) / spacing.clearance);
         let limits = sizes.zip_map(&margins, |size, margin| {
-            let near = if margin > 0.0 { spacing.near_share } else { tuning::NEAR_BOUND };
+            let near = if margin > 0.0 { spacing.near_share } else { NEAR_BOUND };
             margin.clamp(near * size, spacing.most_share * size)
         });
         let h_of = |unit: &Offset| {
@@ -309,7 +306,7 @@ impl Stencil {
     /// Adds `probes`, each a little nearer than one that failed, and gives their queries.
     pub fn add_retries(&mut self, space: &Space, probes: Vec<Probe>) -> Vec<Query> {
         let first = self.probes.len();
-        let nearer = |probe: Probe| Probe { times: tuning::RETRY_SHARE * probe.times, ..probe };
+        let nearer = |probe: Probe| Probe { times: RETRY_SHARE * probe.times, ..probe };
         self.probes.extend(probes.into_iter().map(nearer));
         let query = |&probe: &Probe| self.centre.probe(space, &self.terms(probe)).into();
         self.probes[first..].iter().map(query).collect()

@@ -1,3 +1,7 @@
-//! TODO
+//! The one loop behind every goal: descend, check, and go on from what the check has found.
 
-pub mod restarts;
+pub mod outer_loop;
+pub mod profile;
+pub mod strikes;
+
+pub use self::outer_loop::{minimize, solution_for};

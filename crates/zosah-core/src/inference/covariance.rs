@@ -1,32 +1,17 @@
 //! The errors of a fit's parameters, from its Jacobian.
 
 use crate::{
-    Fitting, Matrix, Uncertainty, Vector, differences::jacobian::Jacobian, linalg::dense,
-    model::weights::Weights, space::domain::Space, tuning,
+    Fitting, Matrix, Uncertainty, Vector,
+    differences::{Jacobian, REAL_CHANGE, WEAK},
+    linalg::dense,
+    model::{Weights, residual_variance},
+    space::Space,
 };
 
 /// Undetermined variables that correlate this strongly are fixed only in combination.
 const LINKED: f64 = 0.2;
 /// A variable that correlates this strongly with an undetermined one is fixed only with it.
 const DRAGGED: f64 = 0.99;
-
-/// The variance of a residual, as the residuals themselves show it. For a robust loss this is
-/// Huber's Σψ²/(m − rank) · mean(ρ′) / mean(ψ′)², which goes with the weights ρ′ in JᵀJ.
-pub fn residual_variance(fitting: &Fitting, residuals: &[f64], rank: usize) -> f64 {
-    let (mut squares, mut weights, mut curvatures) = (0.0, 0.0, 0.0);
-    for (loss, &r) in fitting.losses().zip(residuals) {
-        let (weight, curvature) = loss.weights(r);
-        squares += (weight * r).powi(2);
-        weights += weight;
-        curvatures += curvature;
-    }
-    let m = residuals.len();
-    // Where hardly a residual lies inside the loss's scale, its curvature is no longer an average.
-    let curvatures = f64::max(curvatures, weights / (m as f64).sqrt());
-    squares / m.saturating_sub(rank).max(1) as f64
-        * (weights / curvatures)
-        * (m as f64 / curvatures)
-}
 
 /// What is known at `x`, where the variables have these `sizes`.
 pub fn uncertainty(
@@ -51,9 +36,8 @@ pub fn uncertainty(
     // The null directions, over the noise. Noise
     // alone gives such a direction a part of √(inverseᵢᵢ) along each variable.
     let null = jacobian.frame.columns(0, jacobian.nullity()) / jacobian.noise_length();
-    let is_singular = |i: usize| {
-        null.row(i).abs().fold(0.0, f64::max) > tuning::FIT_RESOLVED * inverse[(i, i)].sqrt()
-    };
+    let is_singular =
+        |i: usize| null.row(i).abs().fold(0.0, f64::max) > REAL_CHANGE * inverse[(i, i)].sqrt();
     let is_known: Vec<bool> =
         (0..x.len()).map(|i| jacobian.free.contains(&i) && !is_singular(i)).collect();
     let spread = |i: usize| (variance.unwrap_or(0.0) * inverse[(i, i)]).sqrt() / sizes[i];
@@ -64,7 +48,7 @@ pub fn uncertainty(
     // Nearly all of such a variable's error comes from one that is beyond any linear estimate.
     let is_dragged = |i: usize| {
         let drags = |&j: &usize| spread(j) > 1.0 && correlation(&inverse, i, j).abs() > DRAGGED;
-        spread(i) > tuning::FIT_WEAK && jacobian.free.iter().any(drags)
+        spread(i) > WEAK && jacobian.free.iter().any(drags)
     };
     let is_loose = |&i: &usize| !is_known[i] || spread(i) > 1.0 || is_dragged(i);
     let loose: Vec<usize> = jacobian.free.iter().copied().filter(is_loose).collect();
@@ -164,7 +148,7 @@ mod tests {
         // The columns are a, b, b, 0, c, c, c.
         let columns = random(20, 3, 0).insert_column(3, 0.0);
         let jacobian = measured(&columns.select_columns(&[0, 1, 1, 3, 2, 2, 2]), 1e-9);
-        let space = Space::new(&vec![Variable::new(1.0); 7]).unwrap();
+        let space = Space::new(&vec![Variable::new(1.0); 7], &crate::Goal::default()).unwrap();
         let (x, fitting) = (space.start(), Fitting::default());
         let found = uncertainty(&space, &x, &x, jacobian, &fitting, &[0.01; 20]).unwrap();
         assert_eq!(found.undetermined, [vec![1, 2], vec![3], vec![4, 5, 6]]);

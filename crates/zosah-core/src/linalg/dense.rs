@@ -5,7 +5,6 @@ use crate::{Matrix, Vector};
 const PANEL: usize = 32;
 /// The implicit QR iterations of a sound matrix end within a few for each row.
 const SWEEPS: usize = 200;
-const JACOBI_SWEEPS: usize = 30;
 
 /// AᵀB. `tr_mul` would take a dot product for each entry.
 pub fn inner(a: &Matrix, b: &Matrix) -> Matrix {
@@ -110,7 +109,7 @@ pub fn orthogonalise(a: Matrix) -> Option<(Matrix, Matrix)> {
     let (rows, order) = a.shape();
     let mut both = a.resize_vertically(rows + order, 0.0);
     both.rows_mut(rows, order).fill_diagonal(1.0);
-    for _ in 0..JACOBI_SWEEPS {
+    for _ in 0..SWEEPS {
         let mut is_done = true;
         for j in 1..order {
             let (earlier, later) = both.as_mut_slice().split_at_mut(j * (rows + order));
@@ -140,6 +139,17 @@ fn rotate(p: &mut [f64], q: &mut [f64], rows: usize) -> bool {
     let s = c * tangent;
     p.iter_mut().zip(q).for_each(|(p, q)| (*p, *q) = (c * *p - s * *q, s * *p + c * *q));
     cosine > 1e-10
+}
+
+/// The shortest x that minimises ‖Ax − b‖, for columns of about the length 1. The smaller of AᵀA and
+/// AAᵀ is factored.
+pub fn least_squares(a: &Matrix, b: &Vector) -> Option<Vector> {
+    let factor =
+        |gram: Matrix| (Matrix::identity(gram.nrows(), gram.nrows()) * 1e-12 + gram).cholesky();
+    match a.ncols() <= a.nrows() {
+        true => Some(factor(inner(a, a))?.solve(&a.tr_mul(b))),
+        false => Some(a.tr_mul(&factor(a * a.transpose())?.solve(b))),
+    }
 }
 
 pub fn column_norms(a: &Matrix) -> Vector {
@@ -185,6 +195,7 @@ pub struct Span(Vec<Vector>);
 impl Span {
     /// Adds the part of `vector` that is outside the span, and gives it, if it is longer than `least`.
     pub fn extend(&mut self, mut vector: Vector, least: f64) -> Option<&Vector> {
+        (self.0.len() < vector.len()).then_some(())?;
         for _ in 0..2 {
             self.0.iter().for_each(|unit| vector.axpy(-unit.dot(&vector), unit, 1.0));
         }
@@ -268,6 +279,23 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
+/// The columns that span most, the strongest first, while they add more than `least` to the span:
+/// Gram-Schmidt with pivoting.
+pub fn pivots(mut a: Matrix, least: f64) -> Vec<usize> {
+    let mut chosen = Vec::new();
+    while chosen.len() < a.nrows().min(a.ncols()) {
+        let (j, length) = column_norms(&a).argmax();
+        if length.is_nan() || length <= least {
+            break;
+        }
+        let unit = a.column(j) / length;
+        a.ger(-1.0, &unit, &a.tr_mul(&unit), 1.0);
+        a.column_mut(j).fill(0.0);
+        chosen.push(j);
+    }
+    chosen
+}
+
 #[cfg(test)]
 pub mod tests {
     use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
@@ -311,6 +339,14 @@ pub mod tests {
         for a in [a, random(3, 6, 4), Matrix::zeros(4, 2)] {
             let r = triangle(&a);
             assert!((inner(&r, &r) - inner(&a, &a)).amax() < 1e-13);
+        }
+    }
+
+    #[test]
+    fn least_squares_leaves_no_slope_in_either_shape() {
+        for (a, b) in [(random(9, 4, 6), random(9, 1, 7)), (random(4, 9, 6), random(4, 1, 7))] {
+            let x = least_squares(&a, &b.column(0).into()).unwrap();
+            assert!(a.tr_mul(&(&a * x - b)).amax() < 1e-9);
         }
     }
 

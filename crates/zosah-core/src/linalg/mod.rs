@@ -1,6 +1,11 @@
-//! TODO
+//! Dense linear algebra, and the quadratic program behind every constrained step.
 
 pub mod dense;
-pub mod pivoting;
 pub mod qp;
 pub mod spectrum;
+
+pub use self::{
+    dense::{Basis, column_norms, scaled_twice},
+    qp::{Qp, QpSolution, Range},
+    spectrum::{Spectrum, fit_each},
+};

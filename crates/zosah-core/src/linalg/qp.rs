@@ -13,6 +13,9 @@ const DEPENDENCE: f64 = 1e-11;
 /// The most changes of the active set, for each variable and each row.
 const CHANGES: usize = 10;
 
+/// The most rows that are priced anew for each change.
+const PRICED: usize = 200;
+
 /// lower ≤ row·x ≤ upper, or else `price` for each unit of violation.
 #[derive(Clone, Copy, Debug)]
 pub struct Range {
@@ -73,16 +76,38 @@ impl Qp<'_> {
         let mut multipliers = Vector::zeros(self.ranges.len());
         let mut factors =
             Factors { j: self.inverse_root.clone(), r: Matrix::zeros(n, n), active: Vec::new() };
+
         for _ in 0..CHANGES * (n + self.ranges.len()) {
-            let Some(row) = self.most_violated(&x, &multipliers, &factors.active) else {
+            let mut values = self.values(&x);
+            factors.active.iter().for_each(|row| values[row.index] = f64::NAN);
+            let faults = values
+                .into_iter()
+                .enumerate()
+                .filter_map(|(index, value)| self.fault(index, value, multipliers[index]));
+            let mut faults: Vec<(f64, Entering)> = faults.collect();
+            if faults.is_empty() {
                 let active = factors.active.iter().map(|row| row.index).collect();
+                debug_assert!(factors.active.len() <= n, "the active rows are independent");
                 return x.iter().all(|x| x.is_finite()).then_some(QpSolution {
                     x,
                     multipliers,
                     active,
                 });
-            };
-            self.take_in(row, &mut x, &mut multipliers, &mut factors)?;
+            }
+            // The worst row enters. So do all equalities, which must anyway, and among very many, all rows.
+            let worst = faults.iter().map(|fault| fault.0).fold(0.0, f64::max);
+            let is_fixed = |range: Range| range.lower == range.upper && range.price.is_infinite();
+            faults.retain(|(by, row)| {
+                *by == worst || self.normals.ncols() > PRICED || is_fixed(self.ranges[row.index])
+            });
+            faults.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            for (_, Entering { index, .. }) in faults {
+                if let Some((_, row)) =
+                    self.fault(index, self.normal(index).dot(&x), multipliers[index])
+                {
+                    self.take_in(row, &mut x, &mut multipliers, &mut factors)?;
+                }
+            }
         }
         None
     }
@@ -98,7 +123,7 @@ impl Qp<'_> {
     }
 
     /// ½xᵀBx at a minimum, where Bx balances the gradient and the rows.
-    pub fn quadratic_part(&self, minimum: &QpSolution) -> f64 {
+    fn quadratic_part(&self, minimum: &QpSolution) -> f64 {
         let pushed: f64 = self
             .values(&minimum.x)
             .iter()
@@ -121,37 +146,20 @@ impl Qp<'_> {
         }
     }
 
-    fn most_violated(
-        &self,
-        x: &Vector,
-        multipliers: &Vector,
-        active: &[Entering],
-    ) -> Option<Entering> {
-        let mut values = self.values(x);
-        active.iter().for_each(|row| values[row.index] = f64::NAN);
-        let (mut worst, mut found) = (FEASIBILITY, None);
-        for (index, (&Range { lower, upper, price }, value)) in
-            self.ranges.iter().zip(values).enumerate()
-        {
-            // A row that pays its price is at fault once it is no longer violated.
-            let multiplier = multipliers[index];
-            let at_upper = if multiplier == 0.0 { value > upper } else { multiplier > 0.0 };
-            let side = if at_upper { 1.0 } else { -1.0 };
-            let (end, sign) = (
-                if at_upper { upper } else { lower },
-                if multiplier == 0.0 { side } else { -side },
-            );
-            if sign * (value - end) > worst {
-                let allowed = match () {
-                    () if lower == upper => (-price, price),
-                    () if at_upper => (0.0, price),
-                    () => (-price, 0.0),
-                };
-                (worst, found) =
-                    (sign * (value - end), Some(Entering { index, end, sign, allowed }));
-            }
-        }
-        found
+    /// By how much an inactive row with this `value` is at fault, if it is. One that pays its price is
+    /// at fault once it is no longer violated.
+    fn fault(&self, index: usize, value: f64, multiplier: f64) -> Option<(f64, Entering)> {
+        let Range { lower, upper, price } = self.ranges[index];
+        let at_upper = if multiplier == 0.0 { value > upper } else { multiplier > 0.0 };
+        let (end, side) = if at_upper { (upper, 1.0) } else { (lower, -1.0) };
+        let sign = if multiplier == 0.0 { side } else { -side };
+        let allowed = match () {
+            () if lower == upper => (-price, price),
+            () if at_upper => (0.0, price),
+            () => (-price, 0.0),
+        };
+        let by = sign * (value - end);
+        (by > FEASIBILITY).then_some((by, Entering { index, end, sign, allowed }))
     }
 
     /// Moves the row's multiplier until the row holds, or until the multiplier can go no further.
@@ -165,7 +173,12 @@ impl Qp<'_> {
         let (normal, n) = (self.normal(row.index), x.len());
         let end_of = |(least, most): (f64, f64), rate: f64| if rate > 0.0 { most } else { least };
         loop {
-            let (q, turned) = (factors.active.len(), factors.j.tr_mul(&normal));
+            let q = factors.active.len();
+            let turned = if row.index < n {
+                factors.j.row(row.index).transpose()
+            } else {
+                factors.j.tr_mul(&normal)
+            };
             let outside = turned.rows(q, n - q);
             let rates =
                 factors.r.view((0, 0), (q, q)).solve_upper_triangular(&turned.rows(0, q))?
@@ -190,7 +203,10 @@ impl Qp<'_> {
             }
 
             if is_independent {
-                x.gemv(-row.sign * length, &factors.j.columns(q, n - q), &outside, 1.0);
+                // A variable that a factor has set apart has few entries here.
+                for (k, part) in outside.iter().enumerate().filter(|(_, part)| **part != 0.0) {
+                    x.axpy(-row.sign * length * part, &factors.j.column(q + k), 1.0);
+                }
             }
             multipliers[row.index] += row.sign * length;
             for (held, rate) in factors.active.iter().zip(&rates) {
@@ -218,10 +234,12 @@ impl Factors {
     /// `turned` is Jᵀ times the row.
     fn add(&mut self, row: Entering, mut turned: Vector) {
         let q = self.active.len();
-        for k in (q + 1..turned.len()).rev() {
-            let (cos, sin, length) = givens(turned[k - 1], turned[k]);
-            (turned[k - 1], turned[k]) = (length, 0.0);
-            self.rotate_j(k - 1, cos, sin);
+        for k in q + 1..turned.len() {
+            if turned[k] != 0.0 {
+                let (cos, sin, length) = givens(turned[q], turned[k]);
+                (turned[q], turned[k]) = (length, 0.0);
+                self.rotate_j(q, k, cos, sin);
+            }
         }
         self.r.set_column(q, &turned);
         self.active.push(row);
@@ -237,16 +255,14 @@ impl Factors {
                 (self.r[(i, column)], self.r[(i + 1, column)]) =
                     (cos * a + sin * b, cos * b - sin * a);
             }
-            self.rotate_j(i, cos, sin);
+            self.rotate_j(i, i + 1, cos, sin);
         }
         self.active.remove(k)
     }
 
-    /// Rotates the columns `first` and `first + 1`.
-    fn rotate_j(&mut self, first: usize, cos: f64, sin: f64) {
-        let n = self.j.nrows();
-        let (left, right) = self.j.as_mut_slice()[first * n..(first + 2) * n].split_at_mut(n);
-        for (a, b) in left.iter_mut().zip(right) {
+    fn rotate_j(&mut self, first: usize, second: usize, cos: f64, sin: f64) {
+        let (mut left, mut right) = self.j.columns_range_pair_mut(first, second);
+        for (a, b) in left.as_mut_slice().iter_mut().zip(right.as_mut_slice()) {
             (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a);
         }
     }
@@ -254,7 +270,7 @@ impl Factors {
 
 /// The cosine and the sine that turn (a, b) into (length, 0), and that length.
 fn givens(a: f64, b: f64) -> (f64, f64, f64) {
-    match a.hypot(b) {
+    match (a * a + b * b).sqrt() {
         0.0 => (1.0, 0.0, 0.0),
         length => (a / length, b / length, length),
     }
@@ -301,6 +317,21 @@ mod tests {
             }
         }
         assert!(holding > 300 && paying > 300);
+    }
+
+    #[test]
+    fn a_thousand_priced_rows_give_their_median() {
+        let ends = (0..1001).map(|k| f64::from(k * 37 % 1001));
+        let rows = ends.map(|end| Range { lower: end, upper: end, price: 1.0 });
+        let ranges: Vec<Range> = [Range::OPEN].into_iter().chain(rows).collect();
+        let (inverse_root, normals) = (Matrix::repeat(1, 1, 1e3), Matrix::repeat(1, 1001, 1.0));
+        let qp = Qp {
+            inverse_root: &inverse_root,
+            gradient: &Vector::zeros(1),
+            normals: &normals,
+            ranges: &ranges,
+        };
+        assert!((qp.solve().unwrap().x[0] - 500.0).abs() < 1e-6);
     }
 
     #[test]

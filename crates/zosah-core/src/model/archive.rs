@@ -8,10 +8,15 @@ use std::sync::Arc;
 use super::process::Neighbourhood;
 use crate::{
     Matrix, Vector,
-    linalg::dense::{Basis, column_norms},
+    linalg::{Basis, column_norms},
 };
 
-struct Entry {
+/// A model may rest on this many points, however few the variables.
+pub const MODEL_POINTS: usize = 100;
+/// The most numbers that are kept of all points, in one fit or in all the searches of many starts.
+pub const ARCHIVED_NUMBERS: usize = 16_000_000;
+
+struct Archived {
     x: Vector,
     outputs: Arc<[f64]>,
     /// The outputs in the basis, if there is one.
@@ -19,7 +24,7 @@ struct Entry {
 }
 
 pub struct Archive {
-    entries: Vec<Entry>,
+    entries: Vec<Archived>,
     capacity: usize,
     length: usize,
     basis: Option<Basis>,
@@ -40,7 +45,7 @@ impl Archive {
 
     pub fn add(&mut self, x: &Vector, outputs: impl FnOnce() -> Arc<[f64]>) {
         if self.entries.iter().all(|entry| entry.x != *x) {
-            self.entries.push(Entry { x: x.clone(), outputs: outputs(), coordinates: None });
+            self.entries.push(Archived { x: x.clone(), outputs: outputs(), coordinates: None });
         }
     }
 
@@ -57,7 +62,7 @@ impl Archive {
     /// The `count` points nearest to `x`, which must have been added, with offsets in `sizes`. Those
     /// past the capacity are forgotten, the farthest first.
     pub fn around(&mut self, x: &Vector, sizes: &Vector, count: usize) -> Neighbourhood {
-        let offset = |entry: &Entry| (&entry.x - x).component_div(sizes);
+        let offset = |entry: &Archived| (&entry.x - x).component_div(sizes);
         // The bits of numbers that are not negative sort as the numbers do.
         self.entries.sort_by_cached_key(|entry| offset(entry).norm_squared().to_bits());
         self.entries.truncate(self.capacity);
@@ -65,7 +70,7 @@ impl Archive {
         self.rotate(count + 1);
 
         let rows = self.basis.as_ref().map_or(self.length, |basis| basis.dimension().max(1));
-        let outputs = |entry: &Entry| {
+        let outputs = |entry: &Archived| {
             let outputs = entry.coordinates.as_deref().unwrap_or(&entry.outputs);
             Vector::from_column_slice(outputs).resize_vertically(rows, 0.0)
         };

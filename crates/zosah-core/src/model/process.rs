@@ -5,12 +5,20 @@
 //! Without the bend b, this is the quadratic of least Frobenius norm through the points sⱼ. The bend
 //! adds cubic and quartic terms, and a nugget ν allows for noise. The likelihood chooses both.
 
-use crate::{Matrix, Vector, linalg::dense, tuning};
+use crate::{Matrix, Vector, differences::WEAK, linalg::dense};
 
 /// Added to the unit diagonal of the kernel matrix, against round-off.
 const JITTER: f64 = 1e-12;
 /// The likelihood needs only sums of squares over the outputs, so this many mixtures stand for all.
 const MIXTURES: usize = 24;
+/// The last Jacobian counts as much as a probe this many times as far as the farthest point.
+const PRIOR_REACH: f64 = 1e3;
+/// The steps of the nugget and of the bend, and the gain in log-likelihood that one must show.
+const NUGGET_FACTOR: f64 = 100.0;
+const BEND_FACTOR: f64 = 5.0;
+const EVIDENCE: f64 = 0.5;
+/// Noise beats curvature below this many fourth roots of the nugget.
+const NOISE_SPACING: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
@@ -42,8 +50,8 @@ impl Kernel {
     }
 
     /// The spacing below which noise beats curvature.
-    pub fn blur(self) -> f64 {
-        (tuning::FIT_BLUR * self.nugget.powf(0.25)).min(tuning::FIT_MOST_BLUR)
+    pub fn noise_spacing(self) -> f64 {
+        (NOISE_SPACING * self.nugget.powf(0.25)).min(WEAK)
     }
 }
 
@@ -72,14 +80,8 @@ pub struct Surrogate {
 }
 
 impl Surrogate {
-    /// Starts from `kernel`, and tries at most `tries` others. The noise is known to be no longer
-    /// than `most_noise`.
-    pub fn fit(
-        around: Neighbourhood,
-        kernel: Kernel,
-        tries: usize,
-        most_noise: f64,
-    ) -> Option<Self> {
+    /// Starts from `kernel`, and tries at most `tries` others.
+    pub fn fit(around: Neighbourhood, kernel: Kernel, tries: usize) -> Option<Self> {
         let Neighbourhood { centre, offsets, changes, prior } = around;
         let (n, count) = offsets.shape();
         if count == 0 {
@@ -89,7 +91,7 @@ impl Surrogate {
         let products = dense::inner(&offsets, &offsets);
         let points = Points { offsets: &offsets, products: &products };
         let kernel = if count > n + 1 {
-            points.likeliest(&mix(&unexplained), kernel, tries, most_noise)
+            points.likeliest(&mix(&unexplained), kernel, tries)
         } else {
             kernel
         };
@@ -213,7 +215,7 @@ impl Points<'_> {
         }
         let factor = dense::cholesky_over(tall)?;
 
-        let prior = (tuning::FIT_PRIOR_REACH * self.products.diagonal().max().sqrt()).recip();
+        let prior = (PRIOR_REACH * self.products.diagonal().max().sqrt()).recip();
         let mut design = factor.rows(count, n).transpose().resize_vertically(count + n, 0.0);
         design.rows_mut(count, n).fill_diagonal(prior);
         let (q, triangle) = dense::orthonormalise(design);
@@ -229,21 +231,12 @@ impl Points<'_> {
     }
 
     /// Walks the nugget and the bend, while the likelihood grows.
-    fn likeliest(
-        &self,
-        outputs: &Matrix,
-        mut kernel: Kernel,
-        mut tries: usize,
-        most_noise: f64,
-    ) -> Kernel {
-        let count = self.offsets.ncols() as f64;
-        let penalised = |fit: Regression| fit.cost + count * (fit.noise / most_noise).ln().max(0.0);
-        let cost_of = |kernel| self.regress(outputs, kernel).map_or(f64::INFINITY, penalised);
+    fn likeliest(&self, outputs: &Matrix, mut kernel: Kernel, mut tries: usize) -> Kernel {
+        let cost_of = |kernel| self.regress(outputs, kernel).map_or(f64::INFINITY, |fit| fit.cost);
         let mut cost = cost_of(kernel);
         // A smaller nugget than this is not felt even by the nearest point.
         let felt = 0.03 * self.products.diagonal().min().powi(2);
-        let (nugget, bend, margin) =
-            (tuning::FIT_NUGGET_FACTOR, tuning::FIT_BEND_FACTOR, tuning::FIT_EVIDENCE);
+        let (nugget, bend, margin) = (NUGGET_FACTOR, BEND_FACTOR, EVIDENCE);
         for (by_nugget, by_bend) in
             [(nugget, 1.0), (1.0 / nugget, 1.0), (1.0, bend), (1.0, 1.0 / bend)]
         {
@@ -286,7 +279,7 @@ mod tests {
         let changes: Vec<_> = offsets.column_iter().map(|s| outputs(&s.into()) - &centre).collect();
         let changes = Matrix::from_columns(&changes) + random(2, offsets.ncols(), 9) * noise;
         let around = Neighbourhood { centre, offsets, changes, prior: Matrix::repeat(2, 3, 7.0) };
-        Surrogate::fit(around, Kernel::default(), 30, f64::INFINITY).unwrap()
+        Surrogate::fit(around, Kernel::default(), 30).unwrap()
     }
 
     #[test]

@@ -1,11 +1,18 @@
 //! The quadratic model f + gᵀs + sᵀHs/2 around an iterate, and its quasi-Newton update.
 
-use super::hessian::{approximation::Hessian, factor::SelfScaling};
+use super::hessian::{Factor, Hessian, SelfScaling};
 use crate::{
-    Vector,
-    space::{domain::Space, iterate::Iterate},
-    tuning,
+    Matrix, Vector,
+    differences::MAX_TABLE_STRIDE,
+    linalg::dense,
+    noise::SIGNIFICANCE,
+    space::{Iterate, Space},
 };
+
+/// The cubic term along a step is believed if sᵀy is this many times that error.
+const CUBIC_SIGNAL: f64 = 1e3;
+/// The factor by which the cubic term may change the curvature that a step shows.
+const MAX_CUBIC: f64 = 3.0;
 
 #[derive(Clone)]
 pub struct Model {
@@ -49,8 +56,40 @@ impl Model {
             iterate,
             maturity: Maturity::Blank,
             depth: Depth::Slopes,
-            spacing: tuning::MAX_TABLE_STRIDE * tuning::MAX_TABLE_STRIDE,
+            spacing: MAX_TABLE_STRIDE * MAX_TABLE_STRIDE,
             is_measured: true,
+        }
+    }
+
+    /// From what another model knows at `iterate`. Without a usable `hessian` it is blank. A
+    /// curvature counts as at least `sigma` over a whole size.
+    pub fn given(
+        space: &Space,
+        iterate: Iterate,
+        gradient: Vector,
+        hessian: &Matrix,
+        (sigma, spacing): (f64, f64),
+    ) -> Self {
+        let (sizes, blank) = (space.sizes(&iterate.x), Self::blank(space, iterate));
+        // Along a variable that a bound holds, probes need only be long enough for its slope.
+        let slopes = gradient.component_mul(&sizes).abs();
+        let held = space.map(|i| {
+            if space.is_held(i, blank.iterate.x[i], gradient[i]) {
+                slopes[i] + sigma
+            } else {
+                sigma
+            }
+        });
+        let hessian = dense::scaled_twice(hessian, &sizes) + Matrix::from_diagonal(&held);
+        match Factor::of(hessian, &sizes).filter(|_| slopes.sum().is_finite()) {
+            Some(factor) => Self {
+                gradient,
+                hessian: Hessian::Dense(factor),
+                maturity: Maturity::Learned,
+                spacing,
+                ..blank
+            },
+            None => blank,
         }
     }
 
@@ -80,15 +119,15 @@ impl Model {
         let s = &self.iterate.x - &from.x;
         let mut y = &self.gradient - old_gradient;
         let curvature = s.dot(&y);
-        if curvature > tuning::CUBIC_SIGNAL * tuning::SLOPE_ERROR * sigma {
+        if curvature > CUBIC_SIGNAL * SIGNIFICANCE * sigma {
             // The two values and two slopes fix a cubic, whose curvature at this end is
             // (1 + cubic)·sᵀy: the modified secant equation of Zhang, Deng and Chen.
             let cubic = (6.0 * (from.f - self.iterate.f)
                 + 3.0 * (&self.gradient + old_gradient).dot(&s))
                 / curvature;
-            y *= (1.0 + cubic).clamp(1.0 / tuning::MAX_CUBIC, tuning::MAX_CUBIC);
+            y *= (1.0 + cubic).clamp(1.0 / MAX_CUBIC, MAX_CUBIC);
         }
-        if self.hessian.bfgs_update(&s, &y, tuning::SLOPE_ERROR * sigma / self.spacing, scaling) {
+        if self.hessian.bfgs_update(&s, &y, SIGNIFICANCE * sigma / self.spacing, scaling) {
             self.maturity = Maturity::Learned;
         }
     }

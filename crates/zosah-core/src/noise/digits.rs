@@ -23,6 +23,11 @@ impl Default for Digits {
 }
 
 impl Digits {
+    /// Those of a value that was worked out, and not printed.
+    pub fn exact() -> Self {
+        Self { significant: FULL_DIGITS, single_precision: false, ..Self::default() }
+    }
+
     pub fn read(&mut self, value: f64) {
         self.single_precision &= f64::from(value as f32) == value;
         if self.significant >= FULL_DIGITS || value == 0.0 {

@@ -1,7 +1,14 @@
 //! The noise level σ of the objective: read from the digits of its values, and measured.
 
-pub mod ceiling;
 pub mod digits;
 pub mod level;
 pub mod outputs;
 pub mod table;
+
+pub use self::{
+    level::{
+        AIM, CLEARLY_WORSE, LEAST_REPLICATE_NOISE, NOISE_ALLOWANCE, Noise, RESOLVED, SIGNIFICANCE,
+        STALE,
+    },
+    outputs::OutputNoise,
+};

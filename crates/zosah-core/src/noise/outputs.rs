@@ -5,6 +5,7 @@ use crate::Vector;
 
 const ROUND_OFF: f64 = 1e-16;
 
+#[derive(Clone)]
 pub struct OutputNoise {
     digits: Vec<Digits>,
     first: Vector,
@@ -24,17 +25,14 @@ impl OutputNoise {
     pub fn read(&mut self, outputs: &[f64]) {
         for (i, &value) in outputs.iter().enumerate() {
             self.digits[i].read(value);
-            self.has_varied[i] |= value != self.first[i];
+            // A zero has no digits, and may be no more than a crash.
+            self.first[i] = if self.first[i] == 0.0 { value } else { self.first[i] };
+            self.has_varied[i] |= value != self.first[i] && value != 0.0;
         }
     }
 
     pub fn has_varied(&self, output: usize) -> bool {
         self.has_varied[output]
-    }
-
-    /// Whether a difference table has shown noise that the digits do not.
-    pub fn exceeds_digits(&self) -> bool {
-        self.measured.amax() > 0.0
     }
 
     /// The σ that the digits show at these `outputs`, which are sums of terms of these `sizes`.

@@ -4,30 +4,33 @@ use std::ops::RangeInclusive;
 
 /// σ from replicates, which differ by noise alone.
 pub fn sigma_of_replicates(values: &[f64]) -> Option<f64> {
-    sigma_at(values, 1..=1)
+    sigma_at(&Vec::from_iter((0..values.len()).map(|k| k as f64)), values, 1..=1)
 }
 
-/// σ from evenly spaced values on a short line, where third differences cancel the shape of f.
-pub fn sigma_along_line(values: &[f64]) -> Option<f64> {
-    sigma_at(values, 3..=5)
+/// σ from the `values` at these `places` on a short line, where third differences cancel the shape of f.
+pub fn sigma_along_line(places: &[f64], values: &[f64]) -> Option<f64> {
+    sigma_at(places, values, 3..=5)
 }
 
-/// σ² = mean((Δᵏf)²) / C(2k, k), at the first order k at which the differences change sign. Those of
-/// one sign are still the shape of f.
-fn sigma_at(values: &[f64], orders: RangeInclusive<usize>) -> Option<f64> {
-    let mut differences = values.to_vec();
-    let (mut binomial, mut sigma) = (1.0, None);
-    for order in 1..=*orders.end() {
-        differences = differences.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        binomial *= 4.0 - 2.0 / order as f64;
-        let known: Vec<f64> =
-            differences.iter().copied().filter(|difference| difference.is_finite()).collect();
-        if orders.contains(&order) && !known.is_empty() {
-            let length = known.iter().fold(0.0, |sum: f64, &difference| sum.hypot(difference));
-            sigma = Some(length / (binomial * known.len() as f64).sqrt());
-            if known.iter().any(|difference| difference.signum() != known[0].signum()) {
-                break;
-            }
+/// The root mean square of the divided differences, at the first order at which they change sign.
+/// Those of one sign are still the shape of f. Their weights have the length 1, so noise passes as it is.
+fn sigma_at(places: &[f64], values: &[f64], orders: RangeInclusive<usize>) -> Option<f64> {
+    let mut sigma = None;
+    for order in orders {
+        let difference = |(t, f): (&[f64], &[f64])| {
+            let weight = |i: usize| {
+                (0..=order).filter(|&j| j != i).map(|j| t[i] - t[j]).product::<f64>().recip()
+            };
+            let length = (0..=order).map(weight).fold(0.0, f64::hypot);
+            (0..=order).map(|i| weight(i) / length * (f[i] - f[0])).sum::<f64>()
+        };
+        let all = places.windows(order + 1).zip(values.windows(order + 1)).map(difference);
+        let known: Vec<f64> = all.filter(|difference| difference.is_finite()).collect();
+        if !known.is_empty() {
+            sigma = Some(known.iter().copied().fold(0.0, f64::hypot) / (known.len() as f64).sqrt());
+        }
+        if known.iter().any(|difference| difference.signum() != known[0].signum()) {
+            break;
         }
     }
     sigma
@@ -49,20 +52,30 @@ mod tests {
         ((0..2000).map(|_| one()).sum::<f64>() / 2000.0).sqrt()
     }
 
+    fn evenly(values: &[f64]) -> Option<f64> {
+        sigma_along_line(&Vec::from_iter((0..values.len()).map(|k| k as f64)), values)
+    }
+
+    #[test]
+    fn uneven_places_show_no_noise_in_a_parabola() {
+        let places = [1.0, 1.5, 4.0, 4.7, 9.0, 20.0, 21.0];
+        assert!(sigma_along_line(&places, &places.map(|t| 3.0 * t * t - t)).unwrap() < 1e-12);
+    }
+
     #[test]
     fn the_estimates_are_unbiased() {
         assert!((estimate(sigma_of_replicates, |_| 5.0) / 0.01 - 1.0).abs() < 0.03);
-        assert!((estimate(sigma_along_line, |t| 9.0 * t * t - t) / 0.01 - 1.0).abs() < 0.03);
+        assert!((estimate(evenly, |t| 9.0 * t * t - t) / 0.01 - 1.0).abs() < 0.03);
     }
 
     #[test]
     fn a_cubic_is_not_taken_for_noise() {
-        assert!((estimate(sigma_along_line, |t| t.powi(3)) / 0.01 - 1.0).abs() < 0.05);
+        assert!((estimate(evenly, |t| t.powi(3)) / 0.01 - 1.0).abs() < 0.05);
     }
 
     #[test]
     fn a_failed_value_is_left_out() {
         assert_eq!(sigma_of_replicates(&[1.0, 1.0, f64::INFINITY]), Some(0.0));
-        assert_eq!(sigma_along_line(&[1.0, f64::INFINITY, 1.0, 2.0]), None);
+        assert_eq!(evenly(&[1.0, f64::INFINITY, 1.0, 2.0]), None);
     }
 }

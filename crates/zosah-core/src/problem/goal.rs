@@ -3,12 +3,14 @@
 use std::{cmp::Ordering, fmt, sync::Arc};
 
 use super::{
+    limit::{self, widen},
     outcome::{RESIDUALS, VALUE},
-    row,
+    rank::Rank,
+    row::{self, Layout},
 };
 use crate::{
-    Cause, Failure, Fitting, InvalidInput, Limit, LimitState, MAX_LIMITS, MAX_RESIDUALS, Numbers,
-    Outcome, Output, Outputs, Reduce, Tolerances,
+    ByOutput, Cause, Failure, Fitting, InvalidInput, Limit, LimitScales, LimitState, MAX_LIMITS,
+    MAX_RESIDUALS, Numbers, Outcome, Output, Outputs, Reduce, Vector,
 };
 
 type Function<T> = Arc<dyn Fn(&Outputs) -> Result<T, Failure> + Send + Sync>;
@@ -65,7 +67,7 @@ pub struct Score {
     pub residuals: Option<Numbers>,
     /// See [`Goal::violation`].
     pub violation: f64,
-    /// What [`Search::advance_rows`](crate::Search::advance_rows) takes: a fit's residuals, or a
+    /// What a search takes in [`Replies::rows`](crate::Replies::rows): a fit's residuals, or a
     /// design's value, terms and limited numbers.
     pub row: Option<Numbers>,
 }
@@ -139,11 +141,14 @@ impl Goal {
         self
     }
 
-    /// Takes the tolerances of equalities that a search has found.
-    pub fn tolerate(&mut self, tolerances: &Tolerances) {
+    /// Takes the tolerances and the spans that a search has found.
+    pub fn adopt(&mut self, scales: &LimitScales) {
         for limit in &mut self.limits {
-            let own = tolerances.iter().find(|(output, _)| *output == limit.output);
-            limit.tolerances = own.map(|(_, each)| each.clone()).unwrap_or_default();
+            let own = |all: &ByOutput| {
+                let found = all.iter().find(|(output, _)| *output == limit.output);
+                found.map(|(_, each)| each.clone()).unwrap_or_default()
+            };
+            (limit.tolerances, limit.spans) = (own(&scales.tolerances), own(&scales.spans));
         }
     }
 
@@ -188,6 +193,11 @@ impl Goal {
     /// Whether the value is worked out from outputs.
     pub fn scores_outputs(&self) -> bool {
         !matches!(self.scorer, Scorer::None) || self.is_design()
+    }
+
+    /// What messages call the objective, if it is an output with a name.
+    pub(crate) fn objective_name(&self) -> Option<&str> {
+        if let Scorer::Output(name) = &self.scorer { Some(name) } else { None }
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidInput> {
@@ -253,24 +263,52 @@ impl Goal {
     /// How far the worst of these outputs is outside its limit, in its own units. 0 means feasible,
     /// and ∞ that a limited output is missing.
     pub fn violation(&self, outputs: &Outputs) -> f64 {
-        let worst = |limit: &Limit| {
-            let Ok(values) = limited(limit, outputs) else { return f64::INFINITY };
-            let each = values.iter().enumerate().map(|(i, &value)| limit.violation(i, value));
-            each.fold(0.0, f64::max)
-        };
-        self.limits.iter().map(worst).fold(0.0, f64::max)
+        self.worst(outputs).0
     }
 
-    /// The same for a point's [`Score::row`].
-    pub(crate) fn violation_of_row(&self, row: &[f64]) -> f64 {
-        if self.limits.is_empty() {
-            return 0.0;
+    /// The same in spans of each output, once a search has found those. Points are ranked by it.
+    pub fn excess(&self, outputs: &Outputs) -> f64 {
+        self.worst(outputs).1
+    }
+
+    fn worst(&self, outputs: &Outputs) -> (f64, f64) {
+        let missing = (f64::INFINITY, f64::INFINITY);
+        let of = |limit: &Limit| limited(limit, outputs).map_or(missing, |all| limit.worst(&all));
+        greatest(self.limits.iter().map(of))
+    }
+
+    pub(crate) fn layout(&self, row: &[f64]) -> Layout {
+        if self.is_design() { Layout::of(row, self.limits.len()) } else { Layout::bare(row.len()) }
+    }
+
+    /// The place among all limits, and the label, of the limit on this `output` of a `row`.
+    pub(crate) fn identify(&self, row: &[f64], output: usize) -> Option<(usize, String)> {
+        let Layout { terms, limited } = self.layout(row);
+        let (limit, outputs) =
+            self.limits.iter().zip(limited).find(|(_, part)| part.contains(&output))?;
+        let index = limit.index(output - outputs.start, outputs.len());
+        Some((output - terms.end, limit::label(&limit.output, index)))
+    }
+
+    /// These `figures`, one for each number of a `row`, by the limited outputs that have any above 0.
+    pub(crate) fn by_output(&self, row: &[f64], figures: &Vector) -> ByOutput {
+        let mut named = ByOutput::new();
+        for (limit, part) in self.limits.iter().zip(self.layout(row).limited) {
+            let own = &figures.as_slice()[part];
+            if own.iter().any(|&figure| figure > 0.0) {
+                widen(&mut named, &limit.output, own);
+            }
         }
-        let parts = self.limits.iter().zip(row::Layout::of(row, self.limits.len()).limited);
-        let each = parts.flat_map(|(limit, part)| {
-            row[part].iter().enumerate().map(|(i, &value)| limit.violation(i, value))
-        });
-        each.fold(0.0, f64::max)
+        named
+    }
+
+    /// The violation and the excess of a point's [`Score::row`].
+    pub(crate) fn worst_in(&self, row: &[f64]) -> (f64, f64) {
+        if self.limits.is_empty() {
+            return (0.0, 0.0);
+        }
+        let parts = self.limits.iter().zip(self.layout(row).limited);
+        greatest(parts.map(|(limit, part)| limit.worst(&row[part])))
     }
 
     /// How each limited number of these outputs stands, in the order of the limits.
@@ -310,20 +348,20 @@ impl Goal {
         self.score(score)
     }
 
-    /// The one rule for "better", on a value and its [`violation`](Self::violation): the lesser
-    /// violation wins, and then the better value.
+    /// The one rule for "better", on a value and its [`excess`](Self::excess): the lesser excess
+    /// wins, and then the better value.
     pub fn rank_scores(&self, a: (f64, f64), b: (f64, f64)) -> Ordering {
-        let violation = |(value, violation): (f64, f64)| match value.is_nan() {
-            true => f64::INFINITY,
-            false => violation,
-        };
-        violation(a).total_cmp(&violation(b)).then_with(|| self.rank(a.0, b.0))
+        Rank::new(self.score(a.0), a.1).compare(Rank::new(self.score(b.0), b.1))
     }
 
     /// `Less` if the bare value `a` is better than `b`. NaN comes last.
     pub fn rank(&self, a: f64, b: f64) -> Ordering {
-        self.score(a).partial_cmp(&self.score(b)).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+        self.rank_scores((a, 0.0), (b, 0.0))
     }
+}
+
+fn greatest(pairs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    pairs.fold((0.0, 0.0), |all, one| (one.0.max(all.0), one.1.max(all.1)))
 }
 
 fn only_vector(outputs: &Outputs) -> Result<Numbers, Failure> {

@@ -4,11 +4,18 @@ use crate::{InvalidInput, Numbers};
 
 /// The most numbers that may have a limit.
 pub const MAX_LIMITS: usize = 1_000_000;
-/// An equality's tolerance as a share of its span: its limit, or what a variable's size moves it by.
-pub(crate) const EQUALITY_TOLERANCE: f64 = 1e-9;
 
-/// How far each number of an output may be from an equality, by the output's name.
-pub type Tolerances = Vec<(String, Numbers)>;
+/// A figure for each number of some outputs, by the output's name.
+pub type ByOutput = Vec<(String, Numbers)>;
+
+/// What a search has found out about the limited outputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LimitScales {
+    /// How far each number may miss its limit: an equality, or inequalities that leave no room.
+    pub tolerances: ByOutput,
+    /// How far the variables' sizes move each number. Violations are compared in these.
+    pub spans: ByOutput,
+}
 
 /// lower ≤ number ≤ upper, for each number of one output. Equal ends make an equality.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +31,7 @@ pub struct Limit {
     pub is_each: bool,
     /// What a search has found that the output's digits and slopes allow.
     pub(super) tolerances: Numbers,
+    pub(super) spans: Numbers,
     /// What labels call the output's first number.
     pub(super) first: usize,
 }
@@ -42,7 +50,7 @@ pub struct LimitState {
     pub lower: f64,
     /// The upper end, or +∞.
     pub upper: f64,
-    /// How far an equality may be missed. It is 0 for an inequality.
+    /// How far the limit may be missed. It is 0 for an inequality, unless the limits leave no room.
     pub tolerance: f64,
     /// How far the value is outside the limit, or 0 if the limit holds.
     pub violation: f64,
@@ -66,16 +74,11 @@ pub(crate) fn label(output: &str, index: Option<usize>) -> String {
     index.map_or_else(|| output.to_owned(), |index| format!("{output}[{index}]"))
 }
 
-/// How far `value` is outside [lower, upper], or 0 if that is within the `tolerance`.
-pub(crate) fn violation(value: f64, lower: f64, upper: f64, tolerance: f64) -> f64 {
-    let miss = (lower - value).max(value - upper);
-    if miss > tolerance { miss } else { 0.0 }
-}
-
 impl Limit {
     pub(super) fn new(output: String, lower: &[f64], upper: &[f64], is_each: bool) -> Self {
         let (lower, upper) = (lower.to_vec().into(), upper.to_vec().into());
-        Self { output, lower, upper, is_each, tolerances: Numbers::default(), first: 0 }
+        let (tolerances, spans) = Default::default();
+        Self { output, lower, upper, is_each, tolerances, spans, first: 0 }
     }
 
     /// The lower and the upper end for the number at `index`.
@@ -89,19 +92,30 @@ impl Limit {
         self.lower.iter().zip(self.upper.iter()).any(|(lower, upper)| lower == upper)
     }
 
+    /// Until a search has said more, an equality may be missed by round-off alone.
     pub(super) fn tolerance(&self, index: usize) -> f64 {
-        match self.ends(index) {
-            (lower, upper) if lower < upper => 0.0,
-            (end, _) => {
-                let found = self.tolerances.get(index).copied().filter(|&found| found > 0.0);
-                found.unwrap_or(EQUALITY_TOLERANCE * end.abs())
-            }
-        }
+        let (lower, upper) = self.ends(index);
+        let round_off = if lower == upper { 4.0 * f64::EPSILON * lower.abs() } else { 0.0 };
+        self.tolerances.get(index).map_or(round_off, |found| found.max(round_off))
     }
 
+    pub(super) fn span(&self, index: usize) -> f64 {
+        self.spans.get(index).copied().unwrap_or(1.0)
+    }
+
+    /// How far `value` is outside the ends, or 0 if that is within the tolerance.
     pub(super) fn violation(&self, index: usize, value: f64) -> f64 {
         let (lower, upper) = self.ends(index);
-        violation(value, lower, upper, self.tolerance(index))
+        let miss = (lower - value).max(value - upper);
+        if miss > self.tolerance(index) { miss } else { 0.0 }
+    }
+
+    /// The worst violation among `values`: in their units, and in their spans.
+    pub(super) fn worst(&self, values: &[f64]) -> (f64, f64) {
+        values.iter().enumerate().fold((0.0, 0.0), |(worst, excess), (i, &value)| {
+            let violation = self.violation(i, value);
+            (violation.max(worst), (violation / self.span(i)).max(excess))
+        })
     }
 
     /// The state of each of the output's `values`, as far as they alone show it.
@@ -150,5 +164,27 @@ impl Limit {
             return Err(InvalidInput(format!("{label}: {fault}")));
         }
         Ok(())
+    }
+}
+
+impl LimitScales {
+    /// With the tolerances of `other` where they are wider, and with its spans if there are none.
+    pub(crate) fn joined(mut self, other: &Self) -> Self {
+        other
+            .tolerances
+            .iter()
+            .for_each(|(output, each)| widen(&mut self.tolerances, output, each));
+        if self.spans.is_empty() {
+            self.spans.clone_from(&other.spans);
+        }
+        self
+    }
+}
+
+/// Raises the figures of an `output` to `least`.
+pub(super) fn widen(all: &mut ByOutput, output: &str, least: &[f64]) {
+    match all.iter_mut().find(|(name, _)| name == output) {
+        Some((_, each)) => *each = each.iter().zip(least).map(|(a, b)| a.max(*b)).collect(),
+        None => all.push((output.into(), least.to_vec().into())),
     }
 }

@@ -10,8 +10,14 @@ pub mod outcome;
 pub mod outputs;
 pub mod point;
 pub mod program;
+pub mod rank;
 pub mod reduce;
 pub mod row;
 pub mod settings;
 pub mod validation;
 pub mod variable;
+
+pub use self::{
+    program::{Kind, Objective, Program, Row},
+    rank::Rank,
+};

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use super::row::Layout;
 use crate::{Fitting, Goal, Reduce, Vector};
 
 #[derive(Clone)]
@@ -34,6 +33,9 @@ pub struct Row {
     pub factor: f64,
     pub lower: f64,
     pub upper: f64,
+    /// How far a limit may be missed, and the span in which its violation is ranked.
+    pub tolerance: f64,
+    pub span: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,17 +66,25 @@ impl Row {
         self.kind == Kind::Limit && self.lower == self.upper
     }
 
+    /// By how much these outputs break it, or 0.
+    pub fn violation(&self, outputs: &Vector) -> f64 {
+        Some(self.excess(outputs)).filter(|&miss| miss > self.tolerance).unwrap_or(0.0)
+    }
+
     fn piece(output: usize, factor: f64, end: f64) -> Self {
-        Self { kind: Kind::Piece, output, factor, lower: f64::NEG_INFINITY, upper: factor * end }
+        let (lower, upper) = (f64::NEG_INFINITY, factor * end);
+        Self { kind: Kind::Piece, output, factor, lower, upper, tolerance: 0.0, span: 1.0 }
     }
 }
 
 impl Program {
-    pub fn new(goal: &Goal, layout: &Layout) -> Self {
+    /// For rows like this one.
+    pub fn new(goal: &Goal, row: &[f64]) -> Self {
+        let layout = goal.layout(row);
         let terms = layout.terms.clone();
         let piece = |factor: f64| move |output| Row::piece(output, factor, 0.0);
         let absolute =
-            |output| Row { kind: Kind::Absolute, output, factor: 1.0, lower: 0.0, upper: 0.0 };
+            |output| Row { kind: Kind::Absolute, lower: 0.0, ..Row::piece(output, 1.0, 0.0) };
         // The kinks of a reduced objective are ridges, which do not hold a search that climbs.
         let (objective, mut rows): (_, Vec<Row>) = match goal.reduction().filter(|_| !goal.maximize)
         {
@@ -90,7 +100,8 @@ impl Program {
         for (limit, outputs) in goal.limits().iter().zip(&layout.limited) {
             rows.extend(outputs.clone().enumerate().map(|(index, output)| {
                 let (lower, upper) = limit.ends(index);
-                Row { kind: Kind::Limit, output, factor: 1.0, lower, upper }
+                let (tolerance, span) = (limit.tolerance(index), limit.span(index));
+                Row { kind: Kind::Limit, output, factor: 1.0, lower, upper, tolerance, span }
             }));
         }
         Self { objective, rows }
@@ -108,6 +119,11 @@ impl Program {
         }
     }
 
+    /// The outputs that are residuals.
+    pub fn terms(&self) -> Range<usize> {
+        if let Objective::Squares(terms, _) = &self.objective { terms.clone() } else { 0..0 }
+    }
+
     /// Each limit, with its place among the rows.
     pub fn limits(&self) -> impl Iterator<Item = (usize, &Row)> {
         self.rows.iter().enumerate().filter(|(_, row)| row.kind == Kind::Limit)
@@ -121,6 +137,19 @@ impl Program {
             Objective::Squares(terms, fitting) => fitting.sum(&outputs.as_slice()[terms.clone()]),
             Objective::Largest => excesses.fold(f64::NEG_INFINITY, f64::max),
             Objective::AbsoluteSum => excesses.sum(),
+        }
+    }
+
+    /// f on one smooth side of its kinks, where each of its own rows counts with this share.
+    pub fn smooth_f(&self, outputs: &Vector, shares: &Vector) -> f64 {
+        match self.objective {
+            Objective::Score | Objective::Squares(..) => self.f(outputs),
+            Objective::Largest | Objective::AbsoluteSum => {
+                let each = self.rows.iter().zip(shares);
+                each.map(|(row, share)| share * (row.value(outputs) - row.upper))
+                    .filter(|part| part.is_finite())
+                    .sum()
+            }
         }
     }
 
@@ -174,15 +203,5 @@ impl Program {
             sensitivities[row.output] += row.sensitivity(*multiplier);
         }
         sensitivities
-    }
-
-    /// How much the Lagrangian rises from the outputs `from` to `to`.
-    pub fn rise(&self, from: &Vector, to: &Vector, multipliers: &Vector) -> f64 {
-        let rows = self.rows.iter().zip(multipliers);
-        let forces: f64 = rows.map(|(row, m)| m * (row.value(to) - row.value(from))).sum();
-        match self.objective {
-            Objective::Score | Objective::Squares(..) => self.f(to) - self.f(from) + forces,
-            Objective::Largest | Objective::AbsoluteSum => forces,
-        }
     }
 }

@@ -14,6 +14,7 @@ pub fn join(score: f64, terms: &[f64], limited: &[Numbers]) -> Numbers {
 }
 
 /// Where the parts of a row are.
+#[derive(Clone)]
 pub struct Layout {
     pub terms: Range<usize>,
     pub limited: Vec<Range<usize>>,

@@ -2,8 +2,6 @@
 
 use crate::GoodTo;
 
-pub(crate) const DEFAULT_TOLERANCE: f64 = 1e-8;
-
 /// Everything besides the variables and the outcomes that decides which points are asked for.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -14,7 +12,7 @@ pub struct Settings {
     pub width: usize,
     /// Fixes every random choice.
     pub seed: u64,
-    /// A step shorter than this share of each variable's size counts as no step.
+    /// About how far each variable may end from the minimum, as a share of its size.
     pub tolerance: f64,
     /// Stop, with success, once less than this is left to gain.
     pub good_to: Option<GoodTo>,
@@ -22,13 +20,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            method: Method::default(),
-            width: 1,
-            seed: 0,
-            tolerance: DEFAULT_TOLERANCE,
-            good_to: None,
-        }
+        Self { method: Method::default(), width: 1, seed: 0, tolerance: 1e-8, good_to: None }
     }
 }
 

@@ -1,9 +1,11 @@
 //! Checks on what the user gives, made before anything is evaluated.
 
-use crate::{Classic, Method, Planes, Settings, Variable};
+use crate::{Classic, Goal, Method, Planes, Settings, Variable};
 
 /// The most variables that a problem may have.
 pub const MAX_VARIABLES: usize = 1_000_000;
+/// The most free variables that a design may have. Its QPs are dense.
+pub const MAX_DESIGN_VARIABLES: usize = 1_000;
 /// The most evaluations that may run at once.
 pub const MAX_WIDTH: usize = 1_000_000;
 /// The most variables for orthonormal planes, whose frame takes n² numbers.
@@ -22,7 +24,11 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Invali
     if holds { Ok(()) } else { Err(InvalidInput(otherwise())) }
 }
 
-pub(crate) fn check(variables: &[Variable], settings: &Settings) -> Result<(), InvalidInput> {
+pub(crate) fn check(
+    variables: &[Variable],
+    settings: &Settings,
+    goal: &Goal,
+) -> Result<(), InvalidInput> {
     let (n, Settings { width, tolerance, .. }) = (variables.len(), settings);
     require(n > 0, || "the start is empty: there must be at least one variable".into())?;
     require(n <= MAX_VARIABLES, || format!("{n} variables are past the limit of {MAX_VARIABLES}"))?;
@@ -42,9 +48,19 @@ pub(crate) fn check(variables: &[Variable], settings: &Settings) -> Result<(), I
             InvalidInput(format!("{}: {cause}", variable.label(index)))
         })?;
     }
+    let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
+    let free = variables.iter().filter(|v| v.lower < v.upper).count();
     match &settings.method {
+        Method::Classic(_) if is_design => Err(InvalidInput(
+            "the classic method takes no limits, no `reduce` and no discrete variables".into(),
+        )),
         Method::Classic(classic) => check_classic(classic, n),
-        Method::Adaptive(_) => Ok(()),
+        Method::Adaptive(_) => require(!is_design || free <= MAX_DESIGN_VARIABLES, || {
+            format!(
+                "with limits, `reduce` or discrete variables, {free} free variables are past the limit \
+                 of {MAX_DESIGN_VARIABLES}"
+            )
+        }),
     }
 }
 

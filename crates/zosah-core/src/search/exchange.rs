@@ -8,7 +8,15 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::Mutex;
 
 use super::mailbox::{Mailbox, suspend};
-use crate::{Batch, Need, Point, PointKey, Query, Reply, space::domain::Space, tuning};
+use crate::{Batch, Need, Point, PointKey, Query, Reply, differences::RETRIES, space::Space};
+
+/// How many of the latest late points are still used if they come.
+pub const WATCHED: usize = 64;
+/// Late points narrow the batches by this factor at most.
+pub const NARROWEST: usize = 8;
+/// Times are uneven while this share of a batch was late. The share fades so with each batch.
+const UNEVEN: f64 = 0.03;
+const UNEVEN_FADE: f64 = 0.8;
 
 /// What became of a query.
 #[derive(Clone)]
@@ -20,6 +28,10 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub fn value(&self) -> Option<f64> {
+        if let Reply::Value(value) = self.reply { Some(value) } else { None }
+    }
+
     /// Whether it says more than `other`, which is for the same query.
     fn beats(&self, other: &Self) -> bool {
         self.reply != Reply::Late && !matches!(other.reply, Reply::Value(_))
@@ -29,7 +41,7 @@ impl Answer {
 pub struct Exchange {
     mailbox: Arc<Mutex<Mailbox>>,
     /// How many workers are held by late points.
-    busy: usize,
+    pub busy: usize,
     /// The width while nothing is late.
     pub workers: usize,
     /// The largest share of a batch that was late, faded by its age.
@@ -40,7 +52,7 @@ pub struct Exchange {
     /// be the lowest of the run.
     pub echoes: Vec<Answer>,
     /// False while the method relies on values that are exactly equal.
-    pub allows_twins: bool,
+    pub allows_duplicates: bool,
     /// Whether a needed point was given up, and answered as a failure.
     pub has_given_up: bool,
     /// The late points that the method went on without, the oldest first.
@@ -65,7 +77,7 @@ impl Exchange {
         Self {
             mailbox,
             busy: 0,
-            allows_twins: true,
+            allows_duplicates: true,
             workers,
             late_share: 0.0,
             arrived,
@@ -78,19 +90,19 @@ impl Exchange {
     }
 
     /// The workers that late points leave free. Where times are uneven, room is kept for so many
-    /// `twins`, as far as that leaves as many for the batch itself.
-    pub fn width_beside(&self, twins: usize) -> usize {
-        let free = self.free().max(self.workers.div_ceil(tuning::NARROWEST));
-        if self.races() { free - twins.min(free.saturating_sub(twins)) } else { free }
+    /// `duplicates`, as far as that leaves as many for the batch itself.
+    pub fn width_beside(&self, duplicates: usize) -> usize {
+        let free = self.free().max(self.workers.div_ceil(NARROWEST));
+        if self.races() { free - duplicates.min(free.saturating_sub(duplicates)) } else { free }
     }
 
     /// Whether many points of the latest batches were late.
     pub fn is_uneven(&self) -> bool {
-        self.late_share > tuning::UNEVEN
+        self.late_share > UNEVEN
     }
 
     fn races(&self) -> bool {
-        self.is_uneven() && self.allows_twins
+        self.is_uneven() && self.allows_duplicates
     }
 
     fn free(&self) -> usize {
@@ -127,7 +139,7 @@ impl Exchange {
         let late = |query: Query| Answer { point: query.point, reply: Reply::Late, outputs: None };
         let mut answers = match are_all_late {
             true => queries.into_iter().map(late).collect(),
-            false => self.send_with_twins(space, step, queries).await,
+            false => self.send_with_duplicates(space, step, queries).await,
         };
         let is_late = |place: &usize| answers[*place].reply == Reply::Late;
         let (needed, others): (Vec<usize>, Vec<usize>) =
@@ -140,8 +152,8 @@ impl Exchange {
     }
 
     /// Where times are uneven, a batch takes as long as the slowest point that it wants. So workers
-    /// that it leaves idle race those points with twins.
-    async fn send_with_twins(
+    /// that it leaves idle race those points with duplicates.
+    async fn send_with_duplicates(
         &mut self,
         space: &Space,
         step: u64,
@@ -154,27 +166,26 @@ impl Exchange {
         let probes =
             places().filter(|&k| queries[k].need == Need::Spare && queries[k].plane.is_some());
         let raced: Vec<usize> = wanted.chain(probes).take(room).collect();
-        let (mut batch, mut twins) = (Vec::with_capacity(queries.len()), Vec::new());
+        let (mut batch, mut duplicates) = (Vec::with_capacity(queries.len()), Vec::new());
         for (k, query) in queries.into_iter().enumerate() {
-            let twin = raced.contains(&k).then(|| space.stand_in(&query.point)).flatten();
+            let duplicate = raced.contains(&k).then(|| space.stand_in(&query.point)).flatten();
             batch.push(query);
-            if let Some(twin) = twin {
-                twins.push(batch.len());
-                batch.push(Query::from(twin).with(Need::Twin));
+            if let Some(duplicate) = duplicate {
+                duplicates.push(batch.len());
+                batch.push(Query::from(duplicate).with(Need::Twin));
             }
         }
         let mut answers = self.send(step, batch).await;
         let late = answers.iter().filter(|answer| answer.reply == Reply::Late).count();
-        self.late_share =
-            (tuning::UNEVEN_FADE * self.late_share).max(late as f64 / answers.len() as f64);
-        for place in twins.into_iter().rev() {
-            let (mut twin, original) = (answers.remove(place), &mut answers[place - 1]);
-            if twin.beats(original) {
-                self.stand_ins.insert(original.point.key(), Some(twin.point.clone()));
-                std::mem::swap(original, &mut twin);
+        self.late_share = (UNEVEN_FADE * self.late_share).max(late as f64 / answers.len() as f64);
+        for place in duplicates.into_iter().rev() {
+            let (mut duplicate, original) = (answers.remove(place), &mut answers[place - 1]);
+            if duplicate.beats(original) {
+                self.stand_ins.insert(original.point.key(), Some(duplicate.point.clone()));
+                std::mem::swap(original, &mut duplicate);
             }
             if original.reply != Reply::Late {
-                self.note_loser(twin);
+                self.note_loser(duplicate);
             }
         }
         answers
@@ -193,7 +204,7 @@ impl Exchange {
             open.retain(|(place, tries)| {
                 let answer = &mut answers[*place];
                 let original = tries.rivals.first().unwrap_or(&answer.point).key();
-                let is_lost = tries.count == tuning::STAND_INS || self.is_lost(original);
+                let is_lost = tries.count == RETRIES || self.is_lost(original);
                 if answer.reply == Reply::Late && is_lost {
                     (answer.reply, self.has_given_up) = (Reply::Failed, true);
                     self.stand_ins.insert(original, None);
@@ -248,24 +259,7 @@ impl Exchange {
         let (count, watched) = (queries.len(), self.watched.len());
         let late = self.watched.drain(..).chain(self.losers.drain(..));
         queries.extend(late.map(|point| Query::from(point).with(Need::Watched)));
-        let points: Vec<Point> = queries.iter().map(|query| query.point.clone()).collect();
-        self.mailbox.lock().batch = Batch { step, queries };
-        suspend().await;
-
-        let mailbox = Arc::clone(&self.mailbox);
-        let mut mail = mailbox.lock();
-        self.busy = mail.busy;
-        let mut values = std::mem::take(&mut mail.values).into_iter();
-        let mut outputs = std::mem::take(&mut mail.outputs).into_iter();
-        let answer = |point| {
-            let value = values.next().filter(|value| value.is_finite());
-            let reply = value.map_or(Reply::Failed, Reply::Value);
-            Answer { point, reply, outputs: outputs.next().flatten() }
-        };
-        let mut answers: Vec<Answer> = points.into_iter().map(answer).collect();
-        for &place in &mail.late {
-            answers.get_mut(place).into_iter().for_each(|answer| answer.reply = Reply::Late);
-        }
+        let mut answers = self.post(step, queries).await;
         answers.drain(count + watched..).for_each(|loser| self.note_loser(loser));
         for answer in answers.drain(count..) {
             match answer.reply {
@@ -277,8 +271,25 @@ impl Exchange {
         keep_latest(&mut self.arrived);
         answers
     }
+
+    /// Hands exactly these queries to the search's owner, and waits for its mail.
+    pub async fn post(&mut self, step: u64, queries: Vec<Query>) -> Vec<Answer> {
+        let points: Vec<Point> = queries.iter().map(|query| query.point.clone()).collect();
+        self.mailbox.lock().batch = Batch { step, queries };
+        suspend().await;
+        let mut mail = self.mailbox.lock();
+        self.busy = mail.busy;
+        let mut replies = std::mem::take(&mut mail.replies).into_iter();
+        let mut rows = std::mem::take(&mut mail.rows).into_iter();
+        let answer = |point| Answer {
+            point,
+            reply: replies.next().unwrap_or(Reply::Failed),
+            outputs: rows.next().flatten(),
+        };
+        points.into_iter().map(answer).collect()
+    }
 }
 
 fn keep_latest<T>(list: &mut Vec<T>) {
-    list.drain(..list.len().saturating_sub(tuning::WATCHED));
+    list.drain(..list.len().saturating_sub(WATCHED));
 }

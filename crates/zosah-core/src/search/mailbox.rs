@@ -2,17 +2,18 @@
 
 use std::{future::poll_fn, sync::Arc, task::Poll};
 
-use crate::{Batch, Belief, Iteration, Survey};
+use crate::{Batch, Belief, Iteration, LimitScales, Reply, Survey};
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
 pub struct Mailbox {
     pub batch: Batch,
-    pub values: Vec<f64>,
-    /// The vectors behind the values, if the search is given any.
-    pub outputs: Vec<Option<Arc<[f64]>>>,
-    /// The places of the values that are late, and how many workers are held by late points.
-    pub late: Vec<usize>,
+    pub replies: Vec<Reply>,
+    /// The rows behind the values, if the search is given any.
+    pub rows: Vec<Option<Arc<[f64]>>>,
+    /// Whether the search makes do with the values alone.
+    pub ignores_rows: bool,
+    /// How many workers are held by late points.
     pub busy: usize,
     /// The workers that are the search's own from now on, if it shares them with others.
     pub allotted: Option<usize>,
@@ -22,8 +23,10 @@ pub struct Mailbox {
     pub survey: Option<Survey>,
     pub iterations: Vec<Iteration>,
     pub belief: Option<Belief>,
-    /// The tolerances of equalities, if they were just set.
-    pub tolerances: Option<crate::Tolerances>,
+    /// The values that have just proved to be false.
+    pub outliers: Vec<f64>,
+    /// What has just been found out about the limits.
+    pub scales: Option<LimitScales>,
 }
 
 /// Returns to whoever polls, once.

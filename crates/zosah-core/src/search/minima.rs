@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tuning;
+/// If the odds that a further start leads somewhere new are above this, the user is warned.
+const DOUBTFUL: f64 = 0.1;
 
 /// One of the distinct minima.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +54,7 @@ impl Survey {
     /// odds are above one in ten that a further start would find a new one.
     pub fn may_have_missed(&self) -> bool {
         self.minima.first().is_none_or(|best| best.count <= 1)
-            || Self::unseen(self.starts, self.lone_starts) > tuning::DOUBTFUL
+            || Self::unseen(self.starts, self.lone_starts) > DOUBTFUL
     }
 
     /// The odds that one more start leads somewhere new, after Good and Turing.

@@ -1,6 +1,6 @@
 //! What a method asks for.
 
-use crate::{Point, Reply, space::iterate::FAILED};
+use crate::{Point, Reply, space::FAILED};
 
 /// Points that do not depend on each other's values. Old points and duplicates may be among them.
 #[derive(Clone, Debug, Default)]

@@ -1,17 +1,34 @@
 //! One free variable: its bounds as rounding allows them, and whether it is logarithmic.
 
-use crate::{InvalidInput, Rounding, Variable, tuning};
+use super::lattice;
+use crate::{Discrete, InvalidInput, Rounding, Variable};
+
+/// Positive bounds this far apart make a variable logarithmic.
+const LOG_SPAN: f64 = 100.0;
+/// A start on a lower bound this far below the upper one means "zero, but for a division".
+const NEAR_ZERO_SPAN: f64 = 1e6;
+/// Positive bounds this far apart make a design's variable logarithmic.
+const DESIGN_LOG_SPAN: f64 = 3.0;
 
 /// A logarithmic variable has the coordinate ln(x / start), so that the start maps back exactly.
+#[derive(Clone)]
 pub struct Axis {
     /// Its place among all variables, pinned ones included.
     pub index: usize,
     pub variable: Variable,
     pub logarithmic: bool,
+    /// Whether its first probe changed nothing.
+    pub was_idle: bool,
 }
 
 impl Axis {
-    pub fn new(index: usize, mut variable: Variable) -> Result<Self, InvalidInput> {
+    /// In a design, sections and lengths act through their powers, so logarithms pay over shorter spans.
+    pub fn new(
+        index: usize,
+        mut variable: Variable,
+        is_design: bool,
+    ) -> Result<Self, InvalidInput> {
+        lattice::prepare(&mut variable);
         if let Some(rounding) = variable.rounding.clone() {
             let pinned = variable.lower == variable.upper;
             let (lower, upper) = if pinned {
@@ -35,11 +52,16 @@ impl Axis {
         let (start, lower, upper) = (variable.typical(), variable.lower, variable.upper);
         // 100e-9 / 1e-9 rounds to just under 100.
         let span = upper / lower * (1.0 + 4.0 * f64::EPSILON);
-        let spans_decades = lower > 0.0 && upper.is_finite() && span >= tuning::LOG_SPAN;
-        let starts_at_zero = start <= 2.0 * lower && upper > tuning::NEAR_ZERO_SPAN * lower;
+        let is_count = variable.discrete == Some(Discrete::Integer);
+        let spans_decades = lower > 0.0
+            && (upper.is_finite() && span >= LOG_SPAN
+                || is_design && !is_count && span >= DESIGN_LOG_SPAN);
+        // Such a lower bound means "zero, but for a division".
+        let starts_at_zero =
+            start <= 2.0 * lower && upper > NEAR_ZERO_SPAN * lower && (lower < 1e-3 || !is_design);
         let logarithmic =
             variable.logarithmic.unwrap_or(spans_decades && !starts_at_zero) && start > 0.0;
-        Ok(Self { index, variable, logarithmic })
+        Ok(Self { index, variable, logarithmic, was_idle: false })
     }
 
     pub fn is_free(&self) -> bool {

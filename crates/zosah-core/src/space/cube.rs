@@ -1,12 +1,14 @@
 //! The box of the free variables as a unit cube, and a space-filling sequence in it.
 
 use super::domain::Space;
-use crate::{Discrete, InvalidInput, Point, Variable, Vector, tuning};
+use crate::{Discrete, Goal, InvalidInput, Point, Variable, Vector};
 
 /// One scrambling of the Sobol sequence has this many points. Later ones come from another.
 const SOBOL_POINTS: u64 = 1 << 16;
 /// No search may start further out.
 const FURTHEST: f64 = 1e130;
+/// Two minima are one if no variable differs by more than this share of its size.
+const SAME_MINIMUM: f64 = 1e-4;
 
 pub struct Cube {
     space: Space,
@@ -20,7 +22,7 @@ impl Cube {
     pub fn new(variables: &[Variable]) -> Result<Self, InvalidInput> {
         let catalogues: Vec<_> = variables.iter().map(catalogue).collect();
         let sides = variables.iter().zip(&catalogues).map(|(v, values)| side(v, values.as_deref()));
-        let space = Space::new(&sides.collect::<Vec<_>>())?;
+        let space = Space::new(&sides.collect::<Vec<_>>(), &Goal::default())?;
         for i in 0..space.dimension() {
             let variable = &space.axis(i).variable;
             let lack = match (variable.lower >= -FURTHEST, variable.upper <= FURTHEST) {
@@ -64,7 +66,7 @@ impl Cube {
     /// Whether two places differ by no more than two searches for one minimum may.
     pub fn coincide(&self, a: &Vector, b: &Vector) -> bool {
         let sizes = self.space.sizes(&self.inward(a)).inf(&self.spans);
-        (a - b).component_mul(&self.spans).component_div(&sizes).amax() <= tuning::SAME_MINIMUM
+        (a - b).component_mul(&self.spans).component_div(&sizes).amax() <= SAME_MINIMUM
     }
 
     /// The place with this `index` in an Owen-scrambled Sobol sequence.

@@ -1,15 +1,21 @@
 //! The map between the user's variables and the search's coordinates, with their bounds and scales.
 
-use super::{axis::Axis, iterate::Iterate, scale};
-use crate::{InvalidInput, Point, Variable, Vector, tuning};
+use super::{axis::Axis, scale};
+use crate::{Goal, InvalidInput, Point, Variable, Vector};
 
 /// A variable this many times its start has run away.
 const RUNAWAY: f64 = 1e15;
 /// A bound beyond this stands for none: steps on the way to it would overflow.
 const VAST: f64 = 1e150;
+/// A probe spans at least this many steps of `f64`, so that its offset is known to 0.2%.
+pub const FLOAT_STEPS: f64 = 500.0;
+/// A probe spans at least this many steps of a variable's rounding.
+const ROUNDING_STEPS: f64 = 3.0;
+/// The objective may round its inputs to this share of their size without saying so.
+pub const HIDDEN_GRAIN: f64 = 3e-5;
 
 pub struct Space {
-    axes: Vec<Axis>,
+    pub(super) axes: Vec<Axis>,
     /// The start in the user's units, pinned variables included.
     origin: Vec<f64>,
     pub lower: Vector,
@@ -17,28 +23,30 @@ pub struct Space {
     /// For each variable, the size of a change that matters.
     pub scale: Vector,
     /// The scales before the latest correction, which holds only near its point.
-    guess: Vector,
+    pub(super) guess: Vector,
     pub is_rounded: bool,
     /// Whether coordinates reach the objective as they are.
     is_plain: bool,
 }
 
 impl Space {
-    pub fn new(variables: &[Variable]) -> Result<Self, InvalidInput> {
-        let mut axes = Vec::with_capacity(variables.len());
-        let mut origin = Vec::with_capacity(variables.len());
-        for (index, variable) in variables.iter().enumerate() {
-            let axis = Axis::new(index, variable.clone())?;
-            origin.push(axis.variable.start);
-            if axis.is_free() {
-                axes.push(axis);
-            }
-        }
+    pub fn new(variables: &[Variable], goal: &Goal) -> Result<Self, InvalidInput> {
+        let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
+        let axis =
+            |(index, variable): (usize, &Variable)| Axis::new(index, variable.clone(), is_design);
+        let axes = variables.iter().enumerate().map(axis).collect::<Result<_, _>>()?;
+        Ok(Self::of(axes, goal.is_design() || goal.is_fit()))
+    }
+
+    /// From an axis for each variable, pinned ones included.
+    fn of(mut axes: Vec<Axis>, sees_outputs: bool) -> Self {
+        let origin: Vec<f64> = axes.iter().map(|axis| axis.variable.start).collect();
+        axes.retain(Axis::is_free);
         let gather =
             |of: &dyn Fn(&Axis) -> f64| Vector::from_iterator(axes.len(), axes.iter().map(of));
-        let guess = scale::guess(&axes);
+        let guess = scale::guess(&axes, sees_outputs);
         let is_rounded = axes.iter().any(|axis| axis.variable.rounding.is_some());
-        Ok(Self {
+        Self {
             lower: gather(&|axis| open_if_vast(axis.inward(axis.variable.lower))),
             upper: gather(&|axis| open_if_vast(axis.inward(axis.variable.upper))),
             scale: guess.clone(),
@@ -49,7 +57,42 @@ impl Space {
                 && !axes.iter().any(|axis| axis.logarithmic),
             axes,
             origin,
-        })
+        }
+    }
+
+    /// The space of the `kept` variables, and of `slacks` with these names, from 0 to these ends.
+    pub fn subspace(&self, kept: &[usize], slacks: &[(String, f64)]) -> Self {
+        let mut axes: Vec<Axis> = kept.iter().map(|&i| self.axes[i].clone()).collect();
+        axes.iter_mut().for_each(|axis| axis.variable.name = Some(axis.variable.label(axis.index)));
+        axes.extend(slacks.iter().cloned().map(|(name, upper)| {
+            let variable = Variable {
+                name: Some(name),
+                lower: 0.0,
+                upper,
+                scale: Some(1.0),
+                ..Variable::new(0.0)
+            };
+            Axis { index: 0, variable, logarithmic: false, was_idle: false }
+        }));
+        axes.iter_mut().enumerate().for_each(|(index, axis)| axis.index = index);
+        let mut subspace = Self::of(axes, false);
+        for (k, &i) in kept.iter().enumerate() {
+            (subspace.scale[k], subspace.guess[k]) = (self.scale[i], self.guess[i]);
+        }
+        subspace
+    }
+
+    /// The user's variables, moved to `x` and pinned there if they are `held`. Their scales stay.
+    pub fn variables_at(&self, x: &Vector, is_held: impl Fn(usize) -> bool) -> Vec<Variable> {
+        let pinned = |start: f64| Variable { lower: start, upper: start, ..Variable::new(start) };
+        let mut variables: Vec<Variable> = self.point(x).to_vec().into_iter().map(pinned).collect();
+        for (i, Axis { index, variable, .. }) in self.axes.iter().enumerate() {
+            if !is_held(i) {
+                let (start, reference) = (variables[*index].start, Some(variable.typical()));
+                variables[*index] = Variable { start, reference, ..variable.clone() };
+            }
+        }
+        variables
     }
 
     pub fn dimension(&self) -> usize {
@@ -73,6 +116,11 @@ impl Space {
     pub fn identify(&self, i: usize) -> (usize, String) {
         let Axis { index, variable, .. } = &self.axes[i];
         (*index, variable.label(*index))
+    }
+
+    /// The name of the variable that `way` moves most from `x`, for its size.
+    pub fn lead(&self, x: &Vector, way: &Vector) -> String {
+        self.identify(way.component_div(&self.sizes(x)).iamax()).1
     }
 
     /// The point that the objective is given for `x`.
@@ -175,6 +223,17 @@ impl Space {
         })
     }
 
+    /// The same, but at most the way come so far, or 1. A variable that is far from the origin and has
+    /// hardly moved may have a far smaller size than it seems.
+    pub fn modest_sizes(&self, x: &Vector) -> Vector {
+        self.reaches(x).inf(&(x - self.start()).map(|way| way.abs().max(1.0)))
+    }
+
+    /// The sizes, but at most the box.
+    pub fn reaches(&self, x: &Vector) -> Vector {
+        self.sizes(x).inf(&(&self.upper - &self.lower))
+    }
+
     /// The largest change of a variable in `step`, as a share of its size at `x`.
     pub fn share(&self, x: &Vector, step: &Vector) -> f64 {
         step.component_div(&self.sizes(x)).amax()
@@ -184,7 +243,7 @@ impl Space {
     pub fn grain(&self, x: &Vector) -> Vector {
         let float_grain = self.float_grain(x);
         self.map(|i| {
-            float_grain[i].max(tuning::ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain[i]))
+            float_grain[i].max(ROUNDING_STEPS * self.rounding_step(i, x[i], float_grain[i]))
         })
     }
 
@@ -197,7 +256,7 @@ impl Space {
     pub fn float_grain(&self, x: &Vector) -> Vector {
         self.map(|i| {
             let least = if self.axes[i].logarithmic { 1.0 } else { f64::EPSILON * self.scale[i] };
-            tuning::FLOAT_STEPS * f64::EPSILON * x[i].abs().max(least)
+            FLOAT_STEPS * f64::EPSILON * x[i].abs().max(least)
         })
     }
 
@@ -261,66 +320,6 @@ impl Space {
             (value.abs() > limit && self.room(i, x[i], value).is_infinite())
                 .then_some((i, value, limit))
         })
-    }
-}
-
-/// Scales are mended by what f shows.
-impl Space {
-    /// Raises the scale of each variable whose tiny start proves to be a zero in disguise, and tells
-    /// whether there was one.
-    pub fn raise_idle_scales(&mut self, gradient: &Vector, f: f64) -> bool {
-        let responses = gradient.component_mul(&self.scale).abs();
-        let typical = responses.max().max(f.abs());
-        let mut raised = false;
-        for (i, axis) in self.axes.iter().enumerate() {
-            let ceiling = (tuning::BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0);
-            let is_tiny = self.scale[i] < tuning::FAINT_RESPONSE * ceiling;
-            if is_tiny
-                && axis.variable.scale.is_none()
-                && !axis.logarithmic
-                && responses[i] <= tuning::FAINT_RESPONSE * typical
-            {
-                self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i]).min(ceiling);
-                (self.guess[i], raised) = (self.scale[i], true);
-            }
-        }
-        raised
-    }
-
-    /// `x` with a zero for each linear variable that is far below its scale, and within some `step`s of zero.
-    pub fn zeroed(&self, x: &Vector, step: &Vector) -> Vector {
-        let pace = step.component_div(&self.scale).amax();
-        self.map(|i| {
-            let is_near = x[i].abs() <= (tuning::STEPS_TO_ZERO * pace).min(0.01) * self.scale[i];
-            if is_near && !self.axes[i].logarithmic { self.settle_one(i, 0.0) } else { x[i] }
-        })
-    }
-
-    /// Corrects each guessed scale that dwarfs what f shows at an iterate: the change that has as much
-    /// effect as f itself, or as the whole value of any variable. `curvatures` are lower bounds on
-    /// the Hessian's diagonal.
-    pub fn correct_scales(&mut self, Iterate { x, f }: &Iterate, curvatures: &Vector) {
-        let whole = self.map(|i| if self.axes[i].logarithmic { 1.0 } else { x[i] * x[i] });
-        let effect = whole.component_mul(curvatures).max().max(f.abs());
-        for (i, axis) in self.axes.iter().enumerate() {
-            let shown = tuning::ABOVE_SHOWN * (effect / curvatures[i]).sqrt();
-            let is_vast = shown > 0.0 && tuning::ABOVE_SHOWN * shown < self.guess[i];
-            self.scale[i] = match axis.variable.scale {
-                None if is_vast => shown,
-                None if curvatures[i] == 0.0 => {
-                    (tuning::ABOVE_SHOWN * self.scale[i]).min(self.guess[i])
-                }
-                _ => self.guess[i],
-            };
-        }
-    }
-
-    /// Makes each linear variable's scale at least as large as a `step` that gained.
-    pub fn raise_scales(&mut self, step: &Vector) {
-        for (i, _) in self.axes.iter().enumerate().filter(|(_, axis)| !axis.logarithmic) {
-            self.scale[i] = self.scale[i].max(step[i].abs());
-            self.guess[i] = self.guess[i].max(self.scale[i]);
-        }
     }
 }
 

@@ -22,6 +22,9 @@ pub fn prepare(variable: &mut Variable) {
             values.sort_by(f64::total_cmp);
             values.dedup();
             let sorted: Arc<[f64]> = values.as_slice().into();
+            if sorted.is_empty() {
+                return;
+            }
             (variable.lower, variable.upper) = (sorted[0], sorted[sorted.len() - 1]);
             variable.rounding = Some(Rounding::new(move |value| {
                 let above = sorted.partition_point(|&other| other < value).min(sorted.len() - 1);
@@ -35,6 +38,11 @@ pub fn prepare(variable: &mut Variable) {
 impl Space {
     pub fn is_discrete(&self, i: usize) -> bool {
         self.axis(i).variable.discrete.is_some()
+    }
+
+    /// Whether any variable is discrete.
+    pub fn has_discrete(&self) -> bool {
+        self.discrete().next().is_some()
     }
 
     /// The discrete variables.

@@ -9,4 +9,11 @@ pub mod lattice;
 pub mod offset;
 pub mod scale;
 pub mod scaling;
-pub mod sizes;
+
+pub use self::{
+    cube::{Cube, distance},
+    domain::{FLOAT_STEPS, HIDDEN_GRAIN, Space},
+    hidden_constraint::HiddenConstraint,
+    iterate::{FAILED, Iterate},
+    offset::{Centre, Offset},
+};

@@ -36,6 +36,13 @@ impl Offset {
         }
     }
 
+    /// The same as a vector of this `length`.
+    pub fn to_vector(&self, length: usize) -> Vector {
+        let mut vector = Vector::zeros(length);
+        self.add_to(&mut vector, 1.0);
+        vector
+    }
+
     pub fn dot(&self, other: &Vector) -> f64 {
         match self {
             Self::Axis(i, length) => length * other[*i],

@@ -1,7 +1,7 @@
 //! How a search would see each variable, for front ends that show it.
 
-use super::{axis::Axis, scale};
-use crate::Variable;
+use super::domain::Space;
+use crate::{Goal, Variable};
 
 /// The coordinate in which a variable is searched.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,14 +13,20 @@ pub struct Scaling {
     pub logarithmic: bool,
 }
 
-/// The scaling with which a search over `variables` starts.
+/// The scaling with which a search over `variables` starts, if it has no limits and no `reduce`.
 pub fn scaling(variables: &[Variable]) -> Vec<Scaling> {
-    let axes =
-        variables.iter().enumerate().flat_map(|(i, variable)| Axis::new(i, variable.clone()));
-    let free: Vec<Axis> = axes.filter(Axis::is_free).collect();
-    let mut all = vec![Scaling { scale: 0.0, logarithmic: false }; variables.len()];
-    for (axis, &scale) in free.iter().zip(&scale::guess(&free)) {
-        all[axis.index] = Scaling { scale, logarithmic: axis.logarithmic };
+    Goal::default().scaling(variables)
+}
+
+impl Goal {
+    /// The scaling with which a search for this goal starts.
+    pub fn scaling(&self, variables: &[Variable]) -> Vec<Scaling> {
+        let mut all = vec![Scaling { scale: 0.0, logarithmic: false }; variables.len()];
+        if let Ok(space) = Space::new(variables, self) {
+            for (axis, &scale) in space.axes.iter().zip(&space.scale) {
+                all[axis.index] = Scaling { scale, logarithmic: axis.logarithmic };
+            }
+        }
+        all
     }
-    all
 }

@@ -2,16 +2,15 @@
 
 use crate::{
     Vector,
-    search::oracle::Oracle,
-    space::{
-        hidden_constraint::HiddenConstraint,
-        offset::{Centre, Offset},
-    },
-    tuning,
+    differences::MAX_PROBE,
+    search::Oracle,
+    space::{Centre, HiddenConstraint, Offset},
 };
 
 /// The nearest edge that a double can show, as a share of a variable's size.
 const NEAREST: f64 = 1e-14;
+/// Enough to place each crossing within 0.1%.
+const EDGE_BISECTIONS: usize = 15;
 
 /// Offsets along one variable, with the edge between them.
 struct Bracket {
@@ -34,12 +33,12 @@ pub async fn find_hidden_constraint(oracle: &mut Oracle, x: &Vector) -> Option<H
     let brackets = both_ways.map(|(i, sign)| Bracket {
         variable: i,
         good: sign * NEAREST * sizes[i],
-        failed: sign * (tuning::FARTHEST_EDGE * sizes[i]).min(oracle.space.room(i, x[i], sign)),
+        failed: sign * (MAX_PROBE * sizes[i]).min(oracle.space.room(i, x[i], sign)),
     });
     let mut brackets: Vec<Bracket> = brackets.filter(|b| b.failed.abs() > b.good.abs()).collect();
     let mut fails = fail_at(oracle, &centre, &brackets, |b| b.failed).await.into_iter();
     brackets.retain(|_| fails.next() == Some(true));
-    for _ in 0..tuning::EDGE_BISECTIONS {
+    for _ in 0..EDGE_BISECTIONS {
         let fails = fail_at(oracle, &centre, &brackets, Bracket::middle).await;
         for (bracket, fails) in brackets.iter_mut().zip(fails) {
             *if fails { &mut bracket.failed } else { &mut bracket.good } = bracket.middle();

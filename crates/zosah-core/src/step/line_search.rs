@@ -3,10 +3,46 @@
 use super::thresholds::Thresholds;
 use crate::{
     Need, Query, Reply, Vector,
-    search::{query::values_of, width::Width},
-    space::{domain::Space, iterate::Iterate},
-    tuning,
+    noise::NOISE_ALLOWANCE,
+    search::{Width, values_of},
+    space::{Iterate, Space},
 };
+
+/// Multiples of the expected length, in the order in which slots are given to them.
+const TRIAL_STEPS: [f64; 16] =
+    [1.0, 2.0, 0.4, 4.0, 0.1, 1.45, 0.7, 10.0, 0.02, 3.0, 0.2, 0.004, 6.0, 25.0, 0.05, 1e-3];
+/// Further passes over those multiples fill the gaps between them.
+const TRIAL_PASSES: [f64; 6] = [1.0, 1.19, 0.87, 1.09, 0.93, 1.3];
+/// Offsets around an interpolated minimum, in units of its distance from the best length so far.
+const AROUND: [f64; 8] = [0.0, 0.3, -0.3, 0.7, -0.6, 0.12, -0.12, 1.2];
+/// No step changes a variable by more than this many times its size.
+pub const MAX_STEP: f64 = 10.0;
+/// Most objectives are misfits, which end at zero. So the first length is at most this times
+/// f / |slope|; at 2 its parabola just touches zero. A lone length, with none beside it, dares more.
+const MODEST: f64 = 2.0;
+const MODEST_ALONE: f64 = 6.0;
+/// The first length is never cut below this.
+const LEAST_EXPECTED: f64 = 1e-4;
+/// The ratio between the lengths of one round when backtracking, and the least between two rounds.
+const SHRINK_RATIO: f64 = 0.2;
+/// One failure may be chance, so after it the length shrinks only to this share.
+const AFTER_ONE_FAILURE: f64 = 0.7;
+/// The same when extrapolating.
+const STRETCH_RATIO: f64 = 1.6;
+/// Another round must predict this share of the gain so far, over the rounds that a gradient takes:
+/// at width 1, and at others.
+const WORTH_ALONE: f64 = 0.05;
+const WORTH: f64 = 0.5;
+/// A length is not tried if it predicts less than this many σ.
+const LEAST_TRIAL_GAIN: f64 = 0.3;
+/// A sample this many times further out says little about the parabola at a length.
+const FAR_FOR_PARABOLA: f64 = 2.5;
+/// A step that gains less than this share of its prediction has not delivered.
+pub const DELIVERED: f64 = 0.1;
+/// A prediction is kept if it misses by at most this share. That of a quartic misses by 0.2.
+pub const KEPT: f64 = 0.18;
+/// f is heading for zero if a step predicts this share of it.
+pub const VANISHING: f64 = 0.2;
 
 /// The values known along x + t·direction, kept inside the bounds.
 pub struct LineSearch {
@@ -35,7 +71,7 @@ impl LineSearch {
         let (direction, slope) =
             if is_finite { (direction, slope) } else { (origin.x.map(|_| 0.0), f64::NAN) };
         let share = space.share(&origin.x, &direction);
-        let shrink = (tuning::MAX_STEP / share).min(1.0);
+        let shrink = (MAX_STEP / share).min(1.0);
         Self {
             samples: vec![Station { length: 0.0, f: origin.f, is_late: false }],
             origin,
@@ -46,7 +82,7 @@ impl LineSearch {
     }
 
     fn longest(&self) -> f64 {
-        (tuning::MAX_STEP / self.share).max(1.0)
+        (MAX_STEP / self.share).max(1.0)
     }
 
     /// −gᵀs/2: what the model predicts for its whole step s.
@@ -61,7 +97,7 @@ impl LineSearch {
 
     /// Whether f is heading for zero: the step predicts a large share of it.
     pub fn is_vanishing(&self) -> bool {
-        self.predicted_decrease() > tuning::VANISHING * self.origin.f.abs()
+        self.predicted_decrease() > VANISHING * self.origin.f.abs()
     }
 
     /// How far the lowest sample lies below the origin.
@@ -72,10 +108,9 @@ impl LineSearch {
     /// Whether the step gained as predicted, or is too short for that to tell.
     pub fn is_kept(&self, thresholds: &Thresholds) -> bool {
         let (f, predicted) = (self.origin.f, self.predicted_decrease());
-        (self.gain() - predicted).abs()
-            <= tuning::KEPT * predicted + thresholds.noise.significant_change(f)
+        (self.gain() - predicted).abs() <= KEPT * predicted + thresholds.noise.significant_change(f)
             || self.share <= thresholds.step
-                && self.best().f.abs() <= tuning::VANISHING * f.abs().max(predicted)
+                && self.best().f.abs() <= VANISHING * f.abs().max(predicted)
             || thresholds.is_negligible(f, self.share, predicted)
             || thresholds.space.is_within_grain(&self.origin.x, &self.direction)
     }
@@ -164,7 +199,7 @@ impl LineSearch {
         }
         let ratio = |sample: &Station| (sample.length / length).max(length / sample.length);
         let others = self.samples.iter().filter(|sample| {
-            sample.length != length && sample.f.is_finite() && ratio(sample) < tuning::FAR_FOR_CUBIC
+            sample.length != length && sample.f.is_finite() && ratio(sample) < FAR_FOR_PARABOLA
         });
         let nearest = others.min_by(|a, b| ratio(a).total_cmp(&ratio(b)));
         let trend = nearest
@@ -184,15 +219,14 @@ impl LineSearch {
             return self.trial_steps(width.0);
         }
         let series = |first: f64, ratio: f64| -> Vec<f64> {
-            let lengths =
-                (0..width.0.min(tuning::AROUND.len())).map(|k| first * ratio.powi(k as i32));
+            let lengths = (0..width.0.min(AROUND.len())).map(|k| first * ratio.powi(k as i32));
             lengths.filter(|&length| length <= self.longest()).collect()
         };
         let best = self.best().length;
         if best == 0.0 {
             return self
                 .backtrack(thresholds)
-                .map_or_else(Vec::new, |length| series(length, tuning::SHRINK_RATIO));
+                .map_or_else(Vec::new, |length| series(length, SHRINK_RATIO));
         }
         let is_new =
             |length: f64| self.at(thresholds.space, length) != self.at(thresholds.space, best);
@@ -201,10 +235,10 @@ impl LineSearch {
         }) {
             None => Vec::new(),
             Some((length, _)) if self.samples.iter().all(|sample| sample.length < length) => {
-                series(length, tuning::STRETCH_RATIO)
+                series(length, STRETCH_RATIO)
             }
             Some((length, _)) => {
-                let around = tuning::AROUND.map(|offset| length + offset * (length - best).abs());
+                let around = AROUND.map(|offset| length + offset * (length - best).abs());
                 around.into_iter().filter(|&length| length > 0.0).take(width.0).collect()
             }
         }
@@ -212,12 +246,11 @@ impl LineSearch {
 
     /// Up to `count` lengths around the expected one, which comes first.
     pub fn trial_steps(&self, count: usize) -> Vec<f64> {
-        let modest = if count == 1 { tuning::MODEST_ALONE } else { tuning::MODEST } * self.origin.f
-            / -self.slope;
-        let expected = if modest > 0.0 { modest.clamp(tuning::LEAST_EXPECTED, 1.0) } else { 1.0 };
-        let lengths = tuning::TRIAL_PASSES
+        let modest = if count == 1 { MODEST_ALONE } else { MODEST } * self.origin.f / -self.slope;
+        let expected = if modest > 0.0 { modest.clamp(LEAST_EXPECTED, 1.0) } else { 1.0 };
+        let lengths = TRIAL_PASSES
             .into_iter()
-            .flat_map(|pass| tuning::TRIAL_STEPS.map(|multiple| expected * multiple * pass));
+            .flat_map(|pass| TRIAL_STEPS.map(|multiple| expected * multiple * pass));
         lengths.filter(|&length| length <= self.longest()).take(count).collect()
     }
 
@@ -225,15 +258,15 @@ impl LineSearch {
         let (before, f) = (self.origin.f, self.best().f);
         // What is left of a positive f counts for more than what it has already lost.
         let gain = if f > 0.0 { f * (before / f).ln() } else { before - f };
-        let worth = if width.0 == 1 { tuning::WORTH_ALONE } else { tuning::WORTH };
+        let worth = if width.0 == 1 { WORTH_ALONE } else { WORTH };
         (worth * gain / width.rounds_for(self.direction.len() + 1) as f64)
-            .max(tuning::NOISE_ALLOWANCE * thresholds.noise.level(before))
+            .max(NOISE_ALLOWANCE * thresholds.noise.level(before))
     }
 
     /// A length below all that were tried, unless it would be lost in the noise or the tolerance.
     fn backtrack(&self, thresholds: &Thresholds) -> Option<f64> {
         let shortest @ Station { length, f, .. } = self.samples[1];
-        if -self.slope * length < tuning::LEAST_TRIAL_GAIN * thresholds.noise.level(self.origin.f)
+        if -self.slope * length < LEAST_TRIAL_GAIN * thresholds.noise.level(self.origin.f)
             || length * self.share <= thresholds.finest()
         {
             return None;
@@ -241,11 +274,11 @@ impl LineSearch {
         if f.is_infinite() {
             // Several failures mean a region, and many that its edge is right here.
             let failures = self.samples.iter().filter(|sample| sample.f.is_infinite()).count();
-            let share = if failures == 1 { tuning::AFTER_ONE_FAILURE } else { tuning::MIN_SHRINK };
+            let share = if failures == 1 { AFTER_ONE_FAILURE } else { SHRINK_RATIO };
             return (failures < 6 || length > 1e-3).then_some(share * length);
         }
         let lowest = -0.5 * self.slope / self.bend(shortest);
-        Some(lowest.max(tuning::MIN_SHRINK * length).min(tuning::MAX_SHRINK * length))
+        Some(lowest.max(SHRINK_RATIO * length).min(length / 2.0))
     }
 
     /// Where a parabola through the best sample and its neighbours is lowest, and its gain there.
@@ -257,7 +290,7 @@ impl LineSearch {
         let next = known
             .clone()
             .find(|sample| sample.length > here)
-            .filter(|next| next.length < tuning::FAR_FOR_PARABOLA * here);
+            .filter(|next| next.length < FAR_FOR_PARABOLA * here);
         let chord = |sample: &Station| (sample.f - f) / (sample.length - here);
         let bend = match next.or(before.next()) {
             Some(third) => (chord(third) - chord(previous)) / (third.length - previous.length),
@@ -266,7 +299,7 @@ impl LineSearch {
         let slope = chord(previous) + bend * (here - previous.length);
         let farthest = match self.samples.iter().find(|sample| sample.length > here) {
             Some(next) => (here * next.length).sqrt(),
-            None => (tuning::MAX_STRETCH * here).min(self.longest()),
+            None => (MAX_STEP * here).min(self.longest()),
         };
         let lowest = if bend > 0.0 { here - 0.5 * slope / bend } else { farthest };
         let length = lowest.min(farthest).max(0.1 * here);

@@ -6,3 +6,12 @@ pub mod newton;
 pub mod thresholds;
 pub mod trials;
 pub mod trust_region;
+
+pub use self::{
+    boundary::find_hidden_constraint,
+    line_search::{DELIVERED, KEPT, LineSearch, MAX_STEP, VANISHING},
+    newton::{cauchy_line, step_within},
+    thresholds::{COARSE, FINER, PRECISE, Thresholds, UNCERTAIN, UNKEPT},
+    trials::{LINE_ROUNDS, search_line, try_lengths},
+    trust_region::{Quadratic, TrustRegion},
+};

@@ -2,37 +2,46 @@
 
 use super::line_search::LineSearch;
 use crate::{
-    Vector,
-    linalg::pivoting,
-    model::{hessian::approximation::Hessian, quadratic::Model},
-    space::{domain::Space, hidden_constraint::HiddenConstraint},
-    tuning,
+    Matrix, Vector,
+    linalg::{Qp, Range},
+    model::{
+        Model,
+        hessian::{Factor, Hessian},
+    },
+    search::Oracle,
+    space::Space,
 };
 
-/// The line to the model's lowest point inside the bounds, a little clear of a `hidden` constraint.
-pub fn newton_line(model: &Model, space: &Space, hidden: Option<&HiddenConstraint>) -> LineSearch {
-    let Model { iterate, gradient, .. } = model;
-    let x = &iterate.x;
-    let mut step = step_within(
-        model,
-        &space.lower,
-        &space.upper,
-        hidden.map(|edge| (&edge.normal, edge.distance(x))),
-    );
-    if let Some(edge) = hidden {
-        let sizes = space.sizes(x);
-        let pressure = -gradient.component_mul(&sizes).dot(&edge.normal.component_mul(&sizes));
-        let clearance = tuning::EDGE_TOLL * -gradient.dot(&step) / pressure;
-        if clearance > 0.0 && edge.normal.dot(&step) > edge.distance(x) - clearance {
-            step = step_within(
-                model,
-                &space.lower,
-                &space.upper,
-                Some((&edge.normal, edge.distance(x) - clearance)),
-            );
+/// The share of a step's slope that is given up to stay clear of the edge, which may curve.
+const EDGE_TOLL: f64 = 0.1;
+
+impl Oracle {
+    /// The line to the model's lowest point inside the bounds, a little clear of a hidden constraint.
+    pub fn newton_line(&self, model: &Model) -> LineSearch {
+        let (space, hidden) = (&self.space, self.hidden.as_ref());
+        let Model { iterate, gradient, .. } = model;
+        let x = &iterate.x;
+        let mut step = step_within(
+            model,
+            &space.lower,
+            &space.upper,
+            hidden.map(|edge| (&edge.normal, edge.distance(x))),
+        );
+        if let Some(edge) = hidden {
+            let sizes = space.sizes(x);
+            let pressure = -gradient.component_mul(&sizes).dot(&edge.normal.component_mul(&sizes));
+            let clearance = EDGE_TOLL * -gradient.dot(&step) / pressure;
+            if clearance > 0.0 && edge.normal.dot(&step) > edge.distance(x) - clearance {
+                step = step_within(
+                    model,
+                    &space.lower,
+                    &space.upper,
+                    Some((&edge.normal, edge.distance(x) - clearance)),
+                );
+            }
         }
+        line_along(model, space, step)
     }
-    line_along(model, space, step)
 }
 
 /// The line of steepest descent in the scaled variables, to the model's lowest point on it.
@@ -74,27 +83,51 @@ pub fn step_within(
             step
         }
         Hessian::Dense(factor) => {
-            // With the step L·u, the model is ‖u + Lᵀg‖²/2 and each bound is a row of L.
-            let columns = factor.columns();
-            let bound = |i: usize| pivoting::Limit {
-                lower: lower[i] - x[i],
-                upper: upper[i] - x[i],
-                side: if is_held(i) { -gradient[i].signum() } else { 0.0 },
-            };
-            let mut limits: Vec<pivoting::Limit> = (0..x.len()).map(bound).collect();
-            let extended = edge.map(|(normal, distance)| {
-                limits.push(pivoting::Limit {
-                    lower: f64::NEG_INFINITY,
-                    upper: distance,
-                    side: 0.0,
-                });
-                let mut rows = columns.clone().insert_row(x.len(), 0.0);
-                rows.set_row(x.len(), &normal.tr_mul(columns));
-                rows
-            });
-            let rows = extended.as_ref().unwrap_or(columns);
-            pivoting::project(&-columns.tr_mul(gradient), rows, &mut limits)
+            let free = -(factor.columns() * factor.columns().tr_mul(gradient));
+            let is_inside =
+                (0..x.len()).all(|i| (lower[i] - x[i]..=upper[i] - x[i]).contains(&free[i]));
+            match is_inside && edge.is_none() {
+                true => free,
+                false => constrained(model, factor, lower, upper, edge).unwrap_or(free),
+            }
         }
     };
     Vector::from_fn(x.len(), |i, _| step[i].clamp(lower[i] - x[i], upper[i] - x[i]))
+}
+
+/// The same by a QP, in which each variable is measured by its extent and f by the free step's gain.
+fn constrained(
+    model: &Model,
+    factor: &Factor,
+    lower: &Vector,
+    upper: &Vector,
+    edge: Option<(&Vector, f64)>,
+) -> Option<Vector> {
+    let (x, extents) = (&model.iterate.x, model.hessian.extents());
+    // The slopes that bounds hold may dwarf all that is left to gain.
+    let pull = |i: usize, _| {
+        let slope = model.gradient[i];
+        let room = if slope > 0.0 { x[i] - lower[i] } else { upper[i] - x[i] };
+        (slope.abs() * extents[i]).min(room.abs() / extents[i])
+    };
+    let length = Vector::from_fn(x.len(), pull).norm().max(1e-150);
+    let units = &extents * length;
+    let mut ranges: Vec<Range> = (0..x.len())
+        .map(|i| Range::hard((lower[i] - x[i]) / units[i], (upper[i] - x[i]) / units[i]))
+        .collect();
+    let mut normals = Matrix::zeros(x.len(), usize::from(edge.is_some()));
+    if let Some((normal, distance)) = edge {
+        normals.set_column(0, &normal.component_mul(&units));
+        ranges.push(Range::hard(f64::NEG_INFINITY, distance / normals.normalize_mut()));
+    }
+    let mut inverse_root = factor.columns().clone();
+    inverse_root.column_iter_mut().for_each(|mut column| column.component_div_assign(&extents));
+    let gradient = model.gradient.component_mul(&extents) / length;
+    let found =
+        Qp { inverse_root: &inverse_root, gradient: &gradient, normals: &normals, ranges: &ranges }
+            .solve()?;
+    Some(Vector::from_fn(x.len(), |i, _| match found.multipliers[i] {
+        0.0 => found.x[i] * units[i],
+        push => (if push > 0.0 { upper[i] } else { lower[i] }) - x[i],
+    }))
 }

@@ -3,14 +3,16 @@
 use super::line_search::LineSearch;
 use crate::{
     Need,
-    differences::noise::replicates,
-    search::{oracle::Oracle, query::values_of},
-    tuning,
+    differences::replicates,
+    search::{Oracle, values_of},
 };
+
+/// The most rounds along one line.
+pub const LINE_ROUNDS: usize = 10;
 
 /// Tries lengths until another round is not worth its cost.
 pub async fn search_line(oracle: &mut Oracle, line: &mut LineSearch) {
-    for _ in 0..tuning::LINE_ROUNDS {
+    for _ in 0..LINE_ROUNDS {
         let lengths = line.next_lengths(&oracle.thresholds(), oracle.width);
         if lengths.is_empty() {
             return;
@@ -33,7 +35,7 @@ pub async fn try_lengths(
     let lengths = &lengths[..lengths.len().min(width - count)];
     let mut queries = line.queries(&oracle.space, lengths, needs);
     queries.extend(replicates(oracle, &line.origin.x, count).into_iter().map(|q| q.with(needs[1])));
-    let replies = oracle.evaluate_eagerly(queries).await;
+    let replies = oracle.merits(queries).await;
     line.record(lengths, &replies);
     oracle.noise.record_replicates(line.origin.f, &values_of(&replies[lengths.len()..]));
 }

@@ -1,7 +1,7 @@
 //! The least of a convex quadratic in a ball and a box, by an active-set method around Moré and
 //! Sorensen's iteration for the damping.
 
-use crate::{Matrix, Vector, linalg::dense, space::domain::Space};
+use crate::{Matrix, Vector, linalg::dense, space::Space};
 
 /// The most changes of the active set. Each leaves a feasible step that is no worse than the last.
 const MOST_CHANGES: usize = 40;

@@ -1,9 +1,10 @@
 //! Drives a fit to its end.
 
-use std::sync::Arc;
-
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-use zosah_core::{Fitting, Request, Search, Settings, Solution, Uncertainty, Variable, Verdict};
+use zosah_core::{
+    Fitting, Goal, Replies, Reply, Request, Search, Settings, Solution, Uncertainty, Variable,
+    Verdict,
+};
 
 pub const WIDTHS: [usize; 3] = [1, 8, 64];
 pub const MEASURED: [f64; 5] = [1.1, 2.9, 5.2, 6.8, 9.0];
@@ -41,14 +42,15 @@ pub fn fit_with(
     fitting: Fitting,
     mut residuals: impl FnMut(&[f64]) -> Vec<f64>,
 ) -> Run {
-    let mut search = Search::least_squares(variables, settings, fitting).unwrap();
-    let (mut rows, mut asked): (Vec<Option<Arc<[f64]>>>, _) = (Vec::new(), Vec::new());
+    let goal = Goal::default().residuals().fitting(fitting);
+    let mut search = Search::new(variables, settings, &goal).unwrap();
+    let (mut answers, mut asked) = (Replies::default(), Vec::new());
     loop {
-        match search.advance_rows(&rows) {
+        match search.advance(answers) {
             Request::End(solution) => return Run { x: solution.x.to_vec(), solution, asked },
             Request::Batch(batch) => {
                 let points: Vec<_> = batch.queries.iter().map(|q| q.point.to_vec()).collect();
-                rows = points.iter().map(|x| Some(residuals(x).into())).collect();
+                answers = replies(&goal.fitting, points.iter().map(|x| residuals(x)));
                 asked.extend(points);
                 assert!(asked.len() as u64 <= search.default_budget(), "no end");
             }
@@ -116,4 +118,10 @@ pub fn against(measured: &[f64]) -> impl Fn(&[f64]) -> Vec<f64> {
             .map(|(&y, datum)| six(y) - datum)
             .collect()
     }
+}
+
+pub fn replies(fitting: &Fitting, rows: impl Iterator<Item = Vec<f64>>) -> Replies {
+    let (replies, rows) =
+        rows.map(|row| (Reply::Value(fitting.sum(&row)), Some(row.into()))).unzip();
+    Replies { replies, rows, busy: 0 }
 }

@@ -1,6 +1,6 @@
 //! Failed points, losses, limits of size, and repeats.
 
-use zosah_core::{Fitting, Loss, LossKind, MAX_JACOBIAN, Reason, Search, Settings};
+use zosah_core::{Fitting, Goal, Loss, LossKind, MAX_JACOBIAN, Reason, Replies, Search, Settings};
 
 use crate::common::*;
 
@@ -68,10 +68,14 @@ fn each_loss_ends_at_its_own_minimum_with_few_residuals_or_many() {
 #[test]
 fn a_bad_loss_is_refused() {
     let refusal = |fitting| {
-        Search::least_squares(&free(&[0.0]), &Settings::default(), fitting)
-            .err()
-            .unwrap()
-            .to_string()
+        Search::new(
+            &free(&[0.0]),
+            &Settings::default(),
+            &Goal::default().residuals().fitting(fitting),
+        )
+        .err()
+        .unwrap()
+        .to_string()
     };
     let loss = Loss { kind: LossKind::Huber, scale: 0.0 };
     assert!(refusal(Fitting { loss, ..Fitting::default() }).contains("scale of a loss"));
@@ -89,17 +93,17 @@ fn past_the_dense_limit_the_sum_is_minimised() {
         residuals
     };
     let mut search =
-        Search::least_squares(&free(&vec![1.0; n]), &Settings::default(), Fitting::default())
+        Search::new(&free(&vec![1.0; n]), &Settings::default(), &Goal::default().residuals())
             .unwrap();
-    let (mut rows, mut has_arrived) = (Vec::new(), false);
+    let (mut answers, mut has_arrived) = (Replies::default(), false);
     for _ in 0..20 {
-        let zosah_core::Request::Batch(batch) = search.advance_rows(&rows) else { break };
+        let zosah_core::Request::Batch(batch) = search.advance(answers) else { break };
         let points: Vec<_> = batch.queries.iter().map(|query| query.point.to_vec()).collect();
         has_arrived = points.iter().any(|p| p.iter().all(|p| (p - 2.0).abs() < 1e-2));
         if has_arrived {
             break;
         }
-        rows = points.iter().map(|p| Some(long(p).into())).collect();
+        answers = replies(&Fitting::default(), points.iter().map(|p| long(p)));
     }
     assert!(has_arrived);
 }

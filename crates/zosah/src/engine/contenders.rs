@@ -12,7 +12,7 @@ pub(super) struct Contenders(Vec<(f64, Best)>);
 
 impl Contenders {
     pub fn offer(&mut self, point: &Best, goal: &Goal) {
-        let offered = (miss(point, goal), Best { violation: 0.0, ..point.clone() });
+        let offered = (miss(point, goal), Best { violation: 0.0, excess: 0.0, ..point.clone() });
         let dominates = |a: &(f64, Best), b: &(f64, Best)| a.0 <= b.0 && !b.1.beats(&a.1, goal);
         if offered.0.is_finite() && !self.0.iter().any(|held| dominates(held, &offered)) {
             self.0.retain(|held| !dominates(&offered, held));

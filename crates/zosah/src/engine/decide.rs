@@ -1,14 +1,14 @@
 //! What a live run should do next. Limits are judged only where the order of finishing cannot matter.
 
 use zosah_cache::{Launch, Tolerate};
-use zosah_core::Point;
+use zosah_core::{LimitScales, Point};
 
 use super::{repeats, search::SearchTask, state::Engine};
 use crate::report::StopReason;
 
 pub(crate) enum Decision {
     Launch(Launch),
-    /// Journal the tolerances of equalities that the search has found.
+    /// Journal the tolerances and the spans of limits that the search has found.
     Tolerate(Tolerate),
     /// Evaluate the best point again, to see whether the objective still works.
     Check(Point),
@@ -24,11 +24,12 @@ impl Engine {
         if let Some(failure) = self.start_failure().filter(|_| self.search.is_some()) {
             return stop(StopReason::StartFailed(failure.clone()));
         }
-        if let Some(found) = self.search.as_ref().map(SearchTask::tolerances)
-            && !found.is_empty()
-            && found != self.incumbent.tolerances()
+        if let Some(found) = self.search.as_ref().map(SearchTask::scales)
+            && *found != LimitScales::default()
+            && found != self.incumbent.scales()
         {
-            return Some(Decision::Tolerate(Tolerate { outputs: found.clone() }));
+            let LimitScales { tolerances: outputs, spans } = found.clone();
+            return Some(Decision::Tolerate(Tolerate { outputs, spans }));
         }
         let interval = self.limits.target_interval(self.width);
         if (self.limits.is_eager || self.table.front().is_between_intervals(interval))
@@ -61,7 +62,7 @@ impl Engine {
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         (self.affordable() == 0 && !self.awaits_any_out() || evaluations >= limit).then(|| {
             let spent = || self.wind_up(StopReason::Budget { evaluations, limit });
-            self.target_stop().map_or_else(spent, Decision::Stop)
+            self.last_target_stop().map_or_else(spent, Decision::Stop)
         })
     }
 
@@ -93,7 +94,12 @@ impl Engine {
         match self.incumbent.repeats_due(self.belief().as_ref(), repeats::wanted(budget)) {
             Some((point, count)) if left > 0 => Decision::Repeat(point, count.min(left) as usize),
             _ if reason.stop().success() && is_isolated => Decision::Stop(StopReason::Isolated),
-            _ => Decision::Stop(reason),
+            _ => Decision::Stop(match reason {
+                StopReason::Solved(found) if self.incumbent.may_be_luck(self.belief().as_ref()) => {
+                    StopReason::Solved(found.unrepeatable())
+                }
+                _ => reason,
+            }),
         }
     }
 
@@ -125,10 +131,18 @@ impl Engine {
         self.reached_target().map(|(value, target)| StopReason::Target { value, target })
     }
 
+    /// With no evaluation left to bear the value out, it stands unless something speaks against it.
+    fn last_target_stop(&self) -> Option<StopReason> {
+        let unopposed = self.value_at_target().filter(|_| !self.approach.is_level());
+        self.reached_target()
+            .or(unopposed)
+            .map(|(value, target)| StopReason::Target { value, target })
+    }
+
     fn budget_stop(&self) -> Option<StopReason> {
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         // The budget may have cut short the interval that reached the target.
         (self.affordable() == 0 && self.table.fixed.out() == 0)
-            .then(|| self.target_stop().unwrap_or(StopReason::Budget { evaluations, limit }))
+            .then(|| self.last_target_stop().unwrap_or(StopReason::Budget { evaluations, limit }))
     }
 }

@@ -2,7 +2,7 @@
 
 use zosah_cache::{Evaluation, Given, Purpose, Record, Run};
 use zosah_core::{
-    Belief, Discrete, EvalId, Goal, Limit, Outcome, Outputs, Point, Solution, Tolerances, Variable,
+    Belief, Discrete, EvalId, Goal, Limit, LimitScales, Outcome, Outputs, Point, Solution, Variable,
 };
 
 use super::{best::Best, contenders::Contenders, repeats::Repeats};
@@ -16,7 +16,9 @@ pub struct Incumbent {
     /// The index and the allowed values of each discrete variable.
     discrete: Vec<(usize, Discrete)>,
     best: Option<Best>,
-    tolerances: Tolerances,
+    scales: LimitScales,
+    /// The first point that was not feasible: spans may yet make it the best.
+    first: Option<Best>,
     contenders: Contenders,
     /// The repeats since the last evaluation of another kind, and what they make of their point.
     repeats: Option<Repeats>,
@@ -76,7 +78,7 @@ impl Incumbent {
                 self.offer_point(point, outcome, outputs, None)
             }
             Record::Tolerate(tolerate) => {
-                self.tolerate(&tolerate.outputs);
+                self.adopt(tolerate.scales());
                 false
             }
             _ => false,
@@ -95,17 +97,22 @@ impl Incumbent {
         Self::within(goal, bounds, discrete.collect())
     }
 
-    pub(super) fn tolerances(&self) -> &Tolerances {
-        &self.tolerances
+    pub(super) fn scales(&self) -> &LimitScales {
+        &self.scales
     }
 
-    /// Chooses the best point anew, for these tolerances of the equalities.
-    fn tolerate(&mut self, tolerances: &Tolerances) {
-        self.tolerances.clone_from(tolerances);
-        self.goal.tolerate(tolerances);
-        let candidates = self.best.take().into_iter().chain(self.contenders.rescale(&self.goal));
+    /// Chooses the best point anew, for these tolerances and spans.
+    fn adopt(&mut self, scales: LimitScales) {
+        self.goal.adopt(&scales);
+        self.scales = scales;
+        let candidates = self
+            .best
+            .take()
+            .into_iter()
+            .chain(self.first.clone())
+            .chain(self.contenders.rescale(&self.goal));
         let judged =
-            candidates.map(|best| Best { violation: self.goal.violation(&best.outputs), ..best });
+            candidates.map(|one| Best::new(one.point, one.value, one.outputs, one.id, &self.goal));
         self.best = judged.reduce(|a, b| if b.beats(&a, &self.goal) { b } else { a });
     }
 
@@ -160,13 +167,24 @@ impl Incumbent {
     pub(super) fn heed(&mut self, belief: &Belief) {
         let value = self.goal.value(belief.value);
         let goal = &self.goal;
-        let is_beaten = |best: &Best| goal.rank(best.value, value).is_lt();
+        let is_beaten = |best: &Best| {
+            goal.rank_scores((best.value, best.excess), (value, belief.excess)).is_lt()
+        };
         if belief.is_noisy || self.is_isolated() {
             return;
         }
         if let Some(suspect) = self.best.take_if(|best| is_beaten(best)) {
             let (point, outputs) = (belief.x.clone(), Outputs::default());
-            self.best = Some(Best { point, value, violation: 0.0, outputs, id: None, error: None });
+            self.best = Some(Best {
+                point,
+                value,
+                violation: belief.excess,
+                excess: belief.excess,
+                outputs,
+                id: None,
+                error: None,
+            });
+            self.contenders.forget(|other| other.point == suspect.point);
             self.outlier.get_or_insert(Outlier::Suspect(suspect));
         }
     }
@@ -191,12 +209,8 @@ impl Incumbent {
         let is_news =
             |&(_, mean, _): &_| known.is_none_or(|best| best.value != mean || best.id.is_none());
         self.repeated = repeats.mean().filter(is_news).map(|(id, value, error)| Best {
-            point: point.clone(),
-            value,
-            violation: self.goal.violation(&repeats.outputs),
-            outputs: repeats.outputs.clone(),
-            id: Some(id),
             error,
+            ..Best::new(point.clone(), value, repeats.outputs.clone(), Some(id), &self.goal)
         });
     }
 
@@ -204,6 +218,7 @@ impl Incumbent {
     pub(super) fn forget_among(&mut self, evaluations: &[Evaluation]) {
         let is_among = |best: &Best| evaluations.iter().any(|done| best.id == Some(done.id));
         self.best.take_if(|best| is_among(best));
+        self.first.take_if(|first| is_among(first));
         self.contenders.forget(is_among);
     }
 
@@ -219,7 +234,8 @@ impl Incumbent {
             bounds: bounds.collect(),
             discrete,
             best: None,
-            tolerances: Tolerances::new(),
+            scales: LimitScales::default(),
+            first: None,
             contenders: Contenders::default(),
             repeats: None,
             repeated: None,
@@ -236,16 +252,19 @@ impl Incumbent {
         id: Option<EvalId>,
     ) -> bool {
         let Some(value) = outcome.value() else { return false };
-        let (point, outputs, violation) =
-            (point.clone(), outputs.clone(), self.goal.violation(outputs));
-        let offered = Best { point, value, violation, outputs, id, error: None };
+        let offered = Best::new(point.clone(), value, outputs.clone(), id, &self.goal);
         let wins = self.best.as_ref().is_none_or(|best| offered.beats(best, &self.goal));
         let contends = self.goal.limits().iter().any(Limit::has_equality);
-        if !(wins || contends) || !self.allows(&offered.point) {
+        let is_first =
+            offered.excess > 0.0 && self.first.as_ref().is_none_or(|first| id < first.id);
+        if !(wins || contends || is_first) || !self.allows(&offered.point) {
             return false;
         }
         if contends {
             self.contenders.offer(&offered, &self.goal);
+        }
+        if is_first {
+            self.first = Some(offered.clone());
         }
         if wins {
             self.best = Some(offered);

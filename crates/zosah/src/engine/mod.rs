@@ -3,6 +3,7 @@
 //! A live run and a replay take the same way: [`Engine::apply`]. What a live run should do next is
 //! in `decide`, which a replay never asks.
 
+mod approach;
 mod best;
 mod contenders;
 mod counters;

@@ -2,8 +2,8 @@
 
 use zosah_cache::Launch;
 use zosah_core::{
-    Belief, Iteration, Need, Point, PointKey, Query, Reply, Request, Search, Solution, Survey,
-    Tolerances, Verdict,
+    Belief, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply, Request, Search,
+    Solution, Survey, Verdict,
 };
 
 use super::{
@@ -49,7 +49,7 @@ impl SearchTask {
     ) -> Result<Self, Error> {
         let is_at_fault = starts == 1 || known.is_none();
         let mut method = problem.search(launch, starts, known)?;
-        let queries = match method.advance(&[]) {
+        let queries = match method.advance(Replies::default()) {
             Request::Batch(first) => first.queries,
             Request::End(solution) => return Err(Error::input(solution.to_string())),
         };
@@ -90,8 +90,8 @@ impl SearchTask {
         self.method.survey()
     }
 
-    pub fn tolerances(&self) -> &Tolerances {
-        self.method.tolerances()
+    pub fn scales(&self) -> &LimitScales {
+        self.method.scales()
     }
 
     /// The iterations that its latest advance completed.
@@ -144,23 +144,15 @@ impl SearchTask {
     }
 
     fn tell_method(&mut self, table: &Table) -> Request {
-        let late = (0..self.answers.len()).filter(|&k| reply(self.answers[k]) == Reply::Late);
-        self.method.note_late(late.collect(), table.stragglers());
         self.needs.clear();
-        let scores = self.answers.drain(..).map(|answer| match reply(answer) {
-            Reply::Value(score) => Some(score),
-            Reply::Failed | Reply::Late => None,
-        });
+        let replies: Vec<Reply> = self.answers.drain(..).map(reply).collect();
         self.keys.take_if(|_| !self.method.needs_rows());
-        match &mut self.keys {
-            Some(keys) => {
-                let row =
-                    |(score, key): (Option<_>, _)| score.and_then(|_| table.residuals.get(key));
-                let rows = scores.zip(keys.drain(..)).map(|query| row(query).map(Into::into));
-                self.method.advance_rows(&rows.collect::<Vec<_>>())
-            }
-            None => self.method.advance(&scores.map(|s| s.unwrap_or(f64::NAN)).collect::<Vec<_>>()),
-        }
+        let row = |(reply, key): (&Reply, PointKey)| {
+            matches!(reply, Reply::Value(_)).then(|| table.residuals.get(key))?.map(Into::into)
+        };
+        let rows =
+            replies.iter().zip(self.keys.iter_mut().flat_map(std::mem::take)).map(row).collect();
+        self.method.advance(Replies { replies, rows, busy: table.stragglers() })
     }
 
     fn ask(&mut self, queries: Vec<Query>, table: &mut Table, counters: &mut Counters) {

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run};
 use zosah_core::{
-    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reply, Solution, Survey, Verdict,
+    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reason, Reply, Solution, Survey,
+    Verdict,
 };
 
 use super::{
-    counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits, search::SearchTask,
-    sweep::Sweep, table::Table,
+    approach::Approach, counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits,
+    search::SearchTask, sweep::Sweep, table::Table,
 };
 use crate::{error::Error, problem::Problem};
 
@@ -32,6 +33,8 @@ pub(crate) struct Engine {
     pub iterations: Vec<Iteration>,
     pub(super) counters: Counters,
     pub(super) incumbent: Incumbent,
+    /// Among the feasible points.
+    pub(super) approach: Approach,
     pub(super) lengths: Lengths,
     pub(super) table: Table,
     pub(super) search: Option<SearchTask>,
@@ -66,6 +69,7 @@ impl Engine {
             failed: None,
             iterations: Vec::new(),
             counters: Counters::default(),
+            approach: Approach::default(),
             lengths: Lengths::default(),
             table: Table::new(memo, residuals),
             search: None,
@@ -180,6 +184,11 @@ impl Engine {
         }
         self.table.use_ids_to(evaluation.id.0.saturating_add(1));
         self.counters.count(evaluation);
+        if evaluation.purpose == Purpose::Search
+            && self.incumbent.goal().violation(&evaluation.outputs) == 0.0
+        {
+            self.approach.add(evaluation.id, reply);
+        }
         if self.limits.is_uncounted.is_some_and(|is_uncounted| is_uncounted(evaluation)) {
             self.limits.evaluations = self.limits.evaluations.saturating_add(1);
         }
@@ -262,7 +271,14 @@ impl Engine {
         self.clear_done();
         let Some(search) = &mut self.search else { return };
         search.advance(&mut self.table, &mut self.counters);
-        search.belief().iter().for_each(|belief| self.incumbent.heed(belief));
+        if let Some(belief) = search.belief() {
+            self.incumbent.heed(&belief);
+            self.approach.drop_below(if belief.is_noisy {
+                f64::NEG_INFINITY
+            } else {
+                belief.value
+            });
+        }
         for mut iteration in search.iterations() {
             iteration.f = self.problem.goal.value(iteration.f);
             self.iterations.push(iteration);
@@ -355,8 +371,19 @@ impl Engine {
             .filter(|_| self.problem.starts == 1 || !has_hope)
     }
 
-    /// The best value and the target, if the one has reached the other.
+    /// The best value and the target, if the one has reached the other, and other values or the end
+    /// of the search have borne it out.
     pub(super) fn reached_target(&self) -> Option<(f64, f64)> {
+        let is_cleared =
+            self.solution().is_some_and(|end| !matches!(end.reason, Reason::Jump { .. }));
+        self.value_at_target().filter(|&(_, target)| {
+            self.approach.is_borne_out(self.problem.goal.score(target))
+                || is_cleared && !self.incumbent.is_isolated()
+        })
+    }
+
+    /// The same, borne out or not.
+    pub(super) fn value_at_target(&self) -> Option<(f64, f64)> {
         let best = self.incumbent.best().filter(|best| best.violation == 0.0);
         let (target, best) = (self.limits.target?, best?.value);
         self.problem.goal.rank(best, target).is_le().then_some((best, target))

@@ -1,6 +1,6 @@
 //! The list of minima, made to agree with the run's result.
 
-use zosah_core::{Minimum, Scaling, Survey, Variable, scaling};
+use zosah_core::{Goal, Minimum, Scaling, Survey, Variable};
 
 use super::ask_tell::Solver;
 use crate::report::{Progress, Stop, StopReason};
@@ -23,8 +23,12 @@ impl Solver {
         let variables = &self.engine.problem.variables;
         let same = minima.iter().position(|minimum| minimum.x == result.x);
         let solved = (matches!(reason, StopReason::Solved(_)) && !minima.is_empty()).then_some(0);
-        let near =
-            || minima.first().filter(|best| is_near(&best.x, &result.x, variables)).map(|_| 0);
+        let near = || {
+            minima
+                .first()
+                .filter(|best| is_near(&best.x, &result.x, variables, self.goal()))
+                .map(|_| 0)
+        };
         if let Some(place) = same.or(solved).or_else(near) {
             let listed = minima.remove(place);
             result.count = listed.count;
@@ -36,8 +40,8 @@ impl Solver {
     }
 }
 
-fn is_near(a: &[f64], b: &[f64], variables: &[Variable]) -> bool {
-    a.iter().zip(b).zip(scaling(variables)).all(|((a, b), Scaling { scale, logarithmic })| {
+fn is_near(a: &[f64], b: &[f64], variables: &[Variable], goal: &Goal) -> bool {
+    a.iter().zip(b).zip(goal.scaling(variables)).all(|((a, b), Scaling { scale, logarithmic })| {
         (if logarithmic { (a / b).ln() } else { a - b }).abs() <= NEAR * scale
     })
 }

@@ -25,7 +25,7 @@ fn the_budget_is_exact_and_only_cuts_the_tail() {
 }
 
 #[test]
-fn at_width_one_the_target_is_the_last_value() {
+fn at_width_one_the_target_ends_the_run_once_a_second_value_bears_it_out() {
     let calls = Calls::default();
     let report =
         Options::new().workers(1).target(20.0).minimize(|x| calls.valley(x), &START).unwrap();
@@ -34,7 +34,7 @@ fn at_width_one_the_target_is_the_last_value() {
         (Stop::Target, report.f, 20.0)
     );
     let first_hit = calls.points().iter().position(|x| valley(x) <= 20.0).unwrap();
-    assert_eq!(first_hit as u64 + 1, calls.count());
+    assert_eq!(first_hit as u64 + 2, calls.count());
 }
 
 #[test]

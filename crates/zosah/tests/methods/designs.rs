@@ -406,3 +406,21 @@ fn wild_outputs_end_in_a_report() {
             .must(|run| run.report.feasible || !run.report.success());
     }
 }
+
+#[test]
+fn the_units_of_limits_that_conflict_do_not_move_the_result() {
+    for unit in [1e-6, 1.0, 1e6] {
+        case(&[0.0], |x: &[f64]| (x[0], vec![unit * x[0], x[0]]))
+            .limited(&[at_least(3.0 * unit), at_most(2.0)])
+            .must(|run| {
+                run.report.stop == Stop::Infeasible && is_close(run.report.x[0], 2.5, 1e-3)
+            });
+    }
+}
+
+#[test]
+fn a_large_offset_does_not_loosen_an_equality() {
+    case(&[1.0, 0.0], |x: &[f64]| (disc(x).0, vec![norm2(x) + 3e7]))
+        .limited(&[exactly(3e7 + 5.0)])
+        .must(|run| run.converged() && run.is_near(&[-1.0, -2.0], 1e-3));
+}

@@ -164,3 +164,33 @@ fn a_neighbour_is_ruled_out_only_once_the_continuous_variables_suit_it() {
         });
     }
 }
+
+#[test]
+fn a_masked_crash_among_whole_numbers_is_no_success() {
+    let mut masked = case(&[50.0], |x: &[f64]| if x[0] < 25.0 { 0.0 } else { x[0] - 20.0 })
+        .within(&[(1.0, 100.0)]);
+    masked.variables[0].discrete = Some(Discrete::Integer);
+    masked.must(|run| run.report.stop == Stop::Stalled && run.report.message.contains("jump"));
+}
+
+#[test]
+fn an_integer_follows_a_ridge_that_it_shares_with_a_continuous_variable() {
+    let ridge = |x: &[f64]| 500.0 * square(x[0] * x[1] - 4.0) + square(x[0] - 7.0) / 20.0;
+    for start in [1.0, 16.0] {
+        case(&[start, 1.0], ridge)
+            .within(&[(1.0, 20.0), (0.0, 6.0)])
+            .with(integers(&[true, false]))
+            .must(|run| run.converged() && run.report.x[0] == 7.0);
+    }
+}
+
+#[test]
+fn a_neighbour_is_not_ruled_out_by_noise() {
+    let bowl = |x: &[f64]| 2.0 + (square(x[0] - 200.0) + square(x[1] - 250.0)) / 5e3;
+    let draws = std::cell::Cell::new(0.0);
+    let noisy = |x: &[f64]| bowl(x) * (1.0 + 0.04 * scramble(&[draws.replace(draws.get() + 1.0)]));
+    case(&[700.0, 850.0], noisy)
+        .within(&[(0.0, 900.0)])
+        .with(integers(&[true; 2]))
+        .must(|run| !run.report.success() || bowl(&run.report.x) < 3.0);
+}

@@ -73,7 +73,7 @@ fn a_flat_objective_is_stalled_and_says_so() {
             let stays_near = run.points.iter().flatten().all(|value| value.abs() < 1e6);
             report.stop == Stop::Stalled
                 && report.x == [1.0, -1.0]
-                && report.message.contains("no value differed")
+                && report.message.contains("no parameter changes f")
                 && stays_near
         });
     }
@@ -221,4 +221,21 @@ fn a_penalty_that_falls_continuously_to_a_level_zero_is_a_minimum() {
                 .must(|run| run.converged() && run.report.f < 1e-20);
         }
     }
+}
+
+#[test]
+fn a_loose_tolerance_still_ends_near_the_minimum() {
+    for tolerance in [1e-1, 1e-2, 1e-6] {
+        case(&[-1.2, 1.0], rosenbrock)
+            .with(Options::new().tolerance(tolerance))
+            .must(|run| run.converged() && run.is_near(&[1.0, 1.0], (30.0 * tolerance).min(1e-2)));
+    }
+}
+
+#[test]
+fn a_masked_crash_does_not_meet_a_target() {
+    case(&[50.0], |x| if x[0] < 25.0 { 0.0 } else { x[0] - 20.0 })
+        .within(&[(1.0, 100.0)])
+        .with(Options::new().target(1.0))
+        .must(|run| !run.report.success());
 }

@@ -209,8 +209,18 @@ fn only_allowed_values_are_drawn() {
         );
     }
 
-    // There are fewer points than starts.
+    // There are fewer points than starts. The best is repeated once, to tell roughness from noise.
     for report in reports(starts(10_000), &variables[..1], |x| (x[0] + 0.2).cos() + 0.02 * x[0]) {
-        assert!(report.evaluations <= 19 && report.x == [-3.0] && report.success(), "{report}");
+        assert!(report.evaluations <= 20 && report.x == [-3.0] && report.success(), "{report}");
+    }
+}
+
+#[test]
+fn several_starts_never_end_above_one() {
+    let rugged = |x: &[f64]| (9.0 * x[0]).sin() * (7.0 * x[1]).cos() + 0.1 * himmelblau(x).sqrt();
+    for start in [-3.3, 0.4, 2.9] {
+        let variables = [between(start, -5.0, 5.0), between(2.1, -5.0, 5.0)];
+        let [one, three] = [1, 3].map(|count| reports(starts(count), &variables, rugged));
+        assert!(one.iter().zip(&three).all(|(one, three)| three.f <= one.f));
     }
 }

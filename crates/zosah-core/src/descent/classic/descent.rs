@@ -1,78 +1,67 @@
 //! ZO-SAH's loop: draw planes, take up to T steps in them, and check the point where that gains nothing.
 
-use std::ops::ControlFlow;
-
 use super::{
-    fit,
+    fit::{self, REUSED_STEPS},
     planes::Frame,
-    stencil::{self, PlaneStencil, Reading},
+    stencil::{self, PlaneReading, PlaneStencil},
 };
 use crate::{
-    Classic, Reason, Solution, Vector,
-    check::{finding::Finding, minimum::check_minimum, unbounded::unbounded},
-    driver::restarts::FailedChecks,
-    linalg::spectrum::fit_each,
-    model::quadratic::Model,
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    step::{line_search::LineSearch, trials::search_line},
-    tuning,
+    Classic, Reason, Vector,
+    check::{Candidate, Checked, Finding, unbounded::unbounded},
+    descent::method::Descent,
+    differences::RETRIES,
+    linalg::fit_each,
+    model::Model,
+    search::Oracle,
+    space::Iterate,
+    step::{LineSearch, search_line},
 };
 
-pub async fn minimize(oracle: &mut Oracle, options: &Classic) -> Solution {
-    let mut x = oracle.space.start();
-    let mut failed_checks = FailedChecks::default();
-    loop {
-        let next = match descend(oracle, options, x).await {
-            ControlFlow::Continue(iterate) => {
-                conclude(oracle, options, iterate, &mut failed_checks).await
+pub struct ZoSah {
+    options: Classic,
+    /// Where the next descent begins, if not at the start.
+    from: Option<Vector>,
+    /// A model that goes straight back to the check: its point is too near for probes of ε to find.
+    near: Option<Model>,
+}
+
+impl ZoSah {
+    pub fn new(options: Classic) -> Self {
+        Self { options, from: None, near: None }
+    }
+}
+
+impl Descent for ZoSah {
+    /// Steps until new planes bring nothing.
+    async fn descend(&mut self, oracle: &mut Oracle) -> Result<Candidate, Reason> {
+        if let Some(model) = self.near.take() {
+            return Ok(Candidate::Number { model, ratio: None });
+        }
+        let n = oracle.space.dimension();
+        let switches_to_see_all = n.div_ceil(self.options.dimension.unwrap_or(n));
+        let x = self.from.take().unwrap_or_else(|| oracle.space.start());
+        let (mut here, mut idle) = (Iterate { x, f: f64::NAN }, 0);
+        while idle < RETRIES * switches_to_see_all {
+            let frame = Frame::draw(oracle, &self.options);
+            let gained = step_in(oracle, &self.options, &frame, &mut here).await?;
+            idle = if gained { 0 } else { idle + 1 };
+        }
+        Ok(Candidate::Number { model: Model::blank(&oracle.space, here), ratio: None })
+    }
+
+    async fn resume(&mut self, oracle: &mut Oracle, checked: &mut Checked) {
+        self.near = checked.model.take();
+        if let (Finding::Lower(lower) | Finding::Elsewhere(lower), Some(model)) =
+            (&checked.finding, &mut self.near)
+        {
+            match scaled_distance(oracle, &lower.x, &model.iterate.x)
+                > 100.0 * self.options.difference_step
+            {
+                true => (self.from, self.near) = (Some(lower.x.clone()), None),
+                false => model.iterate = lower.clone(),
             }
-            ControlFlow::Break(solution) => ControlFlow::Break(solution),
-        };
-        match next {
-            ControlFlow::Continue(iterate) => x = iterate.x,
-            ControlFlow::Break(solution) => return solution,
         }
     }
-}
-
-/// Checks `iterate`, and each lower point that is too near for probes of ε to find.
-async fn conclude(
-    oracle: &mut Oracle,
-    options: &Classic,
-    iterate: Iterate,
-    failed_checks: &mut FailedChecks,
-) -> ControlFlow<Solution, Iterate> {
-    let mut model = Model::blank(&oracle.space, iterate);
-    loop {
-        let finding = check_minimum(oracle, &mut model, None).await;
-        if let Some(solution) = failed_checks.solution_after(oracle, &finding) {
-            return ControlFlow::Break(solution);
-        }
-        let (Finding::Lower(lower) | Finding::Elsewhere(lower)) = finding else { continue };
-        if scaled_distance(oracle, &lower.x, &model.iterate.x) > 100.0 * options.difference_step {
-            return ControlFlow::Continue(lower);
-        }
-        model.iterate = lower;
-    }
-}
-
-/// Steps from `x` until new planes bring nothing.
-async fn descend(
-    oracle: &mut Oracle,
-    options: &Classic,
-    x: Vector,
-) -> ControlFlow<Solution, Iterate> {
-    let n = oracle.space.dimension();
-    let switches_to_see_all = n.div_ceil(options.dimension.unwrap_or(n));
-    let mut here = Iterate { x, f: f64::NAN };
-    let mut idle = 0;
-    while idle < tuning::IDLE_SWITCHES * switches_to_see_all {
-        let frame = Frame::draw(oracle, options);
-        let gained = step_in(oracle, options, &frame, &mut here).await?;
-        idle = if gained { 0 } else { idle + 1 };
-    }
-    ControlFlow::Continue(here)
 }
 
 /// Takes up to T steps in one set of planes, and tells whether any of them gained.
@@ -81,11 +70,11 @@ async fn step_in(
     options: &Classic,
     frame: &Frame,
     here: &mut Iterate,
-) -> ControlFlow<Solution, bool> {
+) -> Result<bool, Reason> {
     // The switching step's stencil, with its grid, then those of the latest steps.
     let mut stencils: Vec<PlaneStencil> = Vec::new();
     for steps_taken in 0..options.period {
-        if stencils.len() > tuning::REUSED_STEPS + 1 {
+        if stencils.len() > REUSED_STEPS + 1 {
             stencils.remove(1);
         }
         stencils.push(PlaneStencil::plan(
@@ -101,7 +90,7 @@ async fn step_in(
             return retreat(oracle, here);
         }
         if let Some(reason) = unbounded(&oracle.space, here) {
-            return ControlFlow::Break(oracle.solution(reason));
+            return Err(reason);
         }
         let (step, slope) = sum_newton_steps(oracle, options, frame, &readings, &here.x);
         let (from, share) = (here.x.clone(), oracle.space.share(&here.x, &step));
@@ -109,12 +98,12 @@ async fn step_in(
         oracle.step += 1;
         let gradient = frame.gradient(&oracle.space, &readings[readings.len() - 1].gradient);
         let length = oracle.space.share(&from, &(&here.x - &from)) / share;
-        oracle.summarise(&from, here, &gradient, length);
+        oracle.summarise(&from, here, &gradient, length, oracle.noise.level(here.f));
         if !moved {
-            return ControlFlow::Continue(steps_taken > 0);
+            return Ok(steps_taken > 0);
         }
     }
-    ControlFlow::Continue(true)
+    Ok(true)
 }
 
 /// v = −Σ P⁻¹(H⁻¹g) over the planes, and the slope of f along it.
@@ -122,7 +111,7 @@ fn sum_newton_steps(
     oracle: &Oracle,
     options: &Classic,
     frame: &Frame,
-    readings: &[Reading],
+    readings: &[PlaneReading],
     x: &Vector,
 ) -> (Vector, f64) {
     let sizes = oracle.space.sizes(x);
@@ -153,7 +142,7 @@ async fn take_step(
 ) -> bool {
     let share = oracle.space.share(&here.x, &step);
     let noise = oracle.noise.significant_change(here.f);
-    if !(share.is_finite() && share > oracle.tolerance && -slope > noise) {
+    if !(share.is_finite() && share > oracle.tolerance() && -slope > noise) {
         return false;
     }
     let mut line = LineSearch::new(&oracle.space, here.clone(), step, slope);
@@ -174,11 +163,11 @@ fn scaled_distance(oracle: &Oracle, a: &Vector, b: &Vector) -> f64 {
 }
 
 /// A fixed step size has led to a failed point: go back half-way to the best one.
-fn retreat(oracle: &mut Oracle, here: &mut Iterate) -> ControlFlow<Solution, bool> {
+fn retreat(oracle: &mut Oracle, here: &mut Iterate) -> Result<bool, Reason> {
     let Some(lowest) = oracle.lowest().filter(|_| oracle.step > 0) else {
-        return ControlFlow::Break(oracle.solution(Reason::FailedStart));
+        return Err(Reason::FailedStart);
     };
     oracle.step += 1;
     here.x = oracle.space.settle(&here.x.lerp(&lowest.x, 0.5));
-    ControlFlow::Continue(false)
+    Ok(false)
 }

@@ -2,15 +2,18 @@
 
 use nalgebra::{Matrix3, Vector3};
 
-use super::stencil::Reading;
-use crate::{Matrix, Vector, linalg::spectrum::Spectrum, tuning};
+use super::stencil::PlaneReading;
+use crate::{Matrix, Vector, linalg::Spectrum, step::MAX_STEP};
+
+/// How many of the latest steps lend their gradients to a fit.
+pub const REUSED_STEPS: usize = 2;
 
 /// −H⁻¹g in `plane` at the newest reading, and the slope of f along it.
 ///
 /// `size` is the length that changes a variable by its own size. A direction that `is_held` by a
 /// bound at its slope, or whose probe failed, stays where it is.
 pub fn newton_step(
-    readings: &[Reading],
+    readings: &[PlaneReading],
     plane: usize,
     ridge: f64,
     size: f64,
@@ -26,7 +29,7 @@ pub fn newton_step(
     let Some(mut spectrum) = Spectrum::of(hessian) else {
         return (step, 0.0);
     };
-    spectrum.safeguard(&gradient, |slope| slope / (tuning::MAX_STEP * size));
+    spectrum.safeguard(&gradient, |slope| slope / (MAX_STEP * size));
     let newton = -spectrum.power(-1.0) * &gradient;
     for (&k, &length) in free.iter().zip(&newton) {
         step[k] = length;
@@ -35,7 +38,7 @@ pub fn newton_step(
 }
 
 /// (H₁₁, H₁₂, H₂₂) from the switching step's grid and the gradients of the latest steps.
-fn fit_hessian(readings: &[Reading], plane: usize, ridge: f64) -> Vector3<f64> {
+fn fit_hessian(readings: &[PlaneReading], plane: usize, ridge: f64) -> Vector3<f64> {
     let mut normal = Matrix3::identity() * ridge.max(f64::EPSILON);
     let mut right = Vector3::zeros();
     for (features, target) in grid_rows(&readings[0], plane).chain(secant_rows(readings, plane)) {
@@ -51,7 +54,7 @@ fn fit_hessian(readings: &[Reading], plane: usize, ridge: f64) -> Vector3<f64> {
 }
 
 /// The terms in the spacing cancel the bias of the forward gradient.
-fn grid_rows(switching: &Reading, plane: usize) -> impl Iterator<Item = (Vector3<f64>, f64)> {
+fn grid_rows(switching: &PlaneReading, plane: usize) -> impl Iterator<Item = (Vector3<f64>, f64)> {
     let spacing = pair(&switching.spacing, plane, 0.0);
     let gradient = pair(&switching.gradient, plane, 0.0);
     switching.grid.iter().skip(3 * plane).take(3).map(move |&(d, rise)| {
@@ -66,12 +69,15 @@ fn grid_rows(switching: &Reading, plane: usize) -> impl Iterator<Item = (Vector3
 }
 
 /// g(now) − g(then) = H·(θ(now) − θ(then)), where the move is longer than the spacing.
-fn secant_rows(readings: &[Reading], plane: usize) -> impl Iterator<Item = (Vector3<f64>, f64)> {
+fn secant_rows(
+    readings: &[PlaneReading],
+    plane: usize,
+) -> impl Iterator<Item = (Vector3<f64>, f64)> {
     let (earlier, now) = (&readings[..readings.len() - 1], &readings[readings.len() - 1]);
     let gradient = pair(&now.gradient, plane, f64::NAN);
     let spacing = now.spacing[2 * plane].abs();
     let moves =
-        earlier.iter().rev().take(tuning::REUSED_STEPS).map(move |then| {
+        earlier.iter().rev().take(REUSED_STEPS).map(move |then| {
             (pair(&then.distance, plane, 0.0), pair(&then.gradient, plane, f64::NAN))
         });
     moves.filter(move |(d, _)| d[0].hypot(d[1]) > spacing).flat_map(move |(d, old)| {

@@ -5,3 +5,5 @@ pub mod descent;
 pub mod fit;
 pub mod planes;
 pub mod stencil;
+
+pub use self::descent::ZoSah;

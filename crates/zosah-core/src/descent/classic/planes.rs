@@ -4,8 +4,8 @@ use rand::seq::index;
 
 use crate::{
     Classic, Matrix, Planes, Vector,
-    search::oracle::Oracle,
-    space::{domain::Space, offset::Offset},
+    search::Oracle,
+    space::{Offset, Space},
 };
 
 /// m directions, orthonormal in scaled variables. Each pair is a plane, and an odd last one a line.

@@ -3,11 +3,8 @@
 use super::planes::Frame;
 use crate::{
     Classic, Query, Vector,
-    search::oracle::Oracle,
-    space::{
-        domain::Space,
-        offset::{Centre, Offset},
-    },
+    search::Oracle,
+    space::{Centre, Offset, Space},
 };
 
 /// A base point, its forward probes and, on a switching step, each plane's grid.
@@ -24,7 +21,7 @@ struct PlaneProbe {
 }
 
 /// A stencil's values. Each is referred to the stencil's own base, as other planes have moved since.
-pub struct Reading {
+pub struct PlaneReading {
     pub f: f64,
     /// For each direction: the forward offset really used, and the forward difference over it.
     pub spacing: Vec<f64>,
@@ -80,7 +77,7 @@ impl PlaneStencil {
         std::iter::once(self.centre.point.clone().into()).chain(probes)
     }
 
-    fn read(&self, space: &Space, frame: &Frame, values: &[f64], newest: &Vector) -> Reading {
+    fn read(&self, space: &Space, frame: &Frame, values: &[f64], newest: &Vector) -> PlaneReading {
         let (f, m) = (values[0], frame.directions.len());
         let mut rises = self
             .probes
@@ -95,7 +92,7 @@ impl PlaneStencil {
             .unzip();
         let distance =
             (0..m).map(|k| frame.project(space, k, &self.centre.x, |i| newest[i])).collect();
-        Reading { f, spacing, gradient, distance, grid: rises.collect() }
+        PlaneReading { f, spacing, gradient, distance, grid: rises.collect() }
     }
 
     /// The probe's offset after the bounds and the rounding have had their say.
@@ -129,7 +126,7 @@ pub async fn evaluate(
     oracle: &mut Oracle,
     frame: &Frame,
     stencils: &[PlaneStencil],
-) -> Vec<Reading> {
+) -> Vec<PlaneReading> {
     let queries =
         stencils.iter().flat_map(|stencil| stencil.queries(&oracle.space, frame)).collect();
     let values = oracle.evaluate(queries).await;

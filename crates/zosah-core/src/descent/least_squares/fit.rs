@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use crate::{
     Fitting, Matrix, Vector,
-    model::archive::Archive,
-    search::sampler::{Sample, Sampler},
-    space::sizes::Sizes,
-    tuning,
+    model::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
+    search::Sample,
+    space::Space,
 };
 
-pub struct Fit<'a> {
-    pub sampler: Sampler<'a>,
-    pub fitting: &'a Fitting,
-    pub sizes: Sizes,
+/// A size is multiplied by the root of the median response over its own, within these limits.
+const LEAST_BALANCE: f64 = 0.03;
+const MOST_BALANCE: f64 = 2.5;
+/// The most m·n·N for which each residual of a robust fit has a model of its own.
+const ROBUST_WORK: usize = 20_000_000;
+
+pub struct Fit {
+    pub fitting: Fitting,
     pub plan: Plan,
-    /// For each variable, whether its first probe changed the residuals.
-    pub had_effect: Vec<bool>,
+
     /// Whether steps are kept short, because long ones have led astray.
     pub is_cautious: bool,
 }
@@ -35,20 +37,19 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(n: usize, m: usize, width: usize, fitting: &Fitting) -> Self {
-        let affordable = (tuning::FIT_KEPT_NUMBERS / m).max(2 * n + 8);
-        let wanted = (4 * n + 20).min(2 * n + tuning::FIT_EXTRA_POINTS).max(tuning::FIT_POINTS);
+        let affordable = (ARCHIVED_NUMBERS / m).max(2 * n + 8);
+        let wanted = (4 * n + 20).min(2 * (n + MODEL_POINTS)).max(MODEL_POINTS);
         let neighbours = (n * (n + 5) / 2 + 8).max(width).min(wanted).min(affordable);
-        let is_rotated = m > 2 * neighbours + n
-            && (fitting.is_linear() || m * n * neighbours > tuning::FIT_ROBUST_WORK);
+        let is_rotated =
+            m > 2 * neighbours + n && (fitting.is_linear() || m * n * neighbours > ROBUST_WORK);
         let fitting = if is_rotated { Fitting::default() } else { fitting.clone() };
         Self { neighbours, capacity: (3 * neighbours).min(affordable) + 1, is_rotated, fitting }
     }
 }
 
-impl Fit<'_> {
-    /// An archive of these `samples`, which starts from a Jacobian of the residuals near the best point.
-    pub fn archive(&self, jacobian: &Matrix, samples: &[Sample]) -> Archive {
-        let (centre, mut jacobian) = (&self.sampler.best, jacobian.clone());
+impl Fit {
+    /// An archive of these `samples`, which starts from a Jacobian of the residuals near `centre`.
+    pub fn archive(&self, centre: &Sample, mut jacobian: Matrix, samples: &[Sample]) -> Archive {
         if self.takes_roots() {
             let slopes = self.fitting.losses().zip(centre.outputs.iter()).map(|(loss, &r)| {
                 let slope = loss.weights(r).0 * r.abs() / loss.of(r).sqrt();
@@ -74,17 +75,16 @@ impl Fit<'_> {
         self.plan.is_rotated && !self.fitting.is_linear()
     }
 
-    /// Whether `step` from `x` is within the tolerance for steps.
-    pub fn is_small(&self, x: &Vector, step: &Vector) -> bool {
-        self.strict_share(x, step) <= self.sampler.oracle.tolerance
-    }
-
-    pub fn strict_share(&self, x: &Vector, step: &Vector) -> f64 {
-        step.component_div(&self.sizes.strict(self.sampler.space(), x)).amax()
-    }
-
-    /// The predicted gain from `f` below which the point is good enough for the user.
-    pub fn margin(&self, f: f64) -> f64 {
-        tuning::FIT_MARGIN_SHARE * self.sampler.oracle.margin(f)
+    /// The units of the surrogate's offsets at `x`. A variable that moves the residuals more than the
+    /// others, by its entry of `responses`, gets a smaller one.
+    pub fn sizes(&self, space: &Space, x: &Vector, responses: &Vector) -> Vector {
+        let sizes = space.reaches(x);
+        let pulls = responses.component_mul(&sizes).add_scalar(1e-300);
+        let mut sorted = pulls.as_slice().to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let median = f64::midpoint(sorted[sorted.len() / 2], sorted[(sorted.len() - 1) / 2]);
+        sizes.zip_map(&pulls, |size, pull| {
+            size * (median / pull).sqrt().clamp(LEAST_BALANCE, MOST_BALANCE)
+        })
     }
 }

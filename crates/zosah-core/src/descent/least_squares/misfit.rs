@@ -1,15 +1,20 @@
 //! The lowest point of a loss over a surrogate of the residuals, which costs no evaluations.
 
+use super::model::STEP_WORK;
 use crate::{
     Fitting, Matrix, Vector,
+    check::FEW_VARIABLES,
     linalg::dense,
-    model::{process::Surrogate, weights::Weights},
-    step::trust_region::{Quadratic, TrustRegion},
-    tuning,
+    model::{Surrogate, Weights},
+    step::{Quadratic, TrustRegion},
 };
 
 /// The shares of each inner step that are tried on the surrogate.
 const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
+/// The most Newton steps on the surrogate.
+const INNER_STEPS: usize = 12;
+/// A robust loss has at least this share of ρ′ for its curvature in those.
+const LEAST_WEIGHT: f64 = 0.05;
 
 /// f on a surrogate.
 #[derive(Clone, Copy)]
@@ -58,15 +63,15 @@ impl Misfit<'_> {
         let ((m, n), points) = (self.surrogate.jacobian.shape(), self.surrogate.points());
         let wanted = match (self.fitting.is_linear(), points) {
             (true, 0) => return 1,
-            (true, _) => tuning::FIT_INNER_STEPS,
-            (false, _) => 3 * tuning::FIT_INNER_STEPS,
+            (true, _) => INNER_STEPS,
+            (false, _) => 3 * INNER_STEPS,
         };
         let work = n * (m * (points + n) + 30 * n * n);
-        (tuning::FIT_STEP_WORK / work).clamp(2, wanted)
+        (STEP_WORK / work).clamp(2, wanted)
     }
 
     fn quadratic_at(&self, s: &Vector, is_newton: bool) -> Quadratic {
-        let floor = if is_newton { tuning::FIT_LEAST_WEIGHT } else { 1.0 };
+        let floor = if is_newton { LEAST_WEIGHT } else { 1.0 };
         let weights = Weights::new(self.fitting, self.surrogate.at(s).as_slice(), floor);
         let jacobian = self.surrogate.jacobian_at(s);
         let weighted = weights.apply(jacobian.clone());
@@ -74,7 +79,7 @@ impl Misfit<'_> {
         let newton = is_newton.then(|| &hessian + self.surrogate.hessian_at(s, &weights.slopes));
         match newton.filter(is_positive) {
             Some(newton) => hessian = newton,
-            None if s.len() <= tuning::FIT_FEW_VARIABLES && !is_positive(&hessian) => {
+            None if s.len() <= FEW_VARIABLES && !is_positive(&hessian) => {
                 let (a, b) = weights.reduce(jacobian);
                 return Quadratic::Squares { b: b - &a * s, a };
             }
@@ -106,7 +111,7 @@ mod tests {
         let changes: Vec<_> = offsets.column_iter().map(|s| at(&s.into()) - &centre).collect();
         let (changes, prior) = (Matrix::from_columns(&changes), Matrix::zeros(2, 2));
         let around = Neighbourhood { centre, offsets, changes, prior };
-        let surrogate = &Surrogate::fit(around, Kernel::default(), 30, f64::INFINITY).unwrap();
+        let surrogate = &Surrogate::fit(around, Kernel::default(), 30).unwrap();
         let open = Vector::repeat(2, f64::INFINITY);
         let region = TrustRegion { radius: 2.0, lower: -&open, upper: open };
         let s =

@@ -6,17 +6,14 @@ use super::fit::Fit;
 use crate::{
     Matrix, Vector,
     linalg::dense,
-    model::{
-        archive::Archive,
-        process::{Kernel, Surrogate},
-        weights::Weights,
-    },
-    search::sampler::Sample,
-    space::sizes::balanced,
-    tuning,
+    model::{Archive, Kernel, Surrogate, Weights},
+    search::{Oracle, Sample},
 };
 
-pub struct Local {
+/// The multiplications that a round may spend on its kernel, and on each step.
+pub const STEP_WORK: usize = 300_000_000;
+
+pub struct LocalModel {
     pub surrogate: Surrogate,
     pub x: Vector,
     /// The units of the surrogate's offsets.
@@ -31,25 +28,25 @@ pub struct Local {
     pub slack: f64,
 }
 
-impl Local {
+impl LocalModel {
     /// Fits the points nearest to `centre`, from the last `kernel`. The archive keeps the Jacobian.
     pub fn at(
-        fit: &mut Fit,
+        oracle: &mut Oracle,
+        fit: &Fit,
         archive: &mut Archive,
         centre: &Sample,
         kernel: Kernel,
-        most_noise: f64,
     ) -> Option<Self> {
         let x = centre.x.clone();
-        let sizes = balanced(&fit.sizes.at(fit.sampler.space(), &x), &archive.responses());
+        let sizes = fit.sizes(&oracle.space, &x, &archive.responses());
         let around = archive.around(&x, &sizes, fit.plan.neighbours);
-        let tries = (tuning::FIT_KERNEL_WORK / (around.offsets.ncols() + 1).pow(3)).max(2);
-        let surrogate = Surrogate::fit(around, kernel, tries, most_noise)?;
+        let tries = (STEP_WORK / (around.offsets.ncols() + 1).pow(3)).max(2);
+        let surrogate = Surrogate::fit(around, kernel, tries)?;
         archive.learn(&surrogate.jacobian, &sizes);
 
         let (variances, mut stalest) = dense::eigen(-&surrogate.slope_covariance)?;
         for mut direction in stalest.column_iter_mut() {
-            direction *= if fit.sampler.oracle.rng.random() { 1.0 } else { -1.0 };
+            direction *= if oracle.rng.random() { 1.0 } else { -1.0 };
         }
         let slopes = Weights::new(&fit.plan.fitting, surrogate.centre.as_slice(), 1.0).slopes;
         let gradient = 2.0 * surrogate.jacobian.tr_mul(&slopes).component_div(&sizes);
@@ -66,7 +63,7 @@ impl Local {
     }
 
     /// The spacing below which noise beats curvature.
-    pub fn blur(&self) -> f64 {
-        self.surrogate.kernel.blur()
+    pub fn noise_spacing(&self) -> f64 {
+        self.surrogate.kernel.noise_spacing()
     }
 }

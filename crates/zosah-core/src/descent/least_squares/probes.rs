@@ -2,14 +2,17 @@
 
 use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
-use super::model::Local;
-use crate::{Matrix, Vector, search::oracle::Oracle, space::domain::Space, tuning};
+use super::model::LocalModel;
+use crate::{Matrix, Vector, search::Oracle, space::Space};
+
+/// The probes' length as a share of the step's. A trial must differ from the others by as much.
+pub const PROBE_SHARE: f64 = 0.05;
 
 /// Up to `count` probes along `directions` at this `spacing`, both in the model's sizes: around the
 /// first of the `centres`, and around the next if slots are left.
 pub fn around(
     oracle: &mut Oracle,
-    model: &Local,
+    model: &LocalModel,
     centres: &[Vector],
     directions: &Matrix,
     spacing: f64,
@@ -23,14 +26,6 @@ pub fn around(
         places.extend(offsets.iter().map(|offset| beside(&oracle.space, centre, offset)));
     }
     places
-}
-
-/// A point so near the model's centre that its slope changes the outputs by the `expected` length.
-pub fn twin(oracle: &mut Oracle, model: &Local, expected: f64) -> Vector {
-    let direction = oracle.random_vector(model.x.len());
-    let length = expected / (&model.surrogate.jacobian * &direction).norm();
-    let offset = direction.component_mul(&model.sizes) * length.min(tuning::FIT_LEAST_SPACING);
-    beside(&oracle.space, &model.x, &offset)
 }
 
 /// Up to `count` offsets: the columns of `directions`, their opposites, and the diagonals of their

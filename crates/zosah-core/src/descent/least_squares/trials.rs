@@ -1,16 +1,15 @@
 //! The trial steps of one round.
 
-use super::misfit::Misfit;
+use super::{misfit::Misfit, probes::PROBE_SHARE};
 use crate::{
     Vector,
     linalg::dense,
-    model::{process::Surrogate, weights::Weights},
-    step::trust_region::TrustRegion,
-    tuning,
+    model::{Surrogate, Weights},
+    step::TrustRegion,
 };
 
 /// The radii of further trials, as multiples of the first one's length. The best come first.
-const RADII: [f64; 9] = [3.0, 0.35, 10.0, 0.1, 1.7, 0.6, 0.03, 5.0, 0.2];
+pub const RADII: [f64; 9] = [3.0, 0.35, 10.0, 0.1, 1.7, 0.6, 0.03, 5.0, 0.2];
 
 /// The ladder's dampings, as powers of ten, and the shares of each step that it takes.
 const DAMPINGS: [f64; 14] =
@@ -83,18 +82,6 @@ pub fn ladder(
     Some(steps)
 }
 
-/// The model's lowest point from `last`, a trial that was probed around but not taken.
-pub fn leap(
-    misfit: Misfit,
-    region: &TrustRegion,
-    steps: &[Vector],
-    last: Vector,
-) -> Option<Vector> {
-    (last.norm() > 0.1 * steps[0].norm()).then_some(())?;
-    let wider = region.with_radius(2.0 * last.norm().max(region.radius));
-    Some(misfit.lowest(&wider, region.clamp(&last))).filter(|t| is_new(steps, t))
-}
-
 fn is_new(steps: &[Vector], step: &Vector) -> bool {
-    steps.iter().all(|other| (step - other).norm() > tuning::FIT_DISTINCT * step.norm())
+    steps.iter().all(|other| (step - other).norm() > PROBE_SHARE * step.norm())
 }

@@ -1,10 +1,14 @@
 //! The default method: noise-aware finite-difference quasi-Newton, whose spare workers measure
 //! ZO-SAH's planes.
 
-pub mod descent;
+pub mod method;
 pub mod opening;
-pub mod restarts;
 pub mod schedule;
 pub mod speculation;
+pub mod steps;
 pub mod trigger;
 pub mod watchdog;
+
+pub use self::{
+    method::QuasiNewton, opening::LEAST_FIRST_SPACING, speculation::SPECULATION_ROUNDS,
+};

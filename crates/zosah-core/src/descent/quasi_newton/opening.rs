@@ -2,41 +2,33 @@
 
 use crate::{
     Adaptive, Need, Query, Vector,
-    differences::{
-        noise::{first_look, replicates},
-        retries::fit_model,
-        stencil::{Spacing, Stencil},
-    },
-    model::quadratic::{Depth, Model},
-    search::{oracle::Oracle, query::values_of},
-    space::iterate::{FAILED, Iterate},
-    tuning,
+    differences::{MOST_REPLICATES, Spacing, Stencil, first_look, fit_model, replicates},
+    model::{Depth, Model},
+    search::{Oracle, values_of},
+    space::{FAILED, Iterate},
 };
 
-/// The model at the start, or `None` if the start has no value.
-pub async fn open(oracle: &mut Oracle, options: &Adaptive) -> Option<Model> {
-    let start = oracle.space.start();
-    let model = first_model(oracle, options, start.clone()).await?;
-    if oracle.space.raise_idle_scales(&model.gradient, model.iterate.f) {
-        return first_model(oracle, options, start).await;
-    }
-    Some(model)
-}
+/// Wide enough for noise that has not been seen yet.
+const BLIND_SPACING: f64 = 0.0187654321;
+/// Once it has been seen: this many square roots of the relative noise, and at least the next.
+const FIRST_NOISE_SPACING: f64 = 1.987654321;
+pub const LEAST_FIRST_SPACING: f64 = 0.0000987654321;
+/// Up to this width, a look at the noise before the first probes costs no extra round.
+const NARROW: usize = 2;
 
 /// A model from a fresh Hessian, or `None` if `x` has no value.
 pub async fn first_model(oracle: &mut Oracle, options: &Adaptive, x: Vector) -> Option<Model> {
     let mut iterate = Iterate { x, f: FAILED };
-    let mut spacing = tuning::BLIND_SPACING;
-    if oracle.width.0 <= tuning::NARROW && !oracle.noise.is_measured() {
+    let mut spacing = BLIND_SPACING;
+    if oracle.width.0 <= NARROW && !oracle.noise.is_measured() {
         iterate.f = first_look(oracle, &iterate.x).await?;
         // So few values may look short by chance, so their digits count as six at the least.
         let relative = (oracle.noise.level(iterate.f) / iterate.f.abs()).min(1e-6);
         let relative = relative.max(oracle.noise.scatter(iterate.f) / iterate.f.abs());
-        spacing = (tuning::FIRST_NOISE_SPACING * relative.sqrt()).max(tuning::LEAST_FIRST_SPACING);
+        spacing = (FIRST_NOISE_SPACING * relative.sqrt()).max(LEAST_FIRST_SPACING);
     }
     let blank = Model::blank(&oracle.space, iterate);
-    let mut stencil =
-        Stencil::new(oracle.region(), &blank, blank.iterate.x.clone(), Spacing::of(spacing));
+    let mut stencil = Stencil::new(oracle, &blank, blank.iterate.x.clone(), Spacing::of(spacing));
 
     let mut queries: Vec<Query> = Vec::new();
     if blank.iterate.f == FAILED {
@@ -52,7 +44,7 @@ pub async fn first_model(oracle: &mut Oracle, options: &Adaptive, x: Vector) -> 
     }
     queries.extend(stencil.queries_for_step(&oracle.space));
     let count = if wants_replicates {
-        oracle.width.spare_slots(queries.len()).min(tuning::MOST_REPLICATES)
+        oracle.width.spare_slots(queries.len()).min(MOST_REPLICATES)
     } else {
         0
     };
@@ -60,7 +52,7 @@ pub async fn first_model(oracle: &mut Oracle, options: &Adaptive, x: Vector) -> 
         replicates(oracle, &blank.iterate.x, count).into_iter().map(|q| q.with(Need::Spare)),
     );
 
-    let replies = oracle.evaluate_eagerly(queries).await;
+    let replies = oracle.replies(queries).await;
     let (centre, rest) = replies.split_at(centres);
     let (probes, replicates) = rest.split_at(stencil.len());
     let f = values_of(centre).pop().or(Some(blank.iterate.f)).filter(|f| f.is_finite())?;

@@ -2,15 +2,22 @@
 
 use crate::{
     Adaptive, Vector,
-    differences::{
-        blocks::probes_for_all_curvatures,
-        stencil::{Spacing, Stencil},
-    },
-    model::quadratic::{Depth, Model},
-    search::oracle::Oracle,
-    space::iterate::Iterate,
-    tuning,
+    differences::{Spacing, Stencil, probes_for_all_curvatures},
+    model::{Depth, Model},
+    search::Oracle,
+    space::Iterate,
 };
+
+/// The least spacing in √σ, which balances truncation against noise: for slopes, and for curvature.
+const NOISE_SPACING: f64 = 3.3;
+const NOISE_SPACING_DEEP: f64 = 6.0;
+/// The least spacing as a share of the step. Wide central differences smooth over ripples.
+const STEP_SPACING: f64 = 1e-4;
+const STEP_SPACING_DEEP: f64 = 0.03;
+/// Steps between two measurements of every plane, if spare slots have not paid for one.
+const PLANE_PERIOD: usize = 12;
+/// Noise threatens a forward gradient when a step gains less than this many σ for each variable.
+const THREAT: f64 = 20.0;
 
 #[derive(Default)]
 pub struct Schedule {
@@ -37,7 +44,7 @@ impl Schedule {
     }
 
     pub fn demand_planes(&mut self) {
-        self.steps_since_planes = tuning::PLANE_PERIOD;
+        self.steps_since_planes = PLANE_PERIOD;
     }
 
     /// A stencil that measures planes if they are due, and fills its last round with curvature.
@@ -45,16 +52,15 @@ impl Schedule {
         let Occasion { parent, iterate: Iterate { x, f }, gain, end_slope, others } = occasion;
         let (n, sigma) = (x.len(), oracle.noise.level(f));
         let is_threatened = (oracle.noise.scatter(f) > 0.0 || oracle.thresholds().is_coarse(f))
-            && gain < tuning::THREAT * sigma * n as f64;
-        let is_due =
-            options.planes && (is_threatened || self.steps_since_planes >= tuning::PLANE_PERIOD);
+            && gain < THREAT * sigma * n as f64;
+        let is_due = options.planes && (is_threatened || self.steps_since_planes >= PLANE_PERIOD);
         let is_deep = is_due
             || options.planes
                 && oracle.width.spare_slots(n + others) >= probes_for_all_curvatures(n);
         let (noise_spacing, share) = if is_deep {
-            (tuning::NOISE_SPACING_DEEP, tuning::STEP_SPACING_DEEP)
+            (NOISE_SPACING_DEEP, STEP_SPACING_DEEP)
         } else {
-            (tuning::NOISE_SPACING, tuning::STEP_SPACING)
+            (NOISE_SPACING, STEP_SPACING)
         };
         // Where f itself is printed, its parts are only perhaps rounded, and wider forward differences
         // cost accuracy that a lone worker cannot make up for.
@@ -64,16 +70,11 @@ impl Schedule {
             Spacing::of((noise_spacing * presumed.sqrt()).max(share * (gain / n as f64).sqrt()));
 
         let mut stencil = match end_slope.filter(|_| !is_due && saves_a_round(oracle, &x)) {
-            Some(slope) => Stencil::after_step(oracle.region(), parent, x, spacing, slope),
-            None => Stencil::new(oracle.region(), parent, x, spacing),
+            Some(slope) => Stencil::after_step(oracle, parent, x, spacing, slope),
+            None => Stencil::new(oracle, parent, x, spacing),
         };
         if options.planes {
-            let is_whole = is_threatened && n <= tuning::WHOLE_UNDER_NOISE;
-            let due = if is_due {
-                stencil.cost_of(if is_whole { Depth::Whole } else { Depth::Planes })
-            } else {
-                0
-            };
+            let due = if is_due { stencil.cost_of(Depth::Planes) } else { 0 };
             let spare = oracle.width.spare_slots(others + stencil.len() + due);
             stencil.deepen(&mut oracle.rng, due + spare);
         }

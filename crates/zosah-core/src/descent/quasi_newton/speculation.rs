@@ -4,13 +4,20 @@
 use super::schedule::{Occasion, Schedule};
 use crate::{
     Adaptive, Need, Query, Reply,
-    differences::retries::fit_model,
-    model::quadratic::{Depth, Model},
-    search::{oracle::Oracle, query::values_of},
-    space::iterate::Iterate,
-    step::{line_search::LineSearch, newton::cauchy_line},
-    tuning,
+    differences::fit_model,
+    model::{Depth, Model},
+    noise::NOISE_ALLOWANCE,
+    search::{Oracle, values_of},
+    space::Iterate,
+    step::{LineSearch, cauchy_line},
 };
+
+/// Where a gradient takes more rounds than this, a line search in a round of its own pays better.
+pub const SPECULATION_ROUNDS: usize = 3;
+/// Probes that need further rounds are dropped unless the trial point has this share of the best gain.
+const WORTH_FINISHING: f64 = 0.4;
+/// With this many slots to spare, half of them try steepest descent.
+const SECOND_LINE: usize = 6;
 
 /// Tries `lengths` along `line`, as many as fit, with probes around the first.
 ///
@@ -29,8 +36,7 @@ pub async fn speculate(
 
     // Far from the minimum a whole Hessian can mislead, where the plain gradient does not.
     let spare = oracle.width.spare_slots(1 + stencil.len());
-    let has_second =
-        parent.depth == Depth::Whole && line.is_untried() && spare >= tuning::SECOND_LINE;
+    let has_second = parent.depth == Depth::Whole && line.is_untried() && spare >= SECOND_LINE;
     let mut second =
         has_second.then(|| cauchy_line(parent, &oracle.space)).filter(|line| line.slope < 0.0);
     let second_lengths = second.as_ref().map_or_else(Vec::new, |line| line.trial_steps(spare / 2));
@@ -46,11 +52,11 @@ pub async fn speculate(
     // Where times are uneven, a second wait for the slowest costs more than probes that go to waste.
     let first = if oracle.is_uneven() { queries.len() } else { queries.len().min(oracle.width.0) };
     let later = queries.split_off(first);
-    let mut replies = oracle.evaluate_eagerly(queries).await;
+    let mut replies = oracle.replies(queries).await;
     // If its probes are late too, the trial point lies where the objective crawls.
     let late = replies[trials..].iter().filter(|&&reply| reply == Reply::Late).count();
     if replies[0] == Reply::Late && 2 * late < replies.len() - trials {
-        replies[0] = oracle.evaluate_eagerly(vec![centre.into()]).await[0];
+        replies[0] = oracle.replies(vec![centre.into()]).await[0];
     }
 
     line.record(lengths, &replies);
@@ -62,12 +68,10 @@ pub async fn speculate(
     }
 
     let (f, origin) = (values_of(&replies[..1])[0], line.origin.f);
-    let gain = origin - f + tuning::NOISE_ALLOWANCE * oracle.noise.level(origin);
-    if f.is_infinite()
-        || !later.is_empty() && gain <= tuning::WORTH_FINISHING * (origin - line.best().f)
-    {
+    let gain = origin - f + NOISE_ALLOWANCE * oracle.noise.level(origin);
+    if f.is_infinite() || !later.is_empty() && gain <= WORTH_FINISHING * (origin - line.best().f) {
         return None;
     }
-    replies.extend(oracle.evaluate_eagerly(later).await);
+    replies.extend(oracle.replies(later).await);
     Some(fit_model(oracle, stencil, parent, f, &replies[trials..]).await)
 }

@@ -1,7 +1,14 @@
 //! The watchdog of Chamberlain, Powell, Lemaréchal and Pedersen: a few steps may rise, as across a
 //! curved valley, and the search goes back to its lowest point if they do not pay.
 
-use crate::{model::quadratic::Model, noise::level::Noise, step::line_search::LineSearch, tuning};
+use crate::{
+    model::Model,
+    noise::{NOISE_ALLOWANCE, Noise},
+    step::{LineSearch, VANISHING},
+};
+
+/// How many steps in a row may stay above the lowest point.
+const MAX_DETOUR: usize = 2;
 
 #[derive(Default)]
 pub struct Watchdog {
@@ -50,12 +57,12 @@ impl Watchdog {
         self.checkpoint.take_if(|older| older.line.best().f > line.best().f);
         let (lowest, steps_away) = (self.checkpoint.as_ref())
             .map_or((line.best().f, 0), |older| (older.line.best().f, older.steps_away));
-        let goal = lowest + tuning::NOISE_ALLOWANCE * noise.level(lowest);
+        let goal = lowest + NOISE_ALLOWANCE * noise.level(lowest);
         let is_hopeful = |trial: &Model| {
             let f = trial.iterate.f;
-            steps_away < tuning::MAX_DETOUR
+            steps_away < MAX_DETOUR
                 && f - predicted_decrease(trial) <= goal
-                && (goal <= 0.0 || tuning::LEAST_REMAINDER * f <= goal)
+                && (goal <= 0.0 || VANISHING * f <= goal)
         };
         match trial {
             Some(trial) if trial.iterate.f <= goal => {

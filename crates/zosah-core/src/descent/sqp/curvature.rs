@@ -4,20 +4,23 @@ use super::{
     power_law::{Curvatures, PowerLaws},
     state::State,
 };
-use crate::{Matrix, Vector, linalg::dense, tuning};
+use crate::{Matrix, Vector, linalg::dense, noise::SIGNIFICANCE};
+
+/// The ridge is at least this share of the squared step.
+const SECANT_FLOOR: f64 = 0.01;
 
 /// An entry of every output's Hessian, by its place among the model's entries, and the noise in it.
 pub struct Measured {
     pub entry: usize,
     pub values: Vector,
-    pub blur: Vector,
+    pub noise: Vector,
 }
 
 impl Measured {
     /// An entry that is lost in the noise keeps its `old` value, as far as that is compatible.
     pub fn settle(&self, old: &Vector) -> Vector {
-        self.values.zip_zip_map(&self.blur, old, |new, blur, old| {
-            if new.abs() > blur { new } else { old.max(new - blur).min(new + blur) }
+        self.values.zip_zip_map(&self.noise, old, |new, noise, old| {
+            if new.abs() > noise { new } else { old.max(new - noise).min(new + noise) }
         })
     }
 }
@@ -62,11 +65,11 @@ fn fitted_laws(
     let (model, sizes, step, jacobian) = (&state.model, &state.sizes, moved.step, moved.jacobian);
     let logarithmic = |j: usize| f64::from(u8::from(model.laws.is_logarithm[j]));
     let mut evidence = Curvatures::new(jacobian.nrows());
-    for Measured { entry, values, blur } in measured {
+    for Measured { entry, values, noise } in measured {
         let (j, k) = model.entries[*entry];
         let growth = jacobian.column(j).component_mul(&jacobian.column(k));
         let power = jacobian.column(j) * if j == k { logarithmic(j) } else { 0.0 };
-        evidence.add(sizes[j] * sizes[k], &growth, &power, values, blur);
+        evidence.add(sizes[j] * sizes[k], &growth, &power, values, noise);
     }
     let (length, along) = (step.component_div(sizes).norm(), mean * step);
     for j in (0..step.len()).filter(|&j| length > 0.0 && state.spacings[j] > 0.0) {
@@ -96,22 +99,18 @@ fn secant_update(state: &mut State, moved: &Displacement, mean: &Matrix) {
     let s = moved.step.component_div(sizes);
     for i in (0..surprises.nrows()).take_while(|_| model.entries.len() == n * (n + 1) / 2) {
         let surprise = Vector::from_fn(n, |j, _| {
-            let noise = tuning::SIGNIFICANCE * state.sigmas[i]
-                / state.spacings[j].min(moved.spacings_before[j]);
+            let noise =
+                SIGNIFICANCE * state.sigmas[i] / state.spacings[j].min(moved.spacings_before[j]);
             (surprises[(i, j)] - surprises[(i, j)].min(noise).max(-noise)) * sizes[j]
         });
         let Some(shares) = surprise.try_normalize(0.0).map(|unit| unit.abs().map(f64::sqrt)) else {
             continue;
         };
         // An entry changes by Wⱼₖ(λⱼsₖ + λₖsⱼ), where W is its variance.
-        let variances: Vec<f64> = (model.entries.iter().zip(&state.ages))
-            .map(|(&(j, k), age)| {
-                let kind = if j == k { tuning::DESIGN_DIAGONAL_VARIANCE } else { 1.0 };
-                shares[j]
-                    * shares[k]
-                    * kind
-                    * if age.is_finite() { tuning::DESIGN_MEASURED_VARIANCE } else { 1.0 }
-            })
+        let variances: Vec<f64> = model
+            .entries
+            .iter()
+            .map(|&(j, k)| shares[j] * shares[k] * if j == k { 2.0 } else { 1.0 })
             .collect();
         let mut system = Matrix::zeros(n, n);
         for (&(j, k), variance) in model.entries.iter().zip(&variances) {
@@ -123,10 +122,8 @@ fn secant_update(state: &mut State, moved: &Displacement, mean: &Matrix) {
             }
         }
         // A step that hardly moved the surprising variables explains nothing.
-        let least = tuning::DESIGN_SECANT_FLOOR * s.norm_squared();
-        (0..n).for_each(|j| {
-            system[(j, j)] = system[(j, j)] * (1.0 + tuning::DESIGN_SECANT_RIDGE) + least
-        });
+        let least = SECANT_FLOOR * s.norm_squared();
+        system.set_diagonal(&system.diagonal().add_scalar(least));
         let Some(pulls) = system.cholesky().map(|factor| factor.solve(&surprise)) else { continue };
         for (e, (&(j, k), variance)) in model.entries.iter().zip(&variances).enumerate() {
             let change = if j == k { pulls[j] * s[j] } else { pulls[j] * s[k] + pulls[k] * s[j] };

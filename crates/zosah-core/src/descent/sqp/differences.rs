@@ -2,10 +2,13 @@
 
 use super::{
     curvature::{self, Displacement, Measured},
-    state::State,
-    study::Study,
+    outputs::{scale_limits, sigmas_at},
+    state::{State, sizes_at},
 };
-use crate::{Vector, search::sampler::Sample};
+use crate::{
+    Vector,
+    search::{Oracle, Sample},
+};
 
 /// The spacing of a probe, and the change of the outputs there.
 type Rise = (f64, Vector);
@@ -13,7 +16,7 @@ type Rise = (f64, Vector);
 /// Moves the state to `centre`. `axes` has a probe on each axis, and `extra` the probes of
 /// curvature, each with its entry. An axis without a probe keeps the slopes that the model predicts.
 pub fn fit(
-    study: &mut Study,
+    oracle: &mut Oracle,
     state: &mut State,
     centre: Sample,
     axes: &[Option<Sample>],
@@ -23,8 +26,9 @@ pub fn fit(
     let (step, spacings_before) = (&centre.x - &state.model.x, state.spacings.clone());
     let mut jacobian = state.model.jacobian_at(&step);
     (state.model.x, state.model.values) = (centre.x.clone(), centre.vector());
-    (state.sizes, state.sigmas) = (study.sizes(&centre.x), study.sigmas(&state.model));
-    state.roundings = study.space().rounding_steps(&centre.x);
+    (state.sizes, state.sigmas) =
+        (sizes_at(&oracle.space, &centre.x), sigmas_at(oracle, &state.model));
+    state.roundings = oracle.space.rounding_steps(&centre.x);
     state.ages.iter_mut().for_each(|age| *age += 1.0);
 
     let rise = |(j, sample): (usize, &Option<Sample>)| {
@@ -44,7 +48,6 @@ pub fn fit(
         let curvature = own.map(|own| own.settle(&old)).unwrap_or(old);
         jacobian.set_column(j, &(rise / *h - curvature * (h / 2.0)));
         state.spacings[j] = h.abs();
-        study.had_effect[j] |= rise.rows_range(..study.layout.terms.end).amax() > 0.0;
     }
     // Values so large that their differences overflow have no slope to offer.
     jacobian.apply(|slope| *slope = if slope.is_finite() { *slope } else { 0.0 });
@@ -64,10 +67,9 @@ pub fn fit(
         state.secants.push(step, &jacobian - &state.model.jacobian, errors.sup(&state.errors));
     }
     (state.model.jacobian, state.errors) = (jacobian, errors);
-    state.sigmas = study.sigmas(&state.model);
-    study.tolerate(&state.model, &state.rounding());
-    study.offer(&centre);
+    state.sigmas = sigmas_at(oracle, &state.model);
     state.centre = centre;
+    scale_limits(oracle, state, false);
 }
 
 fn second_difference(
@@ -84,6 +86,6 @@ fn second_difference(
         true => (rise / back - along_j / *hj) * (2.0 / (back - hj)),
         false => (rise - along_j - along_k) / (hj * hk),
     };
-    let blur = &state.sigmas * (3.0 / (hj * hk).abs());
-    values.iter().all(|value| value.is_finite()).then_some(Measured { entry, values, blur })
+    let noise = &state.sigmas * (3.0 / (hj * hk).abs());
+    values.iter().all(|value| value.is_finite()).then_some(Measured { entry, values, noise })
 }

@@ -4,7 +4,11 @@
 //! limit too. What the Hᵢ lack of the Lagrangian's curvature is one more matrix, the remainder.
 
 use super::power_law::PowerLaws;
-use crate::{Matrix, Vector, linalg::dense, tuning};
+use crate::{Matrix, Vector, linalg::dense};
+
+/// The most numbers in the Hessians of all outputs, and in any list of secants or samples.
+/// Past it, only the Hessians' diagonals are kept.
+pub const KEPT_NUMBERS: usize = 4_000_000;
 
 #[derive(Clone)]
 pub struct OutputModels {
@@ -137,6 +141,6 @@ impl OutputModels {
 
 /// The entries that are kept for `n` variables and so many `outputs`.
 pub fn entries(n: usize, outputs: usize) -> Vec<(usize, usize)> {
-    let gaps = if outputs * n * (n + 1) / 2 <= tuning::DESIGN_KEPT_NUMBERS { n } else { 1 };
+    let gaps = if outputs * n * (n + 1) / 2 <= KEPT_NUMBERS { n } else { 1 };
     (0..gaps).flat_map(|gap| (0..n - gap).map(move |j| (j, j + gap))).collect()
 }

@@ -6,10 +6,13 @@
 
 use nalgebra::{Matrix2, Vector2};
 
-use crate::{Matrix, Vector, tuning};
+use crate::{Matrix, Vector};
 
 /// The largest exponent that is followed.
 const MOST_EXPONENT: f64 = 8.0;
+/// The largest exponent of a power law, and the weight of its last fit in the next.
+const MOST_POWER: f64 = 4.5;
+const LAW_RIDGE: f64 = 0.01;
 
 #[derive(Clone)]
 pub struct PowerLaws {
@@ -65,15 +68,14 @@ impl PowerLaws {
             self.is_logarithm.iter().map(|&is| f64::from(u8::from(is))),
         );
         let degrees = (jacobian * logarithms).component_div(values);
-        self.powers = degrees.map(|degree| {
-            if degree.abs() < tuning::DESIGN_MOST_POWER { degree.clamp(-1.0, 1.0) } else { 0.0 }
-        });
+        self.powers = degrees
+            .map(|degree| if degree.abs() < MOST_POWER { degree.clamp(-1.0, 1.0) } else { 0.0 });
     }
 
     /// The laws that fit the `evidence`, and these ones where it is silent. A law that explains only a
     /// part of it shrinks to that part.
     pub fn fitted(&self, evidence: &Curvatures, jacobian: &Matrix, spans: &Vector) -> Self {
-        let (mut laws, most) = (self.clone(), tuning::DESIGN_MOST_POWER);
+        let (mut laws, most) = (self.clone(), MOST_POWER);
         for (i, &(mut sums)) in evidence.0.iter().enumerate().filter(|&(i, _)| spans[i] > 0.0) {
             // With a linear variable, α would make up couplings that the output does not have.
             if (0..jacobian.ncols()).any(|j| !self.is_logarithm[j] && jacobian[(i, j)] != 0.0) {
@@ -82,7 +84,7 @@ impl PowerLaws {
             // In units of the span, α is of the order of 1 too.
             let span = spans[i];
             let (aa, ab, ay) = (sums.aa / (span * span), sums.ab / span, sums.ay / span);
-            let ridge = tuning::DESIGN_LAW_RIDGE * (aa + sums.bb) + sums.noise + 1e-6 * span * span;
+            let ridge = LAW_RIDGE * (aa + sums.bb) + sums.noise + 1e-6 * span * span;
             let normal = Matrix2::new(aa, ab, ab, sums.bb);
             let (pull, old) =
                 (Vector2::new(ay, sums.by), Vector2::new(laws.growths[i] * span, laws.powers[i]));

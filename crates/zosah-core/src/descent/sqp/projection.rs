@@ -1,76 +1,82 @@
 //! The last steps, from a checked minimum to a point beside it that meets every limit as printed.
 
-use super::{state::State, step, study::Study};
-use crate::{Point, Vector, search::sampler::Sample, tuning};
+use super::{
+    outputs::scale_limits,
+    state::{NEGLIGIBLE_SHARE, State},
+    step,
+};
+use crate::{Query, search::Oracle, space::Iterate};
 
-/// Makes the best point a feasible one that is as good as the minimum with this `merit`. If that
-/// fails, or a better one lies elsewhere, it gives the point from which to go on.
-///
-/// It may be worse by what the noise explains, or else by `leeway` if that is given.
-pub async fn land(
-    study: &mut Study<'_>,
+/// Until a last step is feasible as printed, it aims so many σ inside the limits.
+const INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
+
+/// Makes the best point a feasible one that is as good as the minimum `at`, but for this `leeway` and
+/// what the noise explains. If that fails, or a better one lies elsewhere, it gives the point from
+/// which to go on.
+pub async fn project(
+    oracle: &mut Oracle,
     state: &mut State,
-    merit: f64,
-    mut last: Option<Sample>,
-    leeway: Option<f64>,
-) -> Result<(), Sample> {
+    at: &Iterate,
+    leeway: f64,
+) -> Option<Iterate> {
     let mut grain = &state.sigmas + state.rounding() / 3.0;
-    let cost = state.sensitivities().dot(&grain);
-    let tolerated: f64 = state
-        .program
-        .limits()
-        .map(|(k, row)| state.penalties[k] * study.tolerances()[row.output])
-        .sum();
-    let margins = tolerated + 10.0 * state.margin_cost();
-    let promised = (state.merit_here() - merit).abs();
-    // The last step's merit has paid for its violation, so a feasible point beside it is as good.
-    let merit = last.as_ref().map_or(merit, |last| merit.max(state.merit(last)));
-    let slack = 2.0 * state.resolution() + margins;
-    let allowed = |inset: f64| match leeway {
-        Some(leeway) => leeway + margins,
-        None => slack + inset.min(tuning::DESIGN_MOST_INSET) * cost,
-    };
-    let outcome = |study: &Study, inset: f64| match study.best.f - merit {
-        _ if !study.has_feasible_point() => None,
-        above if above < -2.0 * (slack + leeway.unwrap_or(0.0) + promised + cost) => {
-            Some(Err(study.best.clone()))
+    let (cost, resolution) = (state.sensitivities().dot(&grain), 2.0 * state.resolution());
+    // The minimum's own value rests on a correction, which is right to a few per cent.
+    let unsure = 0.05 * (state.merit_here() - at.f).abs() + oracle.tolerance() * at.f.abs();
+    let slack = leeway
+        + resolution
+        + unsure
+        + 10.0 * state.margin_cost()
+        + NEGLIGIBLE_SHARE * state.magnitude();
+    let verdict = |oracle: &Oracle, state: &State, inset: f64| {
+        let best = oracle.lowest().filter(|_| oracle.has_feasible_point())?;
+        let tolerated: f64 = state
+            .posed
+            .limits()
+            .map(|(k, row)| state.multipliers.rows[k].abs() * row.tolerance)
+            .sum();
+        match best.f - at.f {
+            above if above < -2.0 * (slack + tolerated + cost) => Some(Some(best)),
+            // A result that costs more than this is not the minimum that was checked.
+            above => (above <= slack + tolerated + inset.min(8.0) * cost).then_some(None),
         }
-        above => (above <= allowed(inset)).then_some(Ok(())),
     };
-    for inset in tuning::DESIGN_INSETS {
-        if let Some(outcome) = outcome(study, inset) {
-            return outcome;
-        }
-        // The model moves to the last point, and aims further inside the limits from there.
-        if let Some(centre) = last {
-            (state.model.x, state.model.values) = (centre.x.clone(), centre.vector());
-            state.centre = centre;
+    let mut d = &at.x - &state.model.x;
+    for inset in INSETS {
+        if let Some(other) = verdict(oracle, state, inset) {
+            return other;
         }
         let mut subproblem = state.subproblem();
         subproblem.insets = &grain * inset;
-        let Some(d) = step::projection(&subproblem, &state.sizes * 0.0, &state.forces) else {
+        // Limits that leave no room are met as nearly as the minimum meets them.
+        let step =
+            step::projection(&subproblem, d.clone(), &state.multipliers).unwrap_or(d.clone());
+        if step.amax() == 0.0 {
             break;
-        };
-        last = study.at(&[&state.model.x + d]).await.remove(0);
-        // An output may have little noise here, and still a slope that is too rough to aim by.
-        for (output, by) in last.iter().flat_map(|last| study.broken(last)) {
-            grain[output] = grain[output].max(by / 2.0);
         }
+        let Some(last) = oracle.sample_at(&state.place(&oracle.space, &step)).await else {
+            continue;
+        };
+        // The model moves to that point. An output may have little noise there, and still a slope that
+        // is too rough to aim by.
+        (state.model.x, state.model.values, d) = (last.x.clone(), last.vector(), d * 0.0);
+        for (_, row) in state.posed.limits() {
+            grain[row.output] = grain[row.output].max(row.violation(&state.model.values) / 2.0);
+        }
+        state.centre = last;
     }
-    // Limits that leave no room may still be met at round numbers.
-    let x = study.space().point(&state.centre.x).to_vec();
-    let rounded = |digits: usize| -> Vector {
-        let each = x.iter().map(|x| format!("{x:.digits$e}").parse().unwrap_or(*x));
-        study.space().locate(&Point::new(each.collect()))
-    };
-    let mut places = [9, 7, 5].map(rounded).to_vec();
-    // Or round-off may fall their way at a point a few bits off.
-    let bits = study.space().float_grain(&state.centre.x) * (2.0 / tuning::FLOAT_STEPS);
-    for _ in 0..if study.has_feasible_point() { 0 } else { tuning::DESIGN_JITTERS } {
-        places.push(
-            &state.centre.x + study.sampler.oracle.random_vector(bits.len()).component_mul(&bits),
-        );
+    if verdict(oracle, state, f64::INFINITY).is_none() && leaves_no_room(state) {
+        // Such limits are an equality in disguise. The owner judges only new points by that tolerance.
+        scale_limits(oracle, state, true);
+        let beside = oracle.space.stand_in(&oracle.space.point(&state.centre.x));
+        oracle.evaluate(beside.into_iter().map(Query::from).collect()).await;
     }
-    study.at(&places).await;
-    outcome(study, f64::INFINITY).unwrap_or_else(|| Err(state.centre.clone()))
+    verdict(oracle, state, f64::INFINITY).unwrap_or_else(|| Some(state.centre.iterate()))
+}
+
+/// Whether the limits, as they are linearised at the centre, leave no room for a margin inside them.
+fn leaves_no_room(state: &State) -> bool {
+    let mut subproblem = state.subproblem();
+    subproblem.insets = state.nearness();
+    state.is_nearly_feasible() && !step::has_room(&subproblem, &state.multipliers)
 }

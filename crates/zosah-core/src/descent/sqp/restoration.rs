@@ -1,120 +1,86 @@
 //! The restoration phase: where the limits come no nearer, minimise the worst violation alone.
 
 use super::{
-    check::{SqpFinding, sqp_check},
-    descent::{Ending, descend},
-    opening::survey,
-    state::State,
-    study::Study,
+    active_set::candidate,
+    opening::measure_opening,
+    state::{State, sizes_at},
+    steps::{plan_step, take_steps},
 };
-use crate::{Reason, Vector, problem::program::Row, search::sampler::Sample, tuning};
+use crate::{
+    check::{Finding, examine, leave_chart},
+    descent::method::{Ending, RESTART_RADIUS},
+    differences::RETRIES,
+    problem::Row,
+    search::{Oracle, Sample},
+};
 
-/// The outputs whose limits could not be met together.
-pub struct Conflict(Vec<usize>);
-
-/// A point that meets the limits, or nearly. It sets out from `from`, and then from other places.
-pub async fn restore(study: &mut Study<'_>, from: Sample) -> Result<Sample, Conflict> {
-    let conflict = match least_violation(study, from, true).await {
+/// A point that meets the limits, or nearly. It sets out from `from`, then from the start, and then
+/// from both sides of it. If all fail, it gives the outputs whose limits conflict.
+pub async fn restore(oracle: &mut Oracle, from: Sample) -> Result<Sample, Vec<usize>> {
+    let conflict = match least_violation(oracle, from, false).await {
         Ok(sample) => return Ok(sample),
         Err(conflict) => conflict,
     };
-    let start = study.space().start();
-    let offset = study
-        .sampler
-        .oracle
-        .random_vector(start.len())
-        .map(|draw| draw + draw.signum())
-        .component_mul(&study.sizes(&start));
-    for times in tuning::DESIGN_RESTORATIONS {
-        if study.has_feasible_point() {
-            return Ok(study.best.clone());
-        }
-        let place = &start + &offset * times;
-        if let Some(sample) = study.at(&[place]).await.remove(0)
-            && let Ok(sample) = least_violation(study, sample, true).await
+    oracle.announce_check();
+    let start = oracle.space.start();
+    let offset = oracle.random_vector(start.len()).map(|draw| draw + draw.signum());
+    let offset = offset.component_mul(&sizes_at(&oracle.space, &start));
+    for times in [0.0, 1.0, -1.0] {
+        if !oracle.has_feasible_point()
+            && let Some(sample) = oracle.sample_at(&(&start + &offset * times)).await
+            && let Ok(sample) = least_violation(oracle, sample, false).await
         {
             return Ok(sample);
         }
     }
-    // The result is ranked by its violation in the outputs' own units.
-    match least_violation(study, study.best.clone(), false).await {
-        Err(_) if study.has_feasible_point() => Ok(study.best.clone()),
-        found => found.map_err(|_| conflict),
+    if let Some(best) = oracle.best().filter(|_| !oracle.has_feasible_point())
+        && let Ok(sample) = least_violation(oracle, best, true).await
+    {
+        return Ok(sample);
     }
+    oracle.best().filter(|_| oracle.has_feasible_point()).ok_or(conflict)
 }
 
-/// Minimises the worst violation: as a distance if `is_scaled`, and else in the outputs' units.
+/// Minimises the worst violation in spans: those at `from`, or if it `is_last`, those that rank the result.
 async fn least_violation(
-    study: &mut Study<'_>,
+    oracle: &mut Oracle,
     mut from: Sample,
-    is_scaled: bool,
-) -> Result<Sample, Conflict> {
-    let mut state = State::new(study, study.program.clone(), from.clone(), 1.0);
-    survey(study, &mut state).await;
+    is_last: bool,
+) -> Result<Sample, Vec<usize>> {
+    let mut state = State::new(oracle, from.clone(), 1.0);
+    measure_opening(oracle, &mut state).await;
     let (spans, outputs) = (state.model.spans(&state.sizes), from.vector());
-    let unit = |row: &Row| {
-        Some(spans[row.output].max(0.01 * row.excess(&outputs)))
-            .filter(|&unit| is_scaled && unit > 0.0)
-    };
-    let program = study.program.restoration(|row| unit(row).unwrap_or(1.0));
+    let span = |row: &Row| Some(spans[row.output].max(0.01 * row.excess(&outputs)));
+    let program = state
+        .posed
+        .restoration(|row| span(row).filter(|&span| !is_last && span > 0.0).unwrap_or(row.span));
     state.pose(program.clone());
-    let was_feasible = study.has_feasible_point();
-    let is_done = |study: &Study, state: &State| {
-        state.is_nearly_feasible(study) || !was_feasible && study.has_feasible_point()
+    let was_feasible = oracle.has_feasible_point();
+    let is_done = |oracle: &Oracle, state: &State| {
+        state.is_nearly_feasible() || !was_feasible && oracle.has_feasible_point()
     };
-    for attempt in 0..tuning::DESIGN_STRIKES {
-        if descend(study, &mut state, is_done).await == Ending::Halted {
+    for _ in 0..RETRIES {
+        if take_steps(oracle, &mut state, is_done).await == Ending::Halted {
             break;
         }
-        from = match sqp_check(study, &mut state, attempt > 0).await {
-            SqpFinding::Lower(sample) | SqpFinding::Escape { sample, .. } => sample,
-            SqpFinding::OtherNoise | SqpFinding::Blurred => state.centre.clone(),
-            SqpFinding::Minimum { .. } | SqpFinding::Doubt(_) => break,
+        plan_step(&mut state);
+        let checked = examine(oracle, candidate(oracle, &state)).await;
+        let (Finding::Lower(lower) | Finding::Elsewhere(lower)) =
+            leave_chart(oracle, checked).finding
+        else {
+            break;
         };
-        state = State::new(study, program.clone(), from, tuning::DESIGN_RESTART_RADIUS);
-        survey(study, &mut state).await;
+        from = oracle.sample_at(&lower.x).await.unwrap_or(from);
+        state = State::new(oracle, from.clone(), RESTART_RADIUS);
+        state.pose(program.clone());
+        measure_opening(oracle, &mut state).await;
     }
-    match () {
-        () if state.is_nearly_feasible(study) => Ok(state.centre),
-        () if is_done(study, &state) => Ok(study.best.clone()),
-        () => {
-            let pulls = program.rows.iter().zip(&state.forces.multipliers);
-            Err(Conflict(
-                pulls.filter(|(_, pull)| **pull > 1e-6).map(|(row, _)| row.output).collect(),
-            ))
+    match oracle.best().filter(|_| is_done(oracle, &state)) {
+        _ if state.is_nearly_feasible() => Ok(state.centre),
+        Some(best) => Ok(best),
+        None => {
+            let pulls = program.rows.iter().zip(&state.multipliers.rows);
+            Err(pulls.filter(|(_, pull)| **pull > 1e-6).map(|(row, _)| row.output).collect())
         }
-    }
-}
-
-impl Conflict {
-    /// That of the limits which the best point breaks.
-    pub fn at_best(study: &Study) -> Self {
-        let outputs: Vector = study.best.vector();
-        // A limit that holds by no more than another is broken is in that one's way.
-        let worst = study.violation(&study.best);
-        let is_in_the_way = |row: &Row| row.excess(&outputs).abs() == worst && !row.is_equality();
-        let in_the_way = study.program.limits().filter(|(_, row)| is_in_the_way(row));
-        let broken = study.broken(&study.best).map(|(output, _)| output);
-        Self(broken.chain(in_the_way.map(|(_, row)| row.output)).collect())
-    }
-
-    /// The same, and further limits until none of the `samples` meets them all.
-    pub fn among(study: &Study, samples: &[Sample]) -> Self {
-        let mut conflict = Self::at_best(study).0;
-        for sample in samples {
-            let broken: Vec<usize> = study.broken(sample).map(|(output, _)| output).collect();
-            if !broken.iter().any(|output| conflict.contains(output)) {
-                conflict.extend(broken.first());
-            }
-        }
-        Self(conflict)
-    }
-
-    pub fn reason(self, study: &Study) -> Reason {
-        let mut outputs = if self.0.is_empty() { Self::at_best(study).0 } else { self.0 };
-        outputs.sort_unstable();
-        outputs.dedup();
-        let conflict = outputs.into_iter().filter_map(|output| study.identify(output)).collect();
-        Reason::Infeasible { conflict, violation: study.violation(&study.best) }
     }
 }

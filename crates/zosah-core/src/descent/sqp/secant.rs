@@ -4,18 +4,20 @@
 
 use std::collections::VecDeque;
 
-use super::model::OutputModels;
+use super::model::{KEPT_NUMBERS, OutputModels};
 use crate::{
     Matrix, Vector,
-    linalg::dense::{self, scaled_twice},
-    tuning,
+    linalg::{dense, scaled_twice},
+    model::hessian::MEMORY,
 };
+
+/// The least eigenvalue before the BFGS updates, as a share of the curvature that steps have shown.
+const CURVATURE_FLOOR: f64 = 0.1;
 
 #[derive(Default)]
 pub struct Secants {
     steps: VecDeque<Secant>,
-    /// A Hessian that a check measured before the first of them.
-    checked: Option<Matrix>,
+
     /// What the latest stencil measured along the active limits.
     pub tangents: Option<Tangents>,
 }
@@ -37,7 +39,7 @@ pub struct Tangents {
 pub struct Product {
     pub pair: (usize, usize),
     pub values: Vector,
-    pub blur: Vector,
+    pub noise: Vector,
 }
 
 /// What is known of the Lagrangian's Hessian without the secants.
@@ -53,14 +55,9 @@ pub struct KnownCurvature<'a> {
 
 impl Secants {
     pub fn push(&mut self, step: Vector, change: Matrix, errors: Vector) {
-        let most = (tuning::DESIGN_KEPT_NUMBERS / change.len()).clamp(2, tuning::DESIGN_SECANTS);
+        let most = (KEPT_NUMBERS / change.len()).clamp(2, MEMORY);
         self.steps.push_back(Secant { step, change, errors });
         self.steps.drain(..self.steps.len().saturating_sub(most));
-    }
-
-    /// Starts anew from a Hessian that was measured.
-    pub fn restart_from(&mut self, hessian: Matrix) {
-        *self = Self { checked: Some(hessian), ..Self::default() };
     }
 
     /// What to add to the model's Σ yᵢHᵢ.
@@ -73,10 +70,7 @@ impl Secants {
         };
         let pairs: Vec<(Vector, Vector)> = self.steps.iter().filter_map(pair).collect();
         let known = scaled_twice(&model.hessian(&(*sizes * 0.0), weights), sizes);
-        let (first, floor) = match &self.checked {
-            Some(checked) => (scaled_twice(checked, sizes), 0.0),
-            None => first_hessian(prior, &known, &pairs),
-        };
+        let (first, floor) = first_hessian(prior, &known, &pairs);
         let (values, vectors) = dense::eigen(first)?;
         let floor = floor.max(1e-12 * values.amax()).max(1e-150);
         let mut hessian =
@@ -84,11 +78,7 @@ impl Secants {
 
         // Steps from before the stalest measurement have nothing to add.
         let stalest = ages.iter().fold(1.0, |stalest, &age| age.max(stalest));
-        let count = if model.has_planes() && self.checked.is_none() {
-            stalest as usize
-        } else {
-            usize::MAX
-        };
+        let count = if model.has_planes() { stalest as usize } else { usize::MAX };
         for (s, r) in &pairs[pairs.len().saturating_sub(count)..] {
             damped_bfgs_update(&mut hessian, s, r + gauss_newton * s);
         }
@@ -97,7 +87,7 @@ impl Secants {
         if let Some(tangents) = &self.tangents {
             let frame = dense::scaled(&tangents.offsets.transpose(), &inverse_sizes);
             let wanted = tangents.reduced(&frame, &hessian, prior)?;
-            remainder += scaled_twice(&imposed(&frame, &hessian, &wanted)?.0, &inverse_sizes);
+            remainder += scaled_twice(&imposed(&frame, &hessian, &wanted)?, &inverse_sizes);
         }
         Some(remainder).filter(dense::is_finite)
     }
@@ -117,11 +107,9 @@ fn first_hessian(
                 let explained: f64 = unseen().map(|j| known[(j, j)].max(0.0) * s[j] * s[j]).sum();
                 (s.dot(r) / s.norm_squared(), explained / s.norm_squared())
             }
-            None if pairs.is_empty() => (prior.guess, 0.0),
-            None => (tuning::DESIGN_GUESS_AFTER_STEPS * prior.guess, 0.0),
+            None => (prior.guess, 0.0),
         };
-    let (mut hessian, least) =
-        (known + &prior.gauss_newton, tuning::DESIGN_CURVATURE_FLOOR * typical);
+    let (mut hessian, least) = (known + &prior.gauss_newton, CURVATURE_FLOOR * typical);
     unseen().for_each(|j| hessian[(j, j)] += (typical - explained).max(least));
     (hessian, least)
 }
@@ -142,13 +130,13 @@ impl Tangents {
     fn reduced(&self, frame: &Matrix, hessian: &Matrix, prior: &KnownCurvature) -> Option<Matrix> {
         let mut reduced = frame * hessian * frame.transpose();
         let own = frame * &prior.gauss_newton * frame.transpose();
-        for Product { pair: (a, b), values, blur } in &self.products {
-            let (new, blur) =
-                (values.dot(prior.weights) + own[(*a, *b)], blur.dot(&prior.weights.abs()));
-            let entry = if new.abs() > 3.0 * blur {
+        for Product { pair: (a, b), values, noise } in &self.products {
+            let (new, noise) =
+                (values.dot(prior.weights) + own[(*a, *b)], noise.dot(&prior.weights.abs()));
+            let entry = if new.abs() > 3.0 * noise {
                 new
             } else {
-                reduced[(*a, *b)].max(new - blur).min(new + blur)
+                reduced[(*a, *b)].max(new - noise).min(new + noise)
             };
             (reduced[(*a, *b)], reduced[(*b, *a)]) = (entry, entry);
         }
@@ -157,9 +145,8 @@ impl Tangents {
     }
 }
 
-/// The least change of `hessian` that makes it `wanted` along the rows of `frame`, and the rows that
-/// give a step's coordinates in that frame.
-pub fn imposed(frame: &Matrix, hessian: &Matrix, wanted: &Matrix) -> Option<(Matrix, Matrix)> {
+/// The least change of `hessian` that makes it `wanted` along the rows of `frame`.
+fn imposed(frame: &Matrix, hessian: &Matrix, wanted: &Matrix) -> Option<Matrix> {
     let duals = (frame * frame.transpose()).cholesky()?.solve(frame);
-    Some((duals.transpose() * (wanted - frame * hessian * frame.transpose()) * &duals, duals))
+    Some(duals.transpose() * (wanted - frame * hessian * frame.transpose()) * &duals)
 }

@@ -2,21 +2,33 @@
 
 use super::{
     model::OutputModels,
+    outputs::sigmas_at,
     secant::Secants,
-    step::{self, SqpStep},
-    study::Study,
-    subproblem::{Multipliers, Subproblem},
+    step::{self, ELASTIC_PRICE, QPS, SqpStep},
+    subproblem::{MARGIN, Multipliers, Subproblem},
 };
 use crate::{
     Vector,
-    problem::program::{Kind, Program},
-    search::sampler::Sample,
-    tuning,
+    noise::SIGNIFICANCE,
+    problem::Program,
+    search::{Oracle, Sample},
+    space::Space,
+    step::DELIVERED,
 };
+
+/// A penalty is this multiple of its multiplier, or of the next share of the strongest pull.
+const PENALTY: f64 = 1.5;
+const LEAST_PENALTY: f64 = 0.03;
+/// A step of this share of the sizes counts as none, and so does what it gains.
+pub const NEGLIGIBLE_SHARE: f64 = 1e-10;
+/// A centre that misses no limit by more than this share of its span needs no restoration.
+const NEARLY_FEASIBLE: f64 = 1e-4;
 
 pub struct State {
     /// The user's program, or that of a restoration.
     pub program: Program,
+    /// The user's own, with the tolerances that are known.
+    pub posed: Program,
     pub centre: Sample,
     pub model: OutputModels,
     pub sizes: Vector,
@@ -32,12 +44,11 @@ pub struct State {
     /// Whether all of the curvature that matters was just measured.
     pub is_whole: bool,
     pub secants: Secants,
-    pub forces: Multipliers,
+    pub multipliers: Multipliers,
     /// The merit's weight on each row.
     pub penalties: Vector,
     pub radius: f64,
-    /// The gain of the last step, over the predicted one.
-    pub ratio: f64,
+
     /// The bounds, drawn in to where failures begin.
     pub lower: Vector,
     pub upper: Vector,
@@ -45,24 +56,26 @@ pub struct State {
 
 impl State {
     /// One that knows nothing but the outputs at `centre`.
-    pub fn new(study: &Study, program: Program, centre: Sample, radius: f64) -> Self {
-        let space = study.space();
+    pub fn new(oracle: &Oracle, centre: Sample, radius: f64) -> Self {
+        let program = Program::new(&oracle.goal, &centre.outputs);
+        let space = &oracle.space;
         let is_logarithm = (0..centre.x.len()).map(|j| space.axis(j).logarithmic).collect();
         let model = OutputModels::new(centre.x.clone(), centre.vector(), is_logarithm);
         Self {
-            sizes: study.sizes(&centre.x),
-            sigmas: study.sigmas(&model),
+            sizes: sizes_at(&oracle.space, &centre.x),
+            sigmas: sigmas_at(oracle, &model),
             errors: Vector::zeros(model.values.len()),
             spacings: Vector::zeros(centre.x.len()),
             roundings: space.rounding_steps(&centre.x),
             ages: vec![f64::INFINITY; model.entries.len()],
             is_whole: false,
             secants: Secants::default(),
-            forces: Multipliers::at_rest(&program, &model.values),
+            multipliers: Multipliers::at_rest(&program, &model.values),
             penalties: Vector::zeros(program.rows.len()),
-            ratio: 1.0,
+
             lower: space.lower.clone(),
             upper: space.upper.clone(),
+            posed: program.clone(),
             program,
             centre,
             model,
@@ -72,7 +85,7 @@ impl State {
 
     /// Turns to another program on the same outputs.
     pub fn pose(&mut self, program: Program) {
-        self.forces = Multipliers::at_rest(&program, &self.model.values);
+        self.multipliers = Multipliers::at_rest(&program, &self.model.values);
         self.penalties = Vector::zeros(program.rows.len());
         self.program = program;
     }
@@ -84,6 +97,16 @@ impl State {
         self.secants = Secants::default();
     }
 
+    /// Where the step `d` leads. One to a bound, x + (bound − x), would miss it by round-off.
+    pub fn place(&self, space: &Space, d: &Vector) -> Vector {
+        let x = &self.model.x + d;
+        space.settle(&space.map(|j| {
+            let is_near =
+                |bound: &f64| (x[j] - bound).abs() <= 1e-14 * self.model.x[j].abs().max(d[j].abs());
+            [space.lower[j], space.upper[j]].into_iter().find(is_near).unwrap_or(x[j])
+        }))
+    }
+
     /// The largest change of a variable in `d`, as a share of its size.
     pub fn share(&self, d: &Vector) -> f64 {
         d.component_div(&self.sizes).amax()
@@ -93,18 +116,11 @@ impl State {
 /// # Steps
 impl State {
     pub fn subproblem(&self) -> Subproblem<'_> {
-        // A logarithm that falls through many decades at once loses its slope, and never comes back.
-        let fall = |j: usize, _| match self.model.laws.is_logarithm[j]
-            && self.upper[j] - self.lower[j] > tuning::DESIGN_WIDE_LOG
-        {
-            true => -tuning::DESIGN_LOG_FALL,
-            false => f64::NEG_INFINITY,
-        };
         Subproblem {
             program: &self.program,
             model: &self.model,
             sizes: &self.sizes,
-            lower: (&self.lower - &self.model.x).sup(&Vector::from_fn(self.sizes.len(), fall)),
+            lower: &self.lower - &self.model.x,
             upper: &self.upper - &self.model.x,
             insets: Vector::zeros(self.sigmas.len()),
             errors: &self.errors,
@@ -112,7 +128,19 @@ impl State {
     }
 
     pub fn step(&self, radius: f64) -> SqpStep {
-        step::solve(&self.subproblem(), radius, &self.forces, tuning::DESIGN_QPS)
+        step::solve(&self.subproblem(), radius, &self.multipliers, QPS)
+    }
+
+    /// Makes violations weigh more, if the step along `path` promises too little of what it takes off
+    /// them: Byrd, Nocedal and Waltz's steering.
+    pub fn steer(&mut self, path: &[Vector]) {
+        let (d, f) = (self.lowest_on(path), self.program.f(&self.model.values));
+        let cost = self.program.f(&self.model.at(&d)) + self.model.extra(&d) - f;
+        let promise = self.merit_here() - self.predicted_merit(&d);
+        let (relief, least) = (promise + cost, DELIVERED);
+        if relief > (0.01 * (self.merit_here() - f)).max(self.sigma()) && promise < least * relief {
+            self.penalties *= (cost / relief / (1.0 - 2.0 * least)).min(ELASTIC_PRICE);
+        }
     }
 
     /// The iterate on a step's `path` for which the models promise most.
@@ -121,28 +149,6 @@ impl State {
         merits
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map_or_else(|| &self.sizes * 0.0, |(_, d)| d.clone())
-    }
-
-    /// The `path`, or another for which the models promise a gain. To that end violations may come to
-    /// weigh more, as in Byrd, Nocedal and Waltz's steering, and the radius may shrink.
-    pub fn promising(&mut self, mut path: Vec<Vector>) -> Vec<Vector> {
-        for _ in 0..tuning::DESIGN_STEERINGS {
-            let (d, f) = (self.lowest_on(&path), self.program.f(&self.model.values));
-            let cost = self.program.f(&self.model.at(&d)) + self.model.extra(&d) - f;
-            let promise = self.merit_here() - self.predicted_merit(&d);
-            let (relief, least) = (promise + cost, tuning::DESIGN_STEERING_SHARE);
-            if relief > (0.01 * (self.merit_here() - f)).max(self.sigma())
-                && promise < least * relief
-            {
-                self.penalties *= (cost / relief / (1.0 - 2.0 * least)).min(100.0);
-            } else if promise < -self.resolution() && self.share(&d) > 1e-5 {
-                self.radius = tuning::DESIGN_SHRINK * self.share(&d);
-                path = self.step(self.radius).path;
-            } else {
-                break;
-            }
-        }
-        path
     }
 }
 
@@ -159,13 +165,12 @@ impl State {
             .zip(prices)
             .map(|(row, price)| price * row.factor.abs() * spans[row.output]);
         let strongest = pulls.fold(slope.component_mul(&self.sizes).norm(), f64::max);
-        let least = tuning::DESIGN_LEAST_PENALTY
-            * if strongest > 0.0 { strongest } else { self.centre.f.abs().max(1.0) };
+        let least =
+            LEAST_PENALTY * if strongest > 0.0 { strongest } else { self.centre.f.abs().max(1.0) };
         for (k, row) in self.program.limits() {
             let span = spans[row.output].max(1e-3 * row.excess(&self.model.values).abs());
             let price = prices[k].max(if span > 0.0 { least / span } else { 0.0 });
-            self.penalties[k] = (tuning::DESIGN_PENALTY * price)
-                .max(tuning::DESIGN_PENALTY_MEMORY * self.penalties[k]);
+            self.penalties[k] = PENALTY * price;
         }
     }
 
@@ -183,49 +188,41 @@ impl State {
 
     /// ∂L/∂outputs at the centre.
     pub fn weights(&self) -> Vector {
-        self.program.weights(&self.model.values, &self.forces.multipliers)
+        self.program.weights(&self.model.values, &self.multipliers.rows)
     }
 
     pub fn sensitivities(&self) -> Vector {
-        self.program.sensitivities(&self.model.values, &self.forces.multipliers)
+        self.program.sensitivities(&self.model.values, &self.multipliers.rows)
     }
 
     pub fn gradient(&self) -> Vector {
         self.model.jacobian.tr_mul(&self.weights())
     }
 
-    /// How far the Lagrangian at these `outputs` is above that at the centre.
-    pub fn rise(&self, outputs: &Vector) -> f64 {
-        self.program.rise(&self.model.values, outputs, &self.forces.multipliers)
-    }
-
-    /// Σ|yᵢ|·spanᵢ: the size of the forces that balance at a solution.
-    pub fn force(&self) -> f64 {
+    /// Σ|yᵢ|·spanᵢ: the size of the Lagrangian's terms, whose slopes balance at a solution.
+    pub fn magnitude(&self) -> f64 {
         self.sensitivities().dot(&self.model.spans(&self.sizes))
-    }
-
-    /// How far noise in the Jacobian may have moved any of those forces.
-    pub fn force_error(&self) -> f64 {
-        3.0 * self.weights().abs().dot(&self.errors)
     }
 
     /// What the margins inside the active limits add to f, at most.
     pub fn margin_cost(&self) -> f64 {
-        let linear = self.subproblem().at_centre(&self.forces);
+        let linear = self.subproblem().at_centre(&self.multipliers);
         let pulls = self
             .program
             .limits()
-            .map(|(k, _)| self.forces.multipliers[k].abs() * linear.row_units[k]);
-        tuning::DESIGN_MARGIN * pulls.map(|pull| pull.min(linear.unit)).sum::<f64>()
+            .map(|(k, _)| self.multipliers.rows[k].abs() * linear.row_units[k]);
+        MARGIN * pulls.map(|pull| pull.min(linear.unit)).sum::<f64>()
     }
 
-    /// Whether the centre misses none of the user's limits by more than a last small step mends.
-    pub fn is_nearly_feasible(&self, study: &Study) -> bool {
-        let slack = self.model.spans(&self.sizes) * tuning::DESIGN_NEARLY_FEASIBLE
-            + &self.sigmas * 10.0
-            + self.rounding();
-        let slack = slack.sup(study.tolerances());
-        study.program.limits().all(|(_, row)| row.excess(&self.model.values) <= slack[row.output])
+    /// For each output, how far it may be from a limit for a last small step to take it there.
+    pub fn nearness(&self) -> Vector {
+        self.model.spans(&self.sizes) * NEARLY_FEASIBLE + &self.sigmas * 10.0 + self.rounding()
+    }
+
+    /// Whether the centre misses none of the user's limits by more than that.
+    pub fn is_nearly_feasible(&self) -> bool {
+        let (nearness, values) = (self.nearness(), &self.model.values);
+        self.posed.limits().all(|(_, row)| row.violation(values) <= nearness[row.output])
     }
 }
 
@@ -247,13 +244,8 @@ impl State {
         self.model.jacobian.abs() * &self.roundings
     }
 
-    /// Whether the noise is well above round-off.
+    /// Whether an output that may matter soon has noise well above its round-off.
     pub fn is_coarse(&self) -> bool {
-        self.coarseness() > 1e-11
-    }
-
-    /// The largest σ, as a share of its output's size, among the outputs that may matter soon.
-    pub fn coarseness(&self) -> f64 {
         let (spans, weights, values) =
             (self.model.spans(&self.sizes), self.sensitivities(), &self.model.values);
         let near = self
@@ -261,30 +253,25 @@ impl State {
             .limits()
             .map(|(_, row)| row)
             .filter(|row| row.excess(values) > -spans[row.output]);
-        let outputs =
+        let mut outputs =
             near.map(|row| row.output).chain((0..weights.len()).filter(|&i| weights[i] != 0.0));
-        let shares = outputs.map(|i| self.sigmas[i] / spans[i].max(values[i].abs()));
-        shares.filter(|share| share.is_finite()).fold(0.0, f64::max)
+        outputs.any(|i| self.sigmas[i] > 1e-11 * spans[i].max(values[i].abs()) + f64::MIN_POSITIVE)
     }
 
-    /// The least gain that counts: 4σ, and what f rises by over a negligible step in its stiffest variable.
+    /// The least gain that counts: 4σ, and what the variables' rounding keeps out of reach.
     pub fn resolution(&self) -> f64 {
-        let mut own = self.forces.multipliers.clone();
-        own.iter_mut()
-            .zip(&self.program.rows)
-            .filter(|(_, row)| row.kind == Kind::Limit)
-            .for_each(|(m, _)| *m = 0.0);
-        let weights = self.program.weights(&self.model.values, &own).abs();
-        let rise = |j: usize| {
-            let size = self.sizes[j].min(self.model.x[j].abs().max(1e-3 * self.sizes[j]));
-            self.model.curvature(j).abs().dot(&weights)
-                * (tuning::DESIGN_NEGLIGIBLE_STEP * size).max(self.roundings[j]).powi(2)
-        };
-        // Rounded variables cannot come nearer to a limit than their own last digit.
-        let limited = self.sensitivities() - self.program.slopes(&self.model.values).abs();
-        let unreachable = limited.dot(&self.rounding());
-        tuning::SIGNIFICANCE * self.sigma()
-            + unreachable
+        let (weights, slopes) =
+            (self.sensitivities(), self.program.slopes(&self.model.values).abs());
+        let rise =
+            |j: usize| self.model.curvature(j).abs().dot(&weights) * self.roundings[j].powi(2);
+        let unreachable = (&weights - slopes).dot(&self.rounding());
+        SIGNIFICANCE * self.sigma()
             + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
+            + unreachable
     }
+}
+
+/// What steps and probes at `x` are measured against. A discrete variable's reaches its neighbours.
+pub fn sizes_at(space: &Space, x: &Vector) -> Vector {
+    space.reaches(x).sup(&space.map(|j| space.gap(j, x[j])))
 }

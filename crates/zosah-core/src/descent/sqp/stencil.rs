@@ -1,12 +1,28 @@
 //! Finite differences for all outputs at once: a probe on each axis, and curvature in spare slots.
 
-use super::{differences, state::State, study::Study, tangent::TangentProbes};
-use crate::{Need, Vector, search::sampler::Sample, space::domain::Space, tuning};
+use super::{
+    differences,
+    state::{State, sizes_at},
+    tangent::TangentProbes,
+};
+use crate::{
+    Need, Vector,
+    search::{Oracle, Sample},
+    space::Space,
+};
 
 /// The multiples of a lost probe that are tried in turn.
-const RETRIES: [f64; 4] = [-0.97, 0.93, -0.3, 0.03];
+const MULTIPLES: [f64; 4] = [-0.97, 0.93, -0.3, 0.03];
 /// A spacing with few digits would make exact outputs look rounded.
 const UNEVEN: f64 = 1.030_056_647_916_491;
+/// The first spacing of an axis with one probe and with two, as shares of its size.
+pub const FIRST_SPACINGS: [f64; 2] = [3e-3, 2e-2];
+/// Later ones: a multiple of √(σ/κ), or else a share of the last step, between a floor and a ceiling.
+const SPACINGS: [(f64, f64, f64, f64); 2] = [(3.0, 1e-3, 1e-7, 1e-3), (15.0, 1e-2, 1e-4, 1e-2)];
+/// Under noise, none is wider than this.
+const WIDEST_SPACING: f64 = 0.05;
+/// After a step of this share of the sizes, the model's forecast may stand in for one lost probe.
+const GUESSABLE: f64 = 1e-3;
 
 pub struct AxisStencil {
     /// The probes: one on each axis, one for each of the `entries`, and the `tangents`.
@@ -29,7 +45,7 @@ impl AxisStencil {
         room: usize,
     ) -> Self {
         let chosen: Vec<usize> = (0..entries.len().min(room)).collect();
-        let share = |j: usize| tuning::DESIGN_FIRST_SPACINGS[usize::from(j < chosen.len())];
+        let share = |j: usize| FIRST_SPACINGS[usize::from(j < chosen.len())];
         let places =
             probes(space, x, &space.map(|j| share(j) * sizes[j] * UNEVEN), entries, &chosen);
         let is_whole = chosen.len() == x.len() * (x.len() + 1) / 2;
@@ -38,8 +54,8 @@ impl AxisStencil {
 
     /// One at `x` with `room` for so many probes of curvature, the stalest first. If it `is_central`,
     /// each axis has both probes whatever the room.
-    pub fn plan(study: &Study, state: &State, x: &Vector, room: usize, is_central: bool) -> Self {
-        let (space, model, sizes) = (study.space(), &state.model, study.sizes(x));
+    pub fn plan(oracle: &Oracle, state: &State, x: &Vector, room: usize, is_central: bool) -> Self {
+        let (space, model, sizes) = (&oracle.space, &state.model, sizes_at(&oracle.space, x));
         let pace = state.share(&(x - &model.x));
         let is_free = |j: usize| space.is_discrete(j) || space.margin(j, x[j]) > 1e-9 * sizes[j];
         let mut chosen: Vec<usize> = (0..model.entries.len())
@@ -53,24 +69,13 @@ impl AxisStencil {
         let along = tangents.as_ref().map(|tangents| tangents.places(x)).unwrap_or_default();
         let room = room - along.len();
 
-        chosen[..diagonals].sort_by(|&a, &b| state.ages[b].total_cmp(&state.ages[a]));
-        if room > diagonals {
-            // Variables that did not interact last time seldom do now.
-            let faint = 1e-6 * state.force();
-            let is_zero = |e: usize| {
-                model.second.column(e).amax()
-                    * sizes[model.entries[e].0]
-                    * sizes[model.entries[e].1]
-                    < faint
-            };
-            let urgency = |e: usize| {
-                state.ages[e] * if is_zero(e) { tuning::DESIGN_ZERO_URGENCY } else { 1.0 }
-            };
-            chosen[diagonals..].sort_by_cached_key(|&e| std::cmp::Reverse(urgency(e).to_bits()));
+        let (axes, planes) = chosen.split_at_mut(diagonals);
+        for entries in [axes, planes] {
+            entries.sort_by_cached_key(|&e| std::cmp::Reverse(state.ages[e].to_bits()));
         }
         chosen.truncate(room.max(if is_central { diagonals } else { 0 }));
 
-        let spacings = spacings(state, &chosen, pace, study.widest_spacing()).component_mul(&sizes);
+        let spacings = spacings(state, &chosen, pace).component_mul(&sizes);
         let places = [probes(space, x, &spacings, &model.entries, &chosen), along].concat();
         let is_whole = model.has_planes() && wanted > 0 && chosen.len() == wanted;
         Self { places, entries: chosen, tangents, is_whole, is_central }
@@ -84,19 +89,18 @@ impl AxisStencil {
 }
 
 /// The spacing on each axis as a share of its size, after a step of this `pace`.
-fn spacings(state: &State, chosen: &[usize], pace: f64, widest: f64) -> Vector {
+fn spacings(state: &State, chosen: &[usize], pace: f64) -> Vector {
     let (weights, sigma, sizes) = (state.sensitivities(), state.sigma(), &state.sizes);
     let slopes = state.model.jacobian.abs().tr_mul(&weights);
-    let least = (tuning::DESIGN_COARSE_SPACING * state.coarseness().sqrt()).min(1e-3);
-    let widest = if state.is_coarse() { widest } else { 1e-2 };
+
+    let widest = if state.is_coarse() { WIDEST_SPACING } else { 1e-2 };
     Vector::from_fn(sizes.len(), |j, _| {
         // Noise σ and curvature κ balance at about √(σ/κ). Far from the end a wider probe does no
         // harm, and it is safe from noise that no digit shows.
         let curvature = state.model.curvature(j).abs().dot(&weights) + 0.1 * slopes[j] / sizes[j];
-        let (times, of_pace, floor, ceiling) =
-            tuning::DESIGN_SPACINGS[usize::from(chosen.contains(&j))];
+        let (times, of_pace, floor, ceiling) = SPACINGS[usize::from(chosen.contains(&j))];
         let balanced = times * (sigma / curvature).sqrt() / sizes[j];
-        balanced.max((of_pace * pace).max(floor).min(ceiling)).min(widest).max(least)
+        balanced.max((of_pace * pace).max(floor).min(ceiling)).min(widest)
     })
 }
 
@@ -147,13 +151,14 @@ impl AxisStencil {
     /// the probes with a value span the variables.
     pub async fn complete(
         self,
-        study: &mut Study<'_>,
+        oracle: &mut Oracle,
         state: &mut State,
         centre: Sample,
         mut samples: Vec<Option<Sample>>,
     ) -> bool {
         let (n, known) = (centre.x.len(), samples.len());
-        samples.extend(study.at_eagerly(&self.places[known..], |k| self.need(known + k)).await);
+        samples
+            .extend(oracle.samples_eagerly(&self.places[known..], |k| self.need(known + k)).await);
         let along = samples.split_off(n + self.entries.len());
         let mut extra: Vec<(usize, Sample)> = self
             .entries
@@ -175,24 +180,24 @@ impl AxisStencil {
             }
         }
         // In a wide round, the old model's guess at one slope is cheaper than another round.
-        let is_far = state.share(&(&centre.x - &state.model.x)) > tuning::DESIGN_GUESSABLE;
-        let may_guess = usize::from(study.sampler.oracle.width.0 > 1 && is_far);
+        let is_far = state.share(&(&centre.x - &state.model.x)) > GUESSABLE;
+        let may_guess = usize::from(oracle.width.0 > 1 && is_far);
         let lost = |axes: &[Option<Sample>]| -> Vec<usize> {
             (0..n).filter(|&j| axes[j].is_none()).collect()
         };
-        for times in RETRIES {
+        for times in MULTIPLES {
             let Some(lost) = Some(lost(&axes)).filter(|lost| lost.len() > may_guess) else { break };
             let retry = |&j: &usize| {
                 let offset = (&self.places[j] - &centre.x) * times;
-                let fits = study.space().reach(&centre.x, &offset) >= 1.0;
+                let fits = oracle.space.reach(&centre.x, &offset) >= 1.0;
                 &centre.x + offset * if fits { 1.0 } else { -1.0 }
             };
             let places: Vec<Vector> = lost.iter().map(retry).collect();
-            for (j, sample) in lost.into_iter().zip(study.at(&places).await) {
+            for (j, sample) in lost.into_iter().zip(oracle.samples(&places).await) {
                 axes[j] = sample.filter(|sample| sample.x[j] != centre.x[j]);
             }
         }
-        differences::fit(study, state, centre, &axes, &extra);
+        differences::fit(oracle, state, centre, &axes, &extra);
         state.is_whole = self.is_whole && self.entries.iter().all(|&e| state.ages[e] <= 1.0);
         state.secants.tangents = self.tangents.map(|tangents| tangents.products(state, along));
         lost(&axes).len() <= may_guess

@@ -1,51 +1,56 @@
 //! The step to the solution of the models' own program, by sequential quadratic programming. It
 //! costs no evaluations.
 
-use super::subproblem::{Ends, Linear, Multipliers, Subproblem};
+use super::{
+    state::NEGLIGIBLE_SHARE,
+    subproblem::{Ends, Linear, Multipliers, Subproblem},
+};
 use crate::{
     Matrix, Vector,
-    linalg::{
-        dense,
-        qp::{Qp, QpSolution, Range},
-    },
-    problem::program::Kind,
-    tuning,
+    linalg::{Qp, QpSolution, Range, dense},
+    problem::Kind,
 };
 
-const LEVEL_WEIGHT: f64 = 100.0;
+/// The most QPs for one step, which ends once one of them adds less than this share to it.
+pub const QPS: usize = 6;
+const QP_TOLERANCE: f64 = 1e-3;
+/// The least curvature of a QP whose slope is 1.
+const LEAST_CURVATURE: f64 = 1e-3;
+/// The price of violation in an elastic QP, and the largest multiplier, where rows have the length 1.
+pub const ELASTIC_PRICE: f64 = 100.0;
+const MOST_MULTIPLIER: f64 = 1e7;
 
 pub struct SqpStep {
     /// The iterates, from the first QP's on.
     pub path: Vec<Vector>,
     /// With least-squares multipliers, since a QP's can run away.
-    pub forces: Multipliers,
+    pub multipliers: Multipliers,
     /// The size of each of the last QP's own multipliers.
     pub prices: Vector,
     /// Whether the linearised limits contradict each other.
     pub is_elastic: bool,
-    /// Whether no QP had a solution, so that the step is zero for want of a better one.
-    pub has_failed: bool,
 }
 
 /// Takes at most so many QPs, within `radius` of the centre in each variable's size.
-pub fn solve(whole: &Subproblem, radius: f64, forces: &Multipliers, qps: usize) -> SqpStep {
+pub fn solve(whole: &Subproblem, radius: f64, multipliers: &Multipliers, qps: usize) -> SqpStep {
     let (sizes, n) = (whole.sizes, whole.sizes.len());
-    let centre = whole.at_centre(forces);
-    let (ends, bare_ends) = relaxed_ends(whole, &centre, forces, radius);
+    let centre = whole.at_centre(multipliers);
+    let (ends, bare_ends) = relaxed_ends(whole, &centre, multipliers, radius);
     let (lower, upper) = (whole.lower.sup(&(sizes * -radius)), whole.upper.inf(&(sizes * radius)));
     let near = Subproblem { lower, upper, ..whole.clone() };
     let mut step = SqpStep {
         path: Vec::new(),
-        forces: forces.clone(),
-        prices: forces.multipliers.abs(),
+        multipliers: multipliers.clone(),
+        prices: multipliers.rows.abs(),
         is_elastic: false,
-        has_failed: false,
     };
     let (mut reach, mut last) = (2.0 * radius, f64::INFINITY);
     for _ in 0..qps {
-        let moved = step.path.last().map(|d| near.at(d.clone(), &step.forces, &centre));
+        let moved = step.path.last().map(|d| near.at(d.clone(), &step.multipliers, &centre));
         let linear = moved.as_ref().unwrap_or(&centre);
-        let Some(inverse_root) = inverse_root(&near, linear, &step.forces, radius) else { break };
+        let Some(inverse_root) = inverse_root(&near, linear, &step.multipliers, radius) else {
+            break;
+        };
         let minimum = |ranges: &[Range]| {
             Qp {
                 inverse_root: &inverse_root,
@@ -69,10 +74,10 @@ pub fn solve(whole: &Subproblem, radius: f64, forces: &Multipliers, qps: usize) 
             .inf(&near.upper);
         let is_on_bound =
             |j: usize| (d[j] - whole.lower[j]).min(whole.upper[j] - d[j]) <= 1e-9 * sizes[j];
-        (step.forces, step.prices) = forces_at(whole, linear, &found, is_on_bound);
+        (step.multipliers, step.prices) = multipliers_at(whole, linear, &found, is_on_bound);
         let (length, share) = (found.x.rows(0, n).amax(), d.component_div(sizes).amax());
         step.path.push(d);
-        if length < (tuning::DESIGN_QP_TOLERANCE * share).max(10.0 * tuning::DESIGN_LEAST_STEP) {
+        if length < (QP_TOLERANCE * share).max(10.0 * NEGLIGIBLE_SHARE) {
             break;
         }
         // Iterates that do not close in are reined in.
@@ -80,18 +85,24 @@ pub fn solve(whole: &Subproblem, radius: f64, forces: &Multipliers, qps: usize) 
     }
     if step.path.is_empty() {
         step.path.push(centre.step);
-        step.has_failed = true;
     }
     step
 }
 
 /// The step nearest to `d` that meets the limits, as they are linearised there.
-pub fn projection(subproblem: &Subproblem, d: Vector, forces: &Multipliers) -> Option<Vector> {
-    let linear = subproblem.at(d, forces, &subproblem.at_centre(forces));
-    let ends = subproblem.ends(&linear, forces, 1e-3);
+pub fn projection(subproblem: &Subproblem, d: Vector, multipliers: &Multipliers) -> Option<Vector> {
+    let linear = subproblem.at(d, multipliers, &subproblem.at_centre(multipliers));
+    let ends = subproblem.ends(&linear, multipliers, 1e-3);
     let shift = shortest(subproblem, &linear, &ends)
         .or_else(|| shortest(subproblem, &linear, &subproblem.bare_ends()))?;
     Some(linear.step + shift.component_mul(subproblem.sizes))
+}
+
+/// Whether a step within the variables' sizes meets the linearised limits with their margins.
+pub fn has_room(subproblem: &Subproblem, multipliers: &Multipliers) -> bool {
+    let linear = subproblem.at_centre(multipliers);
+    shortest(subproblem, &linear, &subproblem.ends(&linear, multipliers, 1e-3))
+        .is_some_and(|step| step.amax() < 1.0)
 }
 
 /// The shortest scaled step that meets the linearised limits.
@@ -118,10 +129,11 @@ fn shortest(subproblem: &Subproblem, linear: &Linear, ends: &Ends) -> Option<Vec
 fn relaxed_ends(
     subproblem: &Subproblem,
     centre: &Linear,
-    forces: &Multipliers,
+    multipliers: &Multipliers,
     radius: f64,
 ) -> (Ends, Ends) {
-    let (mut ends, mut bare) = (subproblem.ends(centre, forces, radius), subproblem.bare_ends());
+    let (mut ends, mut bare) =
+        (subproblem.ends(centre, multipliers, radius), subproblem.bare_ends());
     let mut gaps = Vec::new();
     for (k, row) in subproblem.program.limits() {
         let value = row.value(&centre.outputs);
@@ -133,7 +145,7 @@ fn relaxed_ends(
     if let Some(shortest) =
         (!gaps.is_empty()).then(|| shortest(subproblem, centre, &bare)).flatten()
     {
-        let kept = (1.0 - tuning::DESIGN_NORMAL_SHARE * radius / shortest.amax()).max(0.0);
+        let kept = (1.0 - radius / shortest.amax()).max(0.0);
         for (k, gap) in gaps {
             for ends in [&mut ends, &mut bare] {
                 ends[k] = (ends[k].0 - kept * gap, ends[k].1 - kept * gap);
@@ -149,7 +161,7 @@ fn elastic(mut ranges: Vec<Range>, order: usize) -> Vec<Range> {
     let excludes_zero = |range: &Range| range.lower > 0.0 || range.upper < 0.0;
     let must_move = ranges[..order].iter().any(excludes_zero);
     for range in ranges[order..].iter_mut().filter(|range| must_move || excludes_zero(range)) {
-        range.price = range.price.min(tuning::DESIGN_ELASTIC_PRICE);
+        range.price = range.price.min(ELASTIC_PRICE);
     }
     ranges
 }
@@ -158,15 +170,15 @@ fn elastic(mut ranges: Vec<Range>, order: usize) -> Vec<Range> {
 pub fn inverse_root(
     subproblem: &Subproblem,
     linear: &Linear,
-    forces: &Multipliers,
+    multipliers: &Multipliers,
     radius: f64,
 ) -> Option<Matrix> {
     let (n, order) = (subproblem.sizes.len(), linear.gradient.len());
-    let along = subproblem.tangent_projector(linear, forces);
+    let along = subproblem.tangent_projector(linear, multipliers);
     let across = Matrix::identity(n, n) - &along;
-    let hessian = subproblem.hessian(linear, forces) / linear.unit;
+    let hessian = subproblem.hessian(linear, multipliers) / linear.unit;
     let (mut values, mut vectors) = dense::eigen(hessian.clone())?;
-    let floor = tuning::DESIGN_LEAST_CURVATURE / radius.max(1.0);
+    let floor = LEAST_CURVATURE / radius.max(1.0);
     if values[0] < floor && across.trace() > 0.5 {
         // Only the curvature along the limits need be upward, so that across them must not spoil it.
         if values[0] < 0.0 {
@@ -177,7 +189,7 @@ pub fn inverse_root(
             dense::eigen(dense::from_spectrum(&values.abs(), &vectors) + across * floor)?;
     }
     // A free direction's floor follows the slope that is left along it, so that it fades at the end.
-    let pushes = forces.multipliers.component_mul(&linear.row_units) / linear.unit;
+    let pushes = multipliers.rows.component_mul(&linear.row_units) / linear.unit;
     let left = (along * (&linear.gradient + &linear.normals * pushes).rows(0, n)).norm();
     let least = (floor * left.clamp(1e-7, 1.0)).max(1e-13 * values.amax());
     let roots = values.map(|value| value.abs().max(least).sqrt().recip());
@@ -186,8 +198,8 @@ pub fn inverse_root(
     Some(root)
 }
 
-/// The forces at a QP's solution, and the sizes of its own multipliers.
-fn forces_at(
+/// The multipliers at a QP's solution, and the sizes of its own multipliers.
+fn multipliers_at(
     subproblem: &Subproblem,
     linear: &Linear,
     found: &QpSolution,
@@ -196,7 +208,7 @@ fn forces_at(
     let (program, order) = (subproblem.program, linear.gradient.len());
     let mut pushes: Vector = found.multipliers.rows(order, program.rows.len()).into();
     let unscaled = |pushes: &Vector| {
-        let most = tuning::DESIGN_MOST_MULTIPLIER;
+        let most = MOST_MULTIPLIER;
         pushes.map(|push| push.clamp(-most, most)).component_div(&linear.row_units) * linear.unit
     };
     let prices = unscaled(&pushes).abs();
@@ -217,12 +229,10 @@ fn forces_at(
     held.iter().filter(|&&j| is_on_bound(j)).for_each(|&j| normals.row_mut(j).fill(0.0));
     // The pieces' multipliers must sum to 1, so the level's equation outweighs the others.
     let n = subproblem.sizes.len();
-    normals.rows_range_mut(n..).scale_mut(LEVEL_WEIGHT);
-    gradient.rows_range_mut(n..).scale_mut(LEVEL_WEIGHT);
-    let gram =
-        dense::inner(&normals, &normals) + Matrix::identity(active.len(), active.len()) * 1e-12;
-    if let Some(factor) = gram.cholesky() {
-        for (&k, &push) in active.iter().zip(&factor.solve(&-normals.tr_mul(&gradient))) {
+    normals.rows_range_mut(n..).scale_mut(ELASTIC_PRICE);
+    gradient.rows_range_mut(n..).scale_mut(ELASTIC_PRICE);
+    if let Some(fitted) = dense::least_squares(&normals, &-gradient) {
+        for (&k, &push) in active.iter().zip(&fitted) {
             let (row, price) = (&program.rows[k], linear.row_units[k] / linear.unit);
             pushes[k] = match row.kind {
                 Kind::Absolute => push.max(-price).min(price),
@@ -237,9 +247,9 @@ fn forces_at(
     match pieces().map(|k| multipliers[k]).sum::<f64>() {
         sum if sum > 0.0 => pieces().for_each(|k| multipliers[k] /= sum),
         _ => {
-            let at_rest = Multipliers::at_rest(program, &linear.outputs).multipliers;
+            let at_rest = Multipliers::at_rest(program, &linear.outputs).rows;
             pieces().for_each(|k| multipliers[k] = at_rest[k]);
         }
     }
-    (Multipliers { multipliers, active, held }, prices)
+    (Multipliers { rows: multipliers, active, held }, prices)
 }

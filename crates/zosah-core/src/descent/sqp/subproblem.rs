@@ -5,10 +5,14 @@
 use super::model::OutputModels;
 use crate::{
     Matrix, Vector,
-    linalg::{dense, qp::Range},
-    problem::program::{Kind, Objective, Program},
-    tuning,
+    linalg::{Range, dense},
+    problem::{Kind, Objective, Program},
 };
+
+/// An equality that noise cannot tell from the others repeats them, if it is within this angle.
+pub const DEPENDENT: f64 = 0.03;
+/// A step aims this share of an output's span inside an inequality. An equality may be missed by as much.
+pub const MARGIN: f64 = 1e-9;
 
 #[derive(Clone)]
 pub struct Subproblem<'a> {
@@ -28,7 +32,7 @@ pub struct Subproblem<'a> {
 #[derive(Clone)]
 pub struct Multipliers {
     /// One for each row of the program.
-    pub multipliers: Vector,
+    pub rows: Vector,
     /// The rows that hold with equality, and the variables that a bound or the radius holds.
     pub active: Vec<usize>,
     pub held: Vec<usize>,
@@ -40,12 +44,12 @@ impl Multipliers {
         let f = program.f(outputs);
         let top =
             program.rows.iter().position(|row| row.kind == Kind::Piece && row.excess(outputs) == f);
-        let multipliers = Vector::from_fn(program.rows.len(), |k, _| match program.rows[k].kind {
+        let rows = Vector::from_fn(program.rows.len(), |k, _| match program.rows[k].kind {
             Kind::Absolute => program.rows[k].value(outputs).signum(),
             Kind::Piece if top == Some(k) => 1.0,
             Kind::Piece | Kind::Limit => 0.0,
         });
-        Self { multipliers, active: Vec::new(), held: Vec::new() }
+        Self { rows, active: Vec::new(), held: Vec::new() }
     }
 }
 
@@ -66,16 +70,16 @@ pub struct Linear {
 pub type Ends = Vec<(f64, f64)>;
 
 impl Subproblem<'_> {
-    pub fn at_centre(&self, forces: &Multipliers) -> Linear {
+    pub fn at_centre(&self, multipliers: &Multipliers) -> Linear {
         let (step, jacobian) = (self.sizes * 0.0, dense::scaled(&self.model.jacobian, self.sizes));
-        self.linear(step, self.model.values.clone(), jacobian, forces, None)
+        self.linear(step, self.model.values.clone(), jacobian, multipliers, None)
     }
 
     /// No unit falls far below that at the `centre`.
-    pub fn at(&self, step: Vector, forces: &Multipliers, centre: &Linear) -> Linear {
+    pub fn at(&self, step: Vector, multipliers: &Multipliers, centre: &Linear) -> Linear {
         let (outputs, jacobian) =
             (self.model.at(&step), dense::scaled(&self.model.jacobian_at(&step), self.sizes));
-        self.linear(step, outputs, jacobian, forces, Some(centre))
+        self.linear(step, outputs, jacobian, multipliers, Some(centre))
     }
 
     fn linear(
@@ -83,7 +87,7 @@ impl Subproblem<'_> {
         step: Vector,
         outputs: Vector,
         jacobian: Matrix,
-        forces: &Multipliers,
+        multipliers: &Multipliers,
         centre: Option<&Linear>,
     ) -> Linear {
         let Self { program, model, sizes, .. } = *self;
@@ -91,7 +95,7 @@ impl Subproblem<'_> {
         let slope = jacobian.tr_mul(&program.slopes(&outputs))
             + (&model.remainder * &step).component_mul(sizes);
         let own =
-            program.rows.iter().zip(&forces.multipliers).filter(|(row, _)| row.kind != Kind::Limit);
+            program.rows.iter().zip(&multipliers.rows).filter(|(row, _)| row.kind != Kind::Limit);
         let pull: f64 =
             own.map(|(row, multiplier)| row.sensitivity(*multiplier) * spans[row.output]).sum();
         let or_one = |unit: f64| if unit.is_normal() { unit } else { 1.0 };
@@ -114,8 +118,8 @@ impl Subproblem<'_> {
     }
 
     /// The Lagrangian's Hessian in the scaled variables.
-    pub fn hessian(&self, linear: &Linear, forces: &Multipliers) -> Matrix {
-        let weights = self.program.weights(&linear.outputs, &forces.multipliers);
+    pub fn hessian(&self, linear: &Linear, multipliers: &Multipliers) -> Matrix {
+        let weights = self.program.weights(&linear.outputs, &multipliers.rows);
         let curvature = self.model.hessian(&linear.step, &weights) + &self.model.remainder;
         dense::scaled_twice(&curvature, self.sizes) + self.gauss_newton(linear)
     }
@@ -136,18 +140,18 @@ impl Subproblem<'_> {
     }
 
     /// The same, with a margin inside each inequality, for a step of at most `radius`.
-    pub fn ends(&self, linear: &Linear, forces: &Multipliers, radius: f64) -> Ends {
+    pub fn ends(&self, linear: &Linear, multipliers: &Multipliers, radius: f64) -> Ends {
         let (mut ends, mut equalities) = (self.bare_ends(), dense::Span::default());
         for (k, row) in self.program.limits() {
             let unit = linear.row_units[k];
-            let error = (3.0 * self.errors[row.output] / unit).min(tuning::DESIGN_DEPENDENT);
+            let error = (3.0 * self.errors[row.output] / unit).min(DEPENDENT);
             let margin = match row.is_equality() {
                 true if equalities.extend(linear.normals.column(k).into(), error).is_some() => 0.0,
                 // Noise would make a repeated equality cut the plane that the others leave.
                 true => -error * unit * radius,
                 false => {
-                    let cheap = unit.min(linear.unit / forces.multipliers[k].abs());
-                    let margin = tuning::DESIGN_MARGIN * cheap + self.insets[row.output];
+                    let cheap = unit.min(linear.unit / multipliers.rows[k].abs());
+                    let margin = MARGIN * cheap + self.insets[row.output];
                     margin.min((row.upper - row.lower) / 4.0)
                 }
             };
@@ -178,16 +182,16 @@ impl Subproblem<'_> {
         ranges
     }
 
-    /// The orthogonal projector on the directions of the variables that the `forces` leave free.
-    pub fn tangent_projector(&self, linear: &Linear, forces: &Multipliers) -> Matrix {
+    /// The orthogonal projector on the directions of the variables that the `multipliers` leave free.
+    pub fn tangent_projector(&self, linear: &Linear, multipliers: &Multipliers) -> Matrix {
         let n = self.sizes.len();
         let mut span = dense::Span::default();
-        for &j in &forces.held {
+        for &j in &multipliers.held {
             span.extend(dense::unit_vector(n, j), 0.0);
         }
         // Pieces fix only their differences, since their common level is free.
         let mut first_piece: Option<Vector> = None;
-        for &k in &forces.active {
+        for &k in &multipliers.active {
             let mut normal: Vector = linear.normals.column(k).rows(0, n).into();
             if self.program.rows[k].kind == Kind::Piece {
                 normal *= linear.row_units[k] / linear.unit;
@@ -195,10 +199,12 @@ impl Subproblem<'_> {
             }
             span.extend(normal, 1e-8);
         }
-        for (k, _) in
-            self.program.limits().filter(|(k, row)| row.is_equality() && !forces.active.contains(k))
+        for (k, _) in self
+            .program
+            .limits()
+            .filter(|(k, row)| row.is_equality() && !multipliers.active.contains(k))
         {
-            span.extend(linear.normals.column(k).rows(0, n).into(), tuning::DESIGN_DEPENDENT);
+            span.extend(linear.normals.column(k).rows(0, n).into(), DEPENDENT);
         }
         let fixed = span.into_matrix(n);
         Matrix::identity(n, n) - &fixed * fixed.transpose()

@@ -6,7 +6,11 @@ use super::{
     state::State,
     subproblem::{Multipliers, principal_directions},
 };
-use crate::{Matrix, Vector, search::sampler::Sample, space::domain::Space, tuning};
+use crate::{Matrix, Vector, search::Sample, space::Space};
+
+/// A probe along the limits is this multiple of √(σ/κ), or this share of the last step.
+const TANGENT_SPACING: f64 = 30.0;
+const TANGENT_PACE: f64 = 0.1;
 
 pub struct TangentProbes {
     offsets: Matrix,
@@ -19,19 +23,20 @@ impl TangentProbes {
     pub fn plan(space: &Space, state: &State, x: &Vector, room: usize) -> Option<Self> {
         let (subproblem, step) = (state.subproblem(), x - &state.model.x);
         let pace = state.share(&step);
-        let linear = subproblem.at(step, &state.forces, &subproblem.at_centre(&state.forces));
+        let linear =
+            subproblem.at(step, &state.multipliers, &subproblem.at_centre(&state.multipliers));
         let held =
             (0..x.len()).filter(|&j| space.margin(j, x[j]) <= 1e-9 * state.sizes[j]).collect();
-        let projector =
-            subproblem.tangent_projector(&linear, &Multipliers { held, ..state.forces.clone() });
+        let projector = subproblem
+            .tangent_projector(&linear, &Multipliers { held, ..state.multipliers.clone() });
         let order =
             Some(projector.trace().round() as usize).filter(|order| (1..=room).contains(order))?;
         let (curvatures, mut offsets) =
-            principal_directions(&subproblem.hessian(&linear, &state.forces), projector)?;
+            principal_directions(&subproblem.hessian(&linear, &state.multipliers), projector)?;
         let sigma = state.sigma();
         for (mut column, curvature) in offsets.column_iter_mut().zip(&curvatures) {
-            let above_noise = tuning::DESIGN_TANGENT_SPACING * (sigma / curvature.abs()).sqrt();
-            let spacing = above_noise.max(tuning::DESIGN_TANGENT_PACE * pace).clamp(1e-4, 0.1);
+            let above_noise = TANGENT_SPACING * (sigma / curvature.abs()).sqrt();
+            let spacing = above_noise.max(TANGENT_PACE * pace).clamp(1e-4, 0.1);
             let offset = column.component_mul(&state.sizes) * spacing;
             let [ahead, behind] =
                 [1.0, -1.0].map(|side| (space.reach(x, &(&offset * side)) / 2.0).min(1.0));
@@ -66,7 +71,7 @@ impl TangentProbes {
                 _ => continue,
             };
             if times.is_finite() {
-                products.push(Product { pair, values, blur: &state.sigmas * times });
+                products.push(Product { pair, values, noise: &state.sigmas * times });
             }
         }
         Tangents { offsets: self.offsets, products }

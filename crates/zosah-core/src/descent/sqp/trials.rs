@@ -1,7 +1,22 @@
 //! Rounds of trial steps. Each goes out with its probes, and each miss bends the model.
 
-use super::{state::State, stencil::AxisStencil, study::Study, walls};
-use crate::{Need, Vector, search::sampler::Sample, tuning};
+use super::{
+    state::{NEGLIGIBLE_SHARE, State},
+    stencil::AxisStencil,
+    walls,
+};
+use crate::{
+    Need, Vector,
+    noise::{NOISE_ALLOWANCE, RESOLVED},
+    search::{Oracle, Sample},
+    step::LINE_ROUNDS,
+};
+
+/// The radius becomes these multiples of a good step, and of a rejected one.
+pub const RADIUS_GROWTH: f64 = 3.0;
+const RADIUS_SHRINK: f64 = 0.4;
+/// The most trials in a round.
+const MOST_TRIALS: usize = 4;
 
 /// A step that was evaluated, and lowers the merit.
 pub struct Trial {
@@ -16,27 +31,26 @@ pub struct Trial {
 
 /// Tries steps, the first along `path`, until a new Jacobian is the better buy.
 pub async fn try_steps(
-    study: &mut Study<'_>,
+    oracle: &mut Oracle,
     state: &mut State,
     mut path: Vec<Vector>,
 ) -> Option<Trial> {
-    let (n, width) = (state.sizes.len(), study.sampler.oracle.width.0);
+    let (n, width) = (state.sizes.len(), oracle.width.0);
     let (mut best, mut failures): (Option<Trial>, _) = (None, 0);
-    for attempt in 0..tuning::DESIGN_ATTEMPTS {
-        let (first, count) = try_round(study, state, &path, attempt, &mut best).await;
+    for attempt in 0..LINE_ROUNDS {
+        let (first, count) = try_round(oracle, state, &path, attempt, &mut best).await;
         // Where a Jacobian takes several rounds, one more trial may gain more for its cost.
-        let goes_on = n >= 2 * width && attempt < tuning::DESIGN_ATTEMPTS / 2 && first.is_some();
+        let goes_on = n >= 2 * width && attempt < LINE_ROUNDS / 2 && first.is_some();
         if best.is_some() && !goes_on {
             break;
         }
         let Some(first) = first else {
             // One failure may be luck. A second one is a wall.
             failures += 1;
-            if failures == 2 && walls::draw_in(study, state, &state.lowest_on(&path)).await {
+            if failures == 2 && walls::draw_in(oracle, state, &state.lowest_on(&path)).await {
                 path = state.step(state.radius).path;
             } else {
-                let shrink =
-                    if failures == 1 { 0.999 } else { tuning::DESIGN_SHRINK.powi(count as i32) };
+                let shrink = if failures == 1 { 0.999 } else { RADIUS_SHRINK.powi(count as i32) };
                 path.iter_mut().for_each(|d| *d *= shrink);
             }
             continue;
@@ -44,13 +58,13 @@ pub async fn try_steps(
 
         let (d, here) = (&first.x - &state.model.x, state.merit_here());
         let length = state.share(&d);
-        if length < tuning::DESIGN_LEAST_STEP {
+        if length < NEGLIGIBLE_SHARE {
             break;
         }
         state.model.bend(&d, &first.vector(), &state.sigmas, &state.sizes);
         let Some(best) = &best else {
-            state.radius = length * tuning::DESIGN_SHRINK * if count < 3 { 1.0 } else { 0.3 };
-            path = state.promising(state.step(state.radius).path);
+            state.radius = length * RADIUS_SHRINK * if count < 3 { 1.0 } else { 0.3 };
+            path = state.step(state.radius).path;
             continue;
         };
         let reached = state.merit(&best.sample);
@@ -62,9 +76,7 @@ pub async fn try_steps(
         }
         path = state.step(state.radius).path;
         let more = reached - state.predicted_merit(&state.lowest_on(&path));
-        if more
-            < ((here - reached) * width as f64 / n as f64)
-                .max(tuning::NOISE_ALLOWANCE * state.sigma())
+        if more < ((here - reached) * width as f64 / n as f64).max(NOISE_ALLOWANCE * state.sigma())
         {
             break;
         }
@@ -74,24 +86,23 @@ pub async fn try_steps(
 
 /// One round, which may bring a new `best`. It gives the first trial's sample, and how many there were.
 async fn try_round(
-    study: &mut Study<'_>,
+    oracle: &mut Oracle,
     state: &State,
     path: &[Vector],
     attempt: usize,
     best: &mut Option<Trial>,
 ) -> (Option<Sample>, usize) {
-    let (n, width) = (state.sizes.len(), study.sampler.oracle.width);
+    let (n, width) = (state.sizes.len(), oracle.width);
     let whole = n + state.model.entries.len();
-    let centres = (width.0 / (whole + 1)).clamp(1, tuning::DESIGN_TRIALS);
-    let rivals = if width.0 > whole + 3 || attempt > 0 { tuning::DESIGN_TRIALS } else { 1 };
+    let centres = (width.0 / (whole + 1)).clamp(1, MOST_TRIALS);
+    let rivals = if width.0 > whole + 3 || attempt > 0 { MOST_TRIALS } else { 1 };
     let steps = trial_steps(state, path, centres.max(rivals.min(1 + width.spare_slots(n + 1))));
     let is_central = needs_central(state, state.predicted_merit(&steps[0]));
     let room = if centres > 1 { whole } else { width.spare_slots(n + steps.len()) };
-    let places: Vec<Vector> =
-        steps.iter().map(|d| study.space().settle(&(&state.model.x + d))).collect();
+    let places: Vec<Vector> = steps.iter().map(|d| state.place(&oracle.space, d)).collect();
     let probed = places.iter().take(if width.0 > 1 { centres } else { 0 });
     let stencils: Vec<AxisStencil> =
-        probed.map(|x| AxisStencil::plan(study, state, x, room, is_central)).collect();
+        probed.map(|x| AxisStencil::plan(oracle, state, x, room, is_central)).collect();
 
     let batch: Vec<Vector> = places
         .iter()
@@ -104,11 +115,11 @@ async fn try_round(
         _ if k == 0 => Need::Needed,
         _ => Need::Spare,
     };
-    let mut samples = study.at_eagerly(&batch, need_of).await;
+    let mut samples = oracle.samples_eagerly(&batch, need_of).await;
     let (mut probes, mut stencils) =
         (samples.split_off(places.len()).into_iter(), stencils.into_iter());
     let (first, allowed) =
-        (samples[0].clone(), state.merit_here() + tuning::NOISE_ALLOWANCE * state.sigma());
+        (samples[0].clone(), state.merit_here() + NOISE_ALLOWANCE * state.sigma());
     for sample in samples {
         let probes = stencils.next().map(|stencil| {
             let samples = probes.by_ref().take(stencil.places.len()).collect();
@@ -126,7 +137,7 @@ async fn try_round(
 
 /// Whether a step to this `predicted` merit gains so little that forward differences would mislead the next.
 pub fn needs_central(state: &State, predicted: f64) -> bool {
-    state.is_coarse() && state.merit_here() - predicted < tuning::DESIGN_CAREFUL * state.sigma()
+    state.is_coarse() && state.merit_here() - predicted < RESOLVED * state.sigma()
 }
 
 /// The step, a longer one, and then shorter ones on an arc that sets out along the first QP's.
@@ -134,12 +145,10 @@ fn trial_steps(state: &State, path: &[Vector], count: usize) -> Vec<Vector> {
     let d = state.lowest_on(path);
     let mut others = Vec::new();
     if count > 1 && state.share(&d) > 0.99 * state.radius {
-        others.push(state.lowest_on(&state.step(tuning::DESIGN_GROWTH * state.radius).path));
-    } else if state.ratio > 1.1 {
-        // Newton's step goes a third of the way to the bottom of a quartic, and gains 1.2 times its promise.
-        others.push(&d * 2.5);
+        others.push(state.lowest_on(&state.step(RADIUS_GROWTH * state.radius).path));
     }
-    others.extend(tuning::DESIGN_SHORT_TRIALS.map(|t| &path[0] * t + (&d - &path[0]) * (t * t)));
+    let shares = (1..count as i32).map(|k| RADIUS_SHRINK.powi(k));
+    others.extend(shares.map(|t| &path[0] * t + (&d - &path[0]) * (t * t)));
     others.retain(|other| state.share(&(other - &d)) > 0.05 * state.share(&d));
     [d].into_iter().chain(others).take(count).collect()
 }

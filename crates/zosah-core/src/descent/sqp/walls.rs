@@ -1,13 +1,10 @@
 //! Regions of failure that begin at a value of one variable. A descent takes them for bounds.
 
-use super::{state::State, study::Study};
-use crate::Vector;
-
-/// How often the way to a wall is halved.
-const BISECTIONS: usize = 8;
+use super::state::State;
+use crate::{Vector, search::Oracle, step::LINE_ROUNDS};
 
 /// Looks for a wall along each variable of the failed step `d`, and tells whether it found one.
-pub async fn draw_in(study: &mut Study<'_>, state: &mut State, d: &Vector) -> bool {
+pub async fn draw_in(oracle: &mut Oracle, state: &mut State, d: &Vector) -> bool {
     let x = state.model.x.clone();
     let along =
         |j: usize, t: f64| Vector::from_fn(x.len(), |i, _| if i == j { t * d[j] } else { 0.0 });
@@ -24,13 +21,13 @@ pub async fn draw_in(study: &mut Study<'_>, state: &mut State, d: &Vector) -> bo
         (0..x.len()).filter(|&j| moves(j) && !breaks_a_limit(j)).map(|j| (j, 0.0, 1.0)).collect();
     for t in [1.0, 0.97] {
         let places: Vec<Vector> = brackets.iter().map(|&(j, ..)| &x + along(j, t)).collect();
-        let mut samples = study.at(&places).await.into_iter();
+        let mut samples = oracle.samples(&places).await.into_iter();
         brackets.retain(|_| samples.next().flatten().is_none());
     }
-    for _ in 0..BISECTIONS {
+    for _ in 0..LINE_ROUNDS {
         let places: Vec<Vector> =
             brackets.iter().map(|&(j, good, bad)| &x + along(j, (good + bad) / 2.0)).collect();
-        for ((_, good, bad), sample) in brackets.iter_mut().zip(study.at(&places).await) {
+        for ((_, good, bad), sample) in brackets.iter_mut().zip(oracle.samples(&places).await) {
             *(if sample.is_some() { &mut *good } else { &mut *bad }) = (*good + *bad) / 2.0;
         }
     }
@@ -39,15 +36,4 @@ pub async fn draw_in(study: &mut Study<'_>, state: &mut State, d: &Vector) -> bo
         bounds[j] = x[j] + good * d[j];
     }
     !brackets.is_empty()
-}
-
-/// Whether the centre is at a wall that is no bound of the user's.
-pub fn is_at_wall(study: &Study, state: &State) -> bool {
-    let (space, x) = (study.space(), &state.model.x);
-    let touches = |j: usize, wall: f64, bound: f64| {
-        wall != bound && (x[j] - wall).abs() <= 1e-6 * state.sizes[j]
-    };
-    (0..x.len()).any(|j| {
-        touches(j, state.lower[j], space.lower[j]) || touches(j, state.upper[j], space.upper[j])
-    })
 }

@@ -7,7 +7,10 @@ use super::{
     factor::{Factor, SelfScaling},
     lbfgs::Lbfgs,
 };
-use crate::{Vector, linalg::spectrum::Spectrum, space::offset::Offset, tuning};
+use crate::{Vector, linalg::Spectrum, space::Offset};
+
+/// Up to here the n² numbers of a dense factor cost less than the evaluations that they save.
+const MAX_DENSE: usize = 1_500;
 
 #[derive(Clone)]
 pub enum Hessian {
@@ -17,7 +20,7 @@ pub enum Hessian {
 
 impl Hessian {
     pub fn diagonal(scale: &Vector) -> Self {
-        if scale.len() <= tuning::MAX_DENSE {
+        if scale.len() <= MAX_DENSE {
             Self::Dense(Factor::diagonal(scale))
         } else {
             Self::Limited(Lbfgs::diagonal(scale))
@@ -39,7 +42,7 @@ impl Hessian {
     /// The most directions that one measured block may span.
     pub fn largest_block(&self) -> usize {
         match self {
-            Self::Dense(_) => tuning::MAX_DENSE,
+            Self::Dense(_) => MAX_DENSE,
             Self::Limited(_) => 2,
         }
     }

@@ -1,6 +1,6 @@
 //! A column of the factor L, as a stencil probes it.
 
-use crate::space::offset::Offset;
+use crate::space::Offset;
 
 /// A direction along which the model's curvature is 1.
 #[derive(Clone)]

@@ -1,10 +1,14 @@
 //! Dense BFGS in factored form, H⁻¹ = LLᵀ. Every operation of a usual step is O(n²).
 
 use super::direction::Direction;
-use crate::{Matrix, Vector, linalg::spectrum::Spectrum, space::offset::Offset, tuning};
+use crate::{Matrix, Vector, linalg::Spectrum, space::Offset};
 
 /// Parts of a step this much below the rest are round-off.
 const NEGLIGIBLE: f64 = 1e-11;
+/// BFGS mends too little curvature sooner than too much, so the first scaling errs by this factor.
+const FIRST_SURPLUS: f64 = 2.5;
+/// How far one step or one measurement may lower a curvature.
+pub const MAX_GROWTH: f64 = 20.0;
 
 /// What a BFGS update does to the directions that its step did not explore, after Oren and Luenberger.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +33,15 @@ impl Factor {
             columns: Matrix::from_diagonal(scale),
             duals: Matrix::from_diagonal(&scale.map(f64::recip)),
         }
+    }
+
+    /// That of a Hessian which is given in units of these `sizes`, once it is made positive.
+    pub fn of(hessian: Matrix, sizes: &Vector) -> Option<Self> {
+        let mut spectrum = Spectrum::of(hessian).filter(|found| found.curvatures.amax() > 0.0)?;
+        spectrum.safeguard(sizes, |_| 0.0);
+        let mut factor = Self::diagonal(sizes);
+        factor.rescale_block(&Vec::from_iter(0..sizes.len()), &spectrum);
+        Some(factor)
     }
 
     pub fn columns(&self) -> &Matrix {
@@ -180,10 +193,8 @@ impl Factor {
         }
         // How much too small H⁻¹ is: by sᵀHs / sᵀy, or by the more cautious sᵀy / yᵀH⁻¹y.
         let growth = match scaling {
-            SelfScaling::First => tuning::FIRST_SURPLUS * length * length / curvature,
-            SelfScaling::Later => {
-                (curvature / (y_length * y_length)).clamp(1.0, tuning::MAX_SELF_SCALE)
-            }
+            SelfScaling::First => FIRST_SURPLUS * length * length / curvature,
+            SelfScaling::Later => (curvature / (y_length * y_length)).clamp(1.0, MAX_GROWTH),
         };
         let factor = growth.sqrt();
         for c in 0..step.len() {

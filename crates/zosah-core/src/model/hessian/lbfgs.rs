@@ -3,7 +3,10 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::direction::Direction;
-use crate::{Vector, linalg::spectrum::Spectrum, space::offset::Offset, tuning};
+use crate::{Vector, linalg::Spectrum, space::Offset};
+
+/// The secant pairs that are kept.
+pub const MEMORY: usize = 20;
 
 #[derive(Clone)]
 pub struct Lbfgs {
@@ -54,7 +57,7 @@ impl Lbfgs {
         let least = (1e-8 * change.component_mul(&self.lengths).norm()).max(error);
         let is_sound = step.dot(change) > least * step.component_div(&self.lengths).norm();
         if is_sound {
-            self.history.truncate(tuning::MEMORY - 1);
+            self.history.truncate(MEMORY - 1);
             self.history.push_front(Arc::new((step.clone(), change.clone())));
         }
         is_sound

@@ -6,14 +6,15 @@
 
 use crate::{
     Matrix, Vector,
-    descent::sqp::{
-        step,
-        subproblem::{Linear, Multipliers, Subproblem},
-    },
-    linalg::qp::{Qp, Range},
-    space::domain::Space,
-    tuning,
+    descent::sqp::{Linear, Multipliers, Subproblem, step},
+    linalg::{Qp, Range},
+    space::Space,
 };
+
+/// Branch and bound may take about so many operations, but between these numbers of nodes.
+const WORK: usize = 15_000_000;
+const FEWEST_NODES: usize = 24;
+const MOST_NODES: usize = 3_000;
 
 pub struct Tree<'a> {
     subproblem: &'a Subproblem<'a>,
@@ -22,7 +23,7 @@ pub struct Tree<'a> {
     linear: Linear,
     inverse_root: Matrix,
     ranges: Vec<Range>,
-    /// The discrete variables, those with the dearest steps first.
+    /// The discrete variables.
     order: Vec<usize>,
 }
 
@@ -44,26 +45,17 @@ impl<'a> Tree<'a> {
         subproblem: &'a Subproblem,
         space: &'a Space,
         relaxed: Vector,
-        forces: &Multipliers,
+        multipliers: &Multipliers,
         penalties: &Vector,
     ) -> Option<Self> {
-        let linear = subproblem.at(relaxed, forces, &subproblem.at_centre(forces));
-        let inverse_root = step::inverse_root(subproblem, &linear, forces, 1.0)?;
+        let linear = subproblem.at(relaxed, multipliers, &subproblem.at_centre(multipliers));
+        let inverse_root = step::inverse_root(subproblem, &linear, multipliers, 1.0)?;
         let mut ranges = subproblem.ranges(&linear, &subproblem.bare_ends(), f64::INFINITY);
         for (k, _) in subproblem.program.limits() {
             ranges[linear.gradient.len() + k].price =
                 penalties[k] * linear.row_units[k] / linear.unit;
         }
-        let pulls = linear
-            .jacobian
-            .abs()
-            .tr_mul(&subproblem.program.weights(&linear.outputs, &forces.multipliers).abs());
-        let cost = |j: usize| {
-            let gap = space.gap(j, subproblem.model.x[j] + linear.step[j]) / subproblem.sizes[j];
-            gap * pulls[j] / linear.unit + gap * gap / inverse_root.row(j).norm_squared()
-        };
-        let mut order: Vec<usize> = space.discrete().collect();
-        order.sort_by(|&a, &b| cost(b).total_cmp(&cost(a)));
+        let order = space.discrete().collect();
         Some(Self { subproblem, space, linear, inverse_root, ranges, order })
     }
 
@@ -71,9 +63,8 @@ impl<'a> Tree<'a> {
     /// both on the scale on which the relaxed step has 0, and gives `None` for a design that is not wanted.
     pub fn best(&self, count: usize, merit: impl Fn(&Vector, f64) -> Option<f64>) -> Vec<Vector> {
         let (n, model) = (self.subproblem.sizes.len(), self.subproblem.model);
-        let work = n * n * (n + self.ranges.len()) + model.second.len() + 20 * model.jacobian.len();
-        let mut nodes = (tuning::DISCRETE_WORK / work)
-            .clamp(tuning::DISCRETE_FEWEST_NODES, tuning::DISCRETE_MOST_NODES);
+        let work = n * n * (n + self.ranges.len()) + model.second.len();
+        let mut nodes = (WORK / work).clamp(FEWEST_NODES, MOST_NODES);
         // Among very many variables, a dive fixes several at a time.
         let block = (4 * self.order.len()).div_ceil(nodes);
         let mut open =
@@ -123,24 +114,14 @@ impl<'a> Tree<'a> {
 
     /// A node's bound, and its relaxed step.
     fn relax(&self, node: &Node) -> Option<(f64, Vector)> {
-        let (&Subproblem { model, program, sizes, .. }, linear) = (self.subproblem, &self.linear);
+        let (&Subproblem { model, sizes, .. }, linear) = (self.subproblem, &self.linear);
         let (mut ranges, mut near) = (self.ranges.clone(), node.near.clone());
         for (&j, &z) in self.order.iter().zip(&node.fixed) {
             near[j] = z - model.x[j];
             let shift = (near[j] - linear.step[j]) / sizes[j];
             ranges[j] = Range::hard(shift, shift);
         }
-        // The rows are moved by what the models bend away from them near this node.
-        let bends = model.at(&near)
-            - &linear.outputs
-            - &linear.jacobian * (&near - &linear.step).component_div(sizes);
-        let shifts = Vector::from_fn(program.rows.len(), |k, _| {
-            program.rows[k].value(&bends) / linear.row_units[k]
-        });
-        let first = linear.gradient.len();
-        for (range, shift) in ranges[first..].iter_mut().zip(&shifts) {
-            (range.lower, range.upper) = (range.lower - shift, range.upper - shift);
-        }
+
         let qp = Qp {
             inverse_root: &self.inverse_root,
             gradient: &linear.gradient,
@@ -148,14 +129,9 @@ impl<'a> Tree<'a> {
             ranges: &ranges,
         };
         let minimum = qp.solve()?;
-        // The Hessian has counted those bends already.
-        let twice = minimum
-            .multipliers
-            .rows_range(first..)
-            .dot(&shifts)
-            .clamp(0.0, qp.quadratic_part(&minimum).max(0.0));
+
         let mut step = &linear.step + minimum.x.rows(0, sizes.len()).component_mul(sizes);
         self.order[..node.fixed.len()].iter().for_each(|&j| step[j] = near[j]);
-        Some((linear.unit * (qp.value(&minimum) - twice), step))
+        Some((linear.unit * qp.value(&minimum), step))
     }
 }

@@ -3,10 +3,11 @@
 use super::branching::Tree;
 use crate::{
     Vector,
-    descent::sqp::{state::State, step, subproblem::Subproblem},
-    search::sampler::Sample,
-    space::domain::Space,
-    tuning,
+    descent::{
+        RESTART_RADIUS,
+        sqp::{QPS, State, Subproblem, step},
+    },
+    space::Space,
 };
 
 /// The steps to `count` allowed designs within the radius, the most promising first, among those
@@ -23,11 +24,11 @@ pub fn best(
     let relaxed = step::solve(
         &Subproblem { lower: lower.clone(), upper: upper.clone(), ..state.subproblem() },
         radius,
-        &state.forces,
-        tuning::DESIGN_QPS,
+        &state.multipliers,
+        QPS,
     );
-    state.forces = relaxed.forces;
-    state.penalties.fill(0.0);
+    state.multipliers = relaxed.multipliers;
+
     state.set_penalties(&relaxed.prices);
     state.penalties *= harshness;
 
@@ -35,7 +36,7 @@ pub fn best(
         (state.lowest_on(&relaxed.path), Subproblem { lower, upper, ..state.subproblem() });
     let (base, is_mixed) =
         (state.program.f(&state.model.at(&d)), space.discrete().count() < d.len());
-    let Some(tree) = Tree::new(&subproblem, space, d, &state.forces, &state.penalties) else {
+    let Some(tree) = Tree::new(&subproblem, space, d, &state.multipliers, &state.penalties) else {
         return Vec::new();
     };
     // A leaf's continuous variables only suit the QP, so its bound says more than the models do there.
@@ -60,27 +61,10 @@ pub fn neighbours(space: &Space, state: &State) -> Vec<Vector> {
         .discrete()
         .flat_map(|j| [1.0, -1.0].map(|side| Some((j, space.neighbour(j, x[j], side)?))));
     let step = |(j, z): (usize, f64)| {
-        // A wide radius may have been earned elsewhere. `corrected` goes further where that is needed.
+        // A wide radius may have been earned elsewhere.
         completed(space, state, &space.map(|i| if i == j { z - x[j] } else { 0.0 }), 0.0)
     };
     moves.flatten().map(step).collect()
-}
-
-/// The step to the design of `sample` once the models pass through that, if it may then gain.
-/// It is a second-order correction: a design may be better, and only just have missed a limit.
-pub fn corrected(space: &Space, state: &mut State, sample: &Sample) -> Option<Vector> {
-    let d = &sample.x - &state.model.x;
-    state.model.bend(&d, &sample.vector(), &state.sigmas, &state.sizes);
-    let radius = state.share(&d) + tuning::DESIGN_RESTART_RADIUS;
-    let step = completed(space, state, &d, radius);
-    let predicted = state.predicted_merit(&step);
-    let least = match state.share(&step) > 0.99 * radius {
-        // With more room, what is left of the violations may go too.
-        true => state.program.f(&state.model.at(&step)),
-        // The prediction may be off by as much as it has just changed.
-        false => predicted - (state.merit(sample) - predicted).abs(),
-    };
-    (least < state.merit_here() - state.resolution()).then_some(step)
 }
 
 /// `d`, with the continuous variables where the models would have them for its discrete ones.
@@ -94,8 +78,8 @@ fn completed(space: &Space, state: &State, d: &Vector, radius: f64) -> Vector {
     let mut path = step::solve(
         &Subproblem { lower, upper, ..state.subproblem() },
         radius,
-        &state.forces,
-        tuning::DESIGN_QPS,
+        &state.multipliers,
+        QPS,
     )
     .path;
     path.retain(|step| space.discrete().all(|j| step[j] == d[j]));
@@ -109,8 +93,7 @@ fn region(space: &Space, state: &State, radius: f64) -> (Vector, Vector) {
     let x = &state.model.x;
     let end = |j: usize, side: f64| {
         let reach =
-            radius.max(if space.is_discrete(j) { 0.0 } else { tuning::DESIGN_RESTART_RADIUS })
-                * state.sizes[j];
+            radius.max(if space.is_discrete(j) { 0.0 } else { RESTART_RADIUS }) * state.sizes[j];
         let next = space.neighbour(j, x[j], side).map_or(0.0, |z| (z - x[j]).abs());
         side * (space.settle_one(j, x[j] + side * reach) - x[j]).abs().max(next)
     };

@@ -3,6 +3,9 @@
 
 pub mod branching;
 pub mod candidates;
+pub mod continuous;
+pub mod ending;
 pub mod interpolation;
-pub mod polish;
 pub mod walk;
+
+pub use self::walk::walk_designs;

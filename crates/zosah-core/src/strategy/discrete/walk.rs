@@ -2,132 +2,92 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{candidates, interpolation::interpolate, polish::polish};
+use super::{
+    candidates,
+    continuous::{Design, Solved, design_of, solve_designs},
+    ending::{closest_stride, conclude_walk},
+    interpolation::interpolate,
+};
 use crate::{
-    Goal, Need, Point, PointKey, Reason, Settings, Solution, Variable, Vector, Verdict,
+    Need, Point, PointKey, Reason, Solution, Vector,
     check::unbounded::unbounded,
     descent::sqp::{
-        opening::{open, resurvey},
-        restoration::Conflict,
-        smoothness::measure_output_noise,
-        state::State,
-        study::Study,
+        KEPT_NUMBERS, RADIUS_GROWTH, State, finds_other_noise, first_state, remeasure, short_stride,
     },
-    search::{oracle::Oracle, sampler::Sample},
-    space::domain::Space,
-    tuning,
+    differences::{FEW_DIRECTIONS, RETRIES, is_confirmed},
+    driver::solution_for,
+    noise::CLEARLY_WORSE,
+    search::{Oracle, Sample},
+    step::{COARSE, MAX_STEP},
 };
 
-/// A design is the values of the discrete variables.
-type Design = PointKey;
+/// The merit's penalties over the relaxation's, without and with continuous variables. They grow up
+/// to the next while no design is feasible.
+const HARSHNESS: [f64; 2] = [10.0, 2.0];
+const MOST_HARSHNESS: f64 = 5e3;
+/// The most samples that are kept.
+const ARCHIVED: usize = 2_000;
+/// Continuous variables that move by less than this share of their sizes make no new centre.
+pub const LEAST_MOVE: f64 = 0.06;
+/// Before a centre is given up, at least so many of the models' choices are tried, or n.
+const FEWEST_CHOICES: usize = 8;
 
-struct Walk<'a> {
-    study: Study<'a>,
-    state: State,
-    variables: Vec<Variable>,
-    settings: Settings,
-    is_mixed: bool,
+pub struct Walk<'a> {
+    pub oracle: &'a mut Oracle,
+    pub state: State,
+
+    pub is_mixed: bool,
     /// The latest samples, each once.
-    archive: Vec<Sample>,
+    pub archive: Vec<Sample>,
     filed: HashSet<PointKey>,
     /// The points that were centres, to which only the best one's right leads back.
     centres: HashSet<PointKey>,
     /// How often each design was evaluated from the present centre. Without continuous variables, ever.
     tries: HashMap<Design, usize>,
-    /// The end of the continuous search, for each design that has had one.
-    polished: HashMap<Design, Option<Solution>>,
+    /// The designs whose continuous variables have been solved for.
+    pub solved: HashMap<Design, Solved>,
     /// The merit's penalties, over those of the relaxation.
     harshness: f64,
     /// How many of the models' choices have proved no better than the centre.
-    rejected: usize,
-    /// The centre at which the noise was last measured.
+    pub rejected: usize,
+    /// The centre at which the noise was last measured, and whether it exceeds the digits there.
     tabled: Option<PointKey>,
+    pub is_noisy: bool,
 }
 
-pub async fn minimize(
-    mut oracle: Oracle,
-    goal: Goal,
-    variables: Vec<Variable>,
-    settings: Settings,
-) -> Solution {
-    let (study, state) = match open(&mut oracle, &goal).await {
-        Ok(opened) => opened,
+pub async fn walk_designs(oracle: &mut Oracle) -> Solution {
+    oracle.memory = ARCHIVED.max(4 * oracle.space.dimension());
+    let state = match first_state(oracle).await {
+        Ok(state) => state,
         Err(reason) => return oracle.solution(reason),
     };
-    let is_mixed = study.space().discrete().count() < state.sizes.len();
-    let (archive, filed, centres, tries, polished) = Default::default();
-    let harshness = tuning::DISCRETE_HARSHNESS[usize::from(is_mixed)];
+    let is_mixed = oracle.space.discrete().count() < state.sizes.len();
+    let (archive, filed, centres, tries, solved, rejected, tabled, is_noisy) = Default::default();
+    let (mut centre, harshness) = (state.centre.clone(), HARSHNESS[usize::from(is_mixed)]);
     let mut walk = Walk {
-        study,
+        oracle,
         state,
-        variables,
-        settings,
         is_mixed,
         archive,
         filed,
         centres,
         tries,
-        polished,
+        solved,
         harshness,
-        rejected: 0,
-        tabled: None,
+        rejected,
+        tabled,
+        is_noisy,
     };
-    let mut centre = walk.state.centre.clone();
     loop {
-        if let Some(reason) = unbounded(walk.study.space(), &centre.iterate())
-            .filter(|_| walk.study.violation(&centre) == 0.0)
-        {
-            return walk.study.solution(reason);
+        let runaway = unbounded(&walk.oracle.space, &centre.iterate());
+        if let Some(reason) = runaway.filter(|_| walk.oracle.rank_of(&centre).is_feasible()) {
+            return solution_for(walk.oracle, reason.into());
         }
-        // A centre has its cheap models first. Only if those fail does it get all that can be bought.
-        let design = walk.design(&centre.x);
-        if !walk.polished.contains_key(&design) {
-            walk.move_to(centre.clone(), false).await;
-            if let Some(better) = walk.improve().await {
-                centre = better;
-                continue;
-            }
-            if !is_mixed {
-                walk.polished.insert(design, None);
-            } else if walk.finds_other_noise().await {
-                continue;
-            } else {
-                centre = walk.polish(&centre.x).await.unwrap_or(centre);
-                // The merit has led to a design that no continuous variables can mend.
-                if walk.study.has_feasible_point() && walk.study.violation(&centre) > 0.0 {
-                    centre = walk.retreat();
-                    continue;
-                }
-            }
-        }
-        walk.study.sampler.oracle.announce_check();
-        walk.move_to(centre, true).await;
-        let steps = candidates::neighbours(walk.study.space(), &walk.state);
-        let neighbours = walk.try_steps(&steps, Need::Needed).await;
-        let mut better = walk.improve().await;
-        if better.is_none() && is_mixed {
-            for x in walk.retry(&neighbours).await {
-                walk.polish(&x).await;
-            }
-            better = walk.lowest();
-        }
-        let is_best = walk.design(&walk.study.best.x) == design;
-        centre = match better {
-            Some(better) => better,
-            None if is_best
-                && (walk.study.has_feasible_point()
-                    || walk.harshness > tuning::DISCRETE_MOST_HARSHNESS) =>
-            {
-                return walk.solution(design, &neighbours);
-            }
-            // The merit has led to a design that breaks a limit, or away from the best one.
-            None => walk.retreat(),
+        centre = match walk.go_on_from(centre).await {
+            Ok(next) => next,
+            Err(neighbours) => return conclude_walk(walk, &neighbours).await,
         };
     }
-}
-
-fn design_of(space: &Space, x: &Vector) -> Design {
-    Point::new(space.discrete().map(|j| space.settle_one(j, x[j])).collect()).key()
 }
 
 fn key(sample: &Sample) -> PointKey {
@@ -135,123 +95,209 @@ fn key(sample: &Sample) -> PointKey {
 }
 
 impl Walk<'_> {
-    fn design(&self, x: &Vector) -> Design {
-        design_of(self.study.space(), x)
+    /// The next centre, or else each neighbour of this one, which is the best point.
+    async fn go_on_from(
+        &mut self,
+        mut centre: Sample,
+    ) -> Result<Sample, Vec<(Vector, Option<Sample>)>> {
+        let design = self.design(&centre.x);
+        if self.solved.get(&design).is_none_or(|solved| solved.solution.is_none() && self.is_mixed)
+        {
+            // A centre has its cheap models first. Only if those fail does it get all that can be bought.
+            self.move_to(centre.clone(), false).await;
+            if let Some(better) = self.improve().await {
+                return Ok(better);
+            }
+            let stride = self.is_mixed.then(|| short_stride(self.oracle, &self.state));
+            if self.finds_other_noise(stride).await {
+                return Ok(centre);
+            }
+            centre = self.solve(centre).await;
+            // The merit has led to a design that no continuous variables can mend.
+            if self.is_mixed
+                && self.oracle.has_feasible_point()
+                && !self.oracle.rank_of(&centre).is_feasible()
+            {
+                return Ok(self.retreat(centre));
+            }
+        }
+        self.oracle.announce_check();
+        self.move_to(centre.clone(), true).await;
+        let steps = candidates::neighbours(&self.oracle.space, &self.state);
+        let samples = self.try_steps(&steps, Need::Needed).await;
+        let neighbours: Vec<_> =
+            steps.iter().map(|d| &self.state.model.x + d).zip(samples).collect();
+        if let Some(better) = self.improve().await {
+            return Ok(better);
+        }
+        let is_best =
+            |walk: &Self| walk.oracle.lowest().is_none_or(|best| walk.design(&best.x) == design);
+        if !is_best(self) || !self.oracle.has_feasible_point() && self.harshness <= MOST_HARSHNESS {
+            // The merit has led to a design that breaks a limit, or away from the best one.
+            return Ok(self.retreat(centre));
+        } else if self.is_mixed {
+            self.solve_neighbours(&neighbours).await;
+        } else if self.finds_other_noise(closest_stride(self, &neighbours)).await {
+            return Ok(centre);
+        }
+        match self.oracle.best() {
+            Some(best) if !is_best(self) || self.is_unchecked(&best).await => {
+                Ok(self.oracle.best().unwrap_or(best))
+            }
+            _ => Err(neighbours),
+        }
+    }
+
+    pub fn design(&self, x: &Vector) -> Design {
+        design_of(&self.oracle.space, x)
+    }
+
+    /// Gives the design at `centre` its whole search over the continuous variables, and returns where that ends.
+    async fn solve(&mut self, centre: Sample) -> Sample {
+        let (design, rank) = (self.design(&centre.x), self.oracle.rank_of(&centre));
+        self.solved.insert(design, Solved { rank, sigma: self.state.sigma(), solution: None });
+        if !self.is_mixed {
+            return centre;
+        }
+        self.solved
+            .extend(solve_designs(self.oracle, std::slice::from_ref(&centre.x), false).await);
+        self.archive.retain(|sample| {
+            sample.f >= self.oracle.lowest_value() || !self.oracle.rank_of(sample).is_feasible()
+        });
+        let failed =
+            || Solution::new(Reason::FailedStart, self.oracle.space.point(&centre.x), f64::NAN);
+        let Some(solved) = self.solved.get_mut(&design) else { return centre };
+        let point = solved.solution.get_or_insert_with(failed).x.clone();
+        let answer = self.oracle.ask(vec![point.clone().into()]).await.remove(0);
+        answer
+            .value()
+            .map_or(centre, |f| Sample::new(self.oracle.space.locate(&point), f, answer.outputs))
+    }
+
+    /// A neighbour is ruled out only once its continuous variables have been solved for. The most
+    /// promising come first. One that failed where the models would have it starts from the centre's.
+    async fn solve_neighbours(&mut self, neighbours: &[(Vector, Option<Sample>)]) {
+        let (space, centre) = (&self.oracle.space, &self.state.model.x);
+        let start = |(x, sample): &(Vector, Option<Sample>)| match sample {
+            Some(sample) => (self.state.merit(sample), sample.x.clone()),
+            None => {
+                (f64::INFINITY, space.map(|j| if space.is_discrete(j) { x[j] } else { centre[j] }))
+            }
+        };
+        let mut open: Vec<_> = neighbours
+            .iter()
+            .filter(|(x, _)| !self.solved.contains_key(&self.design(x)))
+            .map(start)
+            .collect();
+        open.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let places: Vec<Vector> = open.into_iter().map(|(_, x)| x).collect();
+        self.solved.extend(solve_designs(self.oracle, &places, true).await);
+    }
+
+    /// Whether the `best` point is clearly better than where its design's search ended. It is then an
+    /// outlier, or else that search is due again.
+    async fn is_unchecked(&mut self, best: &Sample) -> bool {
+        let design = self.design(&best.x);
+        let Some(Solved { solution: Some(solution), sigma, .. }) = self.solved.get(&design) else {
+            return false;
+        };
+        let slack =
+            (CLEARLY_WORSE * sigma).max(COARSE * solution.value.abs()).max(self.state.resolution());
+        let is_unchecked = solution.reason.is_success()
+            && self.oracle.has_feasible_point()
+            && best.f < solution.value - slack;
+        if is_unchecked && is_confirmed(self.oracle, &best.iterate()).await {
+            self.solved.remove(&design);
+        }
+        is_unchecked
+    }
+
+    /// Measures the noise along a `stride`, at the first centre that asks, and at each other if there is any.
+    async fn finds_other_noise(&mut self, stride: Option<Vector>) -> bool {
+        let centre = key(&self.state.centre);
+        let is_due = self.tabled.is_none_or(|tabled| tabled != centre && self.is_noisy);
+        let Some(stride) = stride.filter(|_| is_due) else { return false };
+        self.tabled = Some(centre);
+        let is_other = finds_other_noise(self.oracle, &mut self.state, &stride).await;
+        self.is_noisy = self.oracle.noise.has_noisy_outputs();
+        self.tries.retain(|_, _| !(is_other && self.is_mixed));
+        is_other
+    }
+
+    /// Makes violations weigh more, and gives the best point to go on from.
+    fn retreat(&mut self, centre: Sample) -> Sample {
+        self.harshness *= 10.0;
+        self.state.radius = self.state.radius.max(1.0);
+        self.oracle.best().unwrap_or(centre)
     }
 
     /// Measures both neighbours on each axis, and every plane too if it `is_thorough` and they are few.
     async fn move_to(&mut self, centre: Sample, is_thorough: bool) {
-        let (n, entries, from) =
-            (centre.x.len(), self.state.model.entries.len(), self.state.model.x.clone());
+        let (n, from) = (centre.x.len(), self.state.model.x.clone());
         if self.centres.insert(key(&centre)) {
             self.rejected = 0;
             self.tries.retain(|_, _| !self.is_mixed);
         }
-        let entries = if is_thorough && n <= tuning::DESIGN_WHOLE_HESSIAN { entries } else { n };
-        resurvey(&mut self.study, &mut self.state, centre, entries).await;
+
+        let is_whole = is_thorough && n <= FEW_DIRECTIONS;
+        let entries = if is_whole { self.state.model.entries.len() } else { n };
+        remeasure(self.oracle, &mut self.state, centre, entries).await;
         self.learn();
-        self.study.sampler.oracle.step += 1;
-        self.study.sampler.oracle.summarise(
+        self.oracle.step += 1;
+        self.oracle.summarise(
             &from,
             &self.state.centre.iterate(),
             &self.state.gradient(),
             1.0,
+            self.state.sigma(),
         );
-    }
-
-    /// Measures the noise before the first polish, and before each other if there is any. Probes that
-    /// were spaced for other noise have spoilt the models.
-    async fn finds_other_noise(&mut self) -> bool {
-        let (centre, is_noisy) = (key(&self.state.centre), self.study.noise.exceeds_digits());
-        if self.tabled.is_some_and(|tabled| tabled == centre || !is_noisy) {
-            return false;
-        }
-        self.tabled = Some(centre);
-        let is_other = measure_output_noise(&mut self.study, &mut self.state).await;
-        if is_other {
-            self.state.forget_curvature();
-            self.tries.clear();
-        }
-        is_other
-    }
-
-    /// Gives the design at `x` its search over the continuous variables, and returns where that ends.
-    async fn polish(&mut self, x: &Vector) -> Option<Sample> {
-        let found = polish(&mut self.study, &self.variables, &self.settings, x).await;
-        let (solution, sample) = found.unzip();
-        self.polished.insert(self.design(x), solution);
-        sample
-    }
-
-    /// Makes violations weigh more, and gives the best point to go on from.
-    fn retreat(&mut self) -> Sample {
-        self.harshness *= 10.0;
-        self.state.radius = self.state.radius.max(1.0);
-        self.study.best.clone()
     }
 
     /// Files the new samples, and draws the models through them.
     fn learn(&mut self) {
-        let fresh = self.study.archive.replace(Vec::new()).unwrap_or_default();
+        self.oracle.take_late();
+        let fresh = std::mem::take(&mut self.oracle.recent);
         for sample in fresh.into_iter().filter(|sample| self.filed.insert(key(sample))) {
             if !self.is_mixed {
-                self.tries.insert(design_of(self.study.space(), &sample.x), 1);
+                self.tries.insert(design_of(&self.oracle.space, &sample.x), 1);
             }
             self.archive.push(sample);
         }
         let n = self.state.sizes.len();
-        let most = (tuning::DESIGN_KEPT_NUMBERS / self.state.sigmas.len())
-            .min(tuning::DISCRETE_ARCHIVE)
-            .max(4 * n);
+        let most = (KEPT_NUMBERS / self.state.sigmas.len()).min(ARCHIVED).max(4 * n);
         self.archive.drain(..self.archive.len().saturating_sub(most));
-        interpolate(self.study.space(), &mut self.state, &self.archive);
+        interpolate(
+            &self.oracle.space,
+            &mut self.state,
+            &self.archive,
+            self.is_noisy && !self.is_mixed,
+        );
     }
 
     async fn try_steps(&mut self, steps: &[Vector], need: Need) -> Vec<Option<Sample>> {
-        let places: Vec<Vector> = steps.iter().map(|d| &self.state.model.x + d).collect();
+        let places: Vec<Vector> =
+            steps.iter().map(|d| self.state.place(&self.oracle.space, d)).collect();
         places
             .iter()
-            .for_each(|x| *self.tries.entry(design_of(self.study.space(), x)).or_default() += 1);
-        let samples =
-            self.study.at_eagerly(&places, |k| if k == 0 { Need::Needed } else { need }).await;
+            .for_each(|x| *self.tries.entry(design_of(&self.oracle.space, x)).or_default() += 1);
+        let samples = self
+            .oracle
+            .samples_eagerly(&places, |k| if k == 0 { Need::Needed } else { need })
+            .await;
         self.learn();
         samples
-    }
-
-    /// Tries the `neighbours` again with corrected models. It gives a point of each that stays in doubt.
-    async fn retry(&mut self, neighbours: &[Option<Sample>]) -> Vec<Vector> {
-        let mut steps = self.corrections(neighbours);
-        for _ in 0..tuning::DISCRETE_CORRECTIONS {
-            if steps.is_empty() {
-                break;
-            }
-            let samples = self.try_steps(&steps, Need::Needed).await;
-            steps = self.corrections(&samples);
-        }
-        steps.iter().map(|d| &self.state.model.x + d).collect()
-    }
-
-    /// Other continuous variables for those of the `samples` that may gain by them, unless one has gained.
-    fn corrections(&mut self, samples: &[Option<Sample>]) -> Vec<Vector> {
-        if self.lowest().is_some() {
-            return Vec::new();
-        }
-        let space = self.study.space();
-        let is_open = |sample: &&Sample| !self.polished.contains_key(&design_of(space, &sample.x));
-        let open = samples.iter().flatten().filter(is_open);
-        open.filter_map(|sample| candidates::corrected(space, &mut self.state, sample)).collect()
     }
 
     /// Rounds of the models' choices, until one gains or they promise no more. It gives the next centre.
     async fn improve(&mut self) -> Option<Sample> {
         let (n, mut spent) = (self.state.sizes.len(), 0);
         loop {
-            self.study.sampler.oracle.narrow();
-            let (space, width) = (self.study.space(), self.study.sampler.oracle.width.0);
-            let most = if self.is_mixed { tuning::DISCRETE_TRIES } else { 1 };
+            self.oracle.narrow(0);
+            let (space, width) = (&self.oracle.space, self.oracle.width.0);
+            let most = if self.is_mixed { RETRIES } else { 1 };
             let is_wanted = |x: &Vector| {
                 let design = design_of(space, x);
-                !self.polished.contains_key(&design)
+                !self.solved.contains_key(&design)
                     && self.tries.get(&design).is_none_or(|&tries| tries < most)
             };
             let steps = candidates::best(space, &mut self.state, self.harshness, width, is_wanted);
@@ -267,8 +313,8 @@ impl Walk<'_> {
             let is_spent = match better {
                 Some(_) => spent > 0 && promise <= least || spent >= n.max(width),
                 None => {
-                    promise <= 0.0 && spent >= n.max(tuning::DISCRETE_FEWEST_CHOICES)
-                        || spent >= tuning::DISCRETE_PATIENCE * n.max(width).max(3)
+                    promise <= 0.0 && spent >= n.max(FEWEST_CHOICES)
+                        || spent >= RETRIES * n.max(width).max(3)
                 }
             };
             if is_spent {
@@ -280,11 +326,7 @@ impl Walk<'_> {
                 sample.map_or(f64::NEG_INFINITY, |sample| reached - self.state.merit(&sample));
             self.state.radius = match gained / promise {
                 _ if promise <= 0.0 => self.state.radius,
-                0.5.. => self
-                    .state
-                    .radius
-                    .max(tuning::DESIGN_GROWTH * length)
-                    .min(tuning::DESIGN_MOST_RADIUS),
+                0.5.. => self.state.radius.max(RADIUS_GROWTH * length).min(MAX_STEP),
                 0.0.. => self.state.radius,
                 _ => (0.6 * length).min(self.state.radius),
             };
@@ -296,35 +338,10 @@ impl Walk<'_> {
         let (state, own) = (&self.state, self.design(&self.state.model.x));
         let is_new = |sample: &&Sample| {
             let design = self.design(&sample.x);
-            let is_far = design != own
-                || state.share(&(&sample.x - &state.model.x)) > tuning::DISCRETE_LEAST_MOVE;
-            is_far && !self.centres.contains(&key(sample)) && !self.polished.contains_key(&design)
+            let is_far = design != own || state.share(&(&sample.x - &state.model.x)) > LEAST_MOVE;
+            is_far && !self.centres.contains(&key(sample)) && !self.solved.contains_key(&design)
         };
         let lower = self.archive.iter().filter(|sample| state.merit(sample) < state.merit_here());
         lower.filter(is_new).min_by(|a, b| state.merit(a).total_cmp(&state.merit(b))).cloned()
-    }
-
-    fn solution(mut self, design: Design, neighbours: &[Option<Sample>]) -> Solution {
-        if !self.study.has_feasible_point() {
-            let conflict = Conflict::among(&self.study, &self.archive);
-            return self.study.solution(conflict.reason(&self.study));
-        }
-        let reason = Reason::Neighbours {
-            neighbours: neighbours.len(),
-            failed: neighbours.iter().filter(|sample| sample.is_none()).count(),
-            others: self.rejected,
-            is_mixed: self.is_mixed,
-        };
-        let solution = self.study.solution(reason);
-        match self.polished.remove(&design).flatten() {
-            Some(polished)
-                if matches!(polished.reason.verdict(), Verdict::Converged | Verdict::Good) =>
-            {
-                Solution { reason: solution.reason, value: solution.value, ..polished }
-            }
-            Some(polished) if polished.violation == 0.0 => polished,
-            _ if self.is_mixed => self.study.solution(Reason::Crawl { checks: 1, limit: 0.0 }),
-            _ => solution,
-        }
     }
 }

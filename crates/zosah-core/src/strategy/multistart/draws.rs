@@ -1,12 +1,18 @@
 //! The points that starts are chosen from.
 //!
 //! Most fill the box. Once a few minima are known, others are *variations* of the best one: a model
-//! is often right in most of its parameters and wrong in a few, and minima often lie in clusters.
+//! is often right in most of its parameters and wrong in a few.
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::{screen::Screen, visit::Visit};
-use crate::{Point, Vector, space::cube::Cube, tuning};
+use crate::{Point, Vector, space::Cube};
+
+/// So many points are screened before the second start, and this multiple of n + 1 for each later one.
+pub const FIRST_SCREENED: u64 = 24;
+const SCREENED: usize = 3;
+/// A variation has up to this share of its coordinates drawn anew.
+const MOST_VARIED: f64 = 0.6;
 
 #[derive(Clone, Copy)]
 pub enum Origin {
@@ -37,19 +43,19 @@ impl Draws {
     pub fn new(dimension: usize, seed: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let sources = [(); 2].map(|()| Source { seed: rng.random(), ..Source::default() });
-        Self { sources, each: (tuning::SCREENED * (dimension + 1)) as u64, rng }
+        Self { sources, each: (SCREENED * (dimension + 1)) as u64, rng }
     }
 
     /// How many more points must come back before the start that follows so many `earlier` ones.
     pub fn lacks(&self, earlier: u64) -> u64 {
-        let due = tuning::FIRST_SCREENED + self.each * earlier.saturating_sub(1);
+        let due = FIRST_SCREENED + self.each * earlier.saturating_sub(1);
         due.saturating_sub(self.sources.iter().map(|source| source.answered).sum())
     }
 
     /// The next point. If there is a `best` place to vary, the two kinds take turns.
     pub fn draw(&mut self, cube: &Cube, best: Option<&Vector>) -> (Origin, Point) {
         let [filling, variations] = &self.sources;
-        let best = best.filter(|_| variations.drawn + tuning::FIRST_SCREENED < filling.drawn);
+        let best = best.filter(|_| variations.drawn + FIRST_SCREENED < filling.drawn);
         let kind = if best.is_some() { Origin::Variation } else { Origin::Filling };
         let source = &mut self.sources[kind as usize];
         let place = cube.sobol(source.drawn, source.seed);
@@ -93,15 +99,9 @@ impl Draws {
     }
 }
 
-/// `best`, moved a short way towards the `drawn` place, or with a few of its coordinates.
+/// `best`, with a few coordinates of the `drawn` place.
 fn vary(best: &Vector, drawn: Vector, rng: &mut ChaCha8Rng) -> Vector {
-    if rng.random_bool(tuning::NEARBY_SHARE) {
-        let reach = tuning::NEARBY_REACH * tuning::NEARBY_REACH.powf(rng.random());
-        // The faces of the cube are mirrors.
-        return (best + drawn.add_scalar(-0.5) * 2.0 * reach).map(|z| 1.0 - (1.0 - z.abs()).abs());
-    }
-    let (share, surely) =
-        (tuning::MOST_VARIED * rng.random::<f64>(), rng.random_range(0..best.len()));
+    let (share, surely) = (MOST_VARIED * rng.random::<f64>(), rng.random_range(0..best.len()));
     let pick = |i: usize, _| if i == surely || rng.random_bool(share) { drawn[i] } else { best[i] };
     Vector::from_fn(best.len(), pick)
 }

@@ -2,17 +2,25 @@
 
 use std::collections::VecDeque;
 
-use super::visit::{Merit, Visit};
+use super::visit::Visit;
 use crate::{
-    Belief, Iteration, Minimum, Point, Reason, Request, Search, Solution, Uncertainty, Vector,
-    Verdict,
-    space::cube::{Cube, distance},
-    strategy::pending::Pending,
-    tuning,
+    Belief, Iteration, Minimum, Point, Reason, Solution, Uncertainty, Vector,
+    problem::Rank,
+    search::Oracle,
+    space::{Cube, distance},
+    strategy::scheduler::{Event, Job},
 };
 
-/// Progress is judged over at least this many batches.
-const LAG_BATCHES: usize = 2;
+/// A search waits once its latest points have closed less than this share of its gap to the best one.
+const LAG: f64 = 0.1;
+/// A restart has found a level valley if it keeps this share of its distance from home, and the
+/// ridge beside it has this share of the height of the first at most.
+const STRAYED: f64 = 0.25;
+const LOW_RIDGE: f64 = 0.02;
+/// Two minima are level if their values differ by less than this share.
+const LEVEL: f64 = 1e-5;
+/// A search shows where it is heading over so many steps, batches or gradients.
+pub const TREND: usize = 2;
 
 pub enum Stage {
     Descending,
@@ -21,10 +29,10 @@ pub enum Stage {
     Ended(Solution),
 }
 
-/// The minimum beside which a scout set out.
+/// The minimum beside which a restart set out.
 pub struct Home {
     place: Vector,
-    /// How far from it the scout began.
+    /// How far from it the restart began.
     nudge: f64,
     /// The height of the ridge between it and the next minimum of its value.
     ridge: f64,
@@ -43,16 +51,18 @@ pub struct LocalSearch {
     /// Whether a ridge has shown it to be a minimum of its own.
     pub is_distinct: bool,
     /// Whether it lies on a plateau or in a level valley, so that other points of its value are no
-    /// other minima; and whether a scout was sent to find that out.
+    /// other minima; and whether a restart was sent to find that out.
     pub is_flat: bool,
-    pub is_scouted: bool,
-    /// Where it set out, if it is a scout.
+    pub has_restart: bool,
+    /// Whether it is never made to wait, and whether it is the very search that one start would make.
+    pub runs_to_the_end: bool,
+    pub is_users: bool,
+    /// Where it set out, if it is a restart.
     pub home: Option<Home>,
     /// The distance over which a ridge was last sought on its way.
     pub ridge_at: f64,
     /// The method, unless it has ended or was dropped to save memory, and its batch.
-    pub search: Option<Search>,
-    pub pending: Pending,
+    pub job: Option<Job>,
     pub belief: Option<Belief>,
     /// The iterations that its latest batch completed, and how many steps it has made.
     pub iterations: Vec<Iteration>,
@@ -62,14 +72,14 @@ pub struct LocalSearch {
     first: f64,
     noise: f64,
     /// The evaluations so far and the merit, after each of the latest batches.
-    progress: VecDeque<(u64, Merit)>,
+    progress: VecDeque<(u64, Rank)>,
 }
 
 impl LocalSearch {
     pub fn new(id: u64, start: Visit, count: u64) -> Self {
         Self {
             id,
-            first: start.merit.value,
+            first: start.rank.score,
             best: start,
             count,
             stage: Stage::Descending,
@@ -77,11 +87,12 @@ impl LocalSearch {
             is_resumed: false,
             is_distinct: false,
             is_flat: false,
-            is_scouted: false,
+            has_restart: false,
             home: None,
             ridge_at: f64::INFINITY,
-            search: None,
-            pending: Pending::default(),
+            job: None,
+            runs_to_the_end: false,
+            is_users: false,
             belief: None,
             iterations: Vec::new(),
             steps: 0,
@@ -91,67 +102,62 @@ impl LocalSearch {
         }
     }
 
-    /// A local from `start`, beside this one's minimum. It stands for no start, and runs to its end.
-    pub fn scout(&mut self, id: u64, start: Point, ridge: f64, cube: &Cube) -> Self {
-        self.is_scouted = true;
+    /// One that stands for no start, and runs to its end.
+    pub fn aside(id: u64, start: Visit) -> Self {
+        Self { is_resumed: true, runs_to_the_end: true, ..Self::new(id, start, 0) }
+    }
+
+    /// A search from `start`, beside this one's minimum.
+    pub fn restart(&mut self, id: u64, start: Point, ridge: f64, cube: &Cube) -> Self {
+        self.has_restart = true;
         let place = cube.place(&start);
         let nudge = distance(&place, &self.best.place);
         let home = Some(Home { place: self.best.place.clone(), nudge, ridge });
-        let start = Visit { point: start, place, merit: Merit::NONE };
-        Self { home, first: self.first, is_resumed: true, ..Self::new(id, start, 0) }
+        Self { home, first: self.first, ..Self::aside(id, Visit::unknown(cube, start)) }
     }
 
-    /// Hands the answers of its pending to the method, and takes the next batch or the solution.
-    /// It remembers its progress over the last `window` evaluations.
-    pub fn advance(&mut self, cube: &Cube, window: u64) {
-        let Some(mut search) = self.search.take() else { return };
-        let pending = std::mem::take(&mut self.pending);
-        let request = tell(&mut search, &pending);
-        if let Some(lower) = pending.best(cube).filter(|visit| visit.beats(&self.best)) {
-            self.first = if self.first.is_finite() { self.first } else { lower.merit.value };
+    /// Hands the answers to its job, and takes the next batch or the solution. It remembers its
+    /// progress over the last `window` evaluations.
+    pub fn advance(&mut self, oracle: &mut Oracle, cube: &Cube, window: u64) {
+        let Some(mut job) = self.job.take() else { return };
+        if let Some(lower) =
+            Visit::best_of(&job.pending, oracle, cube).filter(|visit| visit.beats(&self.best))
+        {
+            self.first = if self.first.is_finite() { self.first } else { lower.rank.score };
             self.best = lower;
         }
-        (self.belief, self.iterations) = (search.belief(), search.iterations());
-        if let Some(Belief { x, value, is_noisy: false }) = self.belief.clone() {
-            self.best = Visit {
-                place: cube.place(&x),
-                point: x,
-                merit: Merit { value, ..self.best.merit },
-            };
+        let (evaluations, event) = (job.pending.queries.len(), job.advance(oracle));
+        (self.belief, self.iterations) = (job.search.belief(), job.search.iterations());
+        if let Some(Belief { x, value, excess, is_noisy: false }) = self.belief.clone() {
+            self.move_to(cube, x, Rank::new(value, excess));
         }
-        self.noise = self.iterations.last().map_or(self.noise, |last| last.noise);
-        self.note_progress(pending.queries.len(), window);
-        match request {
-            Request::Batch(batch) => {
-                (self.pending, self.steps) = (Pending::new(batch.queries), batch.step);
-                if search.has_settled() && self.is_descending() && self.home.is_none() {
-                    (self.stage, self.is_running) = (Stage::Settled, false);
-                }
+        (self.steps, self.noise) = (job.steps, job.sigma);
+        self.note_progress(evaluations, window);
+        match event {
+            Event::Settled if self.is_descending() && !self.runs_to_the_end => {
+                (self.stage, self.is_running) = (Stage::Settled, false);
             }
-            Request::End(solution) => self.end(solution, cube),
+            Event::Stepped | Event::Settled => {}
+            Event::Ended(solution) => {
+                self.move_to(cube, solution.x.clone(), Rank::new(solution.value, solution.excess));
+                self.best.violation = solution.violation;
+                self.is_flat |= shows_flat_ground(&solution, cube.dimension());
+                (self.stage, self.is_running) = (Stage::Ended(solution), false);
+            }
         }
-        self.search = Some(search);
+        self.job = Some(job);
+    }
+
+    fn move_to(&mut self, cube: &Cube, point: Point, rank: Rank) {
+        (self.best.place, self.best.point, self.best.rank) = (cube.place(&point), point, rank);
     }
 
     fn note_progress(&mut self, evaluations: usize, window: u64) {
         self.evaluations += evaluations as u64;
-        self.progress.extend((evaluations > 0).then_some((self.evaluations, self.best.merit)));
-        while self.progress.len() > LAG_BATCHES + 1
-            && self.progress[1].0 + window <= self.evaluations
-        {
+        self.progress.extend((evaluations > 0).then_some((self.evaluations, self.best.rank)));
+        while self.progress.len() > TREND + 1 && self.progress[1].0 + window <= self.evaluations {
             self.progress.pop_front();
         }
-    }
-
-    fn end(&mut self, solution: Solution, cube: &Cube) {
-        let Solution { ref x, value, violation, .. } = solution;
-        let merit = match value.is_finite() {
-            true => Merit { value, violation, ..self.best.merit },
-            false => Merit::NONE,
-        };
-        self.best = Visit { point: x.clone(), place: cube.place(x), merit };
-        self.is_flat |= shows_flat_ground(&solution, cube.dimension());
-        (self.stage, self.is_running) = (Stage::Ended(solution), false);
     }
 
     pub fn is_descending(&self) -> bool {
@@ -159,39 +165,39 @@ impl LocalSearch {
     }
 
     /// Whether its latest `window` of evaluations has gained too little to catch up with `leader`.
-    pub fn lags(&self, leader: &Merit, window: u64) -> bool {
+    pub fn lags(&self, leader: Rank, window: u64) -> bool {
         let Some((then, before)) = self.progress.front() else { return false };
         then + window <= self.evaluations
-            && self.progress.len() > LAG_BATCHES
-            && before.excess(&self.best.merit) < tuning::LAG * self.best.merit.excess(leader)
+            && self.progress.len() > TREND
+            && before.above(self.best.rank) < LAG * self.best.rank.above(leader)
     }
 
     /// The difference from `other`'s value that means nothing.
     pub fn slack(&self, other: &Self) -> f64 {
-        let rounding = 4.0 * f64::EPSILON * self.best.merit.value.abs();
+        let rounding = 4.0 * f64::EPSILON * self.best.rank.score.abs();
         4.0 * self.noise.max(other.noise).max(rounding)
     }
 
     /// Whether the two have one value, as far as a search without its check can tell.
     pub fn is_level_with(&self, other: &Self) -> bool {
-        let (own, theirs) = (self.best.merit, other.best.merit);
-        let drop = (self.first - own.value).abs().min((other.first - theirs.value).abs());
-        let slack = self.slack(other) + tuning::LEVEL * (own.value.abs() + tuning::LEVEL * drop);
-        own.excess(&theirs).abs() <= slack
+        let (own, theirs) = (self.best.rank, other.best.rank);
+        let drop = (self.first - own.score).abs().min((other.first - theirs.score).abs());
+        let slack = self.slack(other) + LEVEL * (own.score.abs() + LEVEL * drop);
+        own.above(theirs).abs() <= slack
     }
 
-    /// Whether it is a scout that has not come home, though only so low a `ridge` is in its way.
+    /// Whether it is a restart that has not come home, though only so low a `ridge` is in its way.
     pub fn has_strayed(&self, ridge: f64) -> bool {
         self.home.as_ref().is_some_and(|home| {
-            distance(&home.place, &self.best.place) > tuning::STRAYED * home.nudge
-                && ridge <= tuning::LOW_RIDGE * home.ridge
+            distance(&home.place, &self.best.place) > STRAYED * home.nudge
+                && ridge <= LOW_RIDGE * home.ridge
         })
     }
 
     pub fn minimum(&self) -> Minimum {
-        let is_checked = matches!(&self.stage, Stage::Ended(solution)
-            if matches!(solution.reason.verdict(), Verdict::Converged | Verdict::Good));
-        let Merit { value: f, violation, .. } = self.best.merit;
+        let is_checked =
+            matches!(&self.stage, Stage::Ended(solution) if solution.reason.is_success());
+        let (f, violation) = (self.best.rank.score, self.best.violation);
         Minimum { x: self.best.point.to_vec(), f, violation, count: self.count, is_checked }
     }
 }
@@ -202,14 +208,4 @@ fn shows_flat_ground(solution: &Solution, dimension: usize) -> bool {
         solution.reason,
         Reason::Plateau { .. } | Reason::FlatValley { .. } | Reason::Constant { .. }
     ) || solution.uncertainty.as_deref().is_some_and(is_singular)
-}
-
-fn tell(search: &mut Search, pending: &Pending) -> Request {
-    let answers = pending.answers.iter();
-    search.note_late((0..answers.len()).filter(|&k| pending.answers[k].is_late).collect(), 0);
-    if search.needs_rows() {
-        return search.advance_rows(&answers.map(|answer| answer.row.clone()).collect::<Vec<_>>());
-    }
-    let values = answers.map(|answer| answer.merit.map_or(f64::NAN, |merit| merit.value));
-    search.advance(&values.collect::<Vec<_>>())
 }

@@ -1,24 +1,28 @@
 //! The hill-valley test: two points share a basin if no ridge rises on the line between them.
 
-use super::visit::{Merit, Visit};
-use crate::{Need, Query, space::cube::Cube, strategy::pending::Pending, tuning};
+use super::visit::Visit;
+use crate::{Need, Query, problem::Rank, space::Cube, strategy::scheduler::Pending};
 
 /// Where the line is probed, from its higher end. No share is a simple fraction, for the minima of
 /// a periodic function lie at those.
 const BETWEEN_MINIMA: [f64; 3] = [0.09, 0.41, 0.73];
 const ON_THE_WAY: [f64; 2] = [0.38, 0.71];
+/// It is in that one's basin only if the line between them keeps above this share of a parabola.
+const LEAST_BOWL: f64 = 0.6;
 
 pub struct Ridge {
-    /// The ids of the locals at its higher and its lower end, and their merits.
-    pub locals: [u64; 2],
-    ends: [Merit; 2],
+    /// The ids of the searches at its higher and its lower end, and their ranks.
+    pub searches: [u64; 2],
+    ends: [Rank; 2],
     /// Whether the higher end is a search on its way down, and no minimum.
     pub is_on_the_way: bool,
     pub pending: Pending,
+    /// Those of the probes that have a value, once all are answered.
+    pub probes: Vec<Rank>,
 }
 
 impl Ridge {
-    pub fn new(cube: &Cube, locals: [u64; 2], ends: [&Visit; 2], is_on_the_way: bool) -> Self {
+    pub fn new(cube: &Cube, searches: [u64; 2], ends: [&Visit; 2], is_on_the_way: bool) -> Self {
         let shares: &[f64] = if is_on_the_way { &ON_THE_WAY } else { &BETWEEN_MINIMA };
         let probe = |&share: &f64| {
             Query::from(cube.point(&ends[0].place.lerp(&ends[1].place, share))).with(Need::Wanted)
@@ -29,19 +33,28 @@ impl Ridge {
             probes.clear();
         }
         let pending = Pending::new(probes);
-        Self { locals, ends: ends.map(|end| end.merit), is_on_the_way, pending }
+        Self {
+            searches,
+            ends: ends.map(|end| end.rank),
+            is_on_the_way,
+            pending,
+            probes: Vec::new(),
+        }
     }
 
     /// How far the worst probe lies above the higher end.
     pub fn height(&self) -> f64 {
-        let probes = self.pending.answers.iter().filter_map(|answer| answer.merit);
-        probes.map(|probe| probe.excess(&self.ends[0])).reduce(f64::max).unwrap_or(f64::INFINITY)
+        self.probes
+            .iter()
+            .map(|probe| probe.above(self.ends[0]))
+            .reduce(f64::max)
+            .unwrap_or(f64::INFINITY)
     }
 
     /// Whether the probes show one basin. Values may be off by `slack`.
     pub fn is_absent(&self, slack: f64) -> bool {
-        let [high, low] = &self.ends;
-        let probes: Vec<Merit> = self.pending.answers.iter().filter_map(|one| one.merit).collect();
+        let [high, low] = self.ends;
+        let probes = &self.probes;
         if probes.len() < 2 {
             return false;
         } else if !self.is_on_the_way {
@@ -49,11 +62,11 @@ impl Ridge {
         }
         // A search may be bound elsewhere unless the line falls all the way, between its chord and about
         // a parabola. A flatter bottom may hide several minima.
-        let is_like_a_bowl = |(probe, share): (&Merit, f64)| {
-            let chord = (1.0 - share) * high.excess(low);
-            let parabola = tuning::LEAST_BOWL * (1.0 - share) * chord;
-            (parabola - slack..=chord + slack).contains(&probe.excess(low))
+        let is_like_a_bowl = |(probe, share): (&Rank, f64)| {
+            let chord = (1.0 - share) * high.above(low);
+            let parabola = LEAST_BOWL * (1.0 - share) * chord;
+            (parabola - slack..=chord + slack).contains(&probe.above(low))
         };
-        probes.iter().zip(ON_THE_WAY).all(is_like_a_bowl) && probes[1].excess(&probes[0]) <= slack
+        probes.iter().zip(ON_THE_WAY).all(is_like_a_bowl) && probes[1].above(probes[0]) <= slack
     }
 }

@@ -1,69 +1,72 @@
 //! The loop of many starts. Each batch is filled from the tests for ridges, then from the searches,
 //! the best first, and then from the sample.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
-
-use parking_lot::Mutex;
-
 use super::{
-    draws::{Draws, Origin},
+    draws::{Draws, FIRST_SCREENED, Origin},
     launcher::Launcher,
     local_search::{LocalSearch, Stage},
     race::Race,
-    visit::{Merit, Visit},
+    visit::Visit,
 };
 use crate::{
-    Batch, Belief, Goal, InvalidInput, Iteration, Need, Point, Query, Reason, Search, Settings,
-    Solution, Survey, Variable,
-    search::mailbox::{Mailbox, suspend},
-    space::cube::Cube,
-    strategy::pending::{Outcome2, Pending},
-    tuning,
+    Belief, Goal, Iteration, Need, Point, Query, Reason, Reply, Solution, Survey, Variable,
+    search::{NARROWEST, Oracle, WATCHED},
+    space::Cube,
+    strategy::scheduler::{Job, Pending, moved_to, run_round},
 };
 
-impl Search {
-    /// As [`Self::for_goal`], from at most so many `starts`: that of the variables, and others inside
-    /// their bounds. It ends at the best minimum, and its [`survey`](Self::survey) lists them all.
-    ///
-    /// A point that is `known` to be good is searched from at the end, unless a better one was found.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::for_goal`], or if there are several starts and a variable lacks a bound.
-    pub fn with_starts(
-        variables: &[Variable],
-        settings: &Settings,
-        goal: &Goal,
-        starts: u64,
-        known: Option<Point>,
-    ) -> Result<Self, InvalidInput> {
-        let single = Self::for_goal(variables, settings, goal)?;
-        let cube = (starts > 1).then(|| Cube::new(variables)).transpose()?;
-        let Some(cube) = cube.filter(|cube| cube.dimension() > 0) else { return Ok(single) };
-        let start = Point::new(variables.iter().map(|variable| variable.start).collect());
-        Ok(single.steered(starts, |mailbox, needs_rows| {
-            let strategy = Multistart {
-                launcher: Launcher::new(variables, settings, goal, cube.dimension()),
-                sample: Draws::new(cube.dimension(), settings.seed),
-                cube,
-                race: Race::default(),
-                drawn: Vec::new(),
-                stray: None,
-                left: starts,
-                counts: Counts::default(),
-                is_noisy: None,
-                mailbox,
-                needs_rows,
-            };
-            strategy.run(start, known)
-        }))
+/// The run ends once so many screenings in a row have given no start.
+const BARREN: u64 = 20;
+/// The best point is varied once so many searches have come to rest in different places.
+const VARY_AFTER: usize = 3;
+/// While starts are left, the searches that were made to wait get this share of the evaluations.
+const REFINING: f64 = 0.1;
+/// No more starts are made once the odds that one leads somewhere new are below this.
+const THOROUGH: f64 = 0.0025;
+
+/// Searches from at most so many `starts`, and then from the `known` point unless a better one was found.
+pub async fn from_many_starts(
+    oracle: Oracle,
+    variables: Vec<Variable>,
+    cube: Cube,
+    starts: u64,
+    known: Option<Point>,
+) -> Solution {
+    let mut strategy = Multistart {
+        launcher: Launcher::new(&oracle, cube.dimension()),
+        sample: Draws::new(cube.dimension(), oracle.settings.seed),
+        race: Race::default(),
+        drawn: Vec::new(),
+        stray: None,
+        left: starts,
+        counts: Counts::default(),
+        is_noisy: None,
+        oracle,
+        variables,
+        cube,
+    };
+    strategy.launch(strategy.users_start());
+    strategy.search().await;
+    if let Some(known) = known {
+        let mut pending = Pending::new(vec![known.into()]);
+        strategy.publish();
+        run_round(&mut strategy.oracle, vec![&mut pending]).await;
+        // It was evaluated before all others, so it wins a tie.
+        pending.orders.fill(0);
+        let is_new = |known: &Visit| strategy.race.searches[0].best.point != known.point;
+        strategy.stray = Visit::best_of(&pending, &strategy.oracle, &strategy.cube).filter(is_new);
+        strategy.search().await;
+    }
+    strategy.publish();
+    match strategy.race.searches.swap_remove(0) {
+        LocalSearch { stage: Stage::Ended(solution), .. } => solution,
+        local => Solution::new(Reason::FailedStart, local.best.point, f64::NAN),
     }
 }
 
 struct Multistart {
+    oracle: Oracle,
+    variables: Vec<Variable>,
     cube: Cube,
     launcher: Launcher,
     sample: Draws,
@@ -77,200 +80,147 @@ struct Multistart {
     counts: Counts,
     /// Once a search has had a belief: whether any found noise, or else only glitches.
     is_noisy: Option<bool>,
-    mailbox: Arc<Mutex<Mailbox>>,
-    needs_rows: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
 struct Counts {
     starts: u64,
-    steps: u64,
-    /// All queries, and those of locals that were resumed.
-    asked: u64,
+    /// The queries of searches that were resumed.
     refined: u64,
     /// The times in a row that the sample had no start to give.
     barren: u64,
-    /// The workers that late points hold.
-    busy: usize,
+    /// Whether the search that one start would make has been launched.
+    has_users: bool,
 }
-
-/// Whose pending some queries of a batch belong to.
-#[derive(Clone, Copy)]
-enum Owner {
-    Ridge(usize),
-    LocalSearch(usize),
-    Drawn(usize),
-}
-
-/// The owners of a batch, each with its number of queries.
-type Shares = Vec<(Owner, usize)>;
 
 /// # The loop
 impl Multistart {
-    async fn run(mut self, start: Point, known: Option<Point>) -> Solution {
-        self.launch(Visit { place: self.cube.place(&start), point: start, merit: Merit::NONE });
-        self.search().await;
-        if let Some(known) = known {
-            let mut pending = Pending::new(vec![known.into()]);
-            pending.answers = self.ask(pending.queries.clone()).await;
-            // It was evaluated before all others, so it wins a tie.
-            pending
-                .answers
-                .iter_mut()
-                .flat_map(|one| &mut one.merit)
-                .for_each(|merit| merit.order = 0);
-            let is_new = |known: &Visit| self.race.locals[0].best.point != known.point;
-            self.stray = pending.best(&self.cube).filter(is_new);
-            self.search().await;
-        }
-        self.publish();
-        match self.race.locals.swap_remove(0) {
-            LocalSearch { stage: Stage::Ended(solution), .. } => solution,
-            local => Solution::new(Reason::FailedStart, local.best.point, f64::NAN),
-        }
-    }
-
     async fn search(&mut self) {
-        while let Some(plan) = self.plan() {
-            let mut queries = Vec::new();
-            for &(owner, count) in &plan {
-                queries.extend_from_slice(&self.pending(owner).open()[..count]);
-            }
-            let mut answers = self.ask(queries).await.into_iter();
-            for (owner, count) in plan {
-                self.pending(owner).answers.extend(answers.by_ref().take(count));
-            }
+        while self.plan() {
+            self.publish();
+            let ridges = self.race.ridges.iter_mut().map(|ridge| &mut ridge.pending);
+            let jobs = self.race.searches.iter_mut().flat_map(|local| &mut local.job);
+            let drawn = self.drawn.iter_mut().map(|(_, pending)| pending);
+            run_round(
+                &mut self.oracle,
+                ridges.chain(jobs.map(|job| &mut job.pending)).chain(drawn).collect(),
+            )
+            .await;
             self.take_sample();
             self.take_steps();
         }
     }
 
-    async fn ask(&mut self, queries: Vec<Query>) -> Vec<Outcome2> {
-        let count = queries.len();
-        self.publish();
-        self.mailbox.lock().batch = Batch { step: self.counts.steps, queries };
-        suspend().await;
-        let mail = std::mem::take(&mut *self.mailbox.lock());
-        let answer = |k: usize| {
-            let value = mail.values.get(k).copied().filter(|value| value.is_finite());
-            let row = value.and_then(|_| mail.outputs.get(k).cloned().flatten());
-            let violation =
-                row.as_ref().map_or(0.0, |row| self.launcher.goal.violation_of_row(row));
-            let order = self.counts.asked + 1 + k as u64;
-            let merit = value.map(|value| Merit { value, violation, order });
-            Outcome2 { merit, row, is_late: mail.late.contains(&k) }
-        };
-        let answers: Vec<Outcome2> = (0..count).map(answer).collect();
-        let length = answers.iter().find_map(|answer| Some(answer.row.as_ref()?.len()));
-        self.launcher.row_length = length.unwrap_or(self.launcher.row_length);
-        (self.counts.asked, self.counts.busy) = (self.counts.asked + count as u64, mail.busy);
-        answers
-    }
-
-    fn pending(&mut self, owner: Owner) -> &mut Pending {
-        match owner {
-            Owner::Ridge(k) => &mut self.race.ridges[k].pending,
-            Owner::LocalSearch(k) => &mut self.race.locals[k].pending,
-            Owner::Drawn(k) => &mut self.drawn[k].1,
-        }
+    fn users_start(&self) -> Visit {
+        Visit::unknown(
+            &self.cube,
+            Point::new(self.variables.iter().map(|variable| variable.start).collect()),
+        )
     }
 
     /// Tells the owner of the minima, and what the leader has to say.
     fn publish(&mut self) {
-        let mut mail = self.mailbox.lock();
+        let mut mail = self.oracle.mailbox.lock();
         let (starts, doubtful) =
             (self.counts.starts, self.race.lone_starts() + self.race.under_way());
         mail.survey = Some(Survey::new(self.race.minima(), starts, doubtful));
-        let Some(leader) = self.race.locals.first_mut().filter(|t| t.best.has_value()) else {
+        let Some(leader) = self.race.searches.first_mut().filter(|t| t.best.has_value()) else {
             return;
         };
-        let renumber = |iteration| Iteration { index: self.counts.steps, ..iteration };
+        let renumber = |iteration| Iteration { index: self.oracle.step, ..iteration };
         mail.iterations = leader.iterations.drain(..).map(renumber).collect();
         let best = self.stray.as_ref().filter(|stray| stray.beats(&leader.best));
         let own = leader.belief.clone().filter(|_| best.is_none());
-        let Visit { point, merit, .. } = best.unwrap_or(&leader.best);
+        let Visit { point, rank, .. } = best.unwrap_or(&leader.best);
         mail.belief = self.is_noisy.map(|is_noisy| match own {
             Some(belief) => Belief { is_noisy, ..belief },
-            None => Belief { x: point.clone(), value: merit.value, is_noisy },
+            None => Belief { x: point.clone(), value: rank.score, excess: rank.excess, is_noisy },
         });
-        if let Some(found) =
-            leader.search.as_ref().map(Search::tolerances).filter(|t| !t.is_empty())
-        {
-            self.launcher.goal.tolerate(found);
-            mail.tolerances = Some(found.clone());
-        }
     }
 }
 
 /// # Filling a batch
 impl Multistart {
-    /// `None` once nothing is left to do.
-    fn plan(&mut self) -> Option<Shares> {
+    /// Says what is due in the next batch. False once nothing is left to do.
+    fn plan(&mut self) -> bool {
         let had_starts = self.left > 0;
+        // The first search was narrowed and may have been merged, so it need not have ended as it would alone.
+        if !had_starts
+            && self.race.leader().is_some()
+            && !std::mem::replace(&mut self.counts.has_users, true)
+        {
+            let mut local = LocalSearch::aside(self.race.next_id(), self.users_start());
+            local.is_users = true;
+            self.race.searches.push(local);
+        }
         self.resume();
-        let ridges = self.race.ridges.iter().map(|ridge| ridge.pending.open().len());
-        let mut plan: Shares =
-            ridges.enumerate().map(|(k, count)| (Owner::Ridge(k), count)).collect();
-        let mut room = self.room().saturating_sub(plan.iter().map(|&(_, count)| count).sum());
+        let tests: usize = self.race.ridges.iter().map(|ridge| ridge.pending.due).sum();
+        let (mut room, mut is_idle) =
+            (self.room().saturating_sub(tests), self.race.ridges.is_empty());
+        self.race
+            .searches
+            .iter_mut()
+            .flat_map(|local| &mut local.job)
+            .for_each(|job| job.pending.due = 0);
         let mut k = 0;
-        while room > 0 && (k < self.race.locals.len() || self.launch_next(plan.is_empty())) {
-            let local = &self.race.locals[k];
-            if local.is_running {
-                let count = fitting(local, &mut room);
-                self.counts.refined += if local.is_resumed { count as u64 } else { 0 };
-                plan.push((Owner::LocalSearch(k), count));
+        while room > 0 && (k < self.race.searches.len() || self.launch_next(is_idle)) {
+            let LocalSearch { job, best, is_running, is_resumed, .. } = &mut self.race.searches[k];
+            if let Some(Job { pending, .. }) = job.as_mut().filter(|_| *is_running) {
+                (pending.due, is_idle) = (fitting(pending, best, &mut room), false);
+                self.counts.refined += if *is_resumed { pending.due as u64 } else { 0 };
             }
             k += 1;
         }
         // Before that, too little is known for the best minimum to be worth varying.
-        let is_explored = self.race.locals.len() - self.race.running() >= tuning::VARY_AFTER;
+        let is_explored = self.race.searches.len() - self.race.running() >= VARY_AFTER;
         let best = self.race.leader().filter(|_| is_explored).map(|leader| &leader.best.place);
         for _ in (0..room).filter(|_| self.left > 0) {
             let (kind, point) = self.sample.draw(&self.cube, best);
             self.drawn.push((kind, Pending::new(vec![Query::from(point).with(Need::Spare)])));
         }
-        if plan.is_empty() && self.left == 0 {
-            return if had_starts { self.plan() } else { None };
-        }
-        plan.extend((0..self.drawn.len()).map(|k| (Owner::Drawn(k), 1)));
-        Some(plan)
+        !is_idle || self.left > 0 || had_starts && self.plan()
     }
 
     /// One round, or as many as the first in line can fill: workers wait at the end of each batch.
     fn room(&self) -> usize {
-        let width = self.launcher.settings.width;
-        let free = width.saturating_sub(self.counts.busy).max(width.div_ceil(tuning::NARROWEST));
-        let wanted = match self.race.locals.iter().find(|local| local.is_running) {
+        let width = self.launcher.workers;
+        let free = width.saturating_sub(self.oracle.busy()).max(width.div_ceil(NARROWEST));
+        let wanted = match self
+            .race
+            .searches
+            .iter()
+            .filter(|local| local.is_running)
+            .find_map(|local| local.job.as_ref())
+        {
             Some(first) => first.pending.open().len(),
-            None => self.sample.lacks(self.counts.starts).min(tuning::FIRST_SCREENED) as usize,
+            None => self.sample.lacks(self.counts.starts).min(FIRST_SCREENED) as usize,
         };
         free.max(wanted - wanted % free)
     }
 
-    /// While starts are left, paused locals get a small share of the evaluations. Then they get all.
+    /// While starts are left, paused searches get a small share of the evaluations. Then they get all.
     fn resume(&mut self) {
         if self.left == 0 {
             self.race.resume(self.launcher.most_searches(), self.launcher.checked());
         } else {
-            let is_due = self.counts.refined as f64 <= tuning::REFINING * self.counts.asked as f64;
-            let overdue = self.race.backlog().saturating_sub(tuning::BACKLOG);
-            self.race.resume(overdue.max(is_due.into()), 1);
+            let is_due = self.counts.refined as f64 <= REFINING * self.oracle.evaluations as f64;
+            self.race.resume(is_due.into(), 1);
         }
-        let share = if self.left == 0 {
-            self.launcher.settings.width / self.race.running().max(1)
-        } else {
-            0
-        };
-        for (rank, local) in self.race.locals.iter_mut().enumerate().filter(|(_, t)| t.is_running) {
-            let width = self.launcher.width(rank == 0).max(share);
-            match &mut local.search {
-                Some(search) => search.allot(width),
-                None => equip(local, width, &self.launcher, &self.cube),
+        let share =
+            if self.left == 0 { self.launcher.workers / self.race.running().max(1) } else { 0 };
+        for rank in 0..self.race.searches.len() {
+            let (local, width) =
+                (&mut self.race.searches[rank], self.launcher.width(rank == 0).max(share));
+            match &mut local.job {
+                _ if !local.is_running => {}
+                Some(_) if local.is_users => {}
+                Some(job) => job.search.allot(width),
+                None => self.equip(rank, width),
             }
         }
     }
 
-    /// Adds a local if one is due, and says whether it did. If the run `is_idle`, a stray's is.
+    /// Adds a search if one is due, and says whether it did. If the run `is_idle`, a stray's is.
     fn launch_next(&mut self, is_idle: bool) -> bool {
         let is_due = self.left > 0
             && self.sample.lacks(self.counts.starts + self.counts.barren) == 0
@@ -281,7 +231,7 @@ impl Multistart {
         let stray = self.stray.take().filter(|stray| self.race.is_led_by(stray));
         let Some(start) = stray.or_else(|| is_due.then(|| self.sample.take()).flatten()) else {
             self.counts.barren += 1;
-            if self.counts.barren >= tuning::BARREN || self.race.leader().is_none() {
+            if self.counts.barren >= BARREN || self.race.leader().is_none() {
                 self.left = 0;
             }
             return false;
@@ -290,17 +240,31 @@ impl Multistart {
         true
     }
 
+    /// Gives the search at this `rank` a fresh job from its best point.
+    fn equip(&mut self, rank: usize, width: usize) {
+        let local = &mut self.race.searches[rank];
+        local.job = match local.is_users {
+            true => Job::spawn(&self.oracle, &self.variables, self.launcher.workers),
+            false => Job::spawn(&self.oracle, &moved_to(&self.variables, &local.best.point), width),
+        };
+        if local.job.is_none() {
+            let solution = Solution::new(Reason::FailedStart, local.best.point.clone(), f64::NAN);
+            (local.stage, local.is_running) = (Stage::Ended(solution), false);
+        }
+        local.advance(&mut self.oracle, &self.cube, self.launcher.window());
+    }
+
     fn launch(&mut self, start: Visit) {
         let count = self.left.min(1);
         self.sample.shade(&start);
         let width = self.launcher.width(self.race.is_led_by(&start));
-        let mut local = LocalSearch::new(self.race.next_id(), start, count);
-        equip(&mut local, width, &self.launcher, &self.cube);
-        self.race.locals.push(local);
+        let local = LocalSearch::new(self.race.next_id(), start, count);
+        self.race.searches.push(local);
+        self.equip(self.race.searches.len() - 1, width);
         let counts = &mut self.counts;
         (counts.starts, counts.barren) = (counts.starts + count, 0);
         let ended = counts.starts.saturating_sub(self.race.under_way());
-        let is_thorough = Survey::unseen(ended, self.race.lone_starts()) < tuning::THOROUGH;
+        let is_thorough = Survey::unseen(ended, self.race.lone_starts()) < THOROUGH;
         self.left = if is_thorough { 0 } else { self.left - count };
     }
 }
@@ -309,30 +273,31 @@ impl Multistart {
 impl Multistart {
     fn take_sample(&mut self) {
         for (kind, mut pending) in std::mem::take(&mut self.drawn) {
-            if pending.answers[0].is_late {
+            if pending.answers[0].reply == Reply::Late {
                 let watched = pending.queries.remove(0).with(Need::Watched);
                 self.drawn.push((kind, Pending::new(vec![watched])));
                 continue;
             }
-            let visit = pending.visit(0, &self.cube);
+            let visit = Visit::best_of(&pending, &self.oracle, &self.cube);
             self.note_stray(visit.clone());
-            self.sample.add(kind, visit, self.race.locals.iter().map(|local| &local.best));
+            self.sample.add(kind, visit, self.race.searches.iter().map(|local| &local.best));
         }
-        self.drawn.drain(..self.drawn.len().saturating_sub(tuning::WATCHED));
+        self.drawn.drain(..self.drawn.len().saturating_sub(WATCHED));
     }
 
     fn take_steps(&mut self) {
         let (window, mut moved) = (self.launcher.window(), Vec::new());
-        for local in self.race.locals.iter_mut() {
-            if !local.is_running || !local.pending.open().is_empty() {
+        for local in self.race.searches.iter_mut() {
+            if !local.is_running
+                || local.job.as_ref().is_none_or(|job| !job.pending.open().is_empty())
+            {
                 continue;
             }
-            let (before, steps) = (local.best.merit, local.steps);
-            local.advance(&self.cube, window);
-            self.counts.steps += local.steps.saturating_sub(steps);
+            let (before, steps) = (local.best.rank, local.steps);
+            local.advance(&mut self.oracle, &self.cube, window);
+            self.oracle.step += local.steps.saturating_sub(steps);
             self.is_noisy = self.is_noisy.max(local.belief.as_ref().map(|belief| belief.is_noisy));
-            if !local.is_running || local.is_descending() && local.best.merit.rank(&before).is_lt()
-            {
+            if !local.is_running || local.is_descending() && local.best.rank < before {
                 self.sample.shade(&local.best);
                 moved.push(local.id);
             }
@@ -340,7 +305,7 @@ impl Multistart {
         self.turn_to_sums_if_one_has();
         self.race.rank(window);
         moved.into_iter().for_each(|id| self.race.compare(id, &self.cube));
-        let met = self.race.conclude_tests(&self.cube);
+        let met = self.race.conclude_tests(&self.oracle, &self.cube);
         self.note_stray(met);
         self.race.trim(&self.launcher);
     }
@@ -352,31 +317,23 @@ impl Multistart {
 
     /// A fit that has too many residuals minimises their sum, and so must all the others.
     fn turn_to_sums_if_one_has(&mut self) {
-        let has_turned =
-            |local: &LocalSearch| local.search.as_ref().is_some_and(|one| !one.needs_rows());
-        if self.race.locals.iter().any(has_turned) && self.needs_rows.swap(false, Ordering::Relaxed)
+        let row = self.oracle.history.best().and_then(|best| best.outputs.as_ref());
+        self.launcher.row_length = row.map_or(0, |row| row.len());
+        let has_turned = |job: &Job| !job.search.needs_rows();
+        if self.oracle.goal.is_fit()
+            && self.race.searches.iter().flat_map(|local| &local.job).any(has_turned)
         {
-            (self.launcher.goal, self.launcher.row_length) = (Goal::default(), 0);
-            for local in &mut self.race.locals {
-                local.search.take_if(|search| search.needs_rows());
+            (self.oracle.goal, self.oracle.mailbox.lock().ignores_rows) = (Goal::default(), true);
+            for local in &mut self.race.searches {
+                local.job.take_if(|job| !has_turned(job));
             }
         }
     }
 }
 
-/// Gives `local` a fresh search from its best point.
-fn equip(local: &mut LocalSearch, width: usize, launcher: &Launcher, cube: &Cube) {
-    (local.search, local.pending) = (launcher.search(&local.best.point, width), Pending::default());
-    if local.search.is_none() {
-        let solution = Solution::new(Reason::FailedStart, local.best.point.clone(), f64::NAN);
-        (local.stage, local.is_running) = (Stage::Ended(solution), false);
-    }
-    local.advance(cube, launcher.window());
-}
-
-/// How many of `local`'s open queries fit in `room`, which they then take. Some need no worker.
-fn fitting(local: &LocalSearch, room: &mut usize) -> usize {
-    let is_known = |query: &Query| local.best.has_value() && query.point == local.best.point;
+/// How many open queries fit in `room`, which they then take. The `known` point and some others need no worker.
+fn fitting(pending: &Pending, known: &Visit, room: &mut usize) -> usize {
+    let is_known = |query: &Query| known.has_value() && query.point == known.point;
     let fits = |query: &&Query| {
         let cost = usize::from(query.need.is_paid() && !is_known(query));
         // An alternative must stay right behind the query that it may answer for.
@@ -384,5 +341,5 @@ fn fitting(local: &LocalSearch, room: &mut usize) -> usize {
         *room = room.saturating_sub(cost);
         fits
     };
-    local.pending.open().iter().take_while(fits).count()
+    pending.open().iter().take_while(fits).count()
 }

@@ -4,9 +4,12 @@
 //! search would most likely end in the same basin. This is the idea of multi-level single linkage.
 
 use super::visit::Visit;
-use crate::{space::cube::distance, tuning};
+use crate::{descent::sqp::KEPT_NUMBERS, space::distance};
 
-struct Candidate {
+/// The most points that a screen keeps.
+const SCREEN_POINTS: usize = 512;
+
+struct Screened {
     visit: Visit,
     /// The distance to the nearest point that is as low. It is 0 once a search has set out from here.
     clearance: f64,
@@ -14,12 +17,12 @@ struct Candidate {
 
 /// The best points of a sample, the best first.
 #[derive(Default)]
-pub struct Screen(Vec<Candidate>);
+pub struct Screen(Vec<Screened>);
 
 impl Screen {
     /// Adds a point of the sample. Searches have `reached` the other points.
     pub fn add<'a>(&mut self, visit: Visit, reached: impl Iterator<Item = &'a Visit>) {
-        let most = (tuning::SCREEN_NUMBERS / visit.place.len()).clamp(8, tuning::SCREEN_POINTS);
+        let most = (KEPT_NUMBERS / visit.place.len()).clamp(8, SCREEN_POINTS);
         if self.0.len() >= most {
             // A worse point is taken only in the place of a used one, so that there is always a start.
             let is_better = self.0.last().is_some_and(|worst| visit.beats(&worst.visit));
@@ -34,7 +37,7 @@ impl Screen {
         let reached = reached.filter(|other| !visit.beats(other)).map(apart);
         let clearance = sampled.chain(reached).fold(1.0, f64::min);
         self.shade(&visit);
-        self.0.insert(rank, Candidate { visit, clearance });
+        self.0.insert(rank, Screened { visit, clearance });
     }
 
     /// Takes note of a point, which makes the worse ones near it less promising.
@@ -47,7 +50,7 @@ impl Screen {
     /// The unused point with the greatest clearance² / rank.
     pub fn most_promising(&self) -> Option<&Visit> {
         let promise =
-            |(k, candidate): (usize, &Candidate)| (candidate.clearance.powi(2) / (k + 1) as f64, k);
+            |(k, candidate): (usize, &Screened)| (candidate.clearance.powi(2) / (k + 1) as f64, k);
         let promises = self.0.iter().enumerate().map(promise).filter(|&(promise, _)| promise > 0.0);
         promises.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, k)| &self.0[k].visit)
     }

@@ -1,0 +1,72 @@
+//! Follows the floor of a valley that bends. Straight probes climb its walls, so where f has few
+//! digits they take a slight fall along it for a bowl.
+
+use super::inspection::Inspection;
+use crate::{
+    Vector,
+    differences::RETRIES,
+    noise::{AIM, SIGNIFICANCE},
+    search::{Oracle, values_of},
+    space::Iterate,
+};
+
+/// The strides along the floor, as shares of the sizes. Each sets out from the end of the last.
+const STRIDES: [f64; 2] = [0.1, 0.3];
+
+/// A point clearly below `floor` along the flattest direction of `inspection`, if there is one.
+pub async fn follow_floor(
+    oracle: &mut Oracle,
+    inspection: &Inspection,
+    floor: f64,
+) -> Option<Iterate> {
+    let (x, axes) = (&inspection.model.iterate.x, inspection.axes(&oracle.space));
+    let ((flattest, _), across) = axes.split_first()?;
+    let (significant, rise) =
+        (oracle.noise.significant_change(floor), AIM * oracle.noise.level(floor));
+    let wall = |(axis, second): &(Vector, f64)| axis * (rise / second).sqrt().min(STRIDES[0]);
+    let walls: Vec<Vector> = across.iter().map(wall).collect();
+    for side in [1.0, -1.0].into_iter().filter(|_| !walls.is_empty()) {
+        let (mut from, mut way) = (x.clone(), flattest * side);
+        for stride in STRIDES {
+            way *= stride / oracle.space.share(&from, &way);
+            let ahead = &from + &way * oracle.space.reach(&from, &way).min(1.0);
+            match descend_walls(oracle, ahead, &walls, floor + significant).await {
+                Some(lower) if lower.f < floor - significant => return Some(lower),
+                Some(level) if level.x != from => (way, from) = (&level.x - from, level.x),
+                _ => break,
+            }
+        }
+    }
+    None
+}
+
+/// Newton steps from `x` along each of the conjugate `walls`, until f is below `goal` or clearly stays above it.
+async fn descend_walls(
+    oracle: &mut Oracle,
+    mut x: Vector,
+    walls: &[Vector],
+    goal: f64,
+) -> Option<Iterate> {
+    for _ in 0..=RETRIES {
+        x = oracle.space.settle(&x);
+        let probes = walls.iter().flat_map(|wall| [&x + wall, &x - wall]);
+        let points = [x.clone()].into_iter().chain(probes).map(|x| oracle.space.point(&x).into());
+        let values = values_of(&oracle.merits(points.collect()).await);
+        let (here, mut gain) = (Iterate { x: x.clone(), f: values[0] }, 0.0);
+        for (wall, pair) in walls.iter().zip(values[1..].chunks(2)) {
+            let (slope, second) = ((pair[0] - pair[1]) / 2.0, pair[0] + pair[1] - 2.0 * here.f);
+            if second.is_finite() && second > SIGNIFICANCE * oracle.noise.level(here.f) {
+                x.axpy(-slope / second, wall, 1.0);
+                gain += slope * slope / second / 2.0;
+            }
+        }
+        if here.f <= goal && gain <= oracle.noise.significant_change(goal)
+            || here.f < goal - 2.0 * oracle.noise.significant_change(goal)
+        {
+            return Some(here);
+        } else if here.f - 2.0 * gain > goal {
+            break;
+        }
+    }
+    None
+}

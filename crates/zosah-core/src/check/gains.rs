@@ -1,0 +1,56 @@
+//! Which gains matter in a fit. All are measured against its own residuals and their noise, so that
+//! none depends on how bad the start was.
+
+use super::good::GOOD_SHARE;
+use crate::{
+    Vector, differences::Jacobian, model::residual_variance, noise::SIGNIFICANCE, search::Oracle,
+};
+
+/// A step of this many standard errors is not worth taking.
+const STEP_LEFT: f64 = 0.003;
+/// After a step of this many, the Jacobian still holds.
+pub const LAST_ERRORS: f64 = 0.03;
+
+#[derive(Clone, Copy)]
+pub struct Gains {
+    /// What a step of one standard error gains.
+    pub unit: f64,
+    /// The standard deviation of f.
+    pub noise: f64,
+    /// The predicted gain below which the point is good enough for the user.
+    pub margin: f64,
+}
+
+impl Gains {
+    /// At these `residuals`, whose Jacobian has this `rank`, if there were no noise.
+    pub fn new(oracle: &Oracle, residuals: &[f64], f: f64, rank: usize) -> Self {
+        let fitting = &oracle.goal.fitting;
+        // Where nearly all residuals count as outliers, Huber's estimate is far above what can be gained.
+        let most = if fitting.absolute_errors { f.min(1.0) } else { f };
+        let unit = residual_variance(fitting, residuals, rank).min(most);
+        Self { unit, noise: 0.0, margin: GOOD_SHARE * oracle.margin(f) }
+    }
+
+    /// With the noise that `jacobian` has shown. `slopes` are the derivatives of half the loss.
+    pub fn under(self, jacobian: &Jacobian, slopes: &Vector, f: f64) -> Self {
+        let summation = f64::EPSILON * f * (slopes.len() as f64).sqrt();
+        let noise = 2.0 * slopes.component_mul(&jacobian.noise).norm()
+            + jacobian.noise.component_mul(&jacobian.importance).map(|sigma| sigma * sigma).norm();
+        Self { noise: noise.max(summation), ..self }
+    }
+
+    /// A change of f up to this much may be noise alone.
+    pub fn significant(self) -> f64 {
+        SIGNIFICANCE * self.noise
+    }
+
+    /// A gain up to this much is not worth a step.
+    pub fn negligible(self) -> f64 {
+        (STEP_LEFT.powi(2) * self.unit).max(self.significant()).max(self.margin / 2.0)
+    }
+
+    /// A gain up to this much may be left at a minimum.
+    pub fn slight(self) -> f64 {
+        (LAST_ERRORS.powi(2) * self.unit).max(self.significant()).max(self.margin)
+    }
+}

@@ -1,0 +1,31 @@
+//! Whether a variable is on its way to infinity. There the fall of f fades below any threshold, and
+//! a stencil sees a bowl whose bottom keeps its distance.
+
+use super::inspection::Inspection;
+use crate::{differences::MAX_PROBE, noise::AIM, search::Oracle, space::Iterate, step::COARSE};
+
+/// A variable that has come this many times its start, or 1, may be running off.
+const FAR: f64 = 10.0;
+
+/// A variable that has come far and has no bound ahead, if it moves along a direction that hardly
+/// matters. Only its profile can tell whether f rises again further out.
+pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
+    let Iterate { x, f } = &inspection.model.iterate;
+    let (space, x) = oracle.outer_place(x);
+    let start = space.start();
+    let has_come_far = |&i: &usize| {
+        let is_far = match space.axis(i).logarithmic {
+            true => x[i].abs() > FAR.ln(),
+            false => (x[i] - start[i]).abs() > FAR * start[i].abs().max(1.0),
+        };
+        is_far && space.room(i, x[i], x[i] - start[i]).is_infinite()
+    };
+    let far =
+        Some(Vec::from_iter((0..x.len()).filter(has_come_far))).filter(|far| !far.is_empty())?;
+    let (flattest, second) = inspection.axes(&oracle.space).into_iter().next()?;
+    let way = oracle.chart().map_or(flattest.clone(), |chart| chart.frame() * flattest);
+    let shares = way.component_div(&space.sizes(x)).abs();
+    let lead = far.into_iter().max_by(|&a, &b| shares[a].total_cmp(&shares[b]))?;
+    let rise = second / 2.0 * (MAX_PROBE / shares[lead]).powi(2);
+    (rise <= (COARSE * f.abs()).max(AIM * oracle.noise.level(*f))).then_some(lead)
+}

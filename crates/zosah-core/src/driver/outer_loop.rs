@@ -1,0 +1,169 @@
+//! Descend, check and resume, until a check is passed or too many have failed.
+
+use std::sync::Arc;
+
+use super::{profile::test_profile, strikes::Strikes};
+use crate::{
+    Adaptive, Reason, Solution, Verdict,
+    check::{Checked, Conclusion, Finding, examine, infeasible, leave_chart, unbounded::unbounded},
+    descent::{Descent, quasi_newton::QuasiNewton},
+    differences::{Jacobian, is_confirmed},
+    inference::standard_errors,
+    problem::{Program, Row},
+    search::Oracle,
+    space::Iterate,
+};
+
+/// Runs a `descent` to the end, unless it could not be opened.
+pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>) -> Solution {
+    let mut descent = match descent {
+        Ok(descent) => descent,
+        Err(reason) => return oracle.solution(reason),
+    };
+    let mut jacobian = None;
+    let mut conclusion = attempt(oracle, &mut descent, &mut jacobian).await;
+    while !conclusion.reason.is_success() && descent.give_up(oracle, &conclusion.reason).await {
+        conclusion = attempt(oracle, &mut descent, &mut jacobian).await;
+    }
+    let mut solution = solution_for(oracle, conclusion);
+    debug_assert!(oracle.chart().is_none(), "a search ends in the problem's own space");
+    debug_assert!(!solution.reason.is_success() || solution.excess == 0.0, "a success is feasible");
+    descent.amend(oracle, &mut solution);
+    let has_rows = oracle.history.best().is_some_and(|best| best.outputs.is_some());
+    let is_due = !matches!(solution.reason.verdict(), Verdict::Unbounded | Verdict::Infeasible);
+    if oracle.goal.is_fit() && has_rows && is_due && (jacobian.is_some() || oracle.goal.is_design())
+    {
+        let held = held_outputs(oracle, &solution.multipliers);
+        let jacobian = jacobian.filter(|_| held.is_empty());
+        solution.uncertainty = standard_errors(oracle, jacobian, &held).await.map(Arc::new);
+    }
+    solution
+}
+
+/// `jacobian` is left with the last one that a check measured.
+async fn attempt(
+    oracle: &mut Oracle,
+    descent: &mut impl Descent,
+    jacobian: &mut Option<Jacobian>,
+) -> Conclusion {
+    let mut strikes = Strikes::default();
+    loop {
+        let candidate = descent.descend(oracle).await;
+        let lowest = oracle.lowest().filter(|_| oracle.has_feasible_point());
+        let mut checked = match (lowest.and_then(|at| unbounded(&oracle.space, &at)), candidate) {
+            (Some(reason), _) | (None, Err(reason)) => return reason.into(),
+            (None, Ok(candidate)) => examine(oracle, candidate).await,
+        };
+        let (measured, least_gain) = (checked.jacobian.take(), checked.least_gain);
+        let mut end = None;
+        if oracle.chart().is_some() && strikes.count > 0 {
+            (checked, end) = persist(oracle, checked, &mut strikes).await;
+        }
+        checked = leave_chart(
+            oracle,
+            Checked {
+                jacobian: measured,
+                least_gain: least_gain.max(checked.least_gain),
+                ..checked
+            },
+        );
+        if let Finding::Minimum(conclusion, at) = &checked.finding {
+            match better_than_minimum(oracle, descent, at, &checked).await {
+                Some(other) => checked.finding = Finding::Elsewhere(other),
+                None => match test_profile(oracle, conclusion.suspect, &checked).await {
+                    Some(finding) => {
+                        (checked.finding, checked.lowest) = (finding, oracle.lowest_value())
+                    }
+                    None => end = Some(conclusion.clone()),
+                },
+            }
+        }
+        let end = end.or_else(|| strikes.add(oracle, &checked));
+        if end.is_none() {
+            descent.resume(oracle, &mut checked).await;
+        }
+        *jacobian = checked.jacobian;
+        if let Some(conclusion) = end {
+            return conclusion;
+        }
+    }
+}
+
+/// A descent that has come to rest twice without a minimum has met scales or noise that its model
+/// cannot follow. The quasi-Newton descent goes on in the chart, for as long as that holds.
+async fn persist(
+    oracle: &mut Oracle,
+    mut checked: Checked,
+    strikes: &mut Strikes,
+) -> (Checked, Option<Conclusion>) {
+    let mut deputy = QuasiNewton::new(Adaptive::default());
+    loop {
+        let is_over = matches!(checked.finding, Finding::Minimum(..)) || oracle.has_outrun_chart();
+        if is_over || checked.model.is_none() {
+            return (checked, None);
+        }
+        if let end @ Some(_) = strikes.add(oracle, &checked) {
+            return (checked, end);
+        }
+
+        deputy.resume(oracle, &mut checked).await;
+        let candidate = deputy.descend(oracle).await;
+        let is_away = |lowest: &Iterate| {
+            oracle.has_outrun_chart() || unbounded(&oracle.space, lowest).is_some()
+        };
+        checked = match (oracle.lowest().filter(is_away), candidate) {
+            (Some(lowest), _) => Checked::new(oracle, Finding::Elsewhere(lowest), None),
+            (None, Ok(candidate)) => examine(oracle, candidate).await,
+            (None, Err(reason)) => Checked::new(oracle, Finding::Doubt(reason.into()), None),
+        };
+    }
+}
+
+/// The run reports its best point, so that must be the one that was checked. This gives any other
+/// that is no outlier.
+async fn better_than_minimum(
+    oracle: &mut Oracle,
+    descent: &mut impl Descent,
+    at: &Iterate,
+    checked: &Checked,
+) -> Option<Iterate> {
+    loop {
+        let (other, before) = (descent.arrive(oracle, at, checked).await?, oracle.history.rank());
+        if is_confirmed(oracle, &other).await || oracle.history.rank() == before {
+            return Some(other);
+        }
+    }
+}
+
+/// The outputs that the limits with these `multipliers` hold.
+fn held_outputs(oracle: &Oracle, multipliers: &[f64]) -> Vec<usize> {
+    let Some(best) = oracle.best() else { return Vec::new() };
+    let program = Program::new(&oracle.goal, &best.outputs);
+    let is_active = |(k, (_, row)): &(usize, (usize, &Row))| {
+        row.is_equality() || multipliers.get(*k).is_some_and(|&m| m != 0.0)
+    };
+    program.limits().enumerate().filter(is_active).map(|(_, (_, row))| row.output).collect()
+}
+
+/// The end of the search at its best point, which is no success unless that point is feasible.
+pub fn solution_for(
+    oracle: &Oracle,
+    Conclusion { reason, parameter, idle, .. }: Conclusion,
+) -> Solution {
+    let reason = match reason {
+        Reason::Infeasible { .. } if !oracle.has_feasible_point() => reason,
+        _ if oracle.best().is_some() && !oracle.has_feasible_point() => {
+            infeasible(oracle, Vec::new())
+        }
+        _ if reason.verdict() == Verdict::Stalled && !oracle.history.has_varied => {
+            Reason::Constant { value: oracle.first() }
+        }
+        _ => reason,
+    };
+    Solution {
+        parameter,
+        output: oracle.goal.objective_name().map(String::from),
+        idle_variables: idle.into_iter().map(|i| oracle.space.identify(i)).collect(),
+        ..oracle.solution(reason)
+    }
+}

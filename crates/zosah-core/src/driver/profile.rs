@@ -1,0 +1,37 @@
+//! The profile of a variable: the least f over all the others, with that one held.
+
+use crate::{
+    check::{Checked, Conclusion, Finding},
+    noise::SIGNIFICANCE,
+    problem::Rank,
+    search::Oracle,
+    space::Iterate,
+    strategy::{Event, Job, ranks, run_round},
+};
+
+/// A finding, unless f clearly rises when the `suspect` is held twice as far out. It is then no
+/// asymptote that the `checked` minimum lies on.
+pub async fn test_profile(
+    oracle: &mut Oracle,
+    suspect: Option<usize>,
+    checked: &Checked,
+) -> Option<Finding> {
+    let (i, Iterate { mut x, f }) = suspect.zip(oracle.lowest())?;
+    let way = x[i] - oracle.space.start()[i];
+    x[i] += if oracle.space.axis(i).logarithmic { 2f64.ln().copysign(way) } else { way };
+    let variables = oracle.space.variables_at(&x, |j| j == i);
+    let mut job = Job::spawn(oracle, &variables, oracle.width.0)?;
+    let slack = checked.least_gain.max(SIGNIFICANCE * checked.sigma);
+    let level = Rank::new(f + slack, 0.0);
+    loop {
+        let has_met = ranks(&job.pending, oracle).into_iter().any(|rank| rank <= level);
+        if oracle.lowest_value() < f - slack {
+            return oracle.lowest().map(Finding::Elsewhere);
+        } else if has_met {
+            return Some(Finding::Doubt(Conclusion::plateau(oracle, oracle.space.identify(i).1)));
+        } else if matches!(job.advance(oracle), Event::Ended(_)) {
+            return None;
+        }
+        run_round(oracle, vec![&mut job.pending]).await;
+    }
+}

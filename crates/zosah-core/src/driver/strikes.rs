@@ -1,0 +1,71 @@
+//! Ends a search whose checks keep failing with no real gain between them: after a few doubts in a
+//! row. A check that finds a lower point counts as half.
+
+use crate::{
+    Reason,
+    check::{Checked, Conclusion, Finding},
+    differences::RETRIES,
+    search::Oracle,
+};
+
+#[derive(Default)]
+pub struct Strikes {
+    /// All checks that have failed.
+    pub count: usize,
+    halves: usize,
+    /// The lowest value at the last real gain.
+    mark: Option<f64>,
+}
+
+impl Strikes {
+    /// Counts a check, and gives the reason to end if it has failed once too often.
+    pub fn add(&mut self, oracle: &Oracle, checked: &Checked) -> Option<Conclusion> {
+        match &checked.finding {
+            Finding::Minimum(..) | Finding::TooSoon => None,
+            Finding::Doubt(doubt) => {
+                let is_final =
+                    matches!(doubt.reason, Reason::Jump { .. }) || !oracle.history.has_varied;
+                (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
+            }
+            Finding::Lower(lower) | Finding::Elsewhere(lower) => {
+                self.is_out(checked, 1).then(|| {
+                    let reason = Reason::Crawl { checks: RETRIES, limit: checked.least_gain };
+                    let from =
+                        oracle.history.iterate.as_ref().map_or(&lower.x, |iterate| &iterate.x);
+                    Conclusion::along(reason, &oracle.space, from, &(&lower.x - from))
+                })
+            }
+        }
+    }
+
+    fn is_out(&mut self, checked: &Checked, halves: usize) -> bool {
+        if self.mark.is_none_or(|mark| mark - checked.lowest > checked.least_gain) {
+            (self.halves, self.mark) = (0, Some(checked.lowest));
+        }
+        (self.count, self.halves) = (self.count + 1, self.halves + halves);
+        self.halves >= 2 * RETRIES
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(lowest: f64) -> Checked {
+        Checked {
+            finding: Finding::TooSoon,
+            model: None,
+            jacobian: None,
+            lowest,
+            least_gain: 1.0,
+            sigma: 0.0,
+        }
+    }
+
+    #[test]
+    fn only_a_real_gain_wipes_the_slate() {
+        let mut strikes = Strikes::default();
+        let ends = [9.0, 8.7, 7.0, 6.9, 6.8].map(|lowest| strikes.is_out(&at(lowest), 2));
+        assert_eq!(ends, [false, false, false, false, true]);
+    }
+}

@@ -1,0 +1,112 @@
+//! A search's end in plain words: what happened, to which parameter or output, and what would help.
+//! The figures behind it are in [`Reason::figures`].
+
+use std::fmt;
+
+use crate::{Reason, Solution};
+
+const MAX_NAMES: usize = 10;
+
+/// What happened, and the variables that had no effect.
+impl fmt::Display for Solution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&words(&self.reason, self.parameter.as_deref(), self.output.as_deref()))?;
+        match &self.idle_variables[..] {
+            [] => Ok(()),
+            idle => write!(f, "; {} had no effect", listed(idle)),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&words(self, None, None))
+    }
+}
+
+fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> String {
+    let (x, y) = (parameter.unwrap_or("a parameter"), output.unwrap_or("f"));
+    let more_digits = "Print more digits, or tighten the simulation's own tolerances";
+    let declare = "If it is the largest of several numbers, or a sum of absolute values, give them all \
+                   as a vector, with a limit or with `reduce`";
+    match reason {
+        Reason::Pinned => "every variable is pinned by its bounds".into(),
+        Reason::SmallStep { .. } | Reason::NewtonStep { .. } => {
+            "this is a local minimum: no step that is allowed improves it".into()
+        }
+        Reason::SmallGain { .. } => {
+            "this is a local minimum, as far as the simulation's digits and noise can show".into()
+        }
+        Reason::Fitted { .. } => {
+            "this is the best fit nearby: a further step would be far smaller than the standard errors".into()
+        }
+        Reason::Good { left, limit } => {
+            format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")
+        }
+        Reason::Neighbours { neighbours, failed, is_mixed, .. } => format!(
+            "no neighbour is better: all {neighbours} designs that differ by one value of one variable were tried{}{}",
+            if *is_mixed { ", each with its own best continuous variables" } else { "" },
+            if *failed > 0 { format!(" ({failed} failed)") } else { String::new() },
+        ),
+        Reason::Constant { value } => format!(
+            "no parameter changes {y}, which was {value:?} every time. Check that the simulation reads its inputs"
+        ),
+        Reason::Noise { sigma, .. } => format!(
+            "noise of about {sigma:.1e} in {y} hides the best value of {x}. {more_digits}, or set \
+             `good_to` above the noise"
+        ),
+        Reason::NoisyOutputs { sigma } => format!(
+            "noise or rounding of about {sigma:.1e} in each residual hides the best value of {x}. {more_digits}"
+        ),
+        Reason::FlatValley { sigma, .. } => format!(
+            "{x} lies in a valley so flat that noise of about {sigma:.1e} in {y} hides its bottom. \
+             {more_digits}, or fix {x}"
+        ),
+        Reason::UnkeptPrediction { .. } => format!(
+            "the slopes say that {y} improves as {x} changes, but no step does. It may have a kink or a step here. {declare}"
+        ),
+        Reason::Kink { .. } => format!("{y} has a kink here as {x} changes. {declare}"),
+        Reason::Unsmooth { .. } => format!("an output has a kink or a step here as {x} changes. {declare}"),
+        Reason::Cusp => "the limits and bounds that hold here are almost parallel, so the point cannot be \
+                         checked. Loosen one of them a little".into(),
+        Reason::Failures { .. } => format!(
+            "points right beside the best one fail as {x} changes. Move its bounds inside the region \
+             where the simulation works"
+        ),
+        Reason::Unanswered => "evaluations beside the best point never came back, so it could not be checked. \
+                               Give the simulation a timeout".into(),
+        Reason::Plateau { along, .. } => format!(
+            "{y} stays level along {along}, so there may be no best value. Start where it has an effect, or bound it"
+        ),
+        Reason::Jump { height, .. } => format!(
+            "the best value lies behind a jump of {height:.1e} as {x} changes, so it may not be a real one. \
+             Check that the simulation succeeds at the best point: after a crash, a script may \
+             hand on a line that was printed earlier, or an old result file"
+        ),
+        Reason::Crawl { .. } => format!(
+            "{x} keeps drifting while {y} hardly improves. Bound it, fix it, or set `good_to` to what is close enough"
+        ),
+        Reason::Unbounded { what, value, .. } => {
+            format!("{y} keeps improving without end: {what} is at {value:.1e}. Add a bound or a limit")
+        }
+        Reason::Infeasible { conflict, violation } => format!(
+            "no point was found that meets the {} on {}{}; the nearest misses by {violation:.4e}",
+            if conflict.len() == 1 { "limit" } else { "limits" },
+            listed(conflict),
+            if conflict.len() == 1 { "" } else { " at once" },
+        ),
+        Reason::TooLarge { numbers, limit } => {
+            format!("the outputs times the variables are {numbers} slopes, and a design may have {limit}")
+        }
+        Reason::FailedStart => "the start has no value".into(),
+    }
+}
+
+/// The first few of some names.
+fn listed(all: &[(usize, String)]) -> String {
+    let names: Vec<&str> = all.iter().take(MAX_NAMES).map(|(_, name)| name.as_str()).collect();
+    match all.len() - names.len() {
+        0 => names.join(", "),
+        more => format!("{}, and {more} more", names.join(", ")),
+    }
+}
