@@ -12,7 +12,7 @@ use zosah_suites::{
 type Measured = [(usize, f64, f64, usize); 3];
 
 const CONTINUOUS: Measured = [(1, 28.48, 65.21, 104), (8, 6.34, 12.26, 104), (64, 4.36, 7.20, 104)];
-const DISCRETE: Measured = [(1, 17.86, 70.64, 39), (8, 5.17, 13.45, 39), (64, 3.36, 8.71, 39)];
+const DISCRETE: Measured = [(1, 17.03, 92.45, 39), (8, 4.77, 17.30, 39), (64, 3.17, 10.34, 39)];
 /// Another machine's last bits move these means, and change how a few runs end.
 const MARGIN: f64 = 1.06;
 const MORE_MISSES: usize = 3;

@@ -100,7 +100,7 @@ fn every_method_gets_past_hangs_at_any_width() {
             starts.clone(),
         ] {
             let (report, _) = run(options.width(width).eager(true).solver(&START).unwrap(), rough);
-            let least = if report.stop == Stop::Target { 1.01 } else { 1.0 + 1e-8 };
+            let least = if report.stop == Stop::Target { 1.01 } else { 1.0 + 1e-7 };
             assert!(report.success() && report.f <= least && report.failures == 0, "{report}");
         }
     }

@@ -5,6 +5,7 @@ use super::{
     gauss_newton::{Residuals, reduce_fit},
     minimum::check_minimum,
     passes::least_spacing,
+    smoothness::WIDE,
 };
 use crate::{
     Matrix, Reason, Vector,
@@ -104,10 +105,13 @@ pub fn leave_chart(oracle: &mut Oracle, mut checked: Checked) -> Checked {
         Finding::TooSoon | Finding::Doubt(_) => oracle.lowest(),
     };
     let Some((chart, at)) = oracle.leave(place) else { return checked };
+    let share = at.as_ref().map_or(0.0, |at| oracle.space.share(&centre.x, &(&at.x - &centre.x)));
+    // Far from its centre, a chart's corrections are too rough to show a minimum.
+    let is_stale = has_outrun || has_moved || chart.reach.is_finite() && share > WIDE * NEARBY;
     checked.model = None;
     checked.finding = match (checked.finding, at) {
         (_, None) => after_outlier(oracle),
-        (Finding::Minimum(mut conclusion, _), Some(at)) if !(has_outrun || has_moved) => {
+        (Finding::Minimum(mut conclusion, _), Some(at)) if !is_stale => {
             conclusion.idle =
                 conclusion.idle.iter().filter_map(|&k| chart.kept.get(k).copied()).collect();
             Finding::Minimum(conclusion, at)
@@ -117,9 +121,7 @@ pub fn leave_chart(oracle: &mut Oracle, mut checked: Checked) -> Checked {
         {
             Finding::Doubt(doubt)
         }
-        (_, Some(at)) if oracle.space.share(&centre.x, &(&at.x - &centre.x)) <= NEARBY => {
-            Finding::Lower(at)
-        }
+        (_, Some(at)) if share <= NEARBY => Finding::Lower(at),
         (_, Some(at)) => Finding::Elsewhere(at),
     };
     checked

@@ -4,12 +4,13 @@
 use super::{
     finding::{Conclusion, Finding},
     floor::follow_floor,
+    inspection::Inspection,
     jump::{jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
     poll::{FIRST_STRIDE, Poll, expanding_poll},
     regular::Evidence,
     run_off,
-    smoothness::find_kink,
+    smoothness::{WIDE, find_kink},
     valley::{loosely_held, search_valley},
 };
 use crate::{
@@ -99,11 +100,6 @@ pub async fn look_around(
     let (f, floor) = (model.iterate.f, line.best().f.min(model.iterate.f));
     let flat: Vec<_> = inspection.flat(inspection.resolution(&oracle.noise)).cloned().collect();
 
-    // Among many variables the flattest direction is too uncertain to be followed, so it is measured again.
-    let may_hide = !flat.is_empty()
-        && model.depth == Depth::Whole
-        && !oracle.thresholds().is_precise(f)
-        && model.gradient.len() > FEW_DIRECTIONS;
     let axes_rise = is_regular
         || doubt.is_none() && f != 0.0 && inspection.do_axes_rise(&oracle.space, &oracle.noise);
     let (poll, off_level) =
@@ -121,12 +117,6 @@ pub async fn look_around(
         _ if is_zero => Finding::minimum(oracle, line, &[]),
         (_, Some(doubt)) | (Poll::Doubt(doubt), _) => Finding::Doubt(doubt),
         (Poll::Enclosed { idle }, None) => {
-            if may_hide {
-                inspection.lengthen_flat(model, inspection.resolution(&oracle.noise));
-                if let Some(lower) = search_valley(oracle, model, &[], floor).await {
-                    return Finding::Lower(lower);
-                }
-            }
             conclude(oracle, model, evidence, &idle, evidence.is_troubled || !is_regular).await
         }
     }
@@ -167,13 +157,11 @@ pub async fn conclude(
         };
     }
 
-    // Where even the widest probe is very short, the floor cannot be found a stride away.
     if is_troubled
         && !oracle.thresholds().is_precise(f)
-        && inspection.widest(&oracle.space) > FINER
-        && let Some(lower) = follow_floor(oracle, inspection, floor).await
+        && let Some(finding) = look_for_valley(oracle, model, inspection, floor).await
     {
-        return Finding::Elsewhere(lower);
+        return finding;
     }
     // The run reports its lowest point, so that must be the one that was checked.
     while let Some(lowest) = oracle.lowest() {
@@ -192,4 +180,23 @@ pub async fn conclude(
         conclusion.suspect = run_off::suspect(oracle, inspection);
     }
     finding
+}
+
+/// A lower point along a valley that the digits of f may hide. Among many variables, the flattest
+/// direction is too uncertain to be followed, so it is measured again with longer probes.
+async fn look_for_valley(
+    oracle: &mut Oracle,
+    model: &mut Model,
+    inspection: &Inspection,
+    floor: f64,
+) -> Option<Finding> {
+    let weak = WIDE * inspection.resolution(&oracle.noise);
+    if model.gradient.len() > FEW_DIRECTIONS && model.depth == Depth::Whole {
+        inspection.flat(weak).next()?;
+        inspection.lengthen_flat(model, weak);
+        return search_valley(oracle, model, &[], floor).await.map(Finding::Lower);
+    }
+    // Where even the widest probe is very short, the floor cannot be found a stride away.
+    (inspection.widest(&oracle.space) > FINER).then_some(())?;
+    follow_floor(oracle, inspection, floor).await.map(Finding::Elsewhere)
 }

@@ -26,6 +26,13 @@ pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
     let way = oracle.chart().map_or(flattest.clone(), |chart| chart.frame() * flattest);
     let shares = way.component_div(&space.sizes(x)).abs();
     let lead = far.into_iter().max_by(|&a, &b| shares[a].total_cmp(&shares[b]))?;
-    let rise = second / 2.0 * (MAX_PROBE / shares[lead]).powi(2);
+    // What a fit's Jacobian has left in the chart is weak, however a bent valley makes it look.
+    let is_weak = oracle.goal.is_fit()
+        && oracle.chart().is_some_and(|chart| !chart.elimination.basic.is_empty());
+    let rise = if is_weak && shares[lead] > MAX_PROBE {
+        0.0
+    } else {
+        second / 2.0 * (MAX_PROBE / shares[lead]).powi(2)
+    };
     (rise <= (COARSE * f.abs()).max(AIM * oracle.noise.level(*f))).then_some(lead)
 }

@@ -6,6 +6,7 @@ use crate::{
     check::{Checked, Conclusion, Finding},
     differences::RETRIES,
     search::Oracle,
+    step::COARSE,
 };
 
 #[derive(Default)]
@@ -39,7 +40,10 @@ impl Strikes {
     }
 
     fn is_out(&mut self, checked: &Checked, halves: usize) -> bool {
-        if self.mark.is_none_or(|mark| mark - checked.lowest > checked.least_gain) {
+        // Each check that fails doubles the gain that counts as real, up to the fourth digit.
+        let doubled = checked.least_gain * 2f64.powi(self.count as i32);
+        let least = doubled.min(COARSE * checked.lowest.abs()).max(checked.least_gain);
+        if self.mark.is_none_or(|mark| mark - checked.lowest > least) {
             (self.halves, self.mark) = (0, Some(checked.lowest));
         }
         (self.count, self.halves) = (self.count + 1, self.halves + halves);

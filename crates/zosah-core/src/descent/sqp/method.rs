@@ -91,6 +91,13 @@ impl Descent for Sqp {
                 self.state.radius = self.state.radius.max(RESTART_RADIUS);
                 plan_step(&mut self.state);
                 return Ok(candidate(oracle, &self.state));
+            } else if let Some(best) =
+                oracle.best().filter(|_| attempt > 1 && oracle.has_feasible_point())
+            {
+                // Steps keep straying outside the limits, so the check must say what stands in their way.
+                self.restart(oracle, best, RESTART_RADIUS).await;
+                plan_step(&mut self.state);
+                return Ok(candidate(oracle, &self.state));
             } else {
                 let from = oracle.best().filter(|_| ending == Ending::Halted).unwrap_or(centre);
                 let restored =

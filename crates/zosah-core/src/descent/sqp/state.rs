@@ -19,6 +19,8 @@ use crate::{
 /// A penalty is this multiple of its multiplier, or of the next share of the strongest pull.
 const PENALTY: f64 = 1.5;
 const LEAST_PENALTY: f64 = 0.03;
+/// It keeps this share of what it was, or steps could go round in circles.
+const PENALTY_MEMORY: f64 = 0.3;
 /// A step of this share of the sizes counts as none, and so does what it gains.
 pub const NEGLIGIBLE_SHARE: f64 = 1e-10;
 /// A centre that misses no limit by more than this share of its span needs no restoration.
@@ -170,7 +172,7 @@ impl State {
         for (k, row) in self.program.limits() {
             let span = spans[row.output].max(1e-3 * row.excess(&self.model.values).abs());
             let price = prices[k].max(if span > 0.0 { least / span } else { 0.0 });
-            self.penalties[k] = PENALTY * price;
+            self.penalties[k] = (PENALTY * price).max(PENALTY_MEMORY * self.penalties[k]);
         }
     }
 

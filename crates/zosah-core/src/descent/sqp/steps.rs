@@ -22,7 +22,7 @@ pub async fn take_steps(
     state: &mut State,
     halts: impl Fn(&Oracle, &State) -> bool,
 ) -> Ending {
-    let mut progress = Headway::new();
+    let mut headway = Headway::new();
     // The first stencil is too wide for a check to rest on.
     let mut is_rough = state.share(&state.spacings) >= FIRST_SPACINGS[0];
 
@@ -62,8 +62,8 @@ pub async fn take_steps(
         (oracle.step, is_rough) = (oracle.step + 1, false);
         oracle.summarise(&from, &state.centre.iterate(), &state.gradient(), 1.0, state.sigma());
 
-        progress.add(oracle, state, gained, is_elastic);
-        if progress.is_stuck(from.len()) {
+        headway.add(oracle, state, state.share(&(&state.centre.x - &from)), gained, is_elastic);
+        if headway.is_stuck(from.len()) {
             return Ending::Stuck;
         }
     }

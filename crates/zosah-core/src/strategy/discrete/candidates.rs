@@ -29,6 +29,7 @@ pub fn best(
     );
     state.multipliers = relaxed.multipliers;
 
+    state.penalties.fill(0.0);
     state.set_penalties(&relaxed.prices);
     state.penalties *= harshness;
 
