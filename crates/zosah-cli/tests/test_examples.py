@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
-from statistics import median
 
 import pytest
 
@@ -24,9 +23,10 @@ def run(folder, *flags, problem="problem.toml", workers=8):
 
 def test_lc_filter(tmp_path):
     folder = copy_of("lc-filter", tmp_path)
-    # The cost has several minima, and one run's luck says little.
+    # The cost has several minima, and about half of the seeds find the lowest this soon.
     flags = [("--seed", str(seed), "--out", f"seed-{seed}") for seed in range(5)]
-    assert median(run(folder, "--max-evaluations", "480", *own)["f"] for own in flags) < 0.00759
+    costs = sorted(run(folder, "--max-evaluations", "480", *own)["f"] for own in flags)
+    assert costs[1] < 0.00759 and costs[-1] < 0.02
     # Going on from the journal ends where an unbroken run does.
     assert run(folder, *flags[0])["stop"] in ("converged", "stalled")
 

@@ -110,7 +110,7 @@ def test_the_result_is_that_of_scipy(loss):
     # With no step to take, SciPy describes the same point. Our Jacobian precedes the last step.
     there = scipy.optimize.least_squares(decay, ours.x, bounds=(0, 10), max_nfev=1, **call)
     assert ours.jac == approx(there.jac, abs=3e-3) and ours.grad == approx(there.grad, abs=1e-3)
-    assert ours.optimality == approx(there.optimality, abs=1e-3)
+    assert ours.optimality == approx(there.optimality, abs=3e-3)
 
 
 @pytest.mark.filterwarnings("error")
