@@ -3,23 +3,24 @@
 use super::{
     fit::{Fit, Plan},
     opening::first_jacobian,
-    steps::TrustRegionSteps,
+    steps::{CAREFUL_WIDTH, TrustRegionSteps},
 };
 use crate::{
     Matrix, Reason, Vector,
     check::{Candidate, Checked, Finding, NEARBY, Residuals},
     descent::method::{Descent, Ending},
-    differences::LEAST_SPACING,
+    differences::{LEAST_SPACING, RETRIES},
     problem::Program,
     search::{Oracle, Sample},
     space::Iterate,
     step::UNKEPT,
 };
 
-/// The first radius over √n. A long first step often ends in another basin, or runs off.
-const FIRST_RADIUS: f64 = 0.4;
 /// The least radius after a check.
 const LEAST_RESTART: f64 = 0.1;
+
+/// The first radius over √n, for each rival trial in the round.
+const FIRST_RADIUS: f64 = 0.12;
 
 pub struct LeastSquares {
     fit: Fit,
@@ -39,8 +40,7 @@ impl LeastSquares {
         oracle.memory = plan.capacity;
         let fit = Fit { fitting, plan, is_cautious: false };
         let archive = fit.archive(&centre, jacobian.clone(), &probes);
-        let steps =
-            TrustRegionSteps::new(centre.clone(), archive, FIRST_RADIUS * (n as f64).sqrt());
+        let steps = TrustRegionSteps::new(centre.clone(), archive, first_radius(n, oracle.width.0));
         Ok(Self { fit, steps, ending: Ending::Settled, opening: (centre, probes, jacobian) })
     }
 }
@@ -118,4 +118,15 @@ impl Descent for LeastSquares {
         self.steps.descend(oracle, &self.fit).await;
         oracle.lowest_value() < before
     }
+}
+
+/// A long first step often ends in another basin, or runs off. It is safer among many rival trials,
+/// and a lone worker pays more for each short one.
+fn first_radius(n: usize, width: usize) -> f64 {
+    let rivals = if width == 1 || width >= CAREFUL_WIDTH {
+        RETRIES
+    } else {
+        width.saturating_sub(n + 1).clamp(1, RETRIES)
+    };
+    FIRST_RADIUS * rivals as f64 * (n as f64).sqrt()
 }

@@ -25,7 +25,7 @@ use crate::{
 /// A point that raises f by this factor is kept out of the surrogate.
 const WILD: f64 = 100.0;
 /// From this width, a whole Jacobian follows a poor round if it takes few rounds.
-const CAREFUL_WIDTH: usize = 16;
+pub const CAREFUL_WIDTH: usize = 16;
 /// The widest spacing of that Jacobian.
 const WIDEST_DIFFERENCE: f64 = 2e-3;
 /// A lone worker probes at the first share of the radius, while its doubt is over the second.
