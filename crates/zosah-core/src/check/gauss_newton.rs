@@ -109,6 +109,11 @@ impl Linearised {
             let reason = Reason::NoisyOutputs { sigma };
             return Err(Finding::Doubt(Conclusion::along(reason, &oracle.space, &centre.x, &way)));
         }
+        // Zeros that are level one way may come from a crash, whose edge only the whole check can find.
+        let has_idle = (0..centre.x.len()).any(|i| self.jacobian.response(i) == 0.0);
+        if centre.f == 0.0 && has_idle {
+            return Ok(self.chart(oracle, Vec::new(), false));
+        }
         if is_zero {
             self.gains.noise = self.gains.noise.max(centre.f);
         }

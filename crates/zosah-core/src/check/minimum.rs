@@ -1,6 +1,7 @@
 //! The check of a minimum: stencils and Newton steps, until one of them settles what the point is.
 
 use super::{
+    candidate::NEARBY,
     finding::{Conclusion, Finding, after_outlier},
     good::check_good,
     inspection::Inspection,
@@ -132,6 +133,13 @@ async fn take_step(oracle: &mut Oracle, line: &mut LineSearch) {
         if !is_last || !line.is_kept(&oracle.thresholds()) {
             search_line(oracle, line).await;
         }
+    } else if oracle.goal.is_fit()
+        && oracle.shift() != 0.0
+        && predicted > 0.0
+        && line.share <= NEARBY
+    {
+        // A fit's chart takes for noise what does not matter, but one more point still buys digits.
+        try_lengths(oracle, line, &[1.0], [Need::Needed; 2]).await;
     }
 }
 
