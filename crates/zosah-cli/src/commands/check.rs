@@ -77,12 +77,7 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
     writeln!(out, "Parameters:")?;
     let names = || problem.names().take(LISTED_PARAMETERS);
     let width = names().map(|name| name.chars().count()).max().unwrap_or(0);
-    let scalings = problem
-        .scoring
-        .as_ref()
-        .map(|scoring| scoring.goal())
-        .unwrap_or_default()
-        .scaling(&problem.variables);
+    let scalings = problem.goal.scaling(&problem.variables);
     for (index, (name, scaling)) in names().zip(scalings).enumerate() {
         let Scaling { scale, logarithmic } = scaling;
         let (variable, spelling) = (&problem.variables[index], problem.spellings[index]);

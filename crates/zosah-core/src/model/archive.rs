@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::process::Neighbourhood;
 use crate::{
     Matrix, Vector,
-    linalg::{Basis, column_norms},
+    linalg::{Basis, column_norms, dense},
 };
 
 /// A model may rest on this many points, however few the variables.
@@ -51,7 +51,7 @@ impl Archive {
 
     /// Takes the Jacobian of a surrogate whose offsets were in these `sizes`.
     pub fn learn(&mut self, jacobian: &Matrix, sizes: &Vector) {
-        self.jacobian = times_columns(jacobian.clone(), &sizes.map(f64::recip));
+        self.jacobian = dense::scaled(jacobian, &sizes.map(f64::recip));
     }
 
     /// ‖∂outputs/∂xᵢ‖ for each variable.
@@ -81,7 +81,7 @@ impl Archive {
             offsets.set_column(j, &offset(entry));
             changes.set_column(j, &(outputs(entry) - &centre));
         }
-        let prior = times_columns(self.jacobian.clone().resize_vertically(rows, 0.0), sizes);
+        let prior = dense::scaled(&self.jacobian.clone().resize_vertically(rows, 0.0), sizes);
         Neighbourhood { centre, offsets, changes, prior }
     }
 
@@ -110,11 +110,6 @@ impl Archive {
         let entry = |i, j: usize| columns[j].get(i).copied().unwrap_or(0.0);
         self.jacobian = Matrix::from_fn(basis.dimension(), columns.len(), entry);
     }
-}
-
-fn times_columns(mut matrix: Matrix, factors: &Vector) -> Matrix {
-    matrix.column_iter_mut().zip(factors).for_each(|(mut column, &factor)| column *= factor);
-    matrix
 }
 
 #[cfg(test)]

@@ -7,7 +7,11 @@ use super::{
     factor::{Factor, SelfScaling},
     lbfgs::Lbfgs,
 };
-use crate::{Vector, linalg::Spectrum, space::Offset};
+use crate::{
+    Vector,
+    linalg::{Spectrum, dense},
+    space::Offset,
+};
 
 /// Up to here the n² numbers of a dense factor cost less than the evaluations that they save.
 const MAX_DENSE: usize = 1_500;
@@ -124,9 +128,7 @@ impl Hessian {
     /// For each variable, how far it changes within a unit ball of the Hessian's norm: √(H⁻¹)ᵢᵢ.
     pub fn extents(&self) -> Vector {
         match self {
-            Self::Dense(factor) => {
-                factor.columns().map(|part| part * part).column_sum().map(f64::sqrt)
-            }
+            Self::Dense(factor) => dense::row_norms(factor.columns()),
             Self::Limited(lbfgs) => lbfgs.lengths().clone(),
         }
     }
