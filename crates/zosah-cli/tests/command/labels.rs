@@ -31,7 +31,7 @@ fn a_label_inside_a_longer_name_is_passed_over() {
         refuses("loss:", &[&format!("{other}: 9.1")], "only as part of a longer name");
     }
     reads("loss:", &["loss: 2.5\nnet.0.loss: 9\nval::loss: 8\n", "run...loss: 2.5"]);
-    for other in ["cost2", "cost_total", "costs", "cost/kg", "cost.x", "cost-1a"] {
+    for other in ["cost2", "cost²", "cost_total", "costs", "cost/kg", "cost.x", "cost-1a"] {
         reads("cost", &[&format!("cost = 2.5\n{other} = 9.1\n")]);
     }
     reads(
@@ -42,6 +42,26 @@ fn a_label_inside_a_longer_name_is_passed_over() {
     reads("x1", &["x1 2.5\nx12.5 3\nx1.5 4"]);
     reads("COST", &["COST 9\nCOST0.25E+01"]);
     refuses("COST", &["COST 9\nCOSTNaN", "COST 9\nCOST-Inf"], "the value is");
+}
+
+#[test]
+fn the_last_whole_label_is_found_however_long_output_is_cut() {
+    let rest = "link = 'out'\nobjective = { label = 'loss:', file = 'copy' }";
+    let sandbox = Sandbox::shell("cp out copy", rest, "start = 1");
+    // A file comes in pieces of 64 KiB, and the last 16 KiB of what has come are searched later.
+    for cut in [112 << 10, 128 << 10] {
+        for lines in (cut - 50..cut).step_by(2) {
+            let filler = "\n".repeat(lines);
+            sandbox.write(
+                "out",
+                format!("loss: 7\n{filler}loss: 2.5 val_loss: 9.1\n{filler}val_loss: 3\n"),
+            );
+            let check = sandbox.zosah("check problem.toml").says("Value: 2.5").says("1 | loss: 7");
+            check
+                .says(&format!("{} | loss: 2.5", lines + 2))
+                .says(&format!("{} | val_loss: 3", 2 * lines + 3));
+        }
+    }
 }
 
 #[test]

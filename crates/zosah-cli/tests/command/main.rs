@@ -16,6 +16,7 @@ mod mistakes;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod named_outputs;
+mod numbers;
 mod outputs;
 mod processes;
 mod protocols;
@@ -28,5 +29,6 @@ mod scripts;
 mod starts;
 mod stopping;
 mod tables;
+mod templates;
 mod width;
 mod wildcards;
