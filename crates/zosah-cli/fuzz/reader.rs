@@ -22,6 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         is_simulated: a & 4 > 0,
         goes_on: [None, None, Some(true), Some(false)][(a >> 3) % 4],
         skip: a >> 7,
+        row_names: a & 64 > 0,
         separator: [',', ' ', NOTHING].get(b % 8).copied(),
         decimal: ['.', ','].get((b >> 3) % 4).copied(),
         dates: Some(b >> 5).filter(|&order| order < 3),

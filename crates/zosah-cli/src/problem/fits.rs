@@ -95,7 +95,11 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> 
         ..Fit::default()
     };
     if fit.count() == 0 {
-        return Err(entry.mistake(format_args!("{} has no measurement to compare", fit.measured)));
+        let fault = fit.columns.iter().find_map(|column| column.fault.as_ref());
+        let why = fault.map(|fault| format!(". {fault}")).unwrap_or_default();
+        return Err(
+            entry.mistake(format_args!("{} has no measurement to compare{why}", fit.measured))
+        );
     }
     let reading = simulated(keys.get("simulated"), &fit)?;
     fit.simulated.clone_from(&reading.name);

@@ -71,8 +71,10 @@ pub(super) fn choose(
         }
     };
     let filled = (0..table.columns.len()).filter(|&at| !table.columns[at].is_empty());
+    // pandas and R label their rows in a first column without a name.
+    let has_index = table.header_line.is_some() && table.columns[0].name.is_empty();
     let (numbers, names): (Vec<_>, Vec<_>) =
-        filled.partition(|&at| table.columns[at].kind == Kind::Number);
+        filled.partition(|&at| table.columns[at].kind == Kind::Number && (at > 0 || !has_index));
     let Some(&first) = numbers.first() else { return list() };
     if numbers.len() == 1 && table.columns.len() > 1 && (table.lines.len() > 1 || !names.is_empty())
     {

@@ -15,7 +15,8 @@ use crate::text::{
 };
 
 /// The keys that settle a doubt.
-pub(super) const SETTINGS: [&str; 5] = ["skip", "separator", "decimal", "dates", "after_text"];
+pub(super) const SETTINGS: [&str; 6] =
+    ["skip", "separator", "decimal", "dates", "after_text", "row_names"];
 
 /// What was read from a file of targets, limits or allowed values.
 #[derive(Clone, Debug)]
@@ -82,6 +83,7 @@ pub(super) fn keys(table: Option<&Table>, written: String) -> Result<Keys> {
         decimal: choice("decimal", &[".", ","])?.map(|at| ['.', ','][at]),
         dates: choice("dates", &ORDERS)?,
         goes_on: choice("after_text", &["continue", "stop"])?.map(|at| at == 0),
+        row_names: get("row_names").map(Entry::flag).transpose()?.unwrap_or(false),
         written: Some(written),
         ..Keys::default()
     })

@@ -11,7 +11,7 @@ use crate::text::{
 /// Keeps the parts of the output that hold answers: what follows each label, and its start.
 pub struct Excerpt<'a> {
     stream: Stream,
-    searches: HashMap<&'a Label, Search<'a>>,
+    searches: HashMap<&'a Label, Search>,
     start: Vec<u8>,
     most: usize,
 }

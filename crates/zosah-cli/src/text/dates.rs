@@ -22,31 +22,20 @@ impl Kind {
     pub const ALL: [Self; 5] = [Self::Number, Self::Date, Self::Time, Self::Day, Self::Name];
 
     pub fn plural(self) -> &'static str {
-        match self {
-            Self::Number => "numbers",
-            Self::Date => "dates",
-            Self::Time => "times",
-            Self::Day => "dates without a year",
-            Self::Name => "names",
-        }
+        ["numbers", "dates", "times", "dates without a year", "names"][self as usize]
     }
 
     /// A value of this kind, for people to read.
     pub fn show(self, value: f64) -> String {
-        let moment = Timestamp::from_microsecond((value * 1e6).round() as i64);
         let format = match self {
-            Self::Date if value % 86_400.0 == 0.0 => "%F",
-            Self::Date => "%F %T%.f",
-            Self::Day => "%d %b %T%.f",
-            _ => ":%M:%S%.f",
+            Self::Date if value % 86_400.0 == 0.0 => "%F".to_owned(),
+            Self::Date => "%F %T%.f".to_owned(),
+            Self::Day => "%d %b %T%.f".to_owned(),
+            Self::Time => format!("{:02}:%M:%S%.f", (value / 3600.0).floor()),
+            Self::Number | Self::Name => return number::rounded(value, 12),
         };
-        match (self, moment) {
-            (Self::Date | Self::Day, Ok(moment)) => moment.strftime(format).to_string(),
-            (Self::Time, Ok(moment)) => {
-                format!("{:02}{}", (value / 3600.0).floor(), moment.strftime(format))
-            }
-            _ => number::rounded(value, 12),
-        }
+        let moment = Timestamp::from_microsecond((value * 1e6).round() as i64);
+        moment.map_or_else(|_| value.to_string(), |moment| moment.strftime(&format).to_string())
     }
 }
 
@@ -68,10 +57,7 @@ const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// A cell's kind and readings. They are all alike if the `order` is known, or does not matter.
 pub fn parse(cell: &str, order: Option<usize>) -> Option<(Kind, Readings)> {
-    if cell.len() > 48
-        || !cell.contains(['-', '/', '.', ':', ' '])
-        || cell.bytes().filter(u8::is_ascii_digit).count() < 3
-    {
+    if cell.len() > 48 || cell.bytes().filter(u8::is_ascii_digit).count() < 3 {
         return None;
     }
     // A format that fails costs time, so only those are tried that have the cell's first mark.
@@ -81,23 +67,20 @@ pub fn parse(cell: &str, order: Option<usize>) -> Option<(Kind, Readings)> {
     };
     // Only EnergyPlus puts two blanks after a date without a year, and its month comes first.
     let order = order.or((cell.find("  ") == Some(5)).then_some(1));
-    let clear =
-        by(CLEAR).or_else(|| by(ORDERED[order?])).or_else(|| Some((Kind::Time, clock(cell)?)));
-    if clear.is_some() || order.is_some() {
-        return clear.map(|(kind, seconds)| (kind, [seconds; 3]));
-    }
-    let readings = ORDERED.map(by);
+    let readings = match (by(CLEAR).or_else(|| Some((Kind::Time, clock(cell)?))), order) {
+        (Some(clear), _) => [Some(clear); 3],
+        (None, Some(order)) => [by(ORDERED[order]); 3],
+        (None, None) => ORDERED.map(by),
+    };
     let (kind, _) = readings.into_iter().flatten().next()?;
     Some((kind, readings.map(|reading| reading.map_or(f64::NAN, |(_, seconds)| seconds))))
 }
 
 /// The one order that reads all the dates of a column, each with its row.
 pub fn order(dates: &[(usize, Readings)]) -> Option<usize> {
-    let travel = |order: usize| {
-        dates.windows(2).map(|two| (two[1].1[order] - two[0].1[order]).abs()).sum::<f64>()
-    };
-    let mut open =
-        Vec::from_iter((0..3).filter(|&order| dates.iter().all(|date| !date.1[order].is_nan())));
+    let steps = |order: usize| dates.windows(2).map(move |two| two[1].1[order] - two[0].1[order]);
+    let travel = |order| steps(order).map(f64::abs).sum::<f64>();
+    let mut open = Vec::from_iter((0..3).filter(|&at| dates.iter().all(|d| !d.1[at].is_nan())));
     // A year of two digits seldom comes first, and not if that makes the dates jump about more.
     if open.len() > 1 && open[open.len() - 1] == 2 && travel(2) > travel(open[0]) {
         open.pop();
@@ -107,14 +90,13 @@ pub fn order(dates: &[(usize, Readings)]) -> Option<usize> {
 }
 
 /// The readings of a date in words, and the setting that chooses each.
-pub fn choices(kind: Kind, readings: Readings) -> (String, Vec<String>) {
+pub fn choices(kind: Kind, readings: Readings) -> (Vec<String>, Vec<String>) {
     let choice = |(seconds, order): (f64, &str)| {
         let day = Timestamp::from_second(seconds as i64).ok().filter(|_| !seconds.is_nan())?;
         let format = if kind == Kind::Day { "%-d %B" } else { "%-d %B %Y" };
         Some((day.strftime(format).to_string(), format!("dates = {order:?}")))
     };
-    let (days, settings): (Vec<_>, _) = readings.into_iter().zip(ORDERS).filter_map(choice).unzip();
-    (days.join(" or "), settings)
+    readings.into_iter().zip(ORDERS).filter_map(choice).unzip()
 }
 
 fn date(format: &str, cell: &str) -> Option<(Kind, f64)> {
@@ -123,9 +105,9 @@ fn date(format: &str, cell: &str) -> Option<(Kind, f64)> {
     fields.set_year(fields.year().or(Some(2000))).ok()?;
     // `%Y` would read the 24 of `1/2/24` as a year of antiquity.
     let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
-    let is_short = |at: usize| !cell.as_bytes()[at].is_ascii_digit();
-    if (format.ends_with("%y") && is_short(length - 2)) || (format.starts_with("%y") && is_short(1))
-    {
+    // A short year has two digits.
+    let year = if format.ends_with("%y") { cell.get(length - 2..length) } else { cell.get(..2) };
+    if format.contains("%y") && !year?.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let time = match cell.get(length..)? {
@@ -144,19 +126,13 @@ fn clock(text: &str) -> Option<f64> {
     if let Ok(hours @ 24..) = hours.parse::<u32>() {
         return Some(3600.0 * f64::from(hours) + clock(&format!("0:{rest}"))?);
     }
-    let (fields, length) =
-        CLOCKS.iter().find_map(|format| BrokenDownTime::parse_prefix(format, text).ok())?;
-    let offset = match text
-        .get(length..)?
-        .trim_start()
-        .trim_start_matches("UTC")
-        .trim_start_matches("GMT")
-    {
-        "" | "Z" | "z" => 0,
-        zone => {
-            let read = |format| BrokenDownTime::parse(format, zone).ok()?.offset();
-            ["%:z", "%z", "%:::z"].into_iter().find_map(read)?.seconds()
-        }
-    };
+    // Spreadsheets may write a decimal comma, and a narrow blank before `PM`.
+    let text = text.replace(',', ".").replace('\u{202f}', " ");
+    let mut formats = CLOCKS.iter().filter(|f| !f.ends_with('p') || text.contains(['M', 'm']));
+    let (fields, length) = formats.find_map(|own| BrokenDownTime::parse_prefix(own, &text).ok())?;
+    let zone = text.get(length..)?.trim_start().trim_start_matches("UTC").trim_start_matches("GMT");
+    let read = |format| Some(BrokenDownTime::parse(format, zone).ok()?.offset()?.seconds());
+    let is_utc = ["", "Z", "z"].contains(&zone);
+    let offset = if is_utc { 0 } else { ["%:z", "%z", "%:::z"].into_iter().find_map(read)? };
     Some(fields.to_time().ok()?.duration_since(Time::midnight()).as_secs_f64() - f64::from(offset))
 }

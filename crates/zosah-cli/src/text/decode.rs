@@ -22,14 +22,12 @@ pub fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
 
 /// The characters of a whole file.
 pub fn characters(bytes: &[u8]) -> Cow<'_, str> {
-    let first = bytes.iter().position(|byte| !byte.is_ascii()).unwrap_or(0);
+    let first = Encoding::ascii_valid_up_to(bytes);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[first.saturating_sub(SAMPLE)..bytes.len().min(first + SAMPLE)], false);
     // A few signs such as ° and µ show little, so the detector is told to expect Western Europe.
-    unmarked_utf16(bytes)
-        .unwrap_or(detector.guess(Some(b"fr"), Utf8Detection::Allow))
-        .decode(bytes)
-        .0
+    let guess = detector.guess(Some(b"fr"), Utf8Detection::Allow);
+    unmarked_utf16(bytes).unwrap_or(guess).decode(bytes).0
 }
 
 /// The plain text of a whole file. Its lines end in LF.
@@ -39,7 +37,8 @@ pub fn text(bytes: &[u8]) -> String {
 
 /// Each line ends in LF, and other control characters are blanks.
 pub fn plain(text: &str) -> String {
-    if !text.bytes().any(|byte| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2)) {
+    // It does not stop at the first such byte, so that it can take many at a time.
+    if !text.bytes().fold(false, |any, b| any | matches!(b, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2)) {
         return text.to_owned();
     }
     printable(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes())

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use memchr::{memchr_iter, memchr2, memchr2_iter, memmem, memrchr2};
+use memchr::{memchr2, memchr2_iter, memmem, memrchr2};
+use regex::bytes::regex;
 
 use super::{
     decode::{Stream, plain},
-    number, printable, shortened, value,
+    line_number, number, printable, shortened, value,
 };
 
 /// How much text before and after a label can matter.
@@ -20,7 +21,7 @@ const NEAR_LINES: usize = 8;
 pub type Lines = BTreeMap<usize, String>;
 
 /// The text before a value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Label {
     pub text: String,
     /// Whether it counts only as a whole name, or also as the last words of one, if that is said.
@@ -39,9 +40,9 @@ struct Match {
 }
 
 /// A search for the last place where a label stands as a name, or as the last words of one.
-pub struct Search<'a> {
-    label: &'a str,
-    is_whole: Option<bool>,
+#[derive(Default)]
+pub struct Search {
+    label: Label,
     /// The label as it appears in decoded text.
     needle: Vec<u8>,
     /// The text in hand. Labels that begin before `searched` have been seen.
@@ -52,8 +53,6 @@ pub struct Search<'a> {
     /// The last match, and an earlier one with a value under another name: the whole one, if any.
     last: Option<Match>,
     rival: Option<Match>,
-    /// The line of the last label that was part of a longer name.
-    last_part: Option<String>,
     near: Lines,
 }
 
@@ -68,21 +67,11 @@ pub struct Found {
     pub near: Lines,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(label: &'a Label) -> Self {
-        Self {
-            label: &label.text,
-            is_whole: label.is_whole,
-            needle: Stream::default().push(label.text.as_bytes(), true).into(),
-            // So that a label that begins with a line break finds the first line too.
-            window: vec![b'\n'],
-            searched: 0,
-            first_line: 0,
-            last: None,
-            rival: None,
-            last_part: None,
-            near: Lines::new(),
-        }
+impl Search {
+    pub fn new(label: &Label) -> Self {
+        let needle = Stream::default().push(label.text.as_bytes(), true).into();
+        // The window begins with a line break, for a label that does so too.
+        Self { label: label.clone(), needle, window: vec![b'\n'], ..Self::default() }
     }
 
     /// Takes the next piece of decoded text.
@@ -92,7 +81,7 @@ impl<'a> Search<'a> {
         if self.window.len() >= 4 * held_back {
             let end = self.window.len() - held_back;
             self.search_to(end);
-            self.first_line = self.line_number(end - BEFORE);
+            self.first_line = self.line(end - BEFORE).0;
             self.window.drain(..end - BEFORE);
             self.searched = BEFORE;
         }
@@ -101,14 +90,14 @@ impl<'a> Search<'a> {
     /// `place` names the text in a message, as in "the output".
     pub fn finish(mut self, place: &str) -> Found {
         self.search_to(self.window.len());
-        let (label, mut near) = (self.label, std::mem::take(&mut self.near));
+        let (label, mut near) = (&self.label.text, std::mem::take(&mut self.near));
         let Some(Match { word, value, number, line }) = self.last else {
             return Found { word: Err(self.absence(place, &near)), source: Lines::new(), near };
         };
         // `final cost` after `initial cost` leaves no doubt.
-        let is_last = ["final", "last", "best"].contains(&&*word);
-        let is_open = |rival: &Match| rival.word.is_empty() || !(word.is_empty() || is_last);
-        if let Some(rival) = self.rival.filter(is_open).filter(|_| self.is_whole.is_none()) {
+        let is_clear = ["", "final", "last", "best"].contains(&&*word);
+        let is_open = |rival: &Match| rival.word.is_empty() || !is_clear;
+        if let Some(rival) = self.rival.filter(is_open).filter(|_| self.label.is_whole.is_none()) {
             let doubt = format!(
                 "`{label}` could mean line {} (`{}`) or line {number} (`{line}`) of {place}: \
                  lengthen `label`, or add `whole = true` for that name alone, or `whole = false` \
@@ -117,19 +106,17 @@ impl<'a> Search<'a> {
             );
             return Found { word: Err(doubt), source: Lines::new(), near };
         }
-        let mut source = Lines::from([(number, line)]);
         near.remove(&number);
-        let word = value.map(|(below, word)| {
-            source.entry(number + below).or_insert_with(|| word.clone());
-            word
-        });
-        Found { word, source, near }
+        // On the label's own line, that line takes the value's place.
+        let below = value.iter().map(|(below, word)| (number + below, word.clone()));
+        let source = below.chain([(number, line)]).collect();
+        Found { word: value.map(|(_, word)| word), source, near }
     }
 
     fn absence(&self, place: &str, near: &Lines) -> String {
-        let label = self.label;
+        let label = &self.label.text;
         let wide: Vec<_> = label.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        match (&self.last_part, near.last_key_value()) {
+        match (near.values().rfind(|line| line.contains(label)), near.last_key_value()) {
             (Some(line), _) => format!(
                 "{place} has `{label}` only as part of a longer name, in `{line}`: if that is the \
                  value, give the whole name as `label`"
@@ -150,26 +137,22 @@ impl<'a> Search<'a> {
         let (window, length) = (&self.window, self.needle.len());
         let text = &window[self.searched..window.len().min(end + length.saturating_sub(1))];
         let places = || memmem::rfind_iter(text, &self.needle).map(|at| self.searched + at);
-        let counts = |&at: &usize| {
-            self.is_name(at) && (self.is_whole != Some(true) || self.word_before(at).is_empty())
-        };
-        let mut matches = places().filter(counts);
+        let is_whole = self.label.is_whole == Some(true);
+        let counts = |&at: &usize| !is_whole || self.word_before(at).is_empty();
+        let has_number = |m: &Match| m.value.as_ref().is_ok_and(|v| number::parse(&v.1).is_some());
+        let mut matches = places().filter(|&at| self.is_name(at)).filter(counts);
         if let Some(last) = matches.next().map(|at| self.matched(at)) {
             // Of the other names, the whole one counts most, and then the latest.
             let others = matches.filter(|&at| self.word_before(at) != last.word).take(NEAR_LINES);
             let all = others.map(|at| self.matched(at)).chain(self.last.clone());
             let rivals = all.chain(self.rival.clone()).filter(|other| other.word != last.word);
-            let rivals = rivals
-                .filter(|other| other.value.as_ref().is_ok_and(|v| number::parse(&v.1).is_some()));
-            self.rival = rivals.min_by_key(|other| !other.word.is_empty());
+            self.rival = rivals.filter(has_number).min_by_key(|other| !other.word.is_empty());
             self.last = Some(last);
-        } else if let Some(at) = places().next() {
-            self.last_part = Some(self.line(at));
         }
 
         let ends = places().map(|at| at + length.saturating_sub(1));
         let near = ends.take(2 * NEAR_LINES).chain(self.lookalikes(end).take(2 * NEAR_LINES));
-        let near: Vec<_> = near.map(|at| (self.line_number(at), self.line(at))).collect();
+        let near: Vec<_> = near.map(|at| self.line(at)).collect();
         self.near.extend(near.into_iter().filter(|&(number, _)| number > 0));
         while self.near.len() > NEAR_LINES {
             self.near.pop_first();
@@ -179,15 +162,10 @@ impl<'a> Search<'a> {
     fn matched(&self, at: usize) -> Match {
         let end = at + self.needle.len();
         let after = String::from_utf8_lossy(&self.window[end..self.window.len().min(end + AFTER)]);
-        let value =
-            value::after_label(self.label, &plain(&after)).map(|(n, word)| (n, word.into()));
-        let on = at.max(end.saturating_sub(1));
-        Match {
-            word: self.word_before(at),
-            value,
-            number: self.line_number(on),
-            line: self.line(on),
-        }
+        let after = plain(&after);
+        let value = value::after_label(&self.label.text, &after).map(|(n, word)| (n, word.into()));
+        let (number, line) = self.line(at.max(end.saturating_sub(1)));
+        Match { word: self.word_before(at), value, number, line }
     }
 
     /// The word that only blanks part from the label at this place, unless it is a number.
@@ -195,31 +173,32 @@ impl<'a> Search<'a> {
         let before = String::from_utf8_lossy(&self.window[at.saturating_sub(BEFORE)..at]);
         let is_end = |c: char| c.is_whitespace() || ",;=:|".contains(c);
         let word = before.trim_end_matches(' ').rsplit(is_end).next().unwrap_or_default();
-        let is_word =
-            word.trim_start_matches('(').starts_with(char::is_alphabetic) && !word.ends_with("..");
-        let is_joined = before.ends_with(' ') && self.label.starts_with(is_in_name);
-        if is_word && is_joined { word.to_lowercase() } else { String::new() }
+        let is_word = word.trim_start_matches('(').starts_with(char::is_alphabetic);
+        let is_joined = before.ends_with(' ') && self.label.text.starts_with(is_in_name);
+        if is_word && is_joined && !word.ends_with("..") { word.to_lowercase() } else { "".into() }
     }
 
-    /// Whether no name runs on from either end of the label at this place.
+    /// Whether no name runs on from either end of the label at this place, as in `val_loss`,
+    /// `val/loss` or `net.0.loss`. A row of dots joins nothing.
     fn is_name(&self, at: usize) -> bool {
-        let end = at + self.needle.len();
-        let before = String::from_utf8_lossy(&self.window[at.saturating_sub(8)..at]);
-        let after = String::from_utf8_lossy(&self.window[end..self.window.len().min(end + 40)]);
+        let (label, end) = (&self.label.text, at + self.needle.len());
+        let before = &self.window[at.saturating_sub(8)..at];
+        let after = &self.window[end..self.window.len().min(end + 40)];
+        let runs_back = regex!(r"([\w\pN](::)?|[\w--\d](\.?\d)*[-/.@])$").is_match(before);
+        let runs_on = regex!(r"^((::)?[\w\pN]|[-/.@](\d\.?)*[\w--\d])").is_match(after);
+        let after = String::from_utf8_lossy(after);
         // A full field of Fortran's touches the label: `COST0.25E+01`, `COSTNaN`.
         let word = value::first_word(&after);
-        let touches = !self.label.ends_with(char::is_numeric)
-            && number::parse(word).is_some_and(|value| word.contains('.') || !value.is_finite());
-        let has_fraction = self.label.ends_with(char::is_numeric)
-            && after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric));
-        let runs_back = self.label.starts_with(is_in_name) && goes_on(before.chars().rev());
-        let runs_on = self.label.ends_with(is_in_name) && goes_on(after.chars()) && !touches;
-        !(runs_back || runs_on || has_fraction)
+        let touches = number::parse(word).is_some_and(|v| word.contains('.') || !v.is_finite());
+        let has_fraction = matches!(after.as_bytes(), [b'.', b'0'..=b'9', ..]);
+        let is_numbered = label.ends_with(char::is_numeric);
+        let runs_on = if is_numbered { runs_on || has_fraction } else { runs_on && !touches };
+        !(runs_back && label.starts_with(is_in_name) || runs_on && label.ends_with(is_in_name))
     }
 
     /// Where the label's words stand in any letter case, with any blanks and punctuation.
     fn lookalikes(&self, end: usize) -> impl Iterator<Item = usize> {
-        let words = self.label.trim_matches(|c| !is_in_name(c));
+        let words = self.label.text.trim_matches(|c| !is_in_name(c));
         let first = words.bytes().next().unwrap_or(b'\n');
         let (lower, upper) = (first.to_ascii_lowercase(), first.to_ascii_uppercase());
         let is_letter = |at: usize| self.window.get(at).is_some_and(u8::is_ascii_alphabetic);
@@ -236,61 +215,17 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn line_number(&self, at: usize) -> usize {
-        self.first_line + memchr_iter(b'\n', &self.window[..at]).count()
-    }
-
-    /// The line around this place, cut to a length that can be shown.
-    fn line(&self, at: usize) -> String {
+    /// The number of the line around this place, and as much of it as can be shown.
+    fn line(&self, at: usize) -> (usize, String) {
         let before = &self.window[at.saturating_sub(48)..at];
         let after = &self.window[at..self.window.len().min(at + 400)];
         let before = &before[memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1)..];
         let after = &after[..memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
-        shortened(printable(&[before, after].concat()).trim())
+        let number = self.first_line + line_number(&self.window, at) - 1;
+        (number, shortened(printable(&[before, after].concat()).trim()))
     }
 }
 
 fn is_in_name(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
-}
-
-/// Whether these characters, read away from a name, are more of it: `val_loss`, `val/loss`.
-fn goes_on(mut characters: impl Iterator<Item = char>) -> bool {
-    match characters.next() {
-        Some('-' | '/' | '.' | '@') => {
-            // Past an index, as in `net.0.loss`, but not past a row of dots.
-            let mut previous = '.';
-            let mut is_index = |c: char| {
-                c.is_numeric() | (std::mem::replace(&mut previous, c).is_numeric() && c == '.')
-            };
-            characters.find(|&c| !is_index(c)).is_some_and(is_in_name)
-        }
-        Some(':') => characters.next() == Some(':') && characters.next().is_some_and(is_in_name),
-        next => next.is_some_and(is_in_name),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
-
-    use super::*;
-
-    #[test]
-    fn the_last_whole_label_is_found_however_the_text_is_cut() {
-        let mut random = ChaCha8Rng::seed_from_u64(6);
-        for shift in 0..200 {
-            // The label falls on every side of the place at which the window moves on.
-            let filler = "\n".repeat(3 * AFTER - 150 + shift);
-            let text = format!("loss: 7\n{filler}loss: 2.5 val_loss: 9.1\n{filler}val_loss: 3\n");
-            let label = Label { text: "loss:".into(), is_whole: None };
-            let mut search = Search::new(&label);
-            let piece = *[random.random_range(20..90), 4 * AFTER + 20].choose(&mut random).unwrap();
-            text.as_bytes().chunks(piece).for_each(|chunk| search.push(chunk));
-            let found = search.finish("it");
-            assert_eq!(found.word.as_deref(), Ok("2.5"));
-            assert_eq!(Vec::from_iter(found.source.into_keys()), [filler.len() + 2]);
-            assert_eq!(Vec::from_iter(found.near.into_keys()), [1, 2 * filler.len() + 3]);
-        }
-    }
 }

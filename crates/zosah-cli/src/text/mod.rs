@@ -113,8 +113,6 @@ pub fn counted(count: impl ToString, noun: &str) -> String {
 pub fn listed(noun: &str, mut items: impl Iterator<Item = impl ToString>) -> Option<String> {
     let first: Vec<_> = items.by_ref().take(50).map(|item| item.to_string()).collect();
     let more = Some(items.count()).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-    let ending = if first.len() > 1 { "s" } else { "" };
-    first
-        .first()
-        .map(|_| format!("{noun}{ending} {}{}", first.join(", "), more.unwrap_or_default()))
+    let noun = format!("{noun}{}", if first.len() > 1 { "s" } else { "" });
+    (!first.is_empty()).then(|| format!("{noun} {}{}", first.join(", "), more.unwrap_or_default()))
 }

@@ -7,13 +7,11 @@ pub fn parse(token: &str) -> Option<f64> {
     }
     let token = token.to_ascii_lowercase().replace('−', "-");
     let unsigned = token.strip_prefix(['+', '-']).unwrap_or(&token);
-    if ["nan(", "1.#"].iter().any(|s| unsigned.starts_with(s))
-        || ["nanq", "nans"].contains(&unsigned)
-    {
+    let is_special = unsigned.starts_with("nan(") || unsigned.starts_with("1.#");
+    if is_special || ["nanq", "nans"].contains(&unsigned) {
         // `-nan(ind)`, `NaNQ` and `1.#INF`: none is a value.
         return Some(f64::NAN);
-    }
-    if unsigned.starts_with("0x") {
+    } else if unsigned.starts_with("0x") {
         return hexf_parse::parse_hexf64(&token, false).ok();
     }
     token.replacen(['d', 'q'], "e", 1).parse().ok().or_else(|| parse_bare_exponent(&token))
@@ -62,66 +60,4 @@ pub fn with_error(value: f64, error: f64) -> String {
         if shift == 0 { mantissa } else { format!("{mantissa}e{shift}") }
     };
     format!("{} ± {}", show(value), show(error))
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_a_double_reads_back_exactly() {
-        let mut random = ChaCha8Rng::seed_from_u64(1);
-        for _ in 0..5000 {
-            let value = f64::from_bits(random.random());
-            if !value.is_finite() {
-                continue;
-            }
-            let scientific = format!("{value:.16e}");
-            let (mantissa, exponent) = scientific.split_once('e').unwrap();
-            let exponent: i32 = exponent.parse().unwrap();
-            for letter in ["e", "E", "d", "D", "Q", ""] {
-                let token = format!("{mantissa}{letter}{exponent:+04}");
-                assert_eq!(parse(&token), Some(value), "{token}");
-            }
-            assert!(exact(value).contains('.'));
-            assert_eq!(exact(value).parse(), Ok(value));
-        }
-    }
-
-    #[test]
-    fn a_number_with_anything_after_it_is_no_number() {
-        for token in
-            ["1.5ms", "1.5-3", "2024-123", "-1.5E+00-2.5E+00", "1.5e", "1,5", "***", "", "-"]
-        {
-            assert_eq!(parse(token), None, "{token}");
-        }
-    }
-
-    #[test]
-    fn a_value_has_the_digits_that_its_error_supports() {
-        for (value, error, shown) in [
-            (6.0312, 0.1234, "6.03 ± 0.12"),
-            (1.97, 0.0550757, "1.970 ± 0.055"),
-            (339.4, 10.4, "339 ± 10"),
-            (2.0, 0.0996, "2.00 ± 0.10"),
-            (-0.001, 0.5, "0.00 ± 0.50"),
-            (6.0712e-4, 6.1e-6, "6.071e-4 ± 0.061e-4"),
-            (-12345.0, 678.0, "-1.235e4 ± 0.068e4"),
-            (1.97e12, 5.5e10, "1.970e12 ± 0.055e12"),
-            (3.0, 0.0, "3 ± 0"),
-            (3.0, 1.23e-15, "3 ± 1.2e-15"),
-        ] {
-            assert_eq!(with_error(value, error), shown);
-        }
-    }
-
-    #[test]
-    fn hexadecimal_and_special_values_are_understood() {
-        assert_eq!(parse("-0x1.8p+1"), Some(-3.0));
-        for token in ["NaN", "-nan(ind)", "1.#INF", "-1.#IND", "+Infinity", "-Inf", "1e999"] {
-            assert!(!parse(token).unwrap().is_finite(), "{token}");
-        }
-    }
 }

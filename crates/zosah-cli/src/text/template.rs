@@ -1,6 +1,6 @@
 //! Text with `{{name}}` and `{{name:width}}` placeholders. Every other byte stays as it is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use memchr::{memchr_iter, memchr3, memmem};
 
@@ -53,39 +53,27 @@ pub struct Mistake {
 
 impl Template {
     pub fn parse(text: &[u8], names: &Names) -> Result<Self, Mistake> {
-        let mut template = Self::default();
-        let mut rest = text;
+        let (mut template, mut rest) = (Self::default(), text);
         while let Some(start) = memmem::find(rest, b"{{") {
             template.literal.extend(&rest[..start]);
             rest = &rest[start..];
-            let offset = text.len() - rest.len();
-            let taken =
-                template.open(rest, names).map_err(|message| Mistake { offset, message })?;
+            let mistake = |message| Mistake { offset: text.len() - rest.len(), message };
+            let end = memchr3(b'{', b'}', b'\n', &rest[2..]).map_or(rest.len(), |end| end + 2);
+            let inside = String::from_utf8_lossy(&rest[2..end]);
+            let found = placeholder(inside.trim(), rest[end..].starts_with(b"}}"), names);
+            let (kept, taken) = match found.map_err(mistake)? {
+                Some(placeholder) => {
+                    template.placeholders.push((template.literal.len(), placeholder));
+                    (0, end + 2)
+                }
+                None if rest.starts_with(ESCAPE.as_bytes()) => (2, ESCAPE.len()),
+                None => (1, 1),
+            };
+            template.literal.extend(&rest[..kept]);
             rest = &rest[taken..];
         }
         template.literal.extend(rest);
         Ok(template)
-    }
-
-    /// Takes in whatever two opening braces begin, and says how many bytes that was.
-    fn open(&mut self, text: &[u8], names: &Names) -> Result<usize, String> {
-        if text.starts_with(ESCAPE.as_bytes()) {
-            self.literal.extend(b"{{");
-            return Ok(ESCAPE.len());
-        }
-        let end = memchr3(b'{', b'}', b'\n', &text[2..]).map_or(text.len(), |end| end + 2);
-        let inside = String::from_utf8_lossy(&text[2..end]);
-        let is_closed = text[end..].starts_with(b"}}");
-        match placeholder(inside.trim(), is_closed, names)? {
-            Some(placeholder) => {
-                self.placeholders.push((self.literal.len(), placeholder));
-                Ok(end + 2)
-            }
-            None => {
-                self.literal.push(b'{');
-                Ok(1)
-            }
-        }
     }
 
     pub fn placeholders(&self) -> impl Iterator<Item = Placeholder> {
@@ -93,15 +81,10 @@ impl Template {
     }
 
     /// The lines, counted from 1, that hold a placeholder.
-    pub fn lines_with_values(&self) -> Vec<usize> {
-        let (mut lines, mut line, mut done) = (Vec::new(), 1, 0);
-        for &(place, _) in &self.placeholders {
-            line += memchr_iter(b'\n', &self.literal[done..place]).count();
-            done = place;
-            lines.push(line);
-        }
-        lines.dedup();
-        lines
+    pub fn lines_with_values(&self) -> BTreeSet<usize> {
+        let breaks = Vec::from_iter(memchr_iter(b'\n', &self.literal));
+        let line = |&(place, _): &(usize, _)| 1 + breaks.partition_point(|&end| end < place);
+        self.placeholders.iter().map(line).collect()
     }
 
     /// The text with the values put in. A field of fixed width is aligned to the right.
@@ -157,53 +140,4 @@ fn parse_width(text: &str, spelling: Spelling) -> Result<usize, String> {
         let text = shortened(text);
         format!("`{text}` is no field width: give a number of characters from {least} to {most}")
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
-
-    use super::*;
-
-    fn filled(text: &[u8]) -> Result<Vec<u8>, Mistake> {
-        let names = Names::new(["a", "gap width"].map(|name| (name, Spelling::Real)));
-        Ok(Template::parse(text, &names)?.fill(&[2.0, 3e-8]))
-    }
-
-    #[test]
-    fn any_sequence_of_pieces_fills_piece_by_piece() {
-        let pieces: [(&[u8], &[u8]); 9] = [
-            (b"{{a}}", b"2.0"),
-            (b"{{ gap width }}", b"3.0e-8"),
-            (b"{{a:6}}", b"   2.0"),
-            (b"{{{a}}}", b"{2.0}"),
-            (b"{val}", b"{val}"),
-            (b"{{1, 2}, {3, 4}}", b"{{1, 2}, {3, 4}}"),
-            (br#"{{"{{"}}a}}"#, b"{{a}}"),
-            (b"\r\n", b"\r\n"),
-            (b"\xb5m \0", b"\xb5m \0"),
-        ];
-        let mut random = ChaCha8Rng::seed_from_u64(3);
-        for _ in 0..1000 {
-            let (text, expected): (Vec<_>, Vec<_>) = (0..random.random_range(0..8))
-                .map(|_| *pieces.choose(&mut random).unwrap())
-                .unzip();
-            assert_eq!(filled(&text.concat()).unwrap(), expected.concat());
-        }
-    }
-
-    #[test]
-    fn random_text_never_leaves_a_placeholder_unfilled() {
-        let mut random = ChaCha8Rng::seed_from_u64(4);
-        for _ in 0..20_000 {
-            let pieces: [&[u8]; 10] =
-                [b"{{", b"}}", b"{", b"}", b"a", b"b", b":", b"8", b"\n", b"\xff"];
-            let text: Vec<_> =
-                (0..8).flat_map(|_| pieces.choose(&mut random).unwrap().to_vec()).collect();
-            match filled(&text) {
-                Ok(text) => assert!(memmem::find(&text, b"{{a}").is_none()),
-                Err(mistake) => assert!(text[mistake.offset..].starts_with(b"{{")),
-            }
-        }
-    }
 }

@@ -6,6 +6,7 @@ mod eager;
 mod edits;
 mod fits;
 mod folders;
+mod frames;
 mod journal;
 mod labels;
 mod layouts;

@@ -21,16 +21,16 @@ fn fit(measured: impl AsRef<[u8]>, simulated: &str, keys: &str) -> Sandbox {
     sandbox
 }
 
-fn check(measured: impl AsRef<[u8]>, simulated: &str, keys: &str) -> Output {
+pub fn check(measured: impl AsRef<[u8]>, simulated: &str, keys: &str) -> Output {
     fit(measured, simulated, keys).zosah("check problem.toml")
 }
 
-fn output(text: &str, keys: &str) -> Output {
+pub fn output(text: &str, keys: &str) -> Output {
     printing(text, &format!("[outputs]\nv = {{ target = 0, {keys} }}")).run("--max-evaluations 1")
 }
 
 #[track_caller]
-fn reads(text: &str, keys: &str, numbers: &[f64]) {
+pub fn reads(text: &str, keys: &str, numbers: &[f64]) {
     let result = output(text, keys);
     assert_eq!(result.json["outputs"]["v"], Value::from(numbers), "{text:?}: {result:#?}");
 }
@@ -73,6 +73,26 @@ fn a_name_with_other_brackets_is_another_column() {
         .says("Value: 1.0");
     output(pages, "column = 'v(c)'").exits(1).says("no column `v(c)`");
     output("t,y [ft]\n0,1\n", "column = 'y [m]'").exits(1).says("only `y [ft]`");
+}
+
+#[test]
+fn names_that_look_like_exponents_are_a_header() {
+    reads("gain 3\nd1 e1\n0 1\n1 2\nd1 e1\n2 9\n", "column = 'e1'", &[1.0, 2.0, 9.0]);
+}
+
+#[test]
+fn measurements_that_are_all_words_are_refused_with_the_first() {
+    check("t,y\n0,10%\n1,20%\n", LINE, MATCH).exits(2).says("line 2: `y` is `10%`");
+}
+
+#[test]
+fn a_name_may_be_wrapped_in_its_cell() {
+    let measured = "\"t\n[s]\",note,\"flow\nrate\n(l/s)\"\n0,a,1\n1,b,4\n";
+    let simulated = LINE.replace('y', "flow rate");
+    for keys in [MATCH, "match = 't'\ncolumns = 'flow rate'"] {
+        check(measured, &simulated, keys).says("4 from 2 residuals");
+    }
+    reads("n,\"t\n[s]\",\"y\n[m]\"\n7,0,1\n8,1,4\n", "column = 'y'", &[1.0, 4.0]);
 }
 
 #[test]
@@ -252,7 +272,7 @@ fn each_spelling_of_a_moment_is_that_moment() {
         ("31-Jan-2024|31-JAN-24|31 January 2024|Jan 31, 2024|January 31, 2024", "2024-01-31"),
         ("1/31/2024 1:05 PM|2024-01-31 14:05:00+01:00|2024-01-31 14:05+01", "2024-01-31T13:05Z"),
         ("01/01/2024|1/1/2024", "2024-01-01"),
-        ("9:30|9:30 am", "09:30:00"),
+        ("9:30|9:30 am|9:30\u{202f}AM|9:30:00,0", "09:30:00"),
         ("36:30:00", "36:30"),
         ("03/13 00:00|13/03", " 03/12  24:00:00"),
     ] {
@@ -306,6 +326,7 @@ fn missing_marks_gaps_but_no_place() {
     check(measured, LINE, MATCH).exits(2).says("list it in `missing`");
     let keys = "match = 't'\nmissing = [-9999, 'Ice', 0]";
     check(measured, LINE, keys).says("1 from 1 residual").says("gaps under `y` in lines 3, 4, 5");
+    check("y\nIce\n2\n3\n5\n", LINE, "missing = 'Ice'").says("1 from 3 residuals");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::{
 
 use csv::{Position, Reader, ReaderBuilder, StringRecord};
 use memchr::{memchr, memchr2};
+use regex::regex;
 
 use super::{column::is_value, record::Record};
 use crate::text::number;
@@ -43,12 +44,8 @@ impl<'a> Records<'a> {
     /// in another row: CSV would take the rows between for one cell, and say nothing.
     fn quoted(&mut self, first: &str) -> Option<(Vec<Cow<'a, str>>, usize)> {
         let separator = self.separator;
-        let is_open = |text: &str| text.matches('"').count() % 2 == 1;
-        let most = if is_open(first) && ![BLANKS, NOTHING].contains(&separator) {
-            QUOTED_LINES
-        } else {
-            1
-        };
+        let may_go_on = has_open_quote(first) && ![BLANKS, NOTHING].contains(&separator);
+        let most = if may_go_on { QUOTED_LINES } else { 1 };
         let length = self.rest.split_inclusive('\n').take(most).map(str::len).sum();
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator as u8).has_headers(false).flexible(true).buffer_capacity(256);
@@ -66,15 +63,17 @@ impl<'a> Records<'a> {
         let is_row = |line: &&str| {
             line.split(separator).count() >= cells.len() && line.split(separator).any(is_value)
         };
-        let is_sound = !is_open(text) && (most == 1 || text.lines().filter(is_row).count() <= 1);
+        let is_sound = !has_open_quote(text) && text.lines().filter(is_row).count() <= 1;
         let cells = cells.iter().take(MOST_CELLS).map(|cell| unwrapped(cell).to_owned().into());
         is_sound.then(|| (cells.collect(), text.len()))
     }
 
     fn split(&self, text: &'a str) -> Vec<Cow<'a, str>> {
-        let is_end = |c: char| c == self.separator || (self.separator == BLANKS && c == '\t');
-        let cells = text.split(is_end).filter(|cell| self.separator != BLANKS || !cell.is_empty());
-        cells.take(MOST_CELLS).map(|cell| unwrapped(cell).into()).collect()
+        let cell = |cell| Cow::from(unwrapped(cell));
+        match self.separator {
+            BLANKS => text.split_ascii_whitespace().take(MOST_CELLS).map(cell).collect(),
+            separator => text.split([separator]).take(MOST_CELLS).map(cell).collect(),
+        }
     }
 }
 
@@ -82,7 +81,7 @@ impl<'a> Iterator for Records<'a> {
     type Item = Record<'a>;
 
     fn next(&mut self) -> Option<Record<'a>> {
-        let first = self.line;
+        let (first, separator) = (self.line, self.separator);
         loop {
             let (line, rest) = (self.line, Some(self.rest).filter(|rest| !rest.is_empty())?);
             let whole = &rest[..memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1)];
@@ -92,29 +91,33 @@ impl<'a> Iterator for Records<'a> {
             let (mut cells, length) = quoted.unwrap_or_else(|| (self.split(text), whole.len()));
             self.line += if is_plain { 1 } else { rest[..length].lines().count() };
             self.rest = &rest[length..];
-            cells.retain(|cell| self.separator != BLANKS || !cell.is_empty());
+            cells.retain(|cell| separator != BLANKS || !cell.is_empty());
             if cells.iter().any(|cell| !cell.is_empty()) {
-                let (lines, text) = (line..self.line, text.trim());
-                return Some(Record { lines, text, rest, cells, follows_gap: line > first });
+                let (lines, text, follows_gap) = (line..self.line, text.trim(), line > first);
+                return Some(Record { lines, text, rest, separator, cells, follows_gap });
             }
         }
     }
 }
 
+pub fn has_open_quote(text: &str) -> bool {
+    text.matches('"').count() % 2 == 1
+}
+
 /// A line without a `#` comment after its numbers.
 fn without_remark(line: &str) -> &str {
-    let is_remark = |(before, after): &(&str, &str)| {
-        before.trim_end_matches([' ', ',', ']']).ends_with(char::is_numeric)
-            && before.chars().all(|c| !c.is_alphabetic() || "eEdD".contains(c))
-            && !after.starts_with(|c: char| c.is_numeric() || c == '#')
-            && !after.chars().take(3).all(|c| c.is_uppercase() || c == '/')
-    };
-    line.split_once('#').filter(is_remark).map_or(line, |(before, _)| before)
+    let Some((before, after)) = line.split_once('#') else { return line };
+    let follows_numbers = regex!(r"^(\PL|[eEdD])*\d[ ,\]]*$").is_match(before);
+    // `#3` is a name, and `###` and `#N/A` stand for values.
+    if follows_numbers && !regex!(r"^([\d#]|[A-Z/]{3}|$)").is_match(after) { before } else { line }
 }
 
 /// A cell without its quotes, or the brackets of a vector. `(5)` keeps them: it may mean −5.
 fn unwrapped(cell: &str) -> &str {
     let cell = cell.trim();
+    if !cell.starts_with(['"', '(', '[']) && !cell.ends_with([')', ']']) {
+        return cell;
+    }
     // The `csv` crate keeps the quotes of a cell that has a space before it.
     let cell = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell);
     let bare = cell.trim_start_matches(['(', '[']).trim_end_matches([')', ']']).trim();

@@ -1,18 +1,16 @@
 //! One column of numbers, dates, times or names, read cell by cell.
 
+use regex::regex;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{
-    Keys,
-    decimal::{self, Marks},
-};
+use super::{Keys, decimal};
 use crate::text::{
     dates::{self, Kind, Readings},
     shortened,
 };
 
-/// What R and spreadsheets write where there is no value, besides nothing and `NaN`.
-const GAPS: [&str; 3] = ["NA", "N/A", "#N/A"];
+/// What R, pandas and spreadsheets write where there is no value, besides nothing and `NaN`.
+const GAPS: [&str; 4] = ["NA", "<NA>", "N/A", "#N/A"];
 
 #[derive(Debug, Default)]
 pub struct Column {
@@ -23,17 +21,16 @@ pub struct Column {
     pub kind: Kind,
     /// One for each row: NaN where the cell is empty or unreadable. A name is its digest.
     pub values: Vec<f64>,
-    /// The line of the first unreadable cell, and what is wrong with it.
+    /// The row of the first unreadable cell, and what is wrong with it.
     pub fault: Option<(usize, String)>,
-    pub(super) marks: Marks,
+    pub(super) marks: decimal::Marks,
     readable: usize,
     /// The rows that say `NaN`, which is not the same as saying nothing.
     nans: Vec<usize>,
     /// The row and the digest of each unreadable cell.
     words: Vec<(usize, f64)>,
-    /// The dates whose order is open, each with its row, and the first in doubt with its line.
+    /// The dates whose order is open, each with its row.
     dates: Vec<(usize, Readings)>,
-    first_date: Option<(usize, String, Readings)>,
 }
 
 impl Column {
@@ -41,29 +38,26 @@ impl Column {
         Self { name: name.to_owned(), unit: unit.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn push(&mut self, cell: &str, (row, line): (usize, usize), keys: &Keys) {
+    pub(super) fn push(&mut self, cell: &str, row: usize, keys: &Keys) {
         self.values.resize(row + 1, f64::NAN);
         if cell.is_empty() || is_among(cell, &GAPS) || is_among(cell, &keys.missing) {
             return;
         }
         let number = decimal::parse(cell, keys.decimal);
-        number.inspect(|&(_, mark)| self.marks.add(cell, mark, line));
+        number.inspect(|&(_, mark)| self.marks.add(cell, mark, row));
         let read = number.map(|(value, _)| (Kind::Number, [value; 3]));
         match read.or_else(|| dates::parse(cell, keys.dates)) {
             Some((Kind::Number, [value, ..])) if value.is_nan() => self.nans.push(row),
             Some((kind, readings)) if self.readable == 0 || kind == self.kind => {
-                (self.kind, self.readable, self.values[row]) =
-                    (kind, self.readable + 1, readings[0]);
+                (self.kind, self.values[row]) = (kind, readings[0]);
+                self.readable += 1;
                 if readings != [readings[0]; 3] {
-                    if readings[0] != readings[1] || !readings[2].is_nan() {
-                        self.first_date.get_or_insert_with(|| (line, cell.to_owned(), readings));
-                    }
                     self.dates.push((row, readings));
                 }
             }
             _ => {
                 self.words.push((row, (xxh3_64(cell.to_lowercase().as_bytes()) >> 16) as f64));
-                self.fault.get_or_insert_with(|| (line, format!("is `{}`", shortened(cell))));
+                self.fault.get_or_insert_with(|| (row, format!("is `{}`", shortened(cell))));
             }
         }
     }
@@ -73,23 +67,18 @@ impl Column {
         if let Some((_, fault)) = &mut self.fault {
             *fault += &format!(", which is not a {}", self.kind.plural().replacen('s', "", 1));
         }
+        let in_doubt = self.dates.iter().find(|(_, [a, b, c])| a != b || !c.is_nan());
         if self.words.len() > self.readable {
             self.kind = Kind::Name;
             self.words.iter().for_each(|&(row, digest)| self.values[row] = digest);
-        } else if let Some((line, cell, readings)) = self.first_date.take() {
-            let order = dates::order(&self.dates);
-            for (row, readings) in &self.dates {
-                self.values[*row] = order.map_or(f64::NAN, |order| readings[order]);
-            }
-            if order.is_none() {
-                let (dates, settings) = dates::choices(self.kind, readings);
-                let fault = format!(
-                    "is `{cell}`, which could be {dates}, and the column does not show whether the \
-                     day or the month or the year comes first: {}",
-                    keys.advice(&settings)
-                );
-                self.fault.get_or_insert((line, fault));
-            }
+        } else if let Some(order) = dates::order(&self.dates) {
+            self.dates.iter().for_each(|&(row, readings)| self.values[row] = readings[order]);
+        } else if let Some(&(row, readings)) = in_doubt {
+            self.dates.iter().for_each(|&(row, _)| self.values[row] = f64::NAN);
+            let (days, settings) = dates::choices(self.kind, readings);
+            let (days, advice) = (days.join(" or "), keys.advice(&settings));
+            let doubt = "no row shows whether the day or the month or the year comes first";
+            self.fault.get_or_insert((row, format!("could be {days}, and {doubt}: {advice}")));
         }
     }
 
@@ -115,14 +104,11 @@ pub(super) fn value(cell: &str) -> Option<f64> {
 /// A value, or what programs write in place of one, such as the stars of a field that is too
 /// narrow.
 pub(super) fn is_value(cell: &str) -> bool {
-    let is_full_of = |byte| (3..30).contains(&cell.len()) && cell.bytes().all(|own| own == byte);
-    let is_word =
-        || is_among(cell, &GAPS) || is_among(cell, &["null", "none", "failed", "n.d.", "?"]);
-    value(cell).is_some() || is_word() || is_error(cell) || is_full_of(b'*') || is_full_of(b'#')
+    let stand_in = regex!(r"^((?i)null|none|failed|n\.d\.|\?|\*{3,29}|#{3,29})$");
+    value(cell).is_some() || is_among(cell, &GAPS) || is_error(cell) || stand_in.is_match(cell)
 }
 
 /// A spreadsheet's `#N/A`, `#DIV/0!` or `#NAME?`.
 pub(super) fn is_error(cell: &str) -> bool {
-    let is_word = || !cell.contains(|c: char| c.is_lowercase() || c == ' ') && cell.len() > 2;
-    cell == "#N/A" || (cell.starts_with('#') && cell.ends_with(['!', '?']) && is_word())
+    cell.starts_with('#') && regex!(r"^#(N/A|[^\p{Ll} ]+[!?])$").is_match(cell)
 }

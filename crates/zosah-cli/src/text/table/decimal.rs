@@ -1,84 +1,71 @@
 //! Numbers in cells, whose decimal mark may be a comma and whose thousands may be marked.
 
 use anyhow::{Result, bail};
+use regex::regex;
 
-use super::Keys;
-use crate::text::number;
+use super::{Keys, Table};
+use crate::text::{dates::Kind, number};
 
 /// The number in a cell, with its decimal mark `given` or else as it shows, and that mark.
 pub fn parse(cell: &str, given: Option<char>) -> Option<(f64, char)> {
-    if cell.starts_with(|c: char| c.is_alphabetic() && !"nNiI".contains(c)) {
+    if let Some(value) = cell.parse().ok().filter(|_| given != Some(',') || !cell.contains('.')) {
+        return Some((value, '.'));
+    } else if cell.starts_with(|c: char| c.is_alphabetic() && !c.eq_ignore_ascii_case(&'n')) {
         return None;
     }
     let likely = if is_doubtful(cell, ',') { [',', '.'] } else { ['.', ','] };
-    given
-        .map_or(likely, |mark| [mark; 2])
-        .into_iter()
-        .find_map(|mark| Some((read(cell, mark)?, mark)))
+    let marks = given.map_or(likely, |mark| [mark; 2]);
+    marks.into_iter().find_map(|mark| Some((read(cell, mark)?, mark)))
 }
 
 fn read(cell: &str, mark: char) -> Option<f64> {
-    if let (Ok(value), '.') = (cell.parse(), mark) {
-        return Some(value);
-    }
     let (whole, fraction) = cell.split_at(cell.find(mark).unwrap_or(cell.len()));
-    let whole = match whole.chars().find(|&c| ".,'’ \u{a0}\u{2009}\u{202f}".contains(c)) {
-        Some(separator) if !is_grouped(whole, separator) => return None,
-        Some(separator) => whole.replace(separator, ""),
-        None => whole.to_owned(),
-    };
-    number::parse(&(whole + &fraction.replacen(',', ".", 1))).filter(|_| fraction != ",")
-}
-
-fn is_grouped(whole: &str, separator: char) -> bool {
-    let unsigned = whole.trim_start_matches(['+', '-', '−']);
-    let is_group = |(at, group): (usize, &str)| {
-        (group.len() == 3 || (at == 0 && (1..3).contains(&group.len())))
-            && group.bytes().all(|byte| byte.is_ascii_digit())
-    };
-    !unsigned.starts_with('0') && unsigned.split(separator).enumerate().all(is_group)
+    let groups = regex!(r"^[-+−]?[1-9][0-9]{0,2}(?:([.,'’\s])[0-9]{3})+$").captures(whole);
+    let whole = groups.map_or(whole.to_owned(), |groups| whole.replace(&groups[1], ""));
+    let is_sound = !whole.contains('.') && fraction != ",";
+    number::parse(&(whole + &fraction.replacen(',', ".", 1))).filter(|_| is_sound)
 }
 
 /// `1,234` or `1.234`, which could be about one or a thousand.
 fn is_doubtful(cell: &str, mark: char) -> bool {
-    let is_marked = cell.len() > 4 && cell.as_bytes()[cell.len() - 4] == mark as u8;
-    is_marked && cell.matches(mark).count() == 1 && is_grouped(cell, mark)
+    cell.contains(mark) && regex!(r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$").is_match(cell)
 }
 
-/// The first cell that was read with each mark, and whether any cell allowed no other reading.
-#[derive(Clone, Debug, Default)]
+/// The first row and cell that were read with a point and with a comma, and whether any cell
+/// allowed no other reading.
+#[derive(Debug, Default)]
 pub struct Marks {
-    point: Option<String>,
-    comma: Option<String>,
+    firsts: [Option<(usize, String)>; 2],
     is_clear: bool,
 }
 
 impl Marks {
-    pub fn add(&mut self, cell: &str, mark: char, line: usize) {
-        let first = if mark == ',' { &mut self.comma } else { &mut self.point };
+    pub fn add(&mut self, cell: &str, mark: char, row: usize) {
+        let first = &mut self.firsts[usize::from(mark == ',')];
         if !(first.is_some() && self.is_clear) && cell.contains(['.', ',']) {
-            first.get_or_insert_with(|| format!("line {line} has `{cell}`"));
+            first.get_or_insert_with(|| (row, cell.to_owned()));
             self.is_clear = self.is_clear || !is_doubtful(cell, mark);
         }
     }
+}
 
-    pub fn and(self, other: &Self) -> Self {
-        let (point, comma) =
-            (self.point.or(other.point.clone()), self.comma.or(other.comma.clone()));
-        Self { point, comma, is_clear: self.is_clear || other.is_clear }
-    }
-
-    /// Where these cells leave their mark open, `all` those of the file may show it.
-    pub fn check(self, all: &Self, separator: char, keys: &Keys) -> Result<()> {
-        let is_open = !self.is_clear && (self.point.is_some() || self.comma.is_some());
-        let Self { point, comma, is_clear } = if is_open { self.and(all) } else { self };
+impl Table {
+    /// Refuses decimal marks that could mean two things in these columns.
+    pub fn check_marks(&self, used: &[usize], keys: &Keys) -> Result<()> {
+        let mut marks = Vec::from_iter(used.iter().map(|&at| &self.columns[at].marks));
+        let is_clear = |marks: &[&Marks]| marks.iter().any(|marks| marks.is_clear);
+        // Where they leave their mark open, the other columns may show it.
+        if !is_clear(&marks) && marks.iter().any(|marks| marks.firsts != [None, None]) {
+            marks.extend(self.columns.iter().filter(|c| c.kind == Kind::Number).map(|c| &c.marks));
+        }
         let advice = keys.advice(&[r#"decimal = ",""#, r#"decimal = ".""#]);
-        match (comma, point) {
+        let shown = |(row, cell): &(usize, _)| format!("line {} has `{cell}`", self.lines[*row]);
+        match [0, 1].map(|at| marks.iter().find_map(|marks| marks.firsts[at].as_ref().map(shown))) {
             _ if keys.decimal.is_some() => Ok(()),
-            (Some(comma), Some(point)) => bail!(
+            [Some(point), Some(comma)] => bail!(
                 "{comma} and {point}: use one decimal mark. If the other marks thousands, {advice}"
             ),
-            (Some(comma), None) if !is_clear && separator != ';' => bail!(
+            [None, Some(comma)] if !is_clear(&marks) && self.separator != ';' => bail!(
                 "{comma}, which could hold a decimal comma or a thousands separator: {advice}"
             ),
             _ => Ok(()),

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Wanted, names};
+use super::{Wanted, cells::has_open_quote, names};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Keys {
@@ -22,6 +22,8 @@ pub struct Keys {
     pub dates: Option<usize>,
     /// Whether rows below a line of text still belong to the table.
     pub goes_on: Option<bool>,
+    /// Whether a header that is one name short lacks the first.
+    pub row_names: bool,
     /// The start of the inline table that takes the keys, if the problem file names this file.
     pub written: Option<String>,
 }
@@ -32,17 +34,22 @@ impl Keys {
         self.wanted.iter().filter(|wanted| wanted.number().is_none())
     }
 
+    /// Whether a line could have at `least` so many of them, which is quick to tell.
+    pub(super) fn may_be_in(&self, line: &str, least: usize) -> bool {
+        let (line, names) = (line.to_lowercase(), self.named().map(Wanted::to_string));
+        let held = names.filter(|name| line.contains(&names::without_unit(name).0.to_lowercase()));
+        held.count() >= least || has_open_quote(&line)
+    }
+
     /// How many of them a header has.
     pub(super) fn found_in(&self, names: &[String]) -> usize {
         let wanted = Vec::from_iter(self.named().cloned());
         // The header of `v(b)` is not that of `v(a)`.
-        let fits = |name: &str, wanted: &str| {
-            !(name.ends_with(')') && wanted.ends_with(')')) || name.eq_ignore_ascii_case(wanted)
+        let fits = |name: &str, wanted: String| {
+            !(name.ends_with(')') && wanted.ends_with(')')) || name.eq_ignore_ascii_case(&wanted)
         };
         let columns = names::matching(names, &wanted).into_iter().zip(&wanted);
-        columns
-            .filter(|(all, wanted)| all.iter().any(|&at| fits(&names[at], &wanted.to_string())))
-            .count()
+        columns.filter(|(all, own)| all.iter().any(|&at| fits(&names[at], own.to_string()))).count()
     }
 
     /// The fewest columns that hold all that is wanted.

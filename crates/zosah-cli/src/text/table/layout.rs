@@ -1,14 +1,13 @@
 //! Where a table begins in a text, what parts its cells, and what its columns are called.
 
-use std::cmp::Reverse;
-
 use anyhow::{Context, Result, ensure};
+use regex::regex;
 
 use super::{
     Keys,
     cells::{BLANKS, NOTHING, Records},
-    column::is_value,
-    names::{is_common_unit, without_unit},
+    column::{is_among, is_value},
+    names::is_common_unit,
     record::Record,
 };
 
@@ -19,10 +18,11 @@ const SEARCHED_LINES: usize = 1000;
 const GAP: usize = 3;
 
 pub struct Layout<'a> {
-    pub separator: char,
     pub header: Option<Record<'a>>,
     /// One for each column.
     pub names: Vec<String>,
+    /// How many of them are wanted.
+    pub found: usize,
     pub units: Option<Record<'a>>,
     pub first: Record<'a>,
 }
@@ -31,28 +31,20 @@ impl<'a> Layout<'a> {
     /// The header that has the most of the wanted names, or else the longest run of values.
     pub fn find(text: &'a str, keys: &Keys) -> Result<Self> {
         let lines = || Records::new(text, 1, NOTHING).filter(|line| line.lines.start > keys.skip);
-        let stem = |name: String| without_unit(&name).0.to_lowercase();
-        let stems: Vec<_> = keys.named().map(|name| stem(name.to_string())).collect();
-        let (mut best, mut merit) = (None::<Self>, 0);
-        for line in lines().filter(|line| !stems.is_empty() && !line.is_numeric()) {
+        // pandas numbers the columns that have no name, above its numbered rows.
+        let is_numbered = keys.skip == 0 && regex!(r"^,0(,[0-9]+)*\n0,").is_match(text);
+        let mut best =
+            is_numbered.then(|| Self::below(lines().next()?.by(',')?, keys, 0)).flatten();
+        let most = keys.named().count();
+        for line in lines().take_while(|_| most > 0) {
             // A title may hold the names too, but the header is nearer to the values.
-            let is_nearer = best.as_ref().is_some_and(|Self { header, first, .. }| {
-                let is_rival =
-                    !line.is_comment() || header.as_ref().is_some_and(Record::is_comment);
-                is_rival && line.lines.start <= first.lines.start
-            });
-            let least = if is_nearer { merit } else { merit + 1 };
-            if merit == stems.len()
-                && best.as_ref().is_some_and(|b| line.lines.start > b.first.lines.start)
-            {
-                break;
-            }
-            let text = line.text.to_lowercase();
-            if stems.iter().filter(|&stem| text.contains(stem)).count() >= least
-                && let Some(layout) = Self::headed_by(&line, keys, least)
-            {
-                (merit, best) = (keys.found_in(&layout.names), Some(layout));
-            }
+            let yields = |h: &Record| h.lines.len() == 1 && (h.is_comment() || !line.is_comment());
+            let least = match best.as_ref().map(|b| (b, line.lines.start > b.first.lines.start)) {
+                Some((best, true)) if best.found == most => break,
+                Some((best, false)) if best.header.as_ref().is_some_and(yields) => best.found,
+                other => other.map_or(0, |(best, _)| best.found) + 1,
+            };
+            best = Self::headed_by(&line, keys, least).or(best);
         }
         let lines = lines().filter(|line| !line.is_rule()).take(SEARCHED_LINES);
         best.map_or_else(|| Self::by_values(&Vec::from_iter(lines), keys), Ok)
@@ -60,26 +52,33 @@ impl<'a> Layout<'a> {
 
     /// The table that has this `line` as its header, with at `least` so many of the wanted names.
     pub fn headed_by(line: &Record<'a>, keys: &Keys, least: usize) -> Option<Self> {
-        let all = line
-            .separators()
-            .chain([NOTHING])
-            .filter(|&own| keys.separator.is_none_or(|given| own == given));
-        let layouts = all.filter_map(|separator| Self::below(line, separator, keys, least));
-        layouts.min_by_key(|layout| Reverse(keys.found_in(&layout.names)))
+        if line.is_numeric() || !keys.may_be_in(line.text, least) {
+            return None;
+        }
+        let cuts = line.cuts().chain(line.by(NOTHING));
+        let cuts = cuts.filter(|cut| keys.separator.is_none_or(|given| cut.separator == given));
+        let layouts = cuts.filter_map(|cut| Self::below(cut, keys, least));
+        layouts.reduce(|best, other| if other.found > best.found { other } else { best })
     }
 
     /// The same for one separator, if rows follow that fit the header.
-    pub fn below(line: &Record<'a>, separator: char, keys: &Keys, least: usize) -> Option<Self> {
-        let mut records = line.again(separator);
-        let header = records.next()?;
-        let mut names =
-            Some(header.names(separator)).filter(|names| keys.found_in(names) >= least)?;
-        let (width, mut units, mut passed) = (names.len(), None::<Record>, 0);
-        for first in records.map(|record| record.joined(separator, width)) {
-            let own = first.names(separator);
+    pub fn below(header: Record<'a>, keys: &Keys, least: usize) -> Option<Self> {
+        let mut names = Some(header.names()).filter(|names| keys.found_in(names) >= least)?;
+        let may_align = header.separator == BLANKS && regex!(r"^ +[^ #%!]").is_match(header.rest);
+        let aligned = may_align.then(|| header.aligned_names()).flatten();
+        names = aligned.filter(|own| keys.found_in(own) >= keys.found_in(&names)).unwrap_or(names);
+        let (separator, width) = (header.separator, names.len());
+        let (mut units, mut passed) = (None::<Record>, 0);
+        for mut first in header.onward().skip(1).map(|record| record.joined(width)) {
+            // NumPy takes its header as one string, which may be parted otherwise than its rows.
+            if header.lines.start == 1 && header.is_comment() && first.values() < width {
+                let cut = first.cut(keys.separator).joined(0);
+                first = if cut.values() == width { cut } else { first };
+            }
+            let own = first.names();
             let is_full = first.cells.len() == width || own.len() == width;
             let is_unit = first.cells.iter().any(|cell| is_common_unit(cell));
-            let is_aside = first.is_aside() && !first.begins_names(separator);
+            let is_aside = first.is_aside() && !first.begins_names();
             // Above one column, a word that is no unit stands in place of the first value.
             let is_slip = width == 1 && is_full && separator == BLANKS && !is_unit && !is_aside;
             if !is_slip && first.is_units(keys) {
@@ -87,19 +86,25 @@ impl<'a> Layout<'a> {
                 if passed == 0 && (is_plain || is_unit) {
                     units.get_or_insert(first);
                 }
-            } else if !is_aside && first.could_begin(separator, is_full, keys) {
-                if separator == BLANKS && first.cells.len() != width {
+            } else if !is_aside && first.could_begin(is_full, keys) {
+                // R's `write.table` quotes each name, and has none above those of its rows.
+                let is_quoted = header.text.starts_with('"') && separator != ',';
+                let is_by_r = is_quoted && regex!(r#"^".*[0-9A-Z]$"#).is_match(first.text);
+                if first.cells.len() == width + 1 && (keys.row_names || is_by_r) {
+                    names.insert(0, String::new());
+                } else if separator == BLANKS && first.cells.len() != width {
                     names = header.spaced_names().filter(|n| n.len() == first.cells.len())?;
                 }
-                if width == 1 && !first.again(separator).take(2).any(|row| is_value(row.start())) {
+                if width == 1 && !first.onward().take(2).any(|row| is_value(row.start())) {
                     return None;
                 }
-                let fits = |row: &Record| row.units(separator, names.len()).len() == names.len();
-                let units = units.filter(fits);
+                let units = units.filter(|row| row.units(names.len()).len() == names.len());
                 // People mark thousands with blanks, which part no cells if there is one column.
-                let separator =
-                    if names.len() == 1 && !keys.is_simulated { NOTHING } else { separator };
-                return Some(Self { separator, header: Some(header), names, units, first });
+                if names.len() == 1 && !keys.is_simulated {
+                    first.separator = NOTHING;
+                }
+                let found = keys.found_in(&names);
+                return Some(Self { header: Some(header), names, found, units, first });
             }
             // A run of comments that could each be the header must not take quadratic time.
             let is_rival = || header.is_aside() && (own == names || keys.found_in(&own) > 0);
@@ -113,8 +118,13 @@ impl<'a> Layout<'a> {
 
     /// Stray lines of numbers and lists of settings above the table are passed over.
     fn by_values(lines: &[Record<'a>], keys: &Keys) -> Result<Self> {
-        let shapes: Vec<_> =
-            (0..).zip(lines).filter_map(|(at, line)| Shape::of(line, at, keys)).collect();
+        let shape = |(at, line): (usize, &Record)| {
+            let row = line.cut(keys.separator).joined(0);
+            let is_row = row.has_data() && (!row.is_comment() || row.begins_names());
+            let (kind, width) = ((row.separator, is_value(row.start())), row.cells.len());
+            is_row.then(|| Shape { at, kind, width, values: row.values() })
+        };
+        let shapes = Vec::from_iter(lines.iter().enumerate().filter_map(shape));
         // Between marks, a row may lack its last cells.
         let follows = |a: &Shape, b: &Shape| {
             a.kind == b.kind && (a.width == b.width || a.kind.0 != BLANKS) && a.at + 1 == b.at
@@ -124,10 +134,9 @@ impl<'a> Layout<'a> {
             let is_wide = run.iter().any(|row| row.width >= keys.least_width());
             (is_wide, run.iter().any(|row| row.kind.1 || row.values > 1))
         };
-        let are_like =
-            |a: &[Shape], b: &[Shape]| (a[0].kind, a[0].width) == (b[0].kind, b[0].width);
+        let form = |run: &[Shape]| (run[0].kind, run[0].width);
         let size = |run: &[Shape]| {
-            let rows = runs.iter().filter(|other| are_like(run, other)).copied().flatten();
+            let rows = runs.iter().filter(|other| form(run) == form(other)).copied().flatten();
             (rank(run), rows.clone().count(), rows.map(|row| row.values).sum::<usize>())
         };
         let best = runs.iter().rev().max_by_key(|run| size(run));
@@ -141,16 +150,14 @@ impl<'a> Layout<'a> {
             run[0].width == 1 || (size(run).1 == 1 && is_apart && layout(run).header.is_none())
         };
         let is_table = |run: &&&[Shape]| {
-            are_like(run, best) || (rank(run) >= rank(best) && (takes_first || !is_stray(run)))
+            form(run) == form(best) || (rank(run) >= rank(best) && (takes_first || !is_stray(run)))
         };
         let first = runs.iter().find(is_table).unwrap_or(best);
         let [one, other] = [first, best].map(|run| lines[run[0].at].shown());
         let skip = format!("skip = {}", lines[best[0].at].lines.start - 1);
-        let advice = keys.advice(&[&skip, super::STOP]);
-        ensure!(
-            takes_first || are_like(first, best),
-            "the table could begin with {one} or with {other}: {advice}"
-        );
+        let advice = keys.advice(&[&skip, r#"after_text = "stop""#]);
+        let is_clear = takes_first || form(first) == form(best);
+        ensure!(is_clear, "the table could begin with {one} or with {other}: {advice}");
         Ok(layout(first))
     }
 
@@ -158,12 +165,13 @@ impl<'a> Layout<'a> {
     /// column, or the one above that if it holds units or is a garbled row.
     fn above(lines: &[Record<'a>], separator: char, keys: &Keys) -> Self {
         let row = &lines[lines.len() - 1];
-        let first = row.again(separator).next().unwrap_or(row.clone()).joined(separator, 0);
+        let first = row.by(separator).unwrap_or(row.clone()).joined(0);
         let width = first.cells.iter().filter(|cell| !cell.is_empty()).count();
         let named = |layout: &Self| layout.names.iter().filter(|name| !name.is_empty()).count();
         let fits = |layout: &Self| {
             let is_row = |h: &Record| {
-                h.values() > 0 && (h.is_comment() || is_value(&h.cells[0]) || width < 3)
+                (h.values() > 0 && (h.is_comment() || is_value(&h.cells[0]) || width < 3))
+                    || is_among(h.text, &keys.missing)
             };
             // A table of pandas or R has no name above its row numbers.
             let is_full = layout.names.len() >= width && 2 * named(layout) >= width;
@@ -171,23 +179,19 @@ impl<'a> Layout<'a> {
                 layout.first.lines == row.lines || layout.first.cells.len() == first.cells.len();
             is_full && begins && !layout.header.as_ref().is_some_and(is_row)
         };
-        let near = lines.iter().rev().skip(1).take(GAP + 1);
-        let mut layouts =
-            near.filter_map(|line| Self::below(line, separator, keys, 0)).filter(fits);
+        let near = lines.iter().rev().skip(1).take(GAP + 1).filter_map(|line| line.by(separator));
+        let mut layouts = near.filter_map(|line| Self::below(line, keys, 0)).filter(fits);
         let Some(nearest) = layouts.next() else {
             let names = vec![String::new(); first.cells.len()];
-            return Self { separator, header: None, names, units: None, first };
+            return Self { header: None, names, found: 0, units: None, first };
         };
-        let is_units =
-            2 * nearest.names.iter().filter(|name| is_common_unit(name)).count() >= width;
+        let units = nearest.names.iter().filter(|name| is_common_unit(name)).count();
         let is_header = |upper: &Self| {
-            let is_garbled =
-                nearest.header.as_ref().is_some_and(|own| own.lines == upper.first.lines);
-            let is_format =
-                nearest.header.as_ref().is_some_and(|own| !own.is_words() && own.is_units(keys));
-            is_format
-                || (is_units && upper.units.is_some())
-                || (is_garbled && separator != BLANKS && named(upper) >= named(&nearest))
+            let Some(own) = &nearest.header else { return false };
+            let is_garbled = own.lines == upper.first.lines && separator != BLANKS;
+            (!own.is_words() && own.is_units(keys))
+                || (2 * units >= width && upper.units.is_some())
+                || (is_garbled && named(upper) >= named(&nearest))
         };
         layouts.next().filter(is_header).unwrap_or(nearest)
     }
@@ -200,14 +204,4 @@ struct Shape {
     kind: (char, bool),
     width: usize,
     values: usize,
-}
-
-impl Shape {
-    fn of(line: &Record, at: usize, keys: &Keys) -> Option<Self> {
-        let (separator, row) = line.cut(keys.separator);
-        let row = row.joined(separator, 0);
-        let is_row = row.has_data(separator) && (!row.is_comment() || row.begins_names(separator));
-        let (kind, width) = ((separator, is_value(row.start())), row.cells.len());
-        is_row.then(|| Self { at, kind, width, values: row.values() })
-    }
 }

@@ -1,6 +1,7 @@
 //! A text that is nothing but numbers, as a table of one column. Its lines may have any length.
 
 use anyhow::{Result, bail, ensure};
+use regex::regex;
 
 use super::{
     Column, Keys, Table,
@@ -22,8 +23,8 @@ impl Table {
         for line in lines.filter(|line| !line.is_comment() && !line.is_rule()) {
             let (number, is_first) = (line.lines.start, table.lines.is_empty());
             let is_plain = line.text.parse::<f64>().is_ok();
-            let (separator, row) = if is_plain { (BLANKS, line) } else { line.cut(keys.separator) };
-            if !is_plain && is_text(&row, separator == BLANKS && !keys.is_simulated) {
+            let row = if is_plain { line } else { line.cut(keys.separator) };
+            if !is_plain && is_text(&row, row.separator == BLANKS && !keys.is_simulated) {
                 let is_word = row.cells.len() == 1
                     && !is_common_unit(row.text)
                     && !row.text.contains(['=', ':']);
@@ -37,21 +38,25 @@ impl Table {
             if let Some((note, _)) = above.take().filter(|_| !is_first) {
                 bail!("{note} is not a number");
             }
-            ensure!(
-                is_plain || !is_doubtful(&row, separator, keys),
-                "{} has an empty cell or a decimal comma",
-                row.shown()
-            );
-            for cell in row.cells.iter().flat_map(|c| c.split(';')).filter(|c| !c.is_empty()) {
-                column.push(cell, (table.lines.len(), number), keys);
+            let is_clear = is_plain || !is_doubtful(&row, keys);
+            ensure!(is_clear, "{} has an empty cell or a decimal comma", row.shown());
+            // R begins each line with the place of its first number.
+            let place = !is_plain && regex!(r"^\[[0-9]+,?\] +[^\[ ]").is_match(row.text);
+            for cell in row
+                .cells
+                .iter()
+                .skip(place.into())
+                .flat_map(|c| c.split(';'))
+                .filter(|c| !c.is_empty())
+            {
+                column.push(cell, table.lines.len(), keys);
                 table.lines.push(number);
                 keys.allow(table.lines.len())?;
-                if column.fault.is_some() {
-                    bail!("line {number}: `{}` is neither a number nor a title", shortened(cell));
-                }
+                let fault = "is neither a number nor a title";
+                ensure!(column.fault.is_none(), "line {number}: `{}` {fault}", shortened(cell));
             }
             table.used.push(number);
-            table.separator = separator;
+            table.separator = row.separator;
         }
         ensure!(!table.lines.is_empty(), "there is no number");
         if table.lines.len() > table.used.len() {
@@ -67,29 +72,22 @@ impl Table {
         let (mut cut, mut has_whole, mut is_likely) = (None, false, false);
         let is_used = |line: &Record| self.used.binary_search(&line.lines.start).is_ok();
         for line in Records::new(text, 1, NOTHING).filter(is_used) {
-            let parts: Vec<_> = line.text.splitn(9, [',', ' ']).collect();
             if keys.separator.is_some() || decimal::parse(line.start(), None).is_none() {
                 return Ok(());
-            } else if parts.len() == 1 || line.text.starts_with('"') {
-                has_whole = true;
-            } else {
-                let is_decimal =
-                    parts.len() == 2 && line.text.contains(',') && !line.text.contains('.');
-                // Only people mark thousands.
-                let is_grouped = has_whole || (parts[1].starts_with('0') && parts[1].len() == 3);
-                is_likely |= is_decimal || (is_grouped && !keys.is_simulated);
-                cut.get_or_insert(line);
             }
+            let is_cut = line.text.contains([',', ' ']) && !line.text.starts_with('"');
+            let is_decimal = regex!("^[^,. ]*,[^,. ]*$").is_match(line.text);
+            // Only people mark thousands.
+            let is_grouped =
+                has_whole || regex!("^[^, ]*[, ]0[0-9]{2}([, ]|$)").is_match(line.text);
+            is_likely |= is_cut && (is_decimal || (is_grouped && !keys.is_simulated));
+            (has_whole, cut) = (has_whole || !is_cut, cut.or(is_cut.then_some(line)));
         }
         let Some(line) = cut.filter(|_| is_likely) else { return Ok(()) };
-        let several =
-            if line.text.contains(',') { r#"separator = ",""# } else { r#"separator = " ""# };
-        let advice = keys.advice(&[r#"separator = "\n""#, several]);
-        bail!(
-            "line {}: `{}` could be one number or two: {advice}",
-            line.lines.start,
-            shortened(line.text)
-        )
+        let several = if line.text.contains(',') { "," } else { " " };
+        let advice = keys.advice(&["\n", several].map(|mark| format!("separator = {mark:?}")));
+        let (number, text) = (line.lines.start, shortened(line.text));
+        bail!("line {number}: `{text}` could be one number or two: {advice}")
     }
 }
 
@@ -104,14 +102,12 @@ fn is_text(line: &Record, may_have_number: bool) -> bool {
 }
 
 /// `1,,3`, or a simulator's `1,5 2,5`, which could be two numbers or two pairs.
-fn is_doubtful(row: &Record, separator: char, keys: &Keys) -> bool {
+fn is_doubtful(row: &Record, keys: &Keys) -> bool {
     let filled = row.cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
     let mut inner = row.cells[..filled].iter().skip_while(|cell| cell.is_empty());
-    match separator {
-        BLANKS => {
-            keys.is_simulated && keys.decimal.is_none() && filled > 0 && row.text.contains(',')
-        }
-        '\t' => false,
-        _ => inner.any(|cell| cell.is_empty()),
+    let has_pairs = filled > 0 && row.text.contains(',');
+    match row.separator {
+        BLANKS => has_pairs && keys.is_simulated && keys.decimal.is_none(),
+        separator => separator != '\t' && inner.any(|cell| cell.is_empty()),
     }
 }

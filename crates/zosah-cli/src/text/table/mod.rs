@@ -17,10 +17,10 @@ mod rows;
 
 use std::collections::HashMap;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, ensure};
 
 pub use self::{cells::NOTHING, column::Column, keys::Keys, names::Wanted};
-use self::{cells::SEPARATORS, decimal::Marks, layout::Layout};
+use self::{cells::SEPARATORS, layout::Layout};
 use super::{counted, dates::Kind, listed, shortened};
 
 /// The most cells in a table that is compared or recorded.
@@ -28,9 +28,6 @@ pub const MAX_CELLS: usize = 4_000_000;
 
 /// How many runs of lines that are left out are shown.
 const LISTED: usize = 20;
-
-const CONTINUE: &str = r#"after_text = "continue""#;
-const STOP: &str = r#"after_text = "stop""#;
 
 #[derive(Debug, Default)]
 pub struct Table {
@@ -69,9 +66,8 @@ impl Table {
         let column = column.map_err(|why| anyhow!("it has {why}"))?;
         let (own, wanted) = (&table.columns[column].name, keys.wanted[0].to_string());
         let [a, b] = [own, &wanted].map(|name| names::without_unit(name).1);
-        if !a.is_empty() && !b.is_empty() && a != b && own.to_lowercase() != wanted.to_lowercase() {
-            bail!("it has no column `{wanted}`, only `{own}`");
-        }
+        let agree = a.is_empty() || b.is_empty() || a == b || own.eq_ignore_ascii_case(&wanted);
+        ensure!(agree, "it has no column `{wanted}`, only `{own}`");
         table.check_numbers(&[column], keys).map(|()| (table, column))
     }
 
@@ -89,36 +85,26 @@ impl Table {
 
     /// The first unreadable cell of a column, with its line.
     pub fn fault(&self, column: usize) -> Option<String> {
-        let (line, fault) = self.columns[column].fault.as_ref()?;
-        Some(format!("line {line}: {} {fault}", self.title(column)))
-    }
-
-    /// Refuses decimal marks that could mean two things in these columns.
-    pub fn check_marks(&self, used: &[usize], keys: &Keys) -> Result<()> {
-        let numbers = self.columns.iter().filter(|column| column.kind == Kind::Number);
-        let all = numbers.map(|column| &column.marks).fold(Marks::default(), Marks::and);
-        let used =
-            used.iter().map(|&at| &self.columns[at].marks).fold(Marks::default(), Marks::and);
-        used.check(&all, self.separator, keys)
+        let (row, fault) = self.columns[column].fault.as_ref()?;
+        Some(format!("line {}: {} {fault}", self.lines[*row], self.title(column)))
     }
 
     /// Refuses these columns unless they hold plain numbers and gaps.
     pub fn check_numbers(&self, used: &[usize], keys: &Keys) -> Result<()> {
         for &at in used {
+            let kind = self.columns[at].kind;
             self.fault(at).map_or(Ok(()), |fault| Err(anyhow!(fault)))?;
-            if self.columns[at].kind != Kind::Number {
-                bail!("{} holds {}", self.title(at), self.columns[at].kind.plural());
-            }
+            ensure!(kind == Kind::Number, "{} holds {}", self.title(at), kind.plural());
         }
         self.check_marks(used, keys)
     }
 
     /// How it was read, for people.
     pub fn describe(&self) -> String {
-        let header =
-            self.header_line.map_or("no header".into(), |n| format!("the header in line {n}"));
-        let (rows, columns) =
-            (counted(self.lines.len(), "row"), counted(self.columns.len(), "column"));
+        let header = self.header_line.map(|line| format!("the header in line {line}"));
+        let header = header.unwrap_or("no header".into());
+        let rows = counted(self.lines.len(), "row");
+        let columns = counted(self.columns.len(), "column");
         let (first, last) = (self.lines[0], self.lines[self.lines.len() - 1]);
         let separator = SEPARATORS.iter().find(|(mark, _)| *mark == self.separator);
         let between = separator.map(|(_, name)| format!(" between {name}")).unwrap_or_default();
@@ -127,8 +113,8 @@ impl Table {
 
     /// The columns besides those `used`, if any holds something.
     pub fn other_columns(&self, used: &[usize]) -> Option<String> {
-        let others = (0..self.columns.len())
-            .filter(|at| !used.contains(at) && !self.columns[*at].is_empty());
+        let is_other = |&at: &usize| !used.contains(&at) && !self.columns[at].is_empty();
+        let others = (0..self.columns.len()).filter(is_other);
         listed("column", others.map(|at| self.title(at).replace("column ", "")))
     }
 
@@ -136,17 +122,14 @@ impl Table {
     pub fn left_out(&self, text: &str) -> Vec<String> {
         let mut used = self.used.iter().peekable();
         let lines = (1..).zip(text.lines()).filter_map(|(number, line)| {
-            let is_left =
-                used.next_if_eq(&&number).is_none() && line.contains(char::is_alphanumeric);
-            is_left.then(|| (used.len(), number, line.trim()))
+            let is_used = used.next_if_eq(&&number).is_some();
+            (!is_used && line.contains(char::is_alphanumeric)).then(|| (used.len(), number, line))
         });
         let lines: Vec<_> = lines.collect();
         let mut runs = lines.chunk_by(|a, b| a.0 == b.0);
-        let shown = |run: &[(usize, usize, &str)]| match run {
-            [(_, first, line), .., (_, last, _)] => {
-                format!("lines {first} to {last}, from `{}`", shortened(line))
-            }
-            _ => format!("line {} (`{}`)", run[0].1, shortened(run[0].2)),
+        let shown = |run: &[(usize, usize, &str)]| match (run[0].1, shortened(run[0].2.trim())) {
+            (first, text) if run.len() == 1 => format!("line {first} (`{text}`)"),
+            (first, text) => format!("lines {first} to {}, from `{text}`", run[run.len() - 1].1),
         };
         let mut listed: Vec<_> = runs.by_ref().take(LISTED).map(shown).collect();
         let more: usize = runs.map(<[_]>::len).sum();
@@ -157,8 +140,8 @@ impl Table {
 
 /// A spreadsheet's last row may be the sum of the others.
 pub fn without_total(text: &str) -> &str {
-    let (rows, last) =
-        text.trim_end_matches(|c: char| !c.is_alphanumeric()).rsplit_once('\n').unwrap_or_default();
-    let word = last.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    let is_mark = |c: char| !c.is_alphanumeric();
+    let (rows, last) = text.trim_end_matches(is_mark).rsplit_once('\n').unwrap_or_default();
+    let word = last.split(is_mark).find(|word| !word.is_empty());
     if word.is_some_and(|word| column::is_among(word, &["total", "sum"])) { rows } else { text }
 }

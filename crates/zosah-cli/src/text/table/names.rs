@@ -94,8 +94,8 @@ pub fn locate(names: &[&str], wanted: &Wanted) -> Result<usize, String> {
             format!("no column {wanted}: they go from 1 to {}", names.len())
         }
         [] if choices.peek().is_none() => format!(
-            "no column `{wanted}`, and no header with one name for each of its {}: add one, or \
-             give the column's number",
+            "no column `{wanted}`, and no header with one name for each of its {}: add one, \
+             give the column's number, or set `row_names` if only the first has no name",
             counted(names.len(), "column")
         ),
         [] => format!("no column `{wanted}`: {}", suggestion(&wanted.to_string(), choices)),

@@ -25,23 +25,22 @@ pub struct Pause {
 
 impl Pause {
     pub fn add(&mut self, line: &Record, layout: &Layout) {
-        let names = line.names(layout.separator);
+        let names = line.names();
         let is_full = names.len() == layout.names.len()
             && names.iter().zip(&layout.names).all(|(a, b)| !a.is_empty() || b.is_empty());
         let is_header = is_full && line.values() == 0 && !line.is_warning();
         let mut pairs = names.iter().zip(&layout.names).filter(|(_, own)| !own.is_empty());
         let is_akin = is_header && pairs.next().is_some_and(|(name, own)| name == own);
         // A comment has a bearing only if it may head another table.
-        let may_head =
-            is_header && line.follows_gap && layout.header.as_ref().is_some_and(Record::is_comment);
+        let has_like = layout.header.as_ref().is_some_and(Record::is_comment);
+        let may_head = is_header && line.follows_gap && has_like;
         if line.is_rule() || (line.is_comment() && !is_akin && !may_head) {
             return;
         }
         self.start.get_or_insert_with(|| line.shown());
         self.others += usize::from(!line.is_warning());
         self.has_warning |= line.is_warning();
-        self.has_numbers |=
-            line.is_numeric() || is_value(line.start()) || line.has_data(layout.separator);
+        self.has_numbers |= line.is_numeric() || is_value(line.start()) || line.has_data();
         self.is_set_off |= line.follows_gap || line.text.ends_with(':');
         self.has_header |= is_header && !line.is_comment();
         self.is_akin |= is_akin;
