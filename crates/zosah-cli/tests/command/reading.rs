@@ -92,7 +92,8 @@ fn a_name_may_be_wrapped_in_its_cell() {
     for keys in [MATCH, "match = 't'\ncolumns = 'flow rate'"] {
         check(measured, &simulated, keys).says("4 from 2 residuals");
     }
-    reads("n,\"t\n[s]\",\"y\n[m]\"\n7,0,1\n8,1,4\n", "column = 'y'", &[1.0, 4.0]);
+    let measured = "n,\"t\n[s]\",\"y\n[m]\"\n7,0,1\n8,1,4\n";
+    check(measured, "y\n1\n2\n", "columns = 'y'").says("4 from 2 residuals");
 }
 
 #[test]

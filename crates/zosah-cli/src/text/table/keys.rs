@@ -34,11 +34,11 @@ impl Keys {
         self.wanted.iter().filter(|wanted| wanted.number().is_none())
     }
 
-    /// Whether a line could have at `least` so many of them, which is quick to tell.
+    /// Whether a header that begins in this line could have at `least` so many of them.
     pub(super) fn may_be_in(&self, line: &str, least: usize) -> bool {
         let (line, names) = (line.to_lowercase(), self.named().map(Wanted::to_string));
         let held = names.filter(|name| line.contains(&names::without_unit(name).0.to_lowercase()));
-        held.count() >= least || has_open_quote(&line)
+        held.count() >= least || (!self.is_simulated && has_open_quote(&line))
     }
 
     /// How many of them a header has.
