@@ -61,7 +61,8 @@ impl<'a> Records<'a> {
         csv.read_record(&mut cells).ok()?;
         let text = self.rest.get(..csv.position().byte() as usize)?;
         let is_row = |line: &&str| {
-            line.split(separator).count() >= cells.len() && line.split(separator).any(is_value)
+            let mut parts = line.split(separator);
+            may_go_on && parts.clone().count() >= cells.len() && parts.any(is_value)
         };
         let is_sound = !has_open_quote(text) && text.lines().filter(is_row).count() <= 1;
         let cells = cells.iter().take(MOST_CELLS).map(|cell| unwrapped(cell).to_owned().into());

@@ -160,8 +160,7 @@ impl<'a> Record<'a> {
         !words.any(|word| word.trim_start_matches("1/").starts_with(char::is_numeric))
     }
 
-    /// `mm` and `[10^3 kg]`, or `15s` as RDB gives a column's width, but no value with a slip in
-    /// it.
+    /// `mm`, `[10^3 kg]`, or `15s` as RDB gives a column's width, but no value with a slip in it.
     pub fn is_units(&self, keys: &Keys) -> bool {
         let mut cells = self.cells.iter().filter(|cell| !cell.is_empty());
         let is_format = |cell| self.cells.len() > 1 && regex!("^[0-9]{1,3}[snd]$").is_match(cell);
