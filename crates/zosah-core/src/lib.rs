@@ -24,6 +24,14 @@
 //! variable's *size* is the larger of |x| and its scale. A *spacing* h is measured in the Hessian's
 //! norm, in which f rises by h²/2.
 
+macro_rules! knob {
+    ($(#[$m:meta])* $v:vis $n:ident = $d:expr) => {
+        $(#[$m])* $v static $n: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var(stringify!($n)).map_or($d, |v| v.parse().unwrap()));
+    };
+}
+macro_rules! trace {
+    ($($a:tt)*) => { { knob!(DBG = 0.0); if *DBG > 0.0 { eprintln!($($a)*); } } };
+}
 mod check;
 mod descent;
 mod differences;

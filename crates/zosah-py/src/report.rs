@@ -40,6 +40,7 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         elapsed: report.elapsed.as_secs_f64(),
         stop_value: report.stop_value,
         stop_threshold: report.stop_threshold,
+        gain_left: report.gain_left,
         idle_variables: &report.idle_variables,
         minima: minima(py, &report)?,
         starts: report.starts,

@@ -1,7 +1,7 @@
 //! The one way into the check. A fit or a constrained problem comes as a chart, in which it is one number too.
 
 use super::{
-    finding::{Finding, after_outlier},
+    finding::{Conclusion, Finding, after_outlier},
     gauss_newton::{Residuals, reduce_fit},
     minimum::check_minimum,
     passes::least_spacing,
@@ -13,6 +13,7 @@ use crate::{
     model::Model,
     noise::SIGNIFICANCE,
     search::{Chart, Oracle},
+    space::Iterate,
 };
 
 /// A fit's or a chart's derivatives speak for points within this share of the sizes.
@@ -27,6 +28,17 @@ pub enum Candidate {
     Charted(Box<Reduced>),
     /// A sum of squares that no limit holds.
     Fit(Residuals),
+    /// One that its surrogate has shown to be a minimum, or as good as the noise can show.
+    Modelled(Box<Modelled>),
+}
+
+pub struct Modelled {
+    pub conclusion: Conclusion,
+    pub at: Iterate,
+    /// The gain that does not matter, and the σ of f.
+    pub negligible: f64,
+    pub sigma: f64,
+    pub jacobian: Option<Jacobian>,
 }
 
 /// A chart, with the derivatives that are expected in it.
@@ -51,13 +63,23 @@ pub struct Checked {
     pub least_gain: f64,
     /// The σ of f there.
     pub sigma: f64,
+    /// Whether it rests on a surrogate of all points nearby, so that another try would show no more.
+    pub is_modelled: bool,
 }
 
 impl Checked {
     pub fn new(oracle: &Oracle, finding: Finding, model: Option<Model>) -> Self {
         let f = oracle.lowest_value();
         let (least_gain, sigma) = (oracle.thresholds().least_real_gain(f), oracle.noise.level(f));
-        Self { finding, model, jacobian: None, lowest: f - oracle.shift(), least_gain, sigma }
+        Self {
+            finding,
+            model,
+            jacobian: None,
+            lowest: f - oracle.shift(),
+            least_gain,
+            sigma,
+            is_modelled: false,
+        }
     }
 }
 
@@ -67,6 +89,23 @@ pub async fn examine(oracle: &mut Oracle, candidate: Candidate) -> Checked {
         Candidate::Number { mut model, ratio } => {
             let finding = check_minimum(oracle, &mut model, ratio).await;
             return Checked::new(oracle, finding, Some(model));
+        }
+        Candidate::Modelled(modelled) => {
+            let Modelled { conclusion, at, negligible, sigma, jacobian } = *modelled;
+            let gradient = &at.x * 0.0;
+            oracle.summarise_check(&at, &gradient, sigma, conclusion.reason.to_string());
+            let finding = if conclusion.reason.is_success() {
+                Finding::Minimum(conclusion, at)
+            } else {
+                Finding::Doubt(conclusion)
+            };
+            return Checked {
+                jacobian,
+                least_gain: negligible,
+                sigma,
+                is_modelled: true,
+                ..Checked::new(oracle, finding, None)
+            };
         }
         Candidate::Charted(reduced) => (*reduced, None),
         Candidate::Fit(residuals) => match reduce_fit(oracle, residuals).await {

@@ -114,6 +114,7 @@ impl Linearised {
         if centre.f == 0.0 && has_idle {
             return Ok(self.chart(oracle, Vec::new(), false));
         }
+
         if is_zero {
             self.gains.noise = self.gains.noise.max(centre.f);
         }

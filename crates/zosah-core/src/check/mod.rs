@@ -15,6 +15,7 @@ pub mod irregular;
 pub mod jump;
 pub mod lanczos;
 pub mod minimum;
+pub mod modelled;
 pub mod passes;
 pub mod poll;
 pub mod random_poll;
@@ -26,13 +27,18 @@ pub mod valley;
 pub mod zero;
 
 pub use self::{
-    candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
+    candidate::{Candidate, Checked, Modelled, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     finding::{Conclusion, Finding},
-    gains::Gains,
+    gains::{Gains, LAST_ERRORS},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},
     jump::jump_between,
+    modelled::{
+        Assessment, LEFT_DOUBT, LEFT_NOISE, ROUGH, ROUGH_CAP, SETTLED, SHELL, SMOOTH_CAP,
+        Witnesses, may_be_bowl, most_left, rough_end, shell_level,
+    },
     passes::{FEW_VARIABLES, FIRST_CHECK_SHARE, is_whole_cheap},
     poll::{FIRST_STRIDE, LAST_STRIDE},
+    run_off::far_variables,
 };

@@ -2,7 +2,14 @@
 //! a stencil sees a bowl whose bottom keeps its distance.
 
 use super::inspection::Inspection;
-use crate::{differences::MAX_PROBE, noise::AIM, search::Oracle, space::Iterate, step::COARSE};
+use crate::{
+    Vector,
+    differences::MAX_PROBE,
+    noise::AIM,
+    search::Oracle,
+    space::{Iterate, Space},
+    step::COARSE,
+};
 
 /// A variable that has come this many times its start, or 1, may be running off.
 const FAR: f64 = 10.0;
@@ -12,16 +19,7 @@ const FAR: f64 = 10.0;
 pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
     let Iterate { x, f } = &inspection.model.iterate;
     let (space, x) = oracle.outer_place(x);
-    let start = space.start();
-    let has_come_far = |&i: &usize| {
-        let is_far = match space.axis(i).logarithmic {
-            true => x[i].abs() > FAR.ln(),
-            false => (x[i] - start[i]).abs() > FAR * start[i].abs().max(1.0),
-        };
-        is_far && space.room(i, x[i], x[i] - start[i]).is_infinite()
-    };
-    let far =
-        Some(Vec::from_iter((0..x.len()).filter(has_come_far))).filter(|far| !far.is_empty())?;
+    let far = Some(far_variables(space, x)).filter(|far| !far.is_empty())?;
     let (flattest, second) = inspection.axes(&oracle.space).into_iter().next()?;
     let way = oracle.chart().map_or(flattest.clone(), |chart| chart.frame() * flattest);
     let shares = way.component_div(&space.sizes(x)).abs();
@@ -35,4 +33,17 @@ pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
         second / 2.0 * (MAX_PROBE / shares[lead]).powi(2)
     };
     (rise <= (COARSE * f.abs()).max(AIM * oracle.noise.level(*f))).then_some(lead)
+}
+
+/// Those that have come far and have no bound ahead.
+pub fn far_variables(space: &Space, x: &Vector) -> Vec<usize> {
+    let start = space.start();
+    let has_come_far = |&i: &usize| {
+        let is_far = match space.axis(i).logarithmic {
+            true => x[i].abs() > FAR.ln(),
+            false => (x[i] - start[i]).abs() > FAR * start[i].abs().max(1.0),
+        };
+        is_far && space.room(i, x[i], x[i] - start[i]).is_infinite()
+    };
+    (0..x.len()).filter(has_come_far).collect()
 }

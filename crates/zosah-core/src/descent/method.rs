@@ -2,7 +2,7 @@
 
 use crate::{
     Reason, Solution,
-    check::{Candidate, Checked},
+    check::{Candidate, Checked, Modelled},
     search::Oracle,
     space::Iterate,
 };
@@ -41,8 +41,9 @@ pub trait Descent {
 }
 
 /// How a descent has come to rest.
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
+    /// Its surrogate has shown what the point is.
+    Shown(Box<Modelled>),
     /// Its model promises nothing that matters.
     Settled,
     /// It does, but its steps do not deliver.

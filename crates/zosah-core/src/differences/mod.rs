@@ -10,21 +10,23 @@ pub mod quotients;
 pub mod rays;
 pub mod rescaling;
 pub mod retries;
+pub mod roughness;
 pub mod start;
 pub mod stencil;
 
 pub use self::{
     blocks::{FEW_DIRECTIONS, probes_for_all_curvatures},
-    jacobian::{Jacobian, REAL_CHANGE, WEAK},
+    jacobian::{Jacobian, Parabolas, REAL_CHANGE, WEAK},
     measurement::Measurement,
     noise::{
-        MAX_TABLE_STRIDE, MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, difference_table,
-        first_look, measure_noise, remeasure_noise, replicates, table_stride,
+        MAX_TABLE_STRIDE, MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, first_look, measure_noise,
+        remeasure_noise, replicates, table_stride,
     },
     outlier::{OUTLIER, is_confirmed, stands_out},
     rays::{Flaw, LEAST_SPACING, feasible, measure_jacobian, measure_rays, resolve_faint},
     rescaling::{Block, Purpose},
     retries::{RETRIES, RETRY_SHARE, fit_model, retry},
+    roughness::{CEILING, Roughness},
     start::first_samples,
     stencil::{MAX_PROBE, MISJUDGED, Probe, Ray, Spacing, Stencil},
 };

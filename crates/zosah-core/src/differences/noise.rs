@@ -10,7 +10,7 @@ use crate::{
     model::Model,
     noise::{LEAST_REPLICATE_NOISE, table},
     search::{Oracle, Sample},
-    space::Iterate,
+    space::{Iterate, Space},
 };
 
 /// Replicates for one estimate of σ: the fewest, and the most in spare slots.
@@ -81,8 +81,8 @@ pub async fn measure_noise(oracle: &mut Oracle, iterate: &mut Iterate, stride: &
 
 /// Measures σ along a line, at `stride` or wider if the values do not move.
 async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vector) {
-    let Some((line, sigmas)) =
-        difference_table(oracle, &iterate.x, stride, |sample| vec![sample.f]).await
+    let Some(Line { samples: line, places }) =
+        difference_table(oracle, &iterate.x, stride, TABLE_POINTS, |sample| vec![sample.f]).await
     else {
         return;
     };
@@ -92,54 +92,67 @@ async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vect
     {
         *iterate = line[0].iterate();
     }
-    if let Some(sigma) = sigmas[0] {
+    if let Some(sigma) = table::sigma_along_line(&places, &values) {
         let size = values.iter().fold(0.0, |size: f64, f| size.max(f.abs()));
         let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
         oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
     }
 }
 
-/// The samples on a line beside `x`, so that a kink there is not taken for noise, and the σ of each
-/// of their `numbers`. The `stride` widens while one of those does not move. NaN is no such number.
+/// Samples on a line, and their places on it.
+#[derive(Default)]
+pub struct Line {
+    pub samples: Vec<Sample>,
+    pub places: Vec<f64>,
+}
+
+/// The points of a table. They lie beside `x`, so that a kink there is not taken for noise.
+pub fn table_places(space: &Space, x: &Vector, stride: &Vector, count: usize) -> Vec<Vector> {
+    let stride = space.map(|i| {
+        let fits = space.room(i, x[i], stride[i]) >= TABLE_POINTS as f64 * stride[i].abs();
+        // Right beside a bound, f may be steep on a scale of its own.
+        if fits
+            && (space.margin(i, x[i]) > 0.0
+                || space.is_discrete(i)
+                || stride[i].abs() > MAX_TABLE_STRIDE * space.scale[i])
+        {
+            stride[i]
+        } else {
+            0.0
+        }
+    });
+    (1..=count).filter(|_| stride.amax() > 0.0).map(|k| x + k as f64 * &stride).collect()
+}
+
+/// A table's line. The `stride` widens while one of a sample's `numbers` does not move.
 pub async fn difference_table(
     oracle: &mut Oracle,
     x: &Vector,
     stride: &Vector,
+    count: usize,
     numbers: impl Fn(&Sample) -> Vec<f64>,
-) -> Option<(Vec<Sample>, Vec<Option<f64>>)> {
-    let (points, mut stride, mut sigmas) = (TABLE_POINTS, stride.clone(), Vec::new());
+) -> Option<Line> {
+    let mut stride = stride.clone();
     loop {
-        let space = &oracle.space;
-        stride = space.map(|i| {
-            let fits = space.room(i, x[i], stride[i]) >= points as f64 * stride[i].abs();
-            // Right beside a bound, f may be steep on a scale of its own.
-            if fits && (space.margin(i, x[i]) > 0.0 || space.is_discrete(i)) {
-                stride[i]
-            } else {
-                0.0
-            }
-        });
-        let share = Some(space.share(x, &stride)).filter(|&share| share > 0.0)?;
-        let places: Vec<Vector> = (1..=points).map(|k| x + k as f64 * &stride).collect();
+        let places = table_places(&oracle.space, x, &stride, count);
+        let step = places.first()? - x;
         let samples = oracle.samples(&places).await.into_iter().enumerate();
         // The values of a catalogue are not evenly spaced.
-        let uneven = oracle.space.discrete().find(|&i| stride[i] != 0.0);
-        let position = |k: usize, sample: &Sample| uneven.map_or(k as f64, |i| sample.x[i]);
-        let (steps, line): (Vec<f64>, Vec<Sample>) =
-            samples.filter_map(|(k, one)| Some((position(k, one.as_ref()?), one?))).unzip();
-        let rows: Vec<Vec<f64>> = line.iter().map(&numbers).collect();
-        sigmas.resize(rows.first()?.len(), None);
-        let ties = |pair: &&[f64]| (pair[0] - pair[1]).abs() <= 2.0 * f64::EPSILON * pair[0].abs();
-        let (is_widest, mut is_tied) = (share * MISJUDGED * points as f64 > 0.1, false);
-        for (i, sigma) in sigmas.iter_mut().enumerate().filter(|(_, sigma)| sigma.is_none()) {
-            let values: Vec<f64> = rows.iter().map(|row| row[i]).collect();
-            match 2 * values.windows(2).filter(ties).count() < points - 1 || is_widest {
-                true => *sigma = table::sigma_along_line(&steps, &values),
-                false => is_tied = true,
-            }
-        }
-        if !is_tied {
-            return Some((line, sigmas));
+        let uneven = oracle.space.discrete().find(|&i| step[i] != 0.0);
+        let place = |k: usize, sample: &Sample| uneven.map_or(k as f64, |i| sample.x[i]);
+        let (places, samples): (Vec<f64>, Vec<Sample>) =
+            samples.filter_map(|(k, one)| Some((place(k, one.as_ref()?), one?))).unzip();
+        let rows: Vec<Vec<f64>> = samples.iter().map(&numbers).collect();
+        let ties = |i: usize| {
+            rows.windows(2)
+                .filter(|pair| {
+                    (pair[0][i] - pair[1][i]).abs() <= 2.0 * f64::EPSILON * pair[0][i].abs()
+                })
+                .count()
+        };
+        let is_tied = (0..rows.first()?.len()).any(|i| 2 * ties(i) >= TABLE_POINTS - 1);
+        if !is_tied || oracle.space.share(x, &step) * MISJUDGED * TABLE_POINTS as f64 > 0.1 {
+            return Some(Line { samples, places });
         }
         stride *= MISJUDGED;
     }

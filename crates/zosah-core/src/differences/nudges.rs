@@ -45,11 +45,14 @@ pub async fn noise_off_rays(
     } else if is_clear {
         // A nudge that moves the outputs far shows the coarser digits out there, not those here.
         let least = (1e-4 * outputs.norm()).max(round_off.norm());
-        let mut share = NUDGES[0];
+        let (mut share, mut is_falling) = (NUDGES[0], false);
         while noise.norm() > least && share * largest > 10.0 * AIM * noise.norm() {
             share = AIM * noise.norm() / largest;
             match scatter(oracle, centre, rays, mixtures, share).await {
-                (nearer, true) => noise = nearer,
+                // What falls with the nudge is a shape, even once most outputs no longer move.
+                (nearer, is_clear) if is_clear || is_falling => {
+                    (is_falling, noise) = (nearer.norm() < noise.norm() / AIM, nearer)
+                }
                 _ => break,
             }
         }
@@ -86,6 +89,7 @@ async fn scatter(
             surprise.axpy(-t, &ray.first, 1.0);
             surprise.axpy(-t * t / 2.0, &ray.second, 1.0);
         }
+
         let count = 2.0 * samples.len() as f64;
         noise.zip_apply(&surprise, |sum, error| *sum = sum.hypot(error / count.sqrt()));
     }

@@ -2,6 +2,7 @@
 
 pub mod outer_loop;
 pub mod profile;
+pub mod relief;
 pub mod strikes;
 
 pub use self::outer_loop::{minimize, solution_for};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{profile::test_profile, strikes::Strikes};
+use super::{profile::test_profile, relief::relieve, strikes::Strikes};
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{Checked, Conclusion, Finding, examine, infeasible, leave_chart, unbounded::unbounded},
-    descent::{Descent, quasi_newton::QuasiNewton},
+    descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
     differences::{Jacobian, is_confirmed},
     inference::standard_errors,
     problem::{Program, Row},
@@ -21,9 +21,16 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
         Err(reason) => return oracle.solution(reason),
     };
     let mut jacobian = None;
-    let mut conclusion = attempt(oracle, &mut descent, &mut jacobian).await;
-    while !conclusion.reason.is_success() && descent.give_up(oracle, &conclusion.reason).await {
-        conclusion = attempt(oracle, &mut descent, &mut jacobian).await;
+    let mut relief = None;
+    let mut conclusion = attempt(oracle, &mut descent, &mut jacobian, Some(&mut relief)).await;
+    if let Some(relief) = &mut relief {
+        conclusion = attempt(oracle, relief, &mut jacobian, None).await;
+    }
+    while relief.is_none()
+        && !conclusion.reason.is_success()
+        && descent.give_up(oracle, &conclusion.reason).await
+    {
+        conclusion = attempt(oracle, &mut descent, &mut jacobian, None).await;
     }
     let mut solution = solution_for(oracle, conclusion);
     debug_assert!(oracle.chart().is_none(), "a search ends in the problem's own space");
@@ -31,7 +38,13 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
     descent.amend(oracle, &mut solution);
     let has_rows = oracle.history.best().is_some_and(|best| best.outputs.is_some());
     let is_due = !matches!(solution.reason.verdict(), Verdict::Unbounded | Verdict::Infeasible);
-    if oracle.goal.is_fit() && has_rows && is_due && (jacobian.is_some() || oracle.goal.is_design())
+    if oracle.goal.is_fit()
+        && has_rows
+        && is_due
+        && (jacobian.is_some()
+            || oracle.goal.is_design()
+            || solution.reason.is_success()
+            || matches!(solution.reason, Reason::NoisyOutputs { .. } | Reason::Noise { .. }))
     {
         let held = held_outputs(oracle, &solution.multipliers);
         let jacobian = jacobian.filter(|_| held.is_empty());
@@ -40,11 +53,12 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
     solution
 }
 
-/// `jacobian` is left with the last one that a check measured.
+/// `jacobian` is left with the last one that a check measured. At the first doubt, a `relief` may take over.
 async fn attempt(
     oracle: &mut Oracle,
     descent: &mut impl Descent,
     jacobian: &mut Option<Jacobian>,
+    mut relief: Option<&mut Option<Sqp>>,
 ) -> Conclusion {
     let mut strikes = Strikes::default();
     loop {
@@ -67,7 +81,11 @@ async fn attempt(
                 ..checked
             },
         );
-        if let Finding::Minimum(conclusion, at) = &checked.finding {
+        if let Finding::Minimum(conclusion, _) = &checked.finding
+            && checked.is_modelled
+        {
+            end = Some(conclusion.clone());
+        } else if let Finding::Minimum(conclusion, at) = &checked.finding {
             match better_than_minimum(oracle, descent, at, &checked).await {
                 Some(other) => checked.finding = Finding::Elsewhere(other),
                 None => match test_profile(oracle, conclusion.suspect, &checked).await {
@@ -77,6 +95,12 @@ async fn attempt(
                     None => end = Some(conclusion.clone()),
                 },
             }
+        }
+        if let Finding::Doubt(doubt) = &checked.finding
+            && let Some(relief) = relief.take()
+        {
+            *relief = relieve(oracle, doubt).await;
+            end = relief.as_ref().map(|_| doubt.clone()).or(end);
         }
         let end = end.or_else(|| strikes.add(oracle, &checked));
         if end.is_none() {

@@ -24,8 +24,9 @@ impl Strikes {
         match &checked.finding {
             Finding::Minimum(..) | Finding::TooSoon => None,
             Finding::Doubt(doubt) => {
-                let is_final =
-                    matches!(doubt.reason, Reason::Jump { .. }) || !oracle.history.has_varied;
+                let is_final = matches!(doubt.reason, Reason::Jump { .. })
+                    || !oracle.history.has_varied
+                    || checked.is_modelled;
                 (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {

@@ -203,6 +203,11 @@ impl Span {
         self.0.last()
     }
 
+    /// Whether there are as many as they have entries.
+    pub fn is_whole(&self) -> bool {
+        self.0.first().is_some_and(|first| first.len() == self.0.len())
+    }
+
     /// The vectors, which have this `length`, as columns.
     pub fn into_matrix(self, length: usize) -> Matrix {
         Matrix::from_fn(length, self.0.len(), |i, k| self.0[k][i])

@@ -5,7 +5,7 @@ pub mod qp;
 pub mod spectrum;
 
 pub use self::{
-    dense::{Basis, column_norms, scaled_twice},
+    dense::{Basis, column_norms},
     qp::{Qp, QpSolution, Range},
     spectrum::{Spectrum, fit_each},
 };

@@ -3,12 +3,11 @@
 //! N points span at most N directions among their outputs. Long outputs are therefore kept as
 //! coordinates in a basis of that span, so that a fit's cost does not grow with their length.
 
-use std::sync::Arc;
-
 use super::process::Neighbourhood;
 use crate::{
     Matrix, Vector,
     linalg::{Basis, column_norms, dense},
+    search::Sample,
 };
 
 /// A model may rest on this many points, however few the variables.
@@ -17,8 +16,7 @@ pub const MODEL_POINTS: usize = 100;
 pub const ARCHIVED_NUMBERS: usize = 16_000_000;
 
 struct Archived {
-    x: Vector,
-    outputs: Arc<[f64]>,
+    sample: Sample,
     /// The outputs in the basis, if there is one.
     coordinates: Option<Vec<f64>>,
 }
@@ -26,6 +24,8 @@ struct Archived {
 pub struct Archive {
     entries: Vec<Archived>,
     capacity: usize,
+    /// How many were added since the last neighbourhood.
+    fresh: usize,
     length: usize,
     basis: Option<Basis>,
     /// A column for each variable, in the search space's own units.
@@ -38,15 +38,37 @@ impl Archive {
     pub fn new(jacobian: &Matrix, capacity: usize, is_rotated: bool) -> Self {
         let (length, basis) = (jacobian.nrows(), is_rotated.then(Basis::default));
         let empty = Matrix::zeros(0, 0);
-        let mut archive = Self { entries: Vec::new(), capacity, length, basis, jacobian: empty };
+        let mut archive =
+            Self { entries: Vec::new(), capacity, fresh: 0, length, basis, jacobian: empty };
         archive.absorb_jacobian(jacobian);
         archive
     }
 
-    pub fn add(&mut self, x: &Vector, outputs: impl FnOnce() -> Arc<[f64]>) {
-        if self.entries.iter().all(|entry| entry.x != *x) {
-            self.entries.push(Archived { x: x.clone(), outputs: outputs(), coordinates: None });
+    /// Takes in the sample at `x`, unless it has one there.
+    pub fn add(&mut self, x: &Vector, sample: impl FnOnce() -> Sample) {
+        if self.samples().all(|sample| sample.x != *x) {
+            self.fresh += 1;
+            self.entries.push(Archived { sample: sample(), coordinates: None });
         }
+    }
+
+    /// Those of the last neighbourhood come first, from the centre outwards.
+    pub fn samples(&self) -> impl Iterator<Item = &Sample> {
+        self.entries.iter().map(|entry| &entry.sample)
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(&Sample) -> bool) {
+        self.entries.retain(|entry| keeps(&entry.sample));
+    }
+
+    /// The last Jacobian, of the outputs as they were given.
+    pub fn jacobian(&self) -> Matrix {
+        let Some(basis) = &self.basis else { return self.jacobian.clone() };
+        let whole = self
+            .jacobian
+            .column_iter()
+            .flat_map(|column| basis.expand(column.as_slice(), self.length));
+        Matrix::from_iterator(self.length, self.jacobian.ncols(), whole)
     }
 
     /// Takes the Jacobian of a surrogate whose offsets were in these `sizes`.
@@ -62,7 +84,7 @@ impl Archive {
     /// The `count` points nearest to `x`, which must have been added, with offsets in `sizes`. Those
     /// past the capacity are forgotten, the farthest first.
     pub fn around(&mut self, x: &Vector, sizes: &Vector, count: usize) -> Neighbourhood {
-        let offset = |entry: &Archived| (&entry.x - x).component_div(sizes);
+        let offset = |entry: &Archived| (&entry.sample.x - x).component_div(sizes);
         // The bits of numbers that are not negative sort as the numbers do.
         self.entries.sort_by_cached_key(|entry| offset(entry).norm_squared().to_bits());
         self.entries.truncate(self.capacity);
@@ -71,7 +93,7 @@ impl Archive {
 
         let rows = self.basis.as_ref().map_or(self.length, |basis| basis.dimension().max(1));
         let outputs = |entry: &Archived| {
-            let outputs = entry.coordinates.as_deref().unwrap_or(&entry.outputs);
+            let outputs = entry.coordinates.as_deref().unwrap_or(&entry.sample.outputs);
             Vector::from_column_slice(outputs).resize_vertically(rows, 0.0)
         };
         let centre = outputs(&self.entries[0]);
@@ -82,24 +104,21 @@ impl Archive {
             changes.set_column(j, &(outputs(entry) - &centre));
         }
         let prior = dense::scaled(&self.jacobian.clone().resize_vertically(rows, 0.0), sizes);
-        Neighbourhood { centre, offsets, changes, prior }
+        Neighbourhood { centre, offsets, changes, prior, fresh: std::mem::take(&mut self.fresh) }
     }
 
     /// Gives the first `count` entries their coordinates, in a new basis if the old has grown stale.
     fn rotate(&mut self, count: usize) {
         let n = self.jacobian.ncols();
-        if let Some(old) = self.basis.take_if(|basis| basis.dimension() > 2 * count + n) {
-            let columns = self.jacobian.column_iter();
-            let whole = columns.flat_map(|column| old.expand(column.as_slice(), self.length));
-            let jacobian = Matrix::from_iterator(self.length, n, whole);
-            drop(old);
+        if self.basis.as_ref().is_some_and(|basis| basis.dimension() > 2 * count + n) {
+            let jacobian = self.jacobian();
             self.basis = Some(Basis::default());
             self.absorb_jacobian(&jacobian);
             self.entries.iter_mut().for_each(|entry| entry.coordinates = None);
         }
         if let Some(basis) = &mut self.basis {
             for entry in &mut self.entries[..count] {
-                entry.coordinates.get_or_insert_with(|| basis.absorb(&entry.outputs));
+                entry.coordinates.get_or_insert_with(|| basis.absorb(&entry.sample.outputs));
             }
         }
     }

@@ -2,13 +2,22 @@
 
 pub mod archive;
 pub mod hessian;
+pub mod kernel;
+pub mod law;
+pub mod likelihood;
+pub mod posterior;
 pub mod process;
 pub mod quadratic;
+pub mod regression;
 pub mod residuals;
+pub mod shell;
 
 pub use self::{
     archive::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
-    process::{Kernel, Surrogate},
+    law::Laws,
+    likelihood::{Beliefs, Tuning},
+    process::{Neighbourhood, STEP_WORK, Surrogate},
     quadratic::{Depth, Maturity, Model},
     residuals::{Weights, residual_variance},
+    shell::{Lagrangian, Shell, rim},
 };

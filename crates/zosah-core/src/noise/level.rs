@@ -84,8 +84,8 @@ impl Noise {
     /// Reads the digits of a value, and of the row behind it.
     pub fn read(&mut self, f: f64, row: Option<&[f64]>) {
         self.digits.read(f);
-        if let Some((outputs, row)) = self.outputs.as_mut().zip(row) {
-            outputs.read(row);
+        if let Some(outputs) = &mut self.outputs {
+            outputs.read(row.unwrap_or(&[f]));
         }
     }
 

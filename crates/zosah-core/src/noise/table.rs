@@ -12,28 +12,51 @@ pub fn sigma_along_line(places: &[f64], values: &[f64]) -> Option<f64> {
     sigma_at(places, values, 3..=5)
 }
 
-/// The root mean square of the divided differences, at the first order at which they change sign.
-/// Those of one sign are still the shape of f. Their weights have the length 1, so noise passes as it is.
+/// Whether a table shows only the shape of f: its third differences have one sign, or its fifth ones are
+/// far smaller, or its second ones stand out one way only, as at a kink.
+pub fn shows_shape(places: &[f64], values: &[f64]) -> bool {
+    let [mut second, third, fifth] = [2, 3, 5].map(|order| differences(places, values, order));
+    second.sort_by(f64::total_cmp);
+    let is_kinked =
+        second.get(second.len() / 2).filter(|_| second.len() > 4).is_some_and(|median| {
+            let (below, above) = (median - second[0], second[second.len() - 1] - median);
+            below.min(above) < 0.03 * below.max(above)
+        });
+    let fades = root_mean_square(&fifth)
+        .zip(root_mean_square(&third))
+        .is_some_and(|(fifth, third)| fifth < 0.1 * third);
+    is_kinked || fades || third.iter().all(|difference| difference * third[0] > 0.0)
+}
+
+/// σ from the first order at which the differences change sign. Those of one sign are still the shape of f.
 fn sigma_at(places: &[f64], values: &[f64], orders: RangeInclusive<usize>) -> Option<f64> {
     let mut sigma = None;
     for order in orders {
-        let difference = |(t, f): (&[f64], &[f64])| {
-            let weight = |i: usize| {
-                (0..=order).filter(|&j| j != i).map(|j| t[i] - t[j]).product::<f64>().recip()
-            };
-            let length = (0..=order).map(weight).fold(0.0, f64::hypot);
-            (0..=order).map(|i| weight(i) / length * (f[i] - f[0])).sum::<f64>()
-        };
-        let all = places.windows(order + 1).zip(values.windows(order + 1)).map(difference);
-        let known: Vec<f64> = all.filter(|difference| difference.is_finite()).collect();
-        if !known.is_empty() {
-            sigma = Some(known.iter().copied().fold(0.0, f64::hypot) / (known.len() as f64).sqrt());
-        }
+        let known = differences(places, values, order);
+        sigma = root_mean_square(&known).or(sigma);
         if known.iter().any(|difference| difference.signum() != known[0].signum()) {
             break;
         }
     }
     sigma
+}
+
+/// The divided differences. Their weights have the length 1, so noise passes as it is.
+fn differences(places: &[f64], values: &[f64], order: usize) -> Vec<f64> {
+    let difference = |(t, f): (&[f64], &[f64])| {
+        let weight = |i: usize| {
+            (0..=order).filter(|&j| j != i).map(|j| t[i] - t[j]).product::<f64>().recip()
+        };
+        let length = (0..=order).map(weight).fold(0.0, f64::hypot);
+        (0..=order).map(|i| weight(i) / length * (f[i] - f[0])).sum::<f64>()
+    };
+    let all = places.windows(order + 1).zip(values.windows(order + 1)).map(difference);
+    all.filter(|difference| difference.is_finite()).collect()
+}
+
+fn root_mean_square(numbers: &[f64]) -> Option<f64> {
+    (!numbers.is_empty())
+        .then(|| numbers.iter().copied().fold(0.0, f64::hypot) / (numbers.len() as f64).sqrt())
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::{Fitting, Goal, Reduce, Vector};
+use crate::{Fitting, Goal, Matrix, Reduce, Vector, linalg::dense};
 
 #[derive(Clone)]
 pub struct Program {
@@ -185,6 +185,33 @@ impl Program {
         Some((terms.clone(), Vector::from_iterator(terms.len(), each)))
     }
 
+    /// What a sum of squares has of curvature even if its terms are linear, with this `jacobian`.
+    pub fn gauss_newton(&self, outputs: &Vector, jacobian: &Matrix) -> Matrix {
+        let Some((terms, roots)) = self.stiffness(outputs) else {
+            return Matrix::zeros(jacobian.ncols(), jacobian.ncols());
+        };
+        let mut rows = jacobian.rows_range(terms).into_owned();
+        rows.column_iter_mut().for_each(|mut column| column.component_mul_assign(&roots));
+        dense::inner(&rows, &rows)
+    }
+
+    /// The Lagrangian with these `multipliers`, one for each row, but for a constant.
+    pub fn lagrangian(&self, outputs: &Vector, multipliers: &Vector) -> f64 {
+        let rows = self.rows.iter().zip(multipliers).map(|(row, m)| m * row.value(outputs));
+        let is_smooth = matches!(self.objective, Objective::Score | Objective::Squares(..));
+        rows.sum::<f64>() + if is_smooth { self.f(outputs) } else { 0.0 }
+    }
+
+    /// The same, with each inequality drawn in by its output's entry of `insets`.
+    pub fn inset(&self, insets: &Vector) -> Self {
+        let mut program = self.clone();
+        for row in program.rows.iter_mut().filter(|row| row.kind == Kind::Limit) {
+            let inset = insets[row.output].min((row.upper - row.lower) / 4.0);
+            (row.lower, row.upper) = (row.lower + inset, row.upper - inset);
+        }
+        program
+    }
+
     /// ∂L/∂outputs for the Lagrangian L with these `multipliers`, one for each row.
     pub fn weights(&self, outputs: &Vector, multipliers: &Vector) -> Vector {
         let mut weights = self.slopes(outputs);
@@ -193,6 +220,15 @@ impl Program {
             .zip(multipliers)
             .for_each(|(row, m)| weights[row.output] += m * row.factor);
         weights
+    }
+
+    /// What `errors` of the outputs are worth in the Lagrangian.
+    pub fn worth(&self, outputs: &Vector, multipliers: &Vector, errors: &Vector) -> f64 {
+        let each = self.sensitivities(outputs, multipliers).component_mul(errors);
+        let Some((terms, roots)) = self.stiffness(outputs) else { return each.sum() };
+        // Thousands of residuals do not all err one way, and near zero their squares err too.
+        let squares = roots.component_mul(&errors.rows_range(terms.clone())).norm_squared();
+        each.rows_range(terms.clone()).norm() + squares / 2.0 + each.rows_range(terms.end..).sum()
     }
 
     /// The most that f or the Lagrangian changes by for a unit change of each output. Unlike the

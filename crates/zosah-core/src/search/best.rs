@@ -87,8 +87,12 @@ impl Oracle {
 impl Oracle {
     /// Tells the owner which point to report, if not that with the best value.
     pub fn publish_belief(&self) {
-        let is_noisy = self.noise.is_random;
+        let (chosen, is_modelled) = (self.history.chosen.as_ref(), self.history.chosen.is_some());
+        let is_noisy = self.noise.is_random || is_modelled;
         let believed = match (&self.history.iterate, self.history.best()) {
+            _ if is_modelled => chosen.map(|Sample { x, f, .. }| {
+                (self.exchange.evaluated(self.space.point(x)), Rank::new(*f, 0.0))
+            }),
             (Some(iterate), _) if is_noisy => {
                 let Iterate { x, f } = self.believed(iterate);
                 Some((self.exchange.evaluated(self.space.point(&x)), Rank::new(f, 0.0)))
@@ -97,7 +101,8 @@ impl Oracle {
                 .filter(|_| self.history.has_rejected)
                 .map(|best| (best.point.clone(), best.rank)),
         };
-        let belief = |(x, Rank { score, excess })| Belief { x, value: score, excess, is_noisy };
+        let belief =
+            |(x, Rank { score, excess })| Belief { x, value: score, excess, is_noisy, is_modelled };
         self.mailbox.lock().belief = believed.map(belief);
     }
 

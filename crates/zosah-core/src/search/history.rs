@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::sample::Sample;
 use crate::{
     Point, Vector,
     problem::Rank,
@@ -29,6 +30,8 @@ pub struct History {
     pub travel: f64,
     /// Where the descent stands.
     pub iterate: Option<Iterate>,
+    /// Under scatter, the point that a surrogate holds to be the best.
+    pub chosen: Option<Sample>,
     pub has_rejected: bool,
     /// The best first. Of two that tie, the earlier comes first.
     best: Vec<Entry>,
@@ -43,6 +46,7 @@ impl History {
             first: self.first.map(|f| f + shift),
             progress: self.progress.iter().map(|&(count, f)| (count, f + shift)).collect(),
             iterate: None,
+            chosen: None,
             has_rejected: false,
             best: Vec::new(),
             ..*self

@@ -31,7 +31,7 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
                    as a vector, with a limit or with `reduce`";
     match reason {
         Reason::Pinned => "every variable is pinned by its bounds".into(),
-        Reason::SmallStep { .. } | Reason::NewtonStep { .. } => {
+        Reason::SmallStep { .. } | Reason::Bowl { .. } | Reason::NewtonStep { .. } => {
             "this is a local minimum: no step that is allowed improves it".into()
         }
         Reason::SmallGain { .. } => {
@@ -43,6 +43,8 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         Reason::Good { left, limit } => {
             format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")
         }
+        Reason::Rough { left, .. } => format!("this is as good as the noise in {y} can show: near this point, about {left:.1e} may be left to gain"),
+        Reason::Sloppy { left, .. } => format!("the fit only crawls along a valley, in which the data hardly fix {x}: about {left:.1e} may be left to gain"),
         Reason::Neighbours { neighbours, failed, is_mixed, .. } => format!(
             "no neighbour is better: all {neighbours} designs that differ by one value of one variable were tried{}{}",
             if *is_mixed { ", each with its own best continuous variables" } else { "" },

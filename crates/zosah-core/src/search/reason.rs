@@ -5,7 +5,7 @@
 pub enum Verdict {
     /// The point passed the check of a local minimum.
     Converged,
-    /// Less than `good_to` is left to gain.
+    /// Less than `good_to` is left to gain, or no more than the noise hides.
     Good,
     /// Nothing more is gained, but the point could not be shown to be a minimum.
     Stalled,
@@ -30,12 +30,18 @@ pub enum Reason {
     NewtonStep { share: f64, miss: f64, limit: f64 },
     /// The `gain` that is left is not significant.
     SmallGain { gain: f64, limit: f64 },
+    /// A model, which fresh points have borne out, rises every way and leaves only this `gain`.
+    Bowl { gain: f64, limit: f64 },
     /// The step that a fit has left is this many standard `errors` long.
     Fitted { errors: f64, limit: f64 },
     /// The noise `sigma` of each residual is too heavy for the best fit to be shown.
     NoisyOutputs { sigma: f64 },
     /// The gain that is `left` is below the margin of `good_to`.
     Good { left: f64, limit: f64 },
+    /// Noise that is worth `sigma` hides any further gain, of which about so much may be `left`.
+    Rough { left: f64, sigma: f64 },
+    /// A fit only crawls along a valley, in which about so much may be `left`.
+    Sloppy { left: f64, limit: f64 },
     /// Every point had this `value`.
     Constant { value: f64 },
     /// The noise `sigma` is too heavy for a minimum to be shown.
@@ -79,7 +85,7 @@ impl Reason {
     /// What this reason means for the point.
     pub fn verdict(&self) -> Verdict {
         match self {
-            Self::Fitted { .. } | Self::Neighbours { .. } => Verdict::Converged,
+            Self::Fitted { .. } | Self::Bowl { .. } | Self::Neighbours { .. } => Verdict::Converged,
             Self::NoisyOutputs { .. } => Verdict::Stalled,
             Self::Pinned
             | Self::NewtonStep { .. }
@@ -99,8 +105,18 @@ impl Reason {
             | Self::Crawl { .. } => Verdict::Stalled,
             Self::Unbounded { .. } => Verdict::Unbounded,
             Self::Infeasible { .. } => Verdict::Infeasible,
-            Self::Good { .. } => Verdict::Good,
+            Self::Good { .. } | Self::Rough { .. } | Self::Sloppy { .. } => Verdict::Good,
             Self::FailedStart | Self::TooLarge { .. } => Verdict::Failed,
+        }
+    }
+
+    /// About how much may be left to gain, if the point is only [good](Verdict::Good).
+    pub fn gain_left(&self) -> Option<f64> {
+        match *self {
+            Self::Good { limit: left, .. }
+            | Self::Rough { left, .. }
+            | Self::Sloppy { left, .. } => Some(left),
+            _ => None,
         }
     }
 
@@ -115,7 +131,10 @@ impl Reason {
             Self::SmallStep { share: value, limit }
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }
+            | Self::Sloppy { left: value, limit }
+            | Self::Rough { left: value, sigma: limit }
             | Self::SmallGain { gain: value, limit }
+            | Self::Bowl { gain: value, limit }
             | Self::Noise { sigma: value, limit }
             | Self::UnkeptPrediction { gain: value, limit }
             | Self::FlatValley { sigma: value, limit }

@@ -70,4 +70,6 @@ pub struct Belief {
     pub excess: f64,
     /// Whether values scatter, so that the lowest is mostly the luckiest. If not, a lower value was a glitch.
     pub is_noisy: bool,
+    /// Whether a model of all points nearby vouches for it, and for the mean of each limited output.
+    pub is_modelled: bool,
 }

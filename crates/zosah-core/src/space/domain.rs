@@ -25,6 +25,8 @@ pub struct Space {
     /// The scales before the latest correction, which holds only near its point.
     pub(super) guess: Vector,
     pub is_rounded: bool,
+    /// Whether f has shown that large variables are only far from their origin.
+    pub is_shifted: bool,
     /// Whether coordinates reach the objective as they are.
     is_plain: bool,
 }
@@ -52,6 +54,7 @@ impl Space {
             scale: guess.clone(),
             guess,
             is_rounded,
+            is_shifted: false,
             is_plain: !is_rounded
                 && axes.len() == origin.len()
                 && !axes.iter().any(|axis| axis.logarithmic),
@@ -214,6 +217,14 @@ impl Space {
 
     pub fn settle(&self, x: &Vector) -> Vector {
         self.map(|i| self.settle_one(i, x[i]))
+    }
+
+    /// `x + offset`, with each part that would leave the bounds turned back.
+    pub fn beside(&self, x: &Vector, offset: &Vector) -> Vector {
+        self.settle(&self.map(|i| {
+            let fits = self.room(i, x[i], offset[i]) >= offset[i].abs();
+            x[i] + offset[i] * if fits { 1.0 } else { -0.7 }
+        }))
     }
 
     /// What steps and probes at `x` are measured against.

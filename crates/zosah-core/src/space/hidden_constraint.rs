@@ -20,9 +20,14 @@ impl HiddenConstraint {
         for (i, t) in crossings {
             normal[i] += t.recip();
         }
+        Self::new(x, normal, 1.0, sizes)
+    }
+
+    /// The plane at normal·d = `distance` for steps d from `x`.
+    pub fn new(x: &Vector, normal: Vector, distance: f64, sizes: &Vector) -> Option<Self> {
         let length = normal.component_mul(sizes).norm();
         (length > 0.0)
-            .then(|| Self { offset: (normal.dot(x) + 1.0) / length, normal: normal / length })
+            .then(|| Self { offset: (normal.dot(x) + distance) / length, normal: normal / length })
     }
 
     /// How far normal·x may still grow from `x`.

@@ -176,6 +176,7 @@ class Result(dict[str, Any]):
     elapsed: float
     stop_value: float
     stop_threshold: float
+    gain_left: float | None
     idle_variables: list[int]
     minima: list[Minimum]
     starts: int

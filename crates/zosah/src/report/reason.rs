@@ -68,6 +68,11 @@ impl StopReason {
         }
     }
 
+    /// About how much may be left to gain, if the stop is [`Stop::Good`].
+    pub fn gain_left(&self) -> Option<f64> {
+        if let Self::Solved(solution) = self { solution.reason.gain_left() } else { None }
+    }
+
     /// The figure that ended the run, and what it was held against.
     pub fn figures(&self) -> Option<(f64, f64)> {
         match *self {

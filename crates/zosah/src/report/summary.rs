@@ -49,6 +49,8 @@ pub struct Report {
     pub stop_value: f64,
     /// What `stop_value` was held against. NaN if there is none.
     pub stop_threshold: f64,
+    /// About how much may be left to gain near `x`, if the stop is [`Stop::Good`].
+    pub gain_left: Option<f64>,
     /// The variables that had no effect on the objective.
     pub idle_variables: Vec<usize>,
     /// How many points were paid for, failures included. The check on resuming is not among them.

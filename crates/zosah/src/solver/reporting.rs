@@ -73,6 +73,7 @@ impl Solver {
         } = self.progress();
         let reason = self.reason.clone().unwrap_or(StopReason::Running);
         let (stop_value, stop_threshold) = reason.figures().unwrap_or((f64::NAN, f64::NAN));
+        let gain_left = reason.gain_left();
         let idle_variables = match &reason {
             StopReason::Solved(solution) => {
                 solution.idle_variables.iter().map(|idle| idle.0).collect()
@@ -118,6 +119,7 @@ impl Solver {
             reason,
             stop_value,
             stop_threshold,
+            gain_left,
             idle_variables,
             evaluations,
             failures,

@@ -256,7 +256,7 @@ fn a_tiny_start_whose_effect_is_lost_in_noise_is_no_minimum() {
         case(&[2.0, tiny], |x: &[f64]| (f(x) + 0.01 * scramble(x), vec![x[0]]))
             .within(&[(0.0, OPEN)])
             .limited(&[at_least(1.0)])
-            .must(|run| run.converged() && f(&run.report.x) < 101.02);
+            .must(|run| run.report.success() && f(&run.report.x) < 101.02);
     }
 }
 

@@ -1,10 +1,10 @@
 //! What the parts of the method share, and how much of it a problem's size allows.
 
-use std::sync::Arc;
-
+use super::model::LocalModel;
 use crate::{
     Fitting, Matrix, Vector,
     model::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
+    problem::{Objective, Program},
     search::Sample,
     space::Space,
 };
@@ -17,14 +17,14 @@ const ROBUST_WORK: usize = 20_000_000;
 
 pub struct Fit {
     pub fitting: Fitting,
-    pub plan: Plan,
+    pub budget: Budget,
 
     /// Whether steps are kept short, because long ones have led astray.
     pub is_cautious: bool,
 }
 
 /// How the surrogate is kept within its budgets of memory and arithmetic.
-pub struct Plan {
+pub struct Budget {
     /// The most points behind one surrogate, and the most that are kept.
     pub neighbours: usize,
     pub capacity: usize,
@@ -35,7 +35,7 @@ pub struct Plan {
     pub fitting: Fitting,
 }
 
-impl Plan {
+impl Budget {
     pub fn new(n: usize, m: usize, width: usize, fitting: &Fitting) -> Self {
         let affordable = (ARCHIVED_NUMBERS / m).max(2 * n + 8);
         let wanted = (4 * n + 20).min(2 * (n + MODEL_POINTS)).max(MODEL_POINTS);
@@ -58,7 +58,7 @@ impl Fit {
             let slopes = Vector::from_iterator(centre.outputs.len(), slopes);
             jacobian.column_iter_mut().for_each(|mut column| column.component_mul_assign(&slopes));
         }
-        let mut archive = Archive::new(&jacobian, self.plan.capacity, self.plan.is_rotated);
+        let mut archive = Archive::new(&jacobian, self.budget.capacity, self.budget.is_rotated);
         samples.iter().for_each(|sample| self.file(&mut archive, sample));
         archive
     }
@@ -66,13 +66,27 @@ impl Fit {
     pub fn file(&self, archive: &mut Archive, sample: &Sample) {
         let roots = self.fitting.losses().zip(sample.outputs.iter());
         archive.add(&sample.x, || match self.takes_roots() {
-            true => roots.map(|(loss, &r)| loss.of(r).sqrt().copysign(r)).collect(),
-            false => Arc::clone(&sample.outputs),
+            true => Sample {
+                outputs: roots.map(|(loss, &r)| loss.of(r).sqrt().copysign(r)).collect(),
+                ..sample.clone()
+            },
+            false => sample.clone(),
         });
     }
 
-    fn takes_roots(&self) -> bool {
-        self.plan.is_rotated && !self.fitting.is_linear()
+    /// The sum of the losses of the `model`'s outputs.
+    pub fn program(&self, model: &LocalModel) -> Program {
+        Program {
+            objective: Objective::Squares(
+                0..model.surrogate.centre.len(),
+                self.budget.fitting.clone(),
+            ),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn takes_roots(&self) -> bool {
+        self.budget.is_rotated && !self.fitting.is_linear()
     }
 
     /// The units of the surrogate's offsets at `x`. A variable that moves the residuals more than the

@@ -1,7 +1,7 @@
 //! The least-squares descent, as the driver sees it.
 
 use super::{
-    fit::{Fit, Plan},
+    fit::{Budget, Fit},
     opening::first_jacobian,
     steps::{CAREFUL_WIDTH, TrustRegionSteps},
 };
@@ -25,7 +25,7 @@ const FIRST_RADIUS: f64 = 0.12;
 pub struct LeastSquares {
     fit: Fit,
     steps: TrustRegionSteps,
-    ending: Ending,
+    was_stuck: bool,
     /// The best of the first probes, all of them, and their Jacobian. A second attempt begins there.
     opening: (Sample, Vec<Sample>, Matrix),
 }
@@ -34,25 +34,28 @@ impl LeastSquares {
     pub async fn open(oracle: &mut Oracle) -> Result<Self, Reason> {
         let (start, jacobian) = first_jacobian(oracle).await?;
         let (fitting, (m, n)) = (oracle.goal.fitting.clone(), jacobian.shape());
-        let plan = Plan::new(n, m, oracle.width.0, &fitting);
+        let budget = Budget::new(n, m, oracle.width.0, &fitting);
         let (centre, probes) =
             (oracle.best().unwrap_or(start), Vec::from_iter(oracle.recent.drain(..)));
-        oracle.memory = plan.capacity;
-        let fit = Fit { fitting, plan, is_cautious: false };
+        oracle.memory = budget.capacity;
+        let fit = Fit { fitting, budget, is_cautious: false };
         let archive = fit.archive(&centre, jacobian.clone(), &probes);
         let steps = TrustRegionSteps::new(centre.clone(), archive, first_radius(n, oracle.width.0));
-        Ok(Self { fit, steps, ending: Ending::Settled, opening: (centre, probes, jacobian) })
+        Ok(Self { fit, steps, was_stuck: false, opening: (centre, probes, jacobian) })
     }
 }
 
 impl Descent for LeastSquares {
     async fn descend(&mut self, oracle: &mut Oracle) -> Result<Candidate, Reason> {
-        self.ending = self.steps.descend(oracle, &self.fit).await;
-        if self.ending == Ending::Settled {
-            oracle.announce_check();
+        let ending = self.steps.descend(oracle, &self.fit).await;
+        self.was_stuck = matches!(ending, Ending::Stuck);
+        match ending {
+            Ending::Shown(modelled) => return Ok(Candidate::Modelled(modelled)),
+            Ending::Settled => oracle.announce_check(),
+            Ending::Stuck | Ending::Halted => {}
         }
         let centre = oracle.best().ok_or(Reason::FailedStart)?;
-        let spacing = self.steps.kernel.noise_spacing().clamp(LEAST_SPACING, NEARBY);
+        let spacing = self.steps.blur.clamp(LEAST_SPACING, NEARBY);
         let spacings = oracle.space.reaches(&centre.x) * spacing;
         let program = Program::new(&oracle.goal, &centre.outputs);
         self.steps.centre = centre.clone();
@@ -69,7 +72,7 @@ impl Descent for LeastSquares {
         let moved = (&centre.x - &before.x).component_div(&oracle.space.reaches(&before.x));
         let radius = (2.0 * moved.norm()).max(LEAST_RESTART);
         // The points of a descent that was stuck, or had ended where nothing is gained, have misled it.
-        if self.ending != Ending::Settled || before.f - centre.f <= checked.least_gain {
+        if self.was_stuck || before.f - centre.f <= checked.least_gain {
             let jacobian =
                 fresh.map_or_else(|| &self.opening.2 * 0.0, |fresh| fresh.matrix.clone());
             let known = Vec::from_iter((before.f >= centre.f).then_some(before));

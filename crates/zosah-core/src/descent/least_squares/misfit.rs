@@ -1,11 +1,10 @@
 //! The lowest point of a loss over a surrogate of the residuals, which costs no evaluations.
 
-use super::model::STEP_WORK;
 use crate::{
     Fitting, Matrix, Vector,
     check::FEW_VARIABLES,
     linalg::dense,
-    model::{Surrogate, Weights},
+    model::{STEP_WORK, Surrogate, Weights},
     step::{Quadratic, TrustRegion},
 };
 

@@ -6,6 +6,7 @@ pub mod misfit;
 pub mod model;
 pub mod opening;
 pub mod probes;
+pub mod rest;
 pub mod steps;
 pub mod trials;
 

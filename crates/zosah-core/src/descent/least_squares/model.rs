@@ -5,13 +5,16 @@ use rand::RngExt;
 use super::fit::Fit;
 use crate::{
     Matrix, Vector,
+    differences::{Roughness, WEAK},
     linalg::dense,
-    model::{Archive, Kernel, Surrogate, Weights},
+    model::{Archive, Beliefs, Lagrangian, Surrogate, Tuning, Weights},
+    problem::Program,
     search::{Oracle, Sample},
+    step::TrustRegion,
 };
 
-/// The multiplications that a round may spend on its kernel, and on each step.
-pub const STEP_WORK: usize = 300_000_000;
+/// Noise beats curvature below this many fourth roots of the nugget.
+const NOISE_SPACING: f64 = 4.0;
 
 pub struct LocalModel {
     pub surrogate: Surrogate,
@@ -26,31 +29,65 @@ pub struct LocalModel {
     pub gradient: Vector,
     /// A change of f up to this much may be noise.
     pub slack: f64,
+    /// The spacing below which noise beats curvature.
+    pub blur: f64,
 }
 
 impl LocalModel {
-    /// Fits the points nearest to `centre`, from the last `kernel`. The archive keeps the Jacobian.
+    /// A fit's has no `multipliers`.
+    pub fn lagrangian<'a>(
+        &'a self,
+        program: &'a Program,
+        multipliers: &'a Vector,
+        region: &TrustRegion,
+    ) -> Lagrangian<'a> {
+        Lagrangian {
+            surrogate: &self.surrogate,
+            program,
+            multipliers,
+            active: &[],
+            wall: None,
+            lower: region.lower.clone(),
+            upper: region.upper.clone(),
+        }
+    }
+
+    /// The offset and the f of each of the `samples` that has a value.
+    pub fn offsets_of(&self, samples: &[Option<Sample>]) -> Vec<(Vector, f64)> {
+        samples
+            .iter()
+            .flatten()
+            .map(|sample| ((&sample.x - &self.x).component_div(&self.sizes), sample.f))
+            .collect()
+    }
+
+    /// Fits the points nearest to `centre`, from the last `tuning`. The archive keeps the Jacobian.
     pub fn at(
         oracle: &mut Oracle,
         fit: &Fit,
         archive: &mut Archive,
         centre: &Sample,
-        kernel: Kernel,
+        tuning: &mut Tuning,
+        roughness: &Roughness,
     ) -> Option<Self> {
         let x = centre.x.clone();
         let sizes = fit.sizes(&oracle.space, &x, &archive.responses());
-        let around = archive.around(&x, &sizes, fit.plan.neighbours);
-        let tries = (STEP_WORK / (around.offsets.ncols() + 1).pow(3)).max(2);
-        let surrogate = Surrogate::fit(around, kernel, tries)?;
+        let around = archive.around(&x, &sizes, fit.budget.neighbours);
+        let outputs = centre.vector();
+        let (floors, ceilings) = roughness.bounds(&outputs, &(outputs.abs() * f64::EPSILON), false);
+        let surrogate =
+            Surrogate::fit(around, tuning, &Beliefs::pooled(floors.norm(), ceilings.norm()), None)?;
+        let root = surrogate.slope_root()?;
         archive.learn(&surrogate.jacobian, &sizes);
 
-        let (variances, mut stalest) = dense::eigen(-&surrogate.slope_covariance)?;
+        let (variances, mut stalest) = dense::eigen(-dense::inner(&root, &root))?;
         for mut direction in stalest.column_iter_mut() {
             direction *= if oracle.rng.random() { 1.0 } else { -1.0 };
         }
-        let slopes = Weights::new(&fit.plan.fitting, surrogate.centre.as_slice(), 1.0).slopes;
+        let slopes = Weights::new(&fit.budget.fitting, surrogate.centre.as_slice(), 1.0).slopes;
         let gradient = 2.0 * surrogate.jacobian.tr_mul(&slopes).component_div(&sizes);
-        let slack = 4.0 * surrogate.noise * slopes.norm() / (centre.outputs.len() as f64).sqrt();
+        let slack =
+            4.0 * surrogate.noise.norm() * slopes.norm() / (centre.outputs.len() as f64).sqrt();
         Some(Self {
             surrogate,
             x,
@@ -59,11 +96,7 @@ impl LocalModel {
             doubt: variances[0].abs().sqrt(),
             gradient,
             slack,
+            blur: (NOISE_SPACING * tuning.kernel(0).nugget.powf(0.25)).min(WEAK),
         })
-    }
-
-    /// The spacing below which noise beats curvature.
-    pub fn noise_spacing(&self) -> f64 {
-        self.surrogate.kernel.noise_spacing()
     }
 }

@@ -1,6 +1,6 @@
 //! The first Jacobian, from a probe along each axis.
 
-use super::probes::{beside, stencil};
+use super::probes::stencil;
 use crate::{
     Matrix, Reason, Vector,
     check::FIRST_STRIDE,
@@ -22,7 +22,7 @@ pub async fn first_jacobian(oracle: &mut Oracle) -> Result<(Sample, Matrix), Rea
     let count = slots.min(MODEL_POINTS).max(offsets.len());
     offsets.resize_with(count, || oracle.random_vector(n).component_mul(&reach));
     let places: Vec<Vector> =
-        offsets.iter().map(|offset| beside(&oracle.space, &start, offset)).collect();
+        offsets.iter().map(|offset| oracle.space.beside(&start, offset)).collect();
     oracle.memory = 2 * places.len() + 1;
     let (centre, mut samples) = first_samples(oracle, &places, n).await?;
     // With enough other points, the next round's probes fill a gap at no cost.
@@ -47,7 +47,7 @@ pub async fn first_jacobian(oracle: &mut Oracle) -> Result<(Sample, Matrix), Rea
         }
         let axes = first_axes(&oracle.space) * (-RETRY_SHARE).powi(pass as i32);
         let places: Vec<_> =
-            due.iter().map(|&i| beside(&oracle.space, &start, &axes.column(i).into())).collect();
+            due.iter().map(|&i| oracle.space.beside(&start, &axes.column(i).into())).collect();
         samples = oracle.samples(&places).await;
     }
     Ok((centre, jacobian))

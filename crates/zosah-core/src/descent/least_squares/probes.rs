@@ -3,7 +3,7 @@
 use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
 use super::model::LocalModel;
-use crate::{Matrix, Vector, search::Oracle, space::Space};
+use crate::{Matrix, Vector, search::Oracle};
 
 /// The probes' length as a share of the step's. A trial must differ from the others by as much.
 pub const PROBE_SHARE: f64 = 0.05;
@@ -23,7 +23,7 @@ pub fn around(
     let mut places = Vec::new();
     for centre in centres {
         let offsets = stencil(&directions, count - places.len(), &mut oracle.rng);
-        places.extend(offsets.iter().map(|offset| beside(&oracle.space, centre, offset)));
+        places.extend(offsets.iter().map(|offset| oracle.space.beside(centre, offset)));
     }
     places
 }
@@ -43,12 +43,4 @@ pub fn stencil(directions: &Matrix, count: usize, rng: &mut ChaCha8Rng) -> Vec<V
         offsets.extend(diagonals.take(count - 2 * n));
     }
     offsets
-}
-
-/// `x + offset`, with each part that would leave the bounds turned back.
-pub fn beside(space: &Space, x: &Vector, offset: &Vector) -> Vector {
-    space.settle(&space.map(|i| {
-        let fits = space.room(i, x[i], offset[i]) >= offset[i].abs();
-        x[i] + offset[i] * if fits { 1.0 } else { -0.7 }
-    }))
 }

@@ -5,6 +5,7 @@ use super::{
     misfit::Misfit,
     model::LocalModel,
     probes::{self, PROBE_SHARE},
+    rest::{Rest, Weighed},
     trials::{RADII, ladder, trial_steps},
 };
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
         quasi_newton::SPECULATION_ROUNDS,
     },
     differences::RETRIES,
-    model::{Archive, Kernel},
+    model::{Archive, Tuning},
     noise::STALE,
     search::{Oracle, Sample, lowest_of},
     space::HIDDEN_GRAIN,
@@ -23,7 +24,7 @@ use crate::{
 };
 
 /// A point that raises f by this factor is kept out of the surrogate.
-const WILD: f64 = 100.0;
+pub const WILD: f64 = 100.0;
 /// From this width, a whole Jacobian follows a poor round if it takes few rounds.
 pub const CAREFUL_WIDTH: usize = 16;
 /// The widest spacing of that Jacobian.
@@ -38,17 +39,19 @@ const FAIR_RATIO: f64 = 0.25;
 const GROWTH: f64 = 1.8;
 
 pub struct TrustRegionSteps {
-    pub kernel: Kernel,
+    tuning: Tuning,
+    /// The spacing below which noise beats curvature.
+    pub blur: f64,
     pub radius: f64,
-    archive: Archive,
-
+    pub archive: Archive,
+    pub rest: Rest,
     pub centre: Sample,
     /// The first trial of the last round, around which its probes went.
     probed: Vector,
     /// The largest response to each variable so far.
     strongest: Vector,
     /// The rounds in a row whose trials fell short.
-    failures: usize,
+    pub failures: usize,
 
     /// The probes that a lone worker may take before its next trial.
     owed: usize,
@@ -66,7 +69,9 @@ struct Trials {
 impl TrustRegionSteps {
     pub fn new(centre: Sample, archive: Archive, radius: f64) -> Self {
         Self {
-            kernel: Kernel::default(),
+            tuning: Tuning::default(),
+            blur: 0.0,
+            rest: Rest::default(),
             radius,
             strongest: archive.responses(),
             archive,
@@ -92,25 +97,50 @@ impl TrustRegionSteps {
 
         let (n, width) = (self.centre.x.len(), oracle.width);
         let (mut mark, mut idle) = (self.centre.f, 0);
-        while idle <= RETRIES + width.rounds_for(RETRIES * n) {
+        self.rest.begin();
+        while idle
+            <= RETRIES + width.rounds_for(RETRIES * n) * if self.rest.is_rough { 3 } else { 1 }
+        {
             self.catch_up(oracle, fit);
             if self.centre.f == 0.0 || unbounded(&oracle.space, &self.centre.iterate()).is_some() {
                 return Ending::Settled;
             }
-            let Some(model) =
-                LocalModel::at(oracle, fit, &mut self.archive, &self.centre, self.kernel)
-            else {
+            let Some(model) = LocalModel::at(
+                oracle,
+                fit,
+                &mut self.archive,
+                &self.centre,
+                &mut self.tuning,
+                &self.rest.roughness,
+            ) else {
                 break;
             };
-            self.kernel = model.surrogate.kernel;
+            self.blur = model.blur;
             self.strongest = self.strongest.sup(&self.archive.responses());
             let enough = Gains::new(oracle, &self.centre.outputs, self.centre.f, n).negligible();
 
-            if self.owed > 0 && model.doubt > DOUBT * self.radius.max(model.noise_spacing()) {
+            trace!(
+                "ev {} f {:.9e} r {:.1e} slack {:.1e} idle {idle}",
+                oracle.evaluations, self.centre.f, self.radius, model.slack
+            );
+            let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
+            if fit.is_cautious {
+                self.radius = self.radius.min(RESTART_RADIUS);
+            }
+            let region = TrustRegion::around(&oracle.space, &model.x, &model.sizes, self.radius);
+            let step = misfit.lowest(&region, Vector::zeros(n));
+            match self.weigh(oracle, fit, &model, &region, &step).await {
+                Weighed::Ended(ending) => return ending,
+                Weighed::Probed => continue,
+                Weighed::UnderWay => {}
+            }
+            if self.owed > 0 && model.doubt > DOUBT * self.radius.max(model.blur) {
                 self.probe_stalest(oracle, fit, &model).await;
             } else if self.is_careful && !self.has_jacobian {
                 self.measure_axes(oracle, fit, &model).await;
-            } else if let Some(ending) = self.step(oracle, fit, &model, enough).await {
+            } else if let Some(ending) =
+                self.step(oracle, fit, &model, (region, step), enough).await
+            {
                 return ending;
             }
             oracle.recent.clear();
@@ -140,14 +170,10 @@ impl TrustRegionSteps {
         oracle: &mut Oracle,
         fit: &Fit,
         model: &LocalModel,
+        (region, step): (TrustRegion, Vector),
         enough: f64,
     ) -> Option<Ending> {
-        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.plan.fitting };
-        if fit.is_cautious {
-            self.radius = self.radius.min(RESTART_RADIUS);
-        }
-        let region = TrustRegion::around(&oracle.space, &model.x, &model.sizes, self.radius);
-        let step = misfit.lowest(&region, Vector::zeros(model.x.len()));
+        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
         let is_cramped = step.norm() > 0.9 * region.radius;
         // The ladder does not depend on the radius, so it may still gain where that has collapsed.
         let has_ladder = self.is_careful && is_cramped;
@@ -158,6 +184,7 @@ impl TrustRegionSteps {
         let trials = self.trials(oracle, fit, model, misfit, &region, step);
         let samples = self.evaluate(oracle, fit, model, &trials.steps).await;
         let (before, trial) = (self.centre.f, lowest_of(&samples[..trials.steps.len()]));
+        self.hear(fit, model, &trials.steps, &samples);
         self.adapt(oracle.width.0, model, misfit, &trials, &samples);
 
         // A trial is preferred to a probe that beats it by luck alone.
@@ -220,12 +247,12 @@ impl TrustRegionSteps {
         let mut places: Vec<Vector> = steps.iter().map(place).collect();
         self.probed = places[0].clone();
 
-        let slots = oracle.width.0.min(fit.plan.capacity);
+        let slots = oracle.width.0.min(fit.budget.capacity);
         let mut centres = places.clone();
         if self.failures >= 2 {
             centres[0] = model.x.clone();
         }
-        let spacing = (PROBE_SHARE * steps[0].norm().min(1.0)).max(model.noise_spacing()).max(1e-7);
+        let spacing = (PROBE_SHARE * steps[0].norm().min(1.0)).max(model.blur).max(1e-7);
         places.extend(probes::around(
             oracle,
             model,
@@ -280,7 +307,7 @@ impl TrustRegionSteps {
             steps[..*own].iter().map(Vector::norm).fold(taken, f64::min) / 2.0
         };
         if predicted < model.slack {
-            self.radius = self.radius.max(model.noise_spacing());
+            self.radius = self.radius.max(model.blur);
         }
         self.failures = if ratio > FAIR_RATIO { 0 } else { self.failures + 1 };
         if width == 1 {
@@ -292,7 +319,7 @@ impl TrustRegionSteps {
     async fn measure_axes(&mut self, oracle: &mut Oracle, fit: &Fit, model: &LocalModel) {
         let n = model.x.len();
 
-        let spacing = model.noise_spacing().clamp(HIDDEN_GRAIN, WIDEST_DIFFERENCE);
+        let spacing = model.blur.clamp(HIDDEN_GRAIN, WIDEST_DIFFERENCE);
         let (centres, count) = (std::slice::from_ref(&model.x), n.next_multiple_of(oracle.width.0));
         let places =
             probes::around(oracle, model, centres, &Matrix::identity(n, n), spacing, count);
@@ -304,7 +331,7 @@ impl TrustRegionSteps {
 
     async fn probe_stalest(&mut self, oracle: &mut Oracle, fit: &Fit, model: &LocalModel) {
         self.owed -= 1;
-        let spacing = (LONE_SPACING * self.radius).max(model.noise_spacing());
+        let spacing = (LONE_SPACING * self.radius).max(model.blur);
         let centres = std::slice::from_ref(&model.x);
         let places = probes::around(oracle, model, centres, &model.stalest, spacing, 1);
         let samples = oracle.samples(&places).await;
@@ -317,8 +344,14 @@ impl TrustRegionSteps {
 
     /// Keeps the samples, but for those so far above f, and above what was `expected`, that they
     /// would spoil the surrogate.
-    fn file(&mut self, fit: &Fit, model: &LocalModel, samples: &[Option<Sample>], expected: f64) {
-        let noisy = (model.noise_spacing() * model.surrogate.jacobian.norm()).powi(2);
+    pub fn file(
+        &mut self,
+        fit: &Fit,
+        model: &LocalModel,
+        samples: &[Option<Sample>],
+        expected: f64,
+    ) {
+        let noisy = (model.blur * model.surrogate.jacobian.norm()).powi(2);
         let wild = WILD * self.centre.f.max(expected).max(noisy);
         for sample in samples.iter().flatten().filter(|sample| sample.f < wild) {
             fit.file(&mut self.archive, sample);

@@ -28,7 +28,9 @@ pub fn trial_steps(
     if count == 1 || length == 0.0 {
         return steps;
     }
-    let tangent = Misfit { surrogate: &misfit.surrogate.tangent(), ..misfit };
+    let plane =
+        Surrogate::plane(misfit.surrogate.centre.clone(), misfit.surrogate.jacobian.clone());
+    let tangent = Misfit { surrogate: &plane, ..misfit };
     if count > 3 {
         steps.extend(Some(tangent.lowest(region, zero.clone())).filter(|t| is_new(&steps, t)));
     }

@@ -24,7 +24,7 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
         && program.f(&model.values).abs() <= NEGLIGIBLE_SHARE * reach;
     conditions.retain(|_| !is_zero);
     if conditions.is_empty() && matches!(program.objective, Objective::Squares(..)) {
-        let spacings = state.spacings.sup(&(sizes * LEAST_SPACING));
+        let spacings = state.spacings.map(|h| h.clamp(LEAST_SPACING, NEARBY)).component_mul(sizes);
         let (centre, program, penalties) = (centre.clone(), program.clone(), penalties.clone());
         return Candidate::Fit(Residuals { centre, program, penalties, spacings });
     }

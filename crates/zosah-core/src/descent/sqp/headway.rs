@@ -1,58 +1,79 @@
-//! The signs that a descent is getting nowhere, although its steps are accepted.
+//! The signs that a descent is getting nowhere. They are counted in gradients' worth of evaluations.
 
-use super::state::{NEGLIGIBLE_SHARE, State};
-use crate::{
-    check::NEARBY, descent::method::MAX_IDLE, differences::RETRIES, problem::Rank, search::Oracle,
-};
+use super::{plan::Plan, state::State};
+use crate::{Vector, check::far_variables, problem::Rank, search::Oracle};
+
+knob!(
+/// After so many that gain nothing a smooth descent is stuck, and a rough one grows less demanding.
+pub PATIENCE = 6.0);
+knob!(FRUITLESS = 15.0);
+
+/// The share of the merit that a descent must gain in that time, once a variable has come far.
+const MOST_CRAWL: f64 = 1e-2;
 
 pub struct Headway {
-    /// Steps in a row that gained nothing.
-    idle: usize,
-    /// Steps that were short and hardly shorter than the last, as along a kink.
-    short: usize,
-    last_length: f64,
+    /// The model's outputs at the last real gain of merit, and the gradients since.
+    mark: Vector,
+    pub idle: f64,
+    /// The best point's rank when it last improved, and the gradients since.
+    record: Rank,
+    fruitless: f64,
     least_excess: f64,
-    /// The best point's rank when it last improved, and the steps since.
-    mark: Rank,
-    fruitless: usize,
+    evaluations: usize,
 }
 
 impl Headway {
-    pub fn new() -> Self {
+    pub fn new(oracle: &Oracle, state: &State) -> Self {
         Self {
-            idle: 0,
-            short: 0,
-            last_length: f64::INFINITY,
+            mark: state.model.values.clone(),
+            idle: 0.0,
+            record: Rank::NONE,
+            fruitless: 0.0,
             least_excess: f64::INFINITY,
-            mark: Rank::NONE,
-            fruitless: 0,
+            evaluations: oracle.evaluations,
         }
     }
 
-    /// Takes a step of this `length` to the state's centre, which has `gained` so much merit.
-    pub fn add(
-        &mut self,
-        oracle: &Oracle,
-        state: &State,
-        length: f64,
-        gained: f64,
-        is_elastic: bool,
-    ) {
+    /// Takes the rounds since the last call.
+    pub fn add(&mut self, oracle: &Oracle, state: &State, plan: &Plan) {
+        let fresh =
+            oracle.evaluations - std::mem::replace(&mut self.evaluations, oracle.evaluations);
+        let spent = (fresh.max(1) as f64 / (state.sizes.len() + 1) as f64).min(if plan.is_rough {
+            2.0
+        } else {
+            1.0
+        });
         let (excess, best) = (oracle.rank_of(&state.centre).excess, oracle.history.rank());
-        let least = state.sigma().max(NEGLIGIBLE_SHARE * state.magnitude());
-        let is_idle = gained <= least || is_elastic && excess > 0.9 * self.least_excess;
-        self.idle = if is_idle { self.idle + 1 } else { 0 };
-        self.short += usize::from(length < NEARBY && length > 0.8 * self.last_length);
-        (self.last_length, self.least_excess) = (length, excess.min(self.least_excess));
+        let gained = state.program.merit(&self.mark, &state.penalties) - state.merit_here();
+        self.idle += spent;
+        // Far out, slight gains may go on for ever.
+        let is_far = !far_variables(&oracle.space, &state.centre.x).is_empty();
+        let least =
+            plan.negligible.max(if is_far { MOST_CRAWL * state.merit_here().abs() } else { 0.0 });
+        if gained > least && !(plan.is_elastic && excess > 0.9 * self.least_excess) {
+            (self.mark, self.idle, self.least_excess) =
+                (state.model.values.clone(), 0.0, excess.min(self.least_excess));
+        }
+
         // The merit's weights change, so its gains may go round in a circle. The best point's cannot.
-        let has_improved = best.excess < self.mark.excess / 2.0
-            || best.is_feasible()
-                && best.score < self.mark.score - least.max(oracle.tolerance() * best.score.abs());
-        (self.mark, self.fruitless) =
-            if has_improved { (best, 0) } else { (self.mark, self.fruitless + 1) };
+        self.fruitless += spent;
+        if best.excess < self.record.excess / 2.0
+            || best.is_feasible() && best.score < self.record.score - plan.negligible
+        {
+            (self.record, self.fruitless) = (best, 0.0);
+        }
     }
 
-    pub fn is_stuck(&self, variables: usize) -> bool {
-        self.idle >= RETRIES || self.short >= MAX_IDLE || self.fruitless >= MAX_IDLE + variables
+    /// How many times its usual size a negligible gain is by now, if outputs are rough.
+    pub fn leniency(&self) -> f64 {
+        knob!(FR = 1.0);
+        (self.idle.max(self.fruitless * *FR) / *PATIENCE).max(1.0).powi(2)
+    }
+
+    pub fn is_stuck(&self, variables: usize, is_rough: bool) -> bool {
+        match is_rough {
+            true => self.leniency() > 9.0,
+            false => self.idle > *PATIENCE || self.fruitless > *FRUITLESS + variables as f64,
+        }
     }
 }

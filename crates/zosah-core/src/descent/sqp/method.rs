@@ -2,67 +2,100 @@
 
 use super::{
     active_set::candidate,
-    opening::{first_state, measure_opening, remeasure},
+    opening::{FIRST_SPACING, first_state, open_at},
     outputs::{finds_other_noise, short_stride},
+    plan::Plan,
     projection::project,
     restoration::restore,
-    state::State,
-    steps::{plan_step, take_steps},
+    state::{State, sizes_at},
+    steps::take_steps,
 };
 use crate::{
-    Query, Reason, Solution, Vector, Verdict,
-    check::{Candidate, Checked, Finding, infeasible, unbounded::unbounded},
+    Reason, Solution, Verdict,
+    check::{
+        Candidate, Checked, FIRST_CHECK_SHARE, Finding, NEARBY, infeasible, unbounded::unbounded,
+    },
     descent::method::{Descent, Ending, RESTART_RADIUS},
-    differences::{RETRIES, replicates},
-    noise::{LEAST_REPLICATE_NOISE, SIGNIFICANCE},
+    differences::{LEAST_SPACING, RETRIES, Roughness},
+    noise::SIGNIFICANCE,
     search::{Oracle, Sample},
     space::Iterate,
+    step::PRECISE,
 };
 
 pub struct Sqp {
     state: State,
-    /// A replicate of the start, the start's outputs, and the least change of each that is noise.
-    replicate: Option<(Query, Vector, Vector)>,
-    /// The step at which the noise was last measured.
-    tabled: u64,
 }
 
 impl Sqp {
     pub async fn open(oracle: &mut Oracle) -> Result<Self, Reason> {
-        let state = first_state(oracle).await?;
-        let replicate = replicates(oracle, &state.centre.x, 1);
-        oracle.send_ahead(replicate.clone());
-        let start = state.centre.vector();
-        let least = state.model.spans(&state.sizes).sup(&start.abs()) * LEAST_REPLICATE_NOISE;
-        Ok(Self {
-            replicate: replicate.into_iter().next().map(|query| (query, start, least)),
-            tabled: 0,
-            state,
-        })
+        Ok(Self { state: first_state(oracle).await? })
     }
 
-    /// Forgets all but the outputs at `centre`, and measures a Jacobian there.
-    async fn restart(&mut self, oracle: &mut Oracle, centre: Sample, radius: f64) {
-        self.state = State::new(oracle, centre, radius);
-        measure_opening(oracle, &mut self.state).await;
-    }
-
-    /// Whether the replicate differs from the start, or noise that was measured on the way may have
-    /// changed since. The replicate has most likely ridden in a spare slot.
-    async fn suspects_noise(&mut self, oracle: &mut Oracle) -> bool {
-        let Some((query, start, least)) = self.replicate.take() else {
-            return self.tabled < oracle.step && oracle.noise.has_noisy_outputs();
+    /// One that takes over at `centre` from another descent, which has found this `roughness`.
+    pub async fn take_over(oracle: &mut Oracle, centre: Sample, roughness: Roughness) -> Self {
+        let mut state = State {
+            roughness,
+            ..open_at(oracle, centre.clone(), RESTART_RADIUS, *FIRST_SPACING / 2.0).await
         };
-        let row = oracle.ask(vec![query]).await.remove(0).outputs;
-        row.is_some_and(|row| {
-            row.iter().zip(&start).zip(&least).any(|((a, b), least)| (a - b).abs() > *least)
-        })
+        state.move_to(oracle, centre);
+        Self { state }
+    }
+
+    /// Forgets all but the outputs at `centre` and their noise, and probes around it.
+    async fn restart(&mut self, oracle: &mut Oracle, centre: Sample, radius: f64) {
+        let spacing = self.state.spacings.max().clamp(LEAST_SPACING, 0.1 * radius.max(0.1));
+        let roughness = std::mem::take(&mut self.state.roughness);
+        self.state = State { roughness, ..open_at(oracle, centre, radius, spacing).await };
     }
 
     async fn finds_other_noise(&mut self, oracle: &mut Oracle) -> bool {
-        self.tabled = oracle.step;
         let stride = short_stride(oracle, &self.state);
         finds_other_noise(oracle, &mut self.state, &stride).await
+    }
+
+    /// The points of a descent that was stuck have misled it, and so may the scales. The check gets
+    /// slopes from the shortest probes that the digits allow.
+    async fn reopen_narrowly(&mut self, oracle: &mut Oracle, centre: Sample) {
+        let (state, outputs) = (&self.state, centre.vector());
+        oracle.space.correct_scales(
+            &centre.iterate(),
+            &state.curvatures().component_div(&state.sizes.component_mul(&state.sizes)),
+        );
+        let digits = oracle.noise.outputs.as_ref().map_or(&outputs * 0.0, |noise| {
+            noise.visible(&outputs, &(&outputs * 0.0)).sup(&noise.measured)
+        });
+        let coarsest = digits
+            .zip_map(
+                &outputs,
+                |sigma, output| if output == 0.0 { 0.0 } else { sigma / output.abs() },
+            )
+            .max();
+        let modest = oracle
+            .space
+            .modest_sizes(&centre.x)
+            .component_div(&sizes_at(&oracle.space, &centre.x))
+            .min();
+        let spacing = if coarsest > PRECISE {
+            (3.0 * coarsest.sqrt()).min(NEARBY)
+        } else {
+            FIRST_CHECK_SHARE * modest.min(1.0)
+        };
+        self.state = open_at(oracle, centre, RESTART_RADIUS, spacing).await;
+    }
+
+    /// The centre, for the check by differences. That takes only the noise that close points show.
+    async fn candidate(&mut self, oracle: &mut Oracle) -> Candidate {
+        self.state.radius = self.state.radius.max(RESTART_RADIUS);
+        let plan = Plan::new(oracle, &mut self.state);
+        if plan.is_hearsay || self.state.roughness.shown().is_some_and(|shown| shown.amax() > 0.0) {
+            self.finds_other_noise(oracle).await;
+        }
+        let measured = oracle.noise.outputs.as_ref().map(|noise| &noise.measured);
+        self.state.sigmas = measured
+            .into_iter()
+            .fold(self.state.visible_sigmas(oracle), |visible, measured| visible.sup(measured));
+        candidate(oracle, &self.state)
     }
 }
 
@@ -70,36 +103,36 @@ impl Descent for Sqp {
     async fn descend(&mut self, oracle: &mut Oracle) -> Result<Candidate, Reason> {
         let mut radius = 1.0;
         for attempt in 0..RETRIES * RETRIES {
-            let ending = take_steps(oracle, &mut self.state, |_, _| false).await;
+            let ending = take_steps(oracle, &mut self.state, true, |_, _| false).await;
+            let is_halted = matches!(ending, Ending::Halted);
             let (centre, is_feasible) =
                 (self.state.centre.clone(), self.state.is_nearly_feasible());
-            if ending == Ending::Halted && is_feasible {
+            if is_halted && is_feasible {
                 project(oracle, &mut self.state, &centre.iterate(), 0.0).await;
             }
             let lowest = oracle.lowest().filter(|_| oracle.has_feasible_point());
             if let Some(reason) = lowest.and_then(|lowest| unbounded(&oracle.space, &lowest)) {
                 return Err(reason);
-            } else if (self.suspects_noise(oracle).await
-                || ending == Ending::Stuck && attempt < RETRIES)
-                && self.finds_other_noise(oracle).await
-            {
-                remeasure(oracle, &mut self.state, centre, 0).await;
-            } else if is_feasible && ending != Ending::Halted {
-                if ending == Ending::Settled {
+            } else if let Ending::Shown(modelled) = ending {
+                return Ok(Candidate::Modelled(modelled));
+            } else if is_feasible && !is_halted {
+                if matches!(ending, Ending::Settled) {
                     oracle.announce_check();
+                } else {
+                    if self.state.roughness.shown().is_some_and(|shown| shown.amax() > 0.0) {
+                        self.finds_other_noise(oracle).await;
+                    }
+                    self.reopen_narrowly(oracle, centre).await;
                 }
-                self.state.radius = self.state.radius.max(RESTART_RADIUS);
-                plan_step(&mut self.state);
-                return Ok(candidate(oracle, &self.state));
+                return Ok(self.candidate(oracle).await);
             } else if let Some(best) =
                 oracle.best().filter(|_| attempt > 1 && oracle.has_feasible_point())
             {
                 // Steps keep straying outside the limits, so the check must say what stands in their way.
-                self.restart(oracle, best, RESTART_RADIUS).await;
-                plan_step(&mut self.state);
-                return Ok(candidate(oracle, &self.state));
+                self.reopen_narrowly(oracle, best).await;
+                return Ok(self.candidate(oracle).await);
             } else {
-                let from = oracle.best().filter(|_| ending == Ending::Halted).unwrap_or(centre);
+                let from = oracle.best().filter(|_| is_halted).unwrap_or(centre);
                 let restored =
                     restore(oracle, from).await.map_err(|conflict| infeasible(oracle, conflict))?;
                 radius *= RESTART_RADIUS;
@@ -119,7 +152,7 @@ impl Descent for Sqp {
         let here = oracle.sample_at(&self.state.centre.x).await.or_else(|| oracle.best());
         let Some(centre) = lower.or(here) else { return };
         match is_other || matches!(checked.finding, Finding::Lower(_)) {
-            true => remeasure(oracle, &mut self.state, centre, 0).await,
+            true => self.state.move_to(oracle, centre),
             false => self.restart(oracle, centre, RESTART_RADIUS).await,
         }
     }
@@ -158,7 +191,10 @@ impl Descent for Sqp {
             // L = f + Σ λ·output, so a rise of a limit changes f by −λ.
             solution.multipliers = posed.limits().map(|(k, _)| -multipliers.rows[k]).collect();
         }
-        if matches!(solution.reason, Reason::Noise { .. } | Reason::FlatValley { .. }) {
+        if matches!(
+            solution.reason,
+            Reason::Noise { .. } | Reason::Rough { .. } | Reason::FlatValley { .. }
+        ) {
             let noisiest = self.state.sensitivities().component_mul(sigmas).iamax();
             solution.output = oracle
                 .goal

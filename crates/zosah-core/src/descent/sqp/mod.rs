@@ -2,33 +2,32 @@
 //! quadratic models of all outputs.
 
 pub mod active_set;
-pub mod curvature;
 pub mod differences;
+pub mod fitting;
 pub mod headway;
 pub mod method;
 pub mod model;
 pub mod opening;
 pub mod outputs;
-pub mod power_law;
+pub mod plan;
 pub mod projection;
 pub mod restoration;
+pub mod result;
 pub mod secant;
 pub mod state;
-pub mod stencil;
 pub mod step;
 pub mod steps;
 pub mod subproblem;
-pub mod tangent;
 pub mod trials;
-pub mod walls;
+pub mod wall;
 
 pub use self::{
+    headway::PATIENCE,
     method::Sqp,
-    model::KEPT_NUMBERS,
-    opening::{first_state, remeasure},
+    opening::{first_state, probe_axes},
     outputs::{finds_other_noise, short_stride},
-    state::State,
+    state::{State, sizes_at},
     step::QPS,
     subproblem::{Linear, Multipliers, Subproblem},
-    trials::RADIUS_GROWTH,
+    trials::{PROBE_LEVEL, RADIUS_GROWTH},
 };

@@ -1,30 +1,12 @@
 //! Each output's noise, and how closely its limit can be met.
 
-use super::{model::OutputModels, state::State, subproblem::MARGIN};
+use super::{state::State, subproblem::MARGIN};
 use crate::{
     Vector,
-    differences::difference_table,
-    noise::OutputNoise,
     problem::{Program, Row},
-    search::{Oracle, Sample},
+    search::Oracle,
     space::HIDDEN_GRAIN,
-    step::COARSE,
 };
-
-/// The σ of each output at the model's centre.
-pub fn sigmas_at(oracle: &Oracle, model: &OutputModels) -> Vector {
-    let visible = visible_sigmas(oracle, model);
-    oracle.noise.outputs.as_ref().map_or(visible.clone(), |noise| visible.sup(&noise.measured))
-}
-
-/// The same, as far as digits and round-off show it.
-fn visible_sigmas(oracle: &Oracle, model: &OutputModels) -> Vector {
-    let space = &oracle.space;
-    let sizes = space.map(|j| if space.axis(j).logarithmic { 1.0 } else { model.x[j].abs() });
-    let visible =
-        |noise: &OutputNoise| noise.visible(&model.values, &(model.jacobian.abs() * sizes));
-    oracle.noise.outputs.as_ref().map_or_else(|| &model.values * 0.0, visible)
-}
 
 /// A short stride from the centre into the box, in the continuous variables.
 pub fn short_stride(oracle: &mut Oracle, state: &State) -> Vector {
@@ -37,46 +19,33 @@ pub fn short_stride(oracle: &mut Oracle, state: &State) -> Vector {
     })
 }
 
-/// Measures each output's noise along `stride`. If that of the Lagrangian is far from what was
-/// believed, the curvatures are dropped, since their probes were spaced wrongly. Tells whether it is.
+/// Measures each output's noise along `stride`. Tells whether that of the Lagrangian is far from what was believed.
 pub async fn finds_other_noise(oracle: &mut Oracle, state: &mut State, stride: &Vector) -> bool {
-    let (before, nearness, weights) = (state.sigma(), state.nearness(), state.sensitivities());
-    let Some(mut noise) = oracle.noise.outputs.clone() else { return false };
+    let before = state.sigma();
+    measure_roughness(oracle, state, stride).await;
+    state.move_to(oracle, state.centre.clone());
+    let visible = state.visible_sigmas(oracle);
+    if let Some((noise, shown)) = oracle.noise.outputs.as_mut().zip(state.roughness.shown()) {
+        noise.measured =
+            shown.zip_map(
+                &visible,
+                |sigma, visible| if sigma > 2.0 * visible { 1.5 * sigma } else { 0.0 },
+            );
+    }
+    !(before / 10.0..=10.0 * before).contains(&state.sigma())
+}
+
+pub async fn measure_roughness(oracle: &mut Oracle, state: &mut State, stride: &Vector) {
+    let (nearness, weights) = (state.nearness(), state.sensitivities());
     // An output that does not matter, or has never moved, is no reason for a wider table.
     let mut matters: Vec<bool> = weights.iter().map(|&weight| weight != 0.0).collect();
     for (_, row) in state.posed.limits() {
         matters[row.output] |= row.excess(&state.model.values) > -100.0 * nearness[row.output];
     }
-    let number = |(i, &output): (usize, &f64)| {
-        if matters[i] && noise.has_varied(i) { output } else { f64::NAN }
-    };
-    let numbers = |sample: &Sample| sample.outputs.iter().enumerate().map(number).collect();
-    let Some((line, sigmas)) = difference_table(oracle, &state.model.x, stride, numbers).await
-    else {
-        return false;
-    };
-    let visible = visible_sigmas(oracle, &state.model);
-    let beyond = |i: usize, _| {
-        // A line up a steep wall shows the last digits of values that are far larger than the centre's.
-        let (sigma, largest) = (
-            sigmas[i].unwrap_or(0.0),
-            line.iter().map(|sample| sample.outputs[i].abs()).fold(0.0, f64::max),
-        );
-        let share =
-            if sigma < COARSE * largest { state.model.values[i].abs() / largest } else { 1.0 };
-        Some(sigma * share.min(1.0))
-            .filter(|&sigma| sigma > 2.0 * visible[i])
-            .map_or(0.0, |sigma| 1.5 * sigma)
-    };
-    noise.measured = Vector::from_fn(weights.len(), beyond);
-    oracle.noise.outputs = Some(noise);
-    state.sigmas = sigmas_at(oracle, &state.model);
-    scale_limits(oracle, state, false);
-    let is_other = !(before / 10.0..=10.0 * before).contains(&state.sigma());
-    if is_other {
-        state.forget_curvature();
-    }
-    is_other
+    let matters = Vec::from_iter(matters.iter().enumerate().map(|(i, &matters)| {
+        matters && oracle.noise.outputs.as_ref().is_some_and(|noise| noise.has_varied(i))
+    }));
+    state.roughness.measure(oracle, &state.centre, stride, &weights, &matters).await;
 }
 
 /// Sets the tolerance of each equality, and, if the limits leave `no_room`, of the inequalities that

@@ -4,6 +4,7 @@ use super::{
     outputs::scale_limits,
     state::{NEGLIGIBLE_SHARE, State},
     step,
+    subproblem::Subproblem,
 };
 use crate::{Query, search::Oracle, space::Iterate};
 
@@ -30,11 +31,7 @@ pub async fn project(
         + NEGLIGIBLE_SHARE * state.magnitude();
     let verdict = |oracle: &Oracle, state: &State, inset: f64| {
         let best = oracle.lowest().filter(|_| oracle.has_feasible_point())?;
-        let tolerated: f64 = state
-            .posed
-            .limits()
-            .map(|(k, row)| state.multipliers.rows[k].abs() * row.tolerance)
-            .sum();
+        let tolerated = state.tolerated();
         match best.f - at.f {
             above if above < -2.0 * (slack + tolerated + cost) => Some(Some(best)),
             // A result that costs more than this is not the minimum that was checked.
@@ -46,11 +43,16 @@ pub async fn project(
         if let Some(other) = verdict(oracle, state, inset) {
             return other;
         }
-        let mut subproblem = state.subproblem();
-        subproblem.insets = &grain * inset;
+        let aimed = state.program.inset(&(&grain * inset));
+        let project = |program| {
+            step::projection(
+                &Subproblem { program, ..state.subproblem() },
+                d.clone(),
+                &state.multipliers,
+            )
+        };
         // Limits that leave no room are met as nearly as the minimum meets them.
-        let step =
-            step::projection(&subproblem, d.clone(), &state.multipliers).unwrap_or(d.clone());
+        let step = project(&aimed).or_else(|| project(&state.program)).unwrap_or(d.clone());
         if step.amax() == 0.0 {
             break;
         }
@@ -59,11 +61,11 @@ pub async fn project(
         };
         // The model moves to that point. An output may have little noise there, and still a slope that
         // is too rough to aim by.
-        (state.model.x, state.model.values, d) = (last.x.clone(), last.vector(), d * 0.0);
+        d *= 0.0;
+        state.move_to(oracle, last);
         for (_, row) in state.posed.limits() {
-            grain[row.output] = grain[row.output].max(row.violation(&state.model.values) / 2.0);
+            grain[row.output] = grain[row.output].max(row.violation(&state.centre.vector()) / 2.0);
         }
-        state.centre = last;
     }
     if verdict(oracle, state, f64::INFINITY).is_none() && leaves_no_room(state) {
         // Such limits are an equality in disguise. The owner judges only new points by that tolerance.
@@ -76,7 +78,7 @@ pub async fn project(
 
 /// Whether the limits, as they are linearised at the centre, leave no room for a margin inside them.
 fn leaves_no_room(state: &State) -> bool {
-    let mut subproblem = state.subproblem();
-    subproblem.insets = state.nearness();
+    let aimed = state.program.inset(&state.nearness());
+    let subproblem = Subproblem { program: &aimed, ..state.subproblem() };
     state.is_nearly_feasible() && !step::has_room(&subproblem, &state.multipliers)
 }

@@ -2,12 +2,13 @@
 
 use super::{
     active_set::candidate,
-    opening::measure_opening,
+    opening::open_at,
+    plan::Plan,
     state::{State, sizes_at},
-    steps::{plan_step, take_steps},
+    steps::take_steps,
 };
 use crate::{
-    check::{Finding, examine, leave_chart},
+    check::{Finding, NEARBY, examine, leave_chart},
     descent::method::{Ending, RESTART_RADIUS},
     differences::RETRIES,
     problem::Row,
@@ -47,8 +48,7 @@ async fn least_violation(
     mut from: Sample,
     is_last: bool,
 ) -> Result<Sample, Vec<usize>> {
-    let mut state = State::new(oracle, from.clone(), 1.0);
-    measure_opening(oracle, &mut state).await;
+    let mut state = open_at(oracle, from.clone(), 1.0, NEARBY).await;
     let (spans, outputs) = (state.model.spans(&state.sizes), from.vector());
     let span = |row: &Row| Some(spans[row.output].max(0.01 * row.excess(&outputs)));
     let program = state
@@ -60,10 +60,10 @@ async fn least_violation(
         state.is_nearly_feasible() || !was_feasible && oracle.has_feasible_point()
     };
     for _ in 0..RETRIES {
-        if take_steps(oracle, &mut state, is_done).await == Ending::Halted {
+        if let Ending::Halted = take_steps(oracle, &mut state, false, is_done).await {
             break;
         }
-        plan_step(&mut state);
+        Plan::new(oracle, &mut state);
         let checked = examine(oracle, candidate(oracle, &state)).await;
         let (Finding::Lower(lower) | Finding::Elsewhere(lower)) =
             leave_chart(oracle, checked).finding
@@ -71,9 +71,8 @@ async fn least_violation(
             break;
         };
         from = oracle.sample_at(&lower.x).await.unwrap_or(from);
-        state = State::new(oracle, from.clone(), RESTART_RADIUS);
+        state = open_at(oracle, from.clone(), RESTART_RADIUS, NEARBY).await;
         state.pose(program.clone());
-        measure_opening(oracle, &mut state).await;
     }
     match oracle.best().filter(|_| is_done(oracle, &state)) {
         _ if state.is_nearly_feasible() => Ok(state.centre),

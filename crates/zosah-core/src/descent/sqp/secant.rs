@@ -1,117 +1,56 @@
-//! The Lagrangian's curvature: what the models have, and damped BFGS updates for the rest.
+//! The Lagrangian's curvature among many variables, by damped BFGS updates of what the model has.
 //!
 //! The change of the whole Jacobian is kept, so that old steps are weighed by today's multipliers.
 
 use std::collections::VecDeque;
 
-use super::model::{KEPT_NUMBERS, OutputModels};
+use super::state::State;
 use crate::{
     Matrix, Vector,
-    linalg::{dense, scaled_twice},
-    model::hessian::MEMORY,
+    linalg::dense,
+    model::{ARCHIVED_NUMBERS, hessian::MEMORY},
 };
 
-/// The least eigenvalue before the BFGS updates, as a share of the curvature that steps have shown.
+/// The least eigenvalue before the updates, as a share of the curvature that steps have shown.
 const CURVATURE_FLOOR: f64 = 0.1;
 
+/// Each step, with the change of the Jacobian.
 #[derive(Default)]
-pub struct Secants {
-    steps: VecDeque<Secant>,
-
-    /// What the latest stencil measured along the active limits.
-    pub tangents: Option<Tangents>,
-}
-
-struct Secant {
-    step: Vector,
-    change: Matrix,
-    /// For each output, the noise in its row of `change`.
-    errors: Vector,
-}
-
-/// Offsets along the active limits, and some of the products aᵀHᵢb among them.
-pub struct Tangents {
-    pub offsets: Matrix,
-    pub products: Vec<Product>,
-}
-
-/// aᵀHᵢb for each output, and the noise in it.
-pub struct Product {
-    pub pair: (usize, usize),
-    pub values: Vector,
-    pub noise: Vector,
-}
-
-/// What is known of the Lagrangian's Hessian without the secants.
-pub struct KnownCurvature<'a> {
-    pub model: &'a OutputModels,
-    pub weights: &'a Vector,
-    pub sizes: &'a Vector,
-    pub ages: &'a [f64],
-    /// In the scaled variables, as is the curvature to presume where nothing has shown any.
-    pub gauss_newton: Matrix,
-    pub guess: f64,
-}
+pub struct Secants(VecDeque<(Vector, Matrix)>);
 
 impl Secants {
-    pub fn push(&mut self, step: Vector, change: Matrix, errors: Vector) {
-        let most = (KEPT_NUMBERS / change.len()).clamp(2, MEMORY);
-        self.steps.push_back(Secant { step, change, errors });
-        self.steps.drain(..self.steps.len().saturating_sub(most));
+    pub fn push(&mut self, step: Vector, change: Matrix) {
+        let most = (ARCHIVED_NUMBERS / 4 / change.len()).clamp(2, MEMORY);
+        self.0.push_back((step, change));
+        self.0.drain(..self.0.len().saturating_sub(most));
     }
 
-    /// What to add to the model's Σ yᵢHᵢ.
-    pub fn remainder(&self, prior: &KnownCurvature) -> Option<Matrix> {
-        let KnownCurvature { model, weights, sizes, ages, gauss_newton, .. } = prior;
-        let pair = |secant: &Secant| {
-            let change = secant.change.tr_mul(weights).component_mul(sizes);
-            let is_clear = change.norm() > 2.0 * weights.abs().dot(&secant.errors);
-            is_clear.then(|| (secant.step.component_div(sizes), change))
+    /// What to add to the Hessian of the Lagrangian that the `state`'s surrogate has, in its offsets.
+    pub fn remainder(&self, state: &State) -> Option<Matrix> {
+        let (State { model, sizes, program, .. }, weights) = (state, state.weights());
+        let pair = |(step, change): &(Vector, Matrix)| {
+            (step.component_div(sizes), change.tr_mul(&weights).component_mul(sizes))
         };
-        let pairs: Vec<(Vector, Vector)> = self.steps.iter().filter_map(pair).collect();
-        let known = scaled_twice(&model.hessian(&(*sizes * 0.0), weights), sizes);
-        let (first, floor) = first_hessian(prior, &known, &pairs);
-        let (values, vectors) = dense::eigen(first)?;
-        let floor = floor.max(1e-12 * values.amax()).max(1e-150);
-        let mut hessian =
-            dense::from_spectrum(&values.map(|value| value.abs().max(floor)), &vectors);
+        let pairs: Vec<(Vector, Vector)> = self.0.iter().map(pair).collect();
+        let gauss_newton = program.gauss_newton(&model.values, &model.surrogate.jacobian);
+        let known = model.hessian(&(sizes * 0.0), &weights) + &gauss_newton;
 
-        // Steps from before the stalest measurement have nothing to add.
-        let stalest = ages.iter().fold(1.0, |stalest, &age| age.max(stalest));
-        let count = if model.has_planes() { stalest as usize } else { usize::MAX };
-        for (s, r) in &pairs[pairs.len().saturating_sub(count)..] {
-            damped_bfgs_update(&mut hessian, s, r + gauss_newton * s);
+        // Gauss-Newton's is nearly all of a fit's curvature.
+        let guess = state.magnitude() * if gauss_newton.amax() > 0.0 { 1e-3 } else { 1.0 };
+        let shown = pairs.iter().rfind(|(s, r)| s.dot(r) > 1e-3 * s.norm() * r.norm());
+        let typical = shown.map_or(guess, |(s, r)| s.dot(r) / s.norm_squared());
+        let explained = known.trace().max(0.0) / sizes.len() as f64;
+        let (values, vectors) = dense::eigen(known.clone())?;
+        let floor = (typical - explained)
+            .max(CURVATURE_FLOOR * typical)
+            .max(1e-12 * values.amax())
+            .max(1e-150);
+        let mut hessian = dense::from_spectrum(&values.abs().add_scalar(floor), &vectors);
+        for (s, r) in &pairs {
+            damped_bfgs_update(&mut hessian, s, r + &gauss_newton * s);
         }
-        let inverse_sizes = sizes.map(f64::recip);
-        let mut remainder = scaled_twice(&(&hessian - known - gauss_newton), &inverse_sizes);
-        if let Some(tangents) = &self.tangents {
-            let frame = dense::scaled(&tangents.offsets.transpose(), &inverse_sizes);
-            let wanted = tangents.reduced(&frame, &hessian, prior)?;
-            remainder += scaled_twice(&imposed(&frame, &hessian, &wanted)?, &inverse_sizes);
-        }
-        Some(remainder).filter(dense::is_finite)
+        Some(hessian - known).filter(dense::is_finite)
     }
-}
-
-/// The `known` Hessian, with the curvature that steps have shown on each diagonal that was never
-/// measured, and the least eigenvalue that it should have.
-fn first_hessian(
-    prior: &KnownCurvature,
-    known: &Matrix,
-    pairs: &[(Vector, Vector)],
-) -> (Matrix, f64) {
-    let unseen = || (0..prior.sizes.len()).filter(|&j| prior.ages[j].is_infinite());
-    let (typical, explained) =
-        match pairs.iter().rfind(|(s, r)| s.dot(r) > 1e-3 * s.norm() * r.norm()) {
-            Some((s, r)) => {
-                let explained: f64 = unseen().map(|j| known[(j, j)].max(0.0) * s[j] * s[j]).sum();
-                (s.dot(r) / s.norm_squared(), explained / s.norm_squared())
-            }
-            None => (prior.guess, 0.0),
-        };
-    let (mut hessian, least) = (known + &prior.gauss_newton, CURVATURE_FLOOR * typical);
-    unseen().for_each(|j| hessian[(j, j)] += (typical - explained).max(least));
-    (hessian, least)
 }
 
 /// Powell's: the `change` of the gradient is drawn towards Bs until sᵀr ≥ 0.2·sᵀBs.
@@ -123,30 +62,4 @@ fn damped_bfgs_update(hessian: &mut Matrix, step: &Vector, mut change: Vector) {
     }
     hessian.ger(step.dot(&change).recip(), &change, &change, 1.0);
     hessian.ger(-before.recip(), &expected, &expected, 1.0);
-}
-
-impl Tangents {
-    /// The `hessian` along the rows of `frame`, with the measured products put in, and made positive.
-    fn reduced(&self, frame: &Matrix, hessian: &Matrix, prior: &KnownCurvature) -> Option<Matrix> {
-        let mut reduced = frame * hessian * frame.transpose();
-        let own = frame * &prior.gauss_newton * frame.transpose();
-        for Product { pair: (a, b), values, noise } in &self.products {
-            let (new, noise) =
-                (values.dot(prior.weights) + own[(*a, *b)], noise.dot(&prior.weights.abs()));
-            let entry = if new.abs() > 3.0 * noise {
-                new
-            } else {
-                reduced[(*a, *b)].max(new - noise).min(new + noise)
-            };
-            (reduced[(*a, *b)], reduced[(*b, *a)]) = (entry, entry);
-        }
-        let (values, vectors) = dense::eigen(reduced)?;
-        Some(dense::from_spectrum(&values.abs(), &vectors))
-    }
-}
-
-/// The least change of `hessian` that makes it `wanted` along the rows of `frame`.
-fn imposed(frame: &Matrix, hessian: &Matrix, wanted: &Matrix) -> Option<Matrix> {
-    let duals = (frame * frame.transpose()).cholesky()?.solve(frame);
-    Some(duals.transpose() * (wanted - frame * hessian * frame.transpose()) * &duals)
 }

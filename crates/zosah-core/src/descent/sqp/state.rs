@@ -1,26 +1,30 @@
 //! What a descent knows at its iterate.
 
 use super::{
+    differences::Differences,
+    fitting::capacity,
     model::OutputModels,
-    outputs::sigmas_at,
-    secant::Secants,
+    opening::FIRST_SPACING,
     step::{self, ELASTIC_PRICE, QPS, SqpStep},
     subproblem::{MARGIN, Multipliers, Subproblem},
 };
 use crate::{
-    Vector,
+    Matrix, Vector,
+    check::ROUGH,
+    differences::Roughness,
+    model::{Archive, Lagrangian, Surrogate, Tuning},
     noise::SIGNIFICANCE,
     problem::Program,
     search::{Oracle, Sample},
-    space::Space,
-    step::DELIVERED,
+    space::{HiddenConstraint, Space},
+    step::{DELIVERED, LINE_ROUNDS},
 };
 
 /// A penalty is this multiple of its multiplier, or of the next share of the strongest pull.
 const PENALTY: f64 = 1.5;
-const LEAST_PENALTY: f64 = 0.03;
+knob!(LEAST_PENALTY = 0.03);
 /// It keeps this share of what it was, or steps could go round in circles.
-const PENALTY_MEMORY: f64 = 0.3;
+knob!(PENALTY_MEMORY = 0.3);
 /// A step of this share of the sizes counts as none, and so does what it gains.
 pub const NEGLIGIBLE_SHARE: f64 = 1e-10;
 /// A centre that misses no limit by more than this share of its span needs no restoration.
@@ -32,26 +36,28 @@ pub struct State {
     /// The user's own, with the tolerances that are known.
     pub posed: Program,
     pub centre: Sample,
+    /// The points that the model may rest on.
+    pub archive: Archive,
+    pub tuning: Tuning,
+    pub roughness: Roughness,
+    pub differences: Differences,
     pub model: OutputModels,
+    /// The model's units, and the factors by which those even out the curvature.
     pub sizes: Vector,
+    pub balance: Vector,
     /// For each output, its σ and the error of its span.
     pub sigmas: Vector,
     pub errors: Vector,
-    /// The length of the last probes along each axis.
+    /// The length of the latest probes along each axis, as a share of its size.
     pub spacings: Vector,
     /// The step of each variable's rounding, or 0.
     pub roundings: Vector,
-    /// For each entry of the model, the Jacobians since it was measured.
-    pub ages: Vec<f64>,
-    /// Whether all of the curvature that matters was just measured.
-    pub is_whole: bool,
-    pub secants: Secants,
     pub multipliers: Multipliers,
     /// The merit's weight on each row.
     pub penalties: Vector,
     pub radius: f64,
-
-    /// The bounds, drawn in to where failures begin.
+    /// The edge of failures that steps keep behind, and their bounds.
+    pub wall: Option<HiddenConstraint>,
     pub lower: Vector,
     pub upper: Vector,
 }
@@ -59,22 +65,24 @@ pub struct State {
 impl State {
     /// One that knows nothing but the outputs at `centre`.
     pub fn new(oracle: &Oracle, centre: Sample, radius: f64) -> Self {
-        let program = Program::new(&oracle.goal, &centre.outputs);
-        let space = &oracle.space;
-        let is_logarithm = (0..centre.x.len()).map(|j| space.axis(j).logarithmic).collect();
-        let model = OutputModels::new(centre.x.clone(), centre.vector(), is_logarithm);
+        let (program, space) = (Program::new(&oracle.goal, &centre.outputs), &oracle.space);
+        let (m, n, sizes) = (centre.outputs.len(), centre.x.len(), sizes_at(space, &centre.x));
+        let level = Surrogate::plane(centre.vector(), Matrix::zeros(m, n));
+        let model = OutputModels::new(centre.x.clone(), level, sizes.clone());
         Self {
-            sizes: sizes_at(&oracle.space, &centre.x),
-            sigmas: sigmas_at(oracle, &model),
-            errors: Vector::zeros(model.values.len()),
-            spacings: Vector::zeros(centre.x.len()),
+            archive: Archive::new(&model.jacobian, capacity(n, m), false),
+            tuning: Tuning::default(),
+            roughness: Roughness::default(),
+            differences: Differences::default(),
+            sizes,
+            balance: Vector::repeat(n, 1.0),
+            sigmas: Vector::zeros(m),
+            errors: Vector::zeros(m),
+            spacings: Vector::repeat(n, *FIRST_SPACING),
             roundings: space.rounding_steps(&centre.x),
-            ages: vec![f64::INFINITY; model.entries.len()],
-            is_whole: false,
-            secants: Secants::default(),
             multipliers: Multipliers::at_rest(&program, &model.values),
             penalties: Vector::zeros(program.rows.len()),
-
+            wall: None,
             lower: space.lower.clone(),
             upper: space.upper.clone(),
             posed: program.clone(),
@@ -90,13 +98,6 @@ impl State {
         self.multipliers = Multipliers::at_rest(&program, &self.model.values);
         self.penalties = Vector::zeros(program.rows.len());
         self.program = program;
-    }
-
-    /// Drops all that differences of the wrong spacing may have spoilt.
-    pub fn forget_curvature(&mut self) {
-        self.model.flatten();
-        self.ages.fill(f64::INFINITY);
-        self.secants = Secants::default();
     }
 
     /// Where the step `d` leads. One to a bound, x + (bound − x), would miss it by round-off.
@@ -124,8 +125,9 @@ impl State {
             sizes: &self.sizes,
             lower: &self.lower - &self.model.x,
             upper: &self.upper - &self.model.x,
-            insets: Vector::zeros(self.sigmas.len()),
+
             errors: &self.errors,
+            wall: self.wall.as_ref(),
         }
     }
 
@@ -145,12 +147,20 @@ impl State {
         }
     }
 
-    /// The iterate on a step's `path` for which the models promise most.
+    /// The point for which the models promise most: an iterate on a step's `path`, or else one short of them.
     pub fn lowest_on(&self, path: &[Vector]) -> Vector {
-        let merits = path.iter().map(|d| (self.predicted_merit(d), d));
-        merits
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or_else(|| &self.sizes * 0.0, |(_, d)| d.clone())
+        let lowest = |steps: Vec<Vector>| {
+            steps
+                .into_iter()
+                .map(|d| (self.predicted_merit(&d), d))
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let Some((merit, d)) = lowest(path.to_vec()) else { return &self.sizes * 0.0 };
+        let arc = |k: i32| &path[0] * 0.5f64.powi(k) + (&d - &path[0]) * 0.25f64.powi(k);
+        let shorter = (merit > self.merit_here())
+            .then(|| lowest((1..=LINE_ROUNDS as i32).map(arc).collect()))
+            .flatten();
+        shorter.filter(|shorter| shorter.0 < self.merit_here()).map_or(d, |shorter| shorter.1)
     }
 }
 
@@ -167,12 +177,13 @@ impl State {
             .zip(prices)
             .map(|(row, price)| price * row.factor.abs() * spans[row.output]);
         let strongest = pulls.fold(slope.component_mul(&self.sizes).norm(), f64::max);
-        let least =
-            LEAST_PENALTY * if strongest > 0.0 { strongest } else { self.centre.f.abs().max(1.0) };
+        knob!(ROUGH_PENALTY = 0.3);
+        let share = if self.sigma() > *ROUGH * strongest { *ROUGH_PENALTY } else { *LEAST_PENALTY };
+        let least = share * if strongest > 0.0 { strongest } else { self.centre.f.abs().max(1.0) };
         for (k, row) in self.program.limits() {
             let span = spans[row.output].max(1e-3 * row.excess(&self.model.values).abs());
             let price = prices[k].max(if span > 0.0 { least / span } else { 0.0 });
-            self.penalties[k] = (PENALTY * price).max(PENALTY_MEMORY * self.penalties[k]);
+            self.penalties[k] = (PENALTY * price).max(*PENALTY_MEMORY * self.penalties[k]);
         }
     }
 
@@ -186,6 +197,21 @@ impl State {
 
     pub fn predicted_merit(&self, d: &Vector) -> f64 {
         self.program.merit(&self.model.at(d), &self.penalties) + self.model.extra(d)
+    }
+
+    pub fn lagrangian(&self) -> Lagrangian<'_> {
+        let [lower, upper] =
+            [&self.lower, &self.upper].map(|end| (end - &self.model.x).component_div(&self.sizes));
+        let Multipliers { rows: multipliers, active, wall, .. } = &self.multipliers;
+        Lagrangian {
+            surrogate: &self.model.surrogate,
+            program: &self.program,
+            multipliers,
+            active,
+            wall: wall.as_ref(),
+            lower,
+            upper,
+        }
     }
 
     /// ∂L/∂outputs at the centre.
@@ -216,6 +242,14 @@ impl State {
         MARGIN * pulls.map(|pull| pull.min(linear.unit)).sum::<f64>()
     }
 
+    /// What a point may gain by missing its equalities within their tolerances.
+    pub fn tolerated(&self) -> f64 {
+        self.posed
+            .limits()
+            .map(|(k, row)| self.multipliers.rows.get(k).map_or(0.0, |m| m.abs()) * row.tolerance)
+            .sum()
+    }
+
     /// For each output, how far it may be from a limit for a last small step to take it there.
     pub fn nearness(&self) -> Vector {
         self.model.spans(&self.sizes) * NEARLY_FEASIBLE + &self.sigmas * 10.0 + self.rounding()
@@ -232,13 +266,12 @@ impl State {
 impl State {
     /// The σ of the Lagrangian.
     pub fn sigma(&self) -> f64 {
-        let each = self.sensitivities().component_mul(&self.sigmas);
-        let Some((terms, roots)) = self.program.stiffness(&self.model.values) else {
-            return each.sum();
-        };
-        // Thousands of residuals do not all err one way, and near zero their squares err too.
-        let squares = roots.component_mul(&self.sigmas.rows_range(terms.clone())).norm_squared();
-        each.rows_range(terms.clone()).norm() + squares + each.rows_range(terms.end..).sum()
+        self.worth(&self.sigmas)
+    }
+
+    /// What errors of this size in the outputs are worth in the Lagrangian.
+    pub fn worth(&self, errors: &Vector) -> f64 {
+        self.program.worth(&self.model.values, &self.multipliers.rows, errors)
     }
 
     /// How far each output moves for a step of every variable's rounding.
@@ -246,34 +279,41 @@ impl State {
         self.model.jacobian.abs() * &self.roundings
     }
 
-    /// Whether an output that may matter soon has noise well above its round-off.
-    pub fn is_coarse(&self) -> bool {
-        let (spans, weights, values) =
-            (self.model.spans(&self.sizes), self.sensitivities(), &self.model.values);
-        let near = self
-            .program
-            .limits()
-            .map(|(_, row)| row)
-            .filter(|row| row.excess(values) > -spans[row.output]);
-        let mut outputs =
-            near.map(|row| row.output).chain((0..weights.len()).filter(|&i| weights[i] != 0.0));
-        outputs.any(|i| self.sigmas[i] > 1e-11 * spans[i].max(values[i].abs()) + f64::MIN_POSITIVE)
-    }
-
-    /// The least gain that counts: 4σ, and what the variables' rounding keeps out of reach.
-    pub fn resolution(&self) -> f64 {
+    /// The gain that the variables' rounding keeps out of reach.
+    pub fn unreachable(&self) -> f64 {
+        if self.roundings.amax() == 0.0 {
+            return 0.0;
+        }
         let (weights, slopes) =
             (self.sensitivities(), self.program.slopes(&self.model.values).abs());
-        let rise =
-            |j: usize| self.model.curvature(j).abs().dot(&weights) * self.roundings[j].powi(2);
-        let unreachable = (&weights - slopes).dot(&self.rounding());
-        SIGNIFICANCE * self.sigma()
-            + (0..self.sizes.len()).map(rise).fold(0.0, f64::max)
-            + unreachable
+        let rises = self
+            .curvatures()
+            .component_mul(&self.roundings.component_div(&self.sizes).map(|step| step * step));
+        rises.max() + (weights - slopes).dot(&self.rounding())
+    }
+
+    /// The least gain that counts.
+    pub fn resolution(&self) -> f64 {
+        SIGNIFICANCE * self.sigma() + self.unreachable()
+    }
+
+    /// The size of the Lagrangian's curvature along each axis, in its size.
+    pub fn curvatures(&self) -> Vector {
+        let subproblem = self.subproblem();
+        subproblem
+            .hessian(&subproblem.at_centre(&self.multipliers), &self.multipliers)
+            .diagonal()
+            .abs()
     }
 }
 
 /// What steps and probes at `x` are measured against. A discrete variable's reaches its neighbours.
 pub fn sizes_at(space: &Space, x: &Vector) -> Vector {
-    space.reaches(x).sup(&space.map(|j| space.gap(j, x[j])))
+    knob!(BOXED = 0.4);
+    let boxes = space.map(|j| {
+        (space.upper[j] - space.lower[j]) * if space.axis(j).logarithmic { 1.0 } else { *BOXED }
+    });
+    if space.is_shifted { space.modest_sizes(x) } else { space.sizes(x) }
+        .inf(&boxes)
+        .sup(&space.map(|j| space.gap(j, x[j])))
 }

@@ -52,13 +52,16 @@ pub fn solve(whole: &Subproblem, radius: f64, multipliers: &Multipliers, qps: us
             break;
         };
         let minimum = |ranges: &[Range]| {
-            Qp {
-                inverse_root: &inverse_root,
-                gradient: &linear.gradient,
-                normals: &linear.normals,
-                ranges,
-            }
-            .solve()
+            behind_wall(
+                whole,
+                linear,
+                Qp {
+                    inverse_root: &inverse_root,
+                    gradient: &linear.gradient,
+                    normals: &linear.normals,
+                    ranges,
+                },
+            )
         };
         // The limits may leave no room for margins, or none at all.
         let found = minimum(&near.ranges(linear, &ends, reach)).or_else(|| {
@@ -68,13 +71,14 @@ pub fn solve(whole: &Subproblem, radius: f64, multipliers: &Multipliers, qps: us
                 minimum(&elastic(ranges, linear.gradient.len()))
             })
         });
-        let Some(found) = found else { break };
+        let Some((found, push)) = found else { break };
+
         let d = (&linear.step + found.x.rows(0, n).component_mul(sizes))
             .sup(&near.lower)
             .inf(&near.upper);
         let is_on_bound =
             |j: usize| (d[j] - whole.lower[j]).min(whole.upper[j] - d[j]) <= 1e-9 * sizes[j];
-        (step.multipliers, step.prices) = multipliers_at(whole, linear, &found, is_on_bound);
+        (step.multipliers, step.prices) = multipliers_at(whole, linear, &found, push, is_on_bound);
         let (length, share) = (found.x.rows(0, n).amax(), d.component_div(sizes).amax());
         step.path.push(d);
         if length < (QP_TOLERANCE * share).max(10.0 * NEGLIGIBLE_SHARE) {
@@ -87,6 +91,21 @@ pub fn solve(whole: &Subproblem, radius: f64, multipliers: &Multipliers, qps: us
         step.path.push(centre.step);
     }
     step
+}
+
+/// The solution of `qp` that keeps behind the subproblem's wall, and the push of that wall.
+fn behind_wall(subproblem: &Subproblem, linear: &Linear, qp: Qp) -> Option<(QpSolution, Vector)> {
+    let (order, last) = (qp.gradient.len(), qp.ranges.len());
+    let Some(wall) = subproblem.wall else { return Some((qp.solve()?, Vector::zeros(order))) };
+    let normal = wall.normal.component_mul(subproblem.sizes).resize_vertically(order, 0.0);
+    let room = wall.distance(&subproblem.model.x) - wall.normal.dot(&linear.step);
+    let mut normals = qp.normals.clone().insert_column(last - order, 0.0);
+    normals.set_column(last - order, &normal);
+    let ranges = [qp.ranges, &[Range::hard(f64::NEG_INFINITY, room)]].concat();
+    let mut found = Qp { normals: &normals, ranges: &ranges, ..qp }.solve()?;
+    found.active.retain(|&index| index != last);
+    let push = normal * found.multipliers[last];
+    Some((found, push))
 }
 
 /// The step nearest to `d` that meets the limits, as they are linearised there.
@@ -203,6 +222,7 @@ fn multipliers_at(
     subproblem: &Subproblem,
     linear: &Linear,
     found: &QpSolution,
+    push: Vector,
     is_on_bound: impl Fn(usize) -> bool,
 ) -> (Multipliers, Vector) {
     let (program, order) = (subproblem.program, linear.gradient.len());
@@ -225,7 +245,7 @@ fn multipliers_at(
     let mut normals = linear.normals.select_columns(&active);
     let mut rest = pushes.clone();
     active.iter().for_each(|&k| rest[k] = 0.0);
-    let mut gradient = &linear.gradient + &linear.normals * rest;
+    let mut gradient = &linear.gradient + &linear.normals * rest + &push;
     held.iter().filter(|&&j| is_on_bound(j)).for_each(|&j| normals.row_mut(j).fill(0.0));
     // The pieces' multipliers must sum to 1, so the level's equation outweighs the others.
     let n = subproblem.sizes.len();
@@ -251,5 +271,13 @@ fn multipliers_at(
             pieces().for_each(|k| multipliers[k] = at_rest[k]);
         }
     }
-    (Multipliers { rows: multipliers, active, held }, prices)
+    (
+        Multipliers {
+            rows: multipliers,
+            active,
+            held,
+            wall: (push.amax() > 0.0).then(|| push.rows(0, n) * linear.unit),
+        },
+        prices,
+    )
 }

@@ -7,6 +7,7 @@ use crate::{
     Matrix, Vector,
     linalg::{Range, dense},
     problem::{Kind, Objective, Program},
+    space::HiddenConstraint,
 };
 
 /// An equality that noise cannot tell from the others repeats them, if it is within this angle.
@@ -22,10 +23,10 @@ pub struct Subproblem<'a> {
     /// The bounds of the step.
     pub lower: Vector,
     pub upper: Vector,
-    /// For each output, how far inside an inequality to aim, beyond the least margin.
-    pub insets: Vector,
+
     /// For each output, the error of its span.
     pub errors: &'a Vector,
+    pub wall: Option<&'a HiddenConstraint>,
 }
 
 /// What holds a solution in place.
@@ -36,6 +37,8 @@ pub struct Multipliers {
     /// The rows that hold with equality, and the variables that a bound or the radius holds.
     pub active: Vec<usize>,
     pub held: Vec<usize>,
+    /// The push of a wall of failures, in the scaled variables.
+    pub wall: Option<Vector>,
 }
 
 impl Multipliers {
@@ -49,7 +52,7 @@ impl Multipliers {
             Kind::Piece if top == Some(k) => 1.0,
             Kind::Piece | Kind::Limit => 0.0,
         });
-        Self { rows, active: Vec::new(), held: Vec::new() }
+        Self { rows, active: Vec::new(), held: Vec::new(), wall: None }
     }
 }
 
@@ -71,14 +74,13 @@ pub type Ends = Vec<(f64, f64)>;
 
 impl Subproblem<'_> {
     pub fn at_centre(&self, multipliers: &Multipliers) -> Linear {
-        let (step, jacobian) = (self.sizes * 0.0, dense::scaled(&self.model.jacobian, self.sizes));
+        let (step, jacobian) = (self.sizes * 0.0, self.model.surrogate.jacobian.clone());
         self.linear(step, self.model.values.clone(), jacobian, multipliers, None)
     }
 
     /// No unit falls far below that at the `centre`.
     pub fn at(&self, step: Vector, multipliers: &Multipliers, centre: &Linear) -> Linear {
-        let (outputs, jacobian) =
-            (self.model.at(&step), dense::scaled(&self.model.jacobian_at(&step), self.sizes));
+        let (outputs, jacobian) = (self.model.at(&step), self.model.jacobian_at(&step));
         self.linear(step, outputs, jacobian, multipliers, Some(centre))
     }
 
@@ -90,10 +92,9 @@ impl Subproblem<'_> {
         multipliers: &Multipliers,
         centre: Option<&Linear>,
     ) -> Linear {
-        let Self { program, model, sizes, .. } = *self;
+        let program = self.program;
         let (n, spans) = (step.len(), dense::row_norms(&jacobian));
-        let slope = jacobian.tr_mul(&program.slopes(&outputs))
-            + (&model.remainder * &step).component_mul(sizes);
+        let slope = jacobian.tr_mul(&program.slopes(&outputs)) + self.model.extra_slope(&step);
         let own =
             program.rows.iter().zip(&multipliers.rows).filter(|(row, _)| row.kind != Kind::Limit);
         let pull: f64 =
@@ -120,18 +121,9 @@ impl Subproblem<'_> {
     /// The Lagrangian's Hessian in the scaled variables.
     pub fn hessian(&self, linear: &Linear, multipliers: &Multipliers) -> Matrix {
         let weights = self.program.weights(&linear.outputs, &multipliers.rows);
-        let curvature = self.model.hessian(&linear.step, &weights) + &self.model.remainder;
-        dense::scaled_twice(&curvature, self.sizes) + self.gauss_newton(linear)
-    }
-
-    /// What a sum of squares has of curvature even if its terms are linear.
-    pub fn gauss_newton(&self, linear: &Linear) -> Matrix {
-        let Some((terms, roots)) = self.program.stiffness(&linear.outputs) else {
-            return Matrix::zeros(self.sizes.len(), self.sizes.len());
-        };
-        let mut rows = linear.jacobian.rows_range(terms).into_owned();
-        rows.column_iter_mut().for_each(|mut column| column.component_mul_assign(&roots));
-        dense::inner(&rows, &rows)
+        let known = self.model.hessian(&linear.step, &weights)
+            + self.program.gauss_newton(&linear.outputs, &linear.jacobian);
+        self.model.remainder.iter().fold(known, |sum, remainder| sum + remainder)
     }
 
     /// The rows' own ends.
@@ -151,8 +143,7 @@ impl Subproblem<'_> {
                 true => -error * unit * radius,
                 false => {
                     let cheap = unit.min(linear.unit / multipliers.rows[k].abs());
-                    let margin = MARGIN * cheap + self.insets[row.output];
-                    margin.min((row.upper - row.lower) / 4.0)
+                    (MARGIN * cheap).min((row.upper - row.lower) / 4.0)
                 }
             };
             ends[k] = (row.lower + margin, row.upper - margin);
@@ -209,12 +200,4 @@ impl Subproblem<'_> {
         let fixed = span.into_matrix(n);
         Matrix::identity(n, n) - &fixed * fixed.transpose()
     }
-}
-
-/// The eigenvalues of a `hessian` on the range of a `projector`, and its eigenvectors there.
-pub fn principal_directions(hessian: &Matrix, projector: Matrix) -> Option<(Vector, Matrix)> {
-    let (shares, vectors) = dense::eigen(projector)?;
-    let basis = vectors.columns_range(shares.iter().take_while(|&&share| share < 0.5).count()..);
-    let (curvatures, turn) = dense::eigen(basis.transpose() * hessian * basis)?;
-    Some((curvatures, (basis * turn).map(|part| if part.abs() < 1e-9 { 0.0 } else { part })))
 }

@@ -63,7 +63,7 @@ impl<'a> Tree<'a> {
     /// both on the scale on which the relaxed step has 0, and gives `None` for a design that is not wanted.
     pub fn best(&self, count: usize, merit: impl Fn(&Vector, f64) -> Option<f64>) -> Vec<Vector> {
         let (n, model) = (self.subproblem.sizes.len(), self.subproblem.model);
-        let work = n * n * (n + self.ranges.len()) + model.second.len();
+        let work = n * n * (n + self.ranges.len()) + model.surrogate.points() * model.values.len();
         let mut nodes = (WORK / work).clamp(FEWEST_NODES, MOST_NODES);
         // Among very many variables, a dive fixes several at a time.
         let block = (4 * self.order.len()).div_ceil(nodes);

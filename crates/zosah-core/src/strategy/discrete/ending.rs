@@ -45,7 +45,11 @@ pub async fn conclude_walk(
     if !walk.oracle.has_feasible_point() {
         return solution_for(
             walk.oracle,
-            infeasible(walk.oracle, conflict_among(walk.oracle, &walk.archive)).into(),
+            infeasible(
+                walk.oracle,
+                conflict_among(walk.oracle, &Vec::from_iter(walk.state.archive.samples().cloned())),
+            )
+            .into(),
         );
     }
     let has_failed = |(x, sample): &&(Vector, Option<Sample>)| {

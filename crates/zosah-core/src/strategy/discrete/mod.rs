@@ -5,7 +5,6 @@ pub mod branching;
 pub mod candidates;
 pub mod continuous;
 pub mod ending;
-pub mod interpolation;
 pub mod walk;
 
 pub use self::walk::walk_designs;

@@ -6,13 +6,12 @@ use super::{
     candidates,
     continuous::{Design, Solved, design_of, solve_designs},
     ending::{closest_stride, conclude_walk},
-    interpolation::interpolate,
 };
 use crate::{
     Need, Point, PointKey, Reason, Solution, Vector,
-    check::unbounded::unbounded,
+    check::{NEARBY, unbounded::unbounded},
     descent::sqp::{
-        KEPT_NUMBERS, RADIUS_GROWTH, State, finds_other_noise, first_state, remeasure, short_stride,
+        RADIUS_GROWTH, State, finds_other_noise, first_state, probe_axes, short_stride,
     },
     differences::{FEW_DIRECTIONS, RETRIES, is_confirmed},
     driver::solution_for,
@@ -25,8 +24,6 @@ use crate::{
 /// to the next while no design is feasible.
 const HARSHNESS: [f64; 2] = [10.0, 2.0];
 const MOST_HARSHNESS: f64 = 5e3;
-/// The most samples that are kept.
-const ARCHIVED: usize = 2_000;
 /// Continuous variables that move by less than this share of their sizes make no new centre.
 pub const LEAST_MOVE: f64 = 0.06;
 /// Before a centre is given up, at least so many of the models' choices are tried, or n.
@@ -37,9 +34,7 @@ pub struct Walk<'a> {
     pub state: State,
 
     pub is_mixed: bool,
-    /// The latest samples, each once.
-    pub archive: Vec<Sample>,
-    filed: HashSet<PointKey>,
+
     /// The points that were centres, to which only the best one's right leads back.
     centres: HashSet<PointKey>,
     /// How often each design was evaluated from the present centre. Without continuous variables, ever.
@@ -56,20 +51,17 @@ pub struct Walk<'a> {
 }
 
 pub async fn walk_designs(oracle: &mut Oracle) -> Solution {
-    oracle.memory = ARCHIVED.max(4 * oracle.space.dimension());
     let state = match first_state(oracle).await {
         Ok(state) => state,
         Err(reason) => return oracle.solution(reason),
     };
     let is_mixed = oracle.space.discrete().count() < state.sizes.len();
-    let (archive, filed, centres, tries, solved, rejected, tabled, is_noisy) = Default::default();
+    let (centres, tries, solved, rejected, tabled, is_noisy) = Default::default();
     let (mut centre, harshness) = (state.centre.clone(), HARSHNESS[usize::from(is_mixed)]);
     let mut walk = Walk {
         oracle,
         state,
         is_mixed,
-        archive,
-        filed,
         centres,
         tries,
         solved,
@@ -161,7 +153,7 @@ impl Walk<'_> {
         }
         self.solved
             .extend(solve_designs(self.oracle, std::slice::from_ref(&centre.x), false).await);
-        self.archive.retain(|sample| {
+        self.state.archive.retain(|sample| {
             sample.f >= self.oracle.lowest_value() || !self.oracle.rank_of(sample).is_feasible()
         });
         let failed =
@@ -240,9 +232,15 @@ impl Walk<'_> {
         }
 
         let is_whole = is_thorough && n <= FEW_DIRECTIONS;
-        let entries = if is_whole { self.state.model.entries.len() } else { n };
-        remeasure(self.oracle, &mut self.state, centre, entries).await;
-        self.learn();
+        self.state.spacings.fill(NEARBY);
+        probe_axes(
+            self.oracle,
+            &mut self.state,
+            centre,
+            if is_whole { n * (n + 1) / 2 } else { n },
+        )
+        .await;
+        self.note_tries();
         self.oracle.step += 1;
         self.oracle.summarise(
             &from,
@@ -256,22 +254,14 @@ impl Walk<'_> {
     /// Files the new samples, and draws the models through them.
     fn learn(&mut self) {
         self.oracle.take_late();
-        let fresh = std::mem::take(&mut self.oracle.recent);
-        for sample in fresh.into_iter().filter(|sample| self.filed.insert(key(sample))) {
-            if !self.is_mixed {
-                self.tries.insert(design_of(&self.oracle.space, &sample.x), 1);
-            }
-            self.archive.push(sample);
+        self.state.move_to(self.oracle, self.state.centre.clone());
+        self.note_tries();
+    }
+
+    fn note_tries(&mut self) {
+        for sample in self.state.archive.samples().filter(|_| !self.is_mixed) {
+            self.tries.insert(design_of(&self.oracle.space, &sample.x), 1);
         }
-        let n = self.state.sizes.len();
-        let most = (KEPT_NUMBERS / self.state.sigmas.len()).min(ARCHIVED).max(4 * n);
-        self.archive.drain(..self.archive.len().saturating_sub(most));
-        interpolate(
-            &self.oracle.space,
-            &mut self.state,
-            &self.archive,
-            self.is_noisy && !self.is_mixed,
-        );
     }
 
     async fn try_steps(&mut self, steps: &[Vector], need: Need) -> Vec<Option<Sample>> {
@@ -326,7 +316,7 @@ impl Walk<'_> {
                 sample.map_or(f64::NEG_INFINITY, |sample| reached - self.state.merit(&sample));
             self.state.radius = match gained / promise {
                 _ if promise <= 0.0 => self.state.radius,
-                0.5.. => self.state.radius.max(RADIUS_GROWTH * length).min(MAX_STEP),
+                0.5.. => self.state.radius.max(*RADIUS_GROWTH * length).min(MAX_STEP),
                 0.0.. => self.state.radius,
                 _ => (0.6 * length).min(self.state.radius),
             };
@@ -341,7 +331,8 @@ impl Walk<'_> {
             let is_far = design != own || state.share(&(&sample.x - &state.model.x)) > LEAST_MOVE;
             is_far && !self.centres.contains(&key(sample)) && !self.solved.contains_key(&design)
         };
-        let lower = self.archive.iter().filter(|sample| state.merit(sample) < state.merit_here());
+        let lower =
+            self.state.archive.samples().filter(|sample| state.merit(sample) < state.merit_here());
         lower.filter(is_new).min_by(|a, b| state.merit(a).total_cmp(&state.merit(b))).cloned()
     }
 }

@@ -128,7 +128,7 @@ impl LocalSearch {
         }
         let (evaluations, event) = (job.pending.queries.len(), job.advance(oracle));
         (self.belief, self.iterations) = (job.search.belief(), job.search.iterations());
-        if let Some(Belief { x, value, excess, is_noisy: false }) = self.belief.clone() {
+        if let Some(Belief { x, value, excess, is_noisy: false, .. }) = self.belief.clone() {
             self.move_to(cube, x, Rank::new(value, excess));
         }
         (self.steps, self.noise) = (job.steps, job.sigma);

@@ -134,7 +134,13 @@ impl Multistart {
         let Visit { point, rank, .. } = best.unwrap_or(&leader.best);
         mail.belief = self.is_noisy.map(|is_noisy| match own {
             Some(belief) => Belief { is_noisy, ..belief },
-            None => Belief { x: point.clone(), value: rank.score, excess: rank.excess, is_noisy },
+            None => Belief {
+                x: point.clone(),
+                value: rank.score,
+                excess: rank.excess,
+                is_noisy,
+                is_modelled: false,
+            },
         });
     }
 }

@@ -4,7 +4,7 @@
 //! search would most likely end in the same basin. This is the idea of multi-level single linkage.
 
 use super::visit::Visit;
-use crate::{descent::sqp::KEPT_NUMBERS, space::distance};
+use crate::{model::ARCHIVED_NUMBERS, space::distance};
 
 /// The most points that a screen keeps.
 const SCREEN_POINTS: usize = 512;
@@ -22,7 +22,7 @@ pub struct Screen(Vec<Screened>);
 impl Screen {
     /// Adds a point of the sample. Searches have `reached` the other points.
     pub fn add<'a>(&mut self, visit: Visit, reached: impl Iterator<Item = &'a Visit>) {
-        let most = (KEPT_NUMBERS / visit.place.len()).clamp(8, SCREEN_POINTS);
+        let most = ((ARCHIVED_NUMBERS / 4) / visit.place.len()).clamp(8, SCREEN_POINTS);
         if self.0.len() >= most {
             // A worse point is taken only in the place of a used one, so that there is always a start.
             let is_better = self.0.last().is_some_and(|worst| visit.beats(&worst.visit));

@@ -1,0 +1,273 @@
+//! What close points have shown of each output's noise. A model's own estimate is kept near that, or
+//! it would take curvature for noise, and then a poor point for the best.
+
+use super::noise::{Line, MAX_TABLE_STRIDE, TABLE_POINTS, difference_table, table_places};
+use crate::{
+    Query, Vector,
+    noise::{LEAST_REPLICATE_NOISE, table},
+    search::{Answer, Oracle, Sample},
+    step::COARSE,
+};
+
+knob!(
+/// The model's σ stays within this factor of a table's.
+pub CEILING = 3.0);
+knob!(
+/// A table's first stride, as a share of the sizes. A mesh is smooth under a far shorter one.
+WIDE_STRIDE = 0.03);
+knob!(MOST_JUMP = 0.01);
+knob!(SHAPE_ALLOWED = 0.1);
+knob!(FLOOR_SHARE = 0.33);
+
+#[derive(Default)]
+pub struct Roughness {
+    latest: Option<Table>,
+    /// Whether a point gives other outputs when it is evaluated again.
+    pub is_random: bool,
+    /// How many tables there were, and the evaluations up to the last.
+    count: u32,
+    evaluations: usize,
+}
+
+struct Table {
+    centre: Sample,
+    /// The σ that each output may have, and the σ that it has for certain.
+    allowed: Vector,
+    shown: Vector,
+    /// Whether the outputs that count showed noise, and not only their shape.
+    is_noise: bool,
+    /// The change of each output from one end of the line to the other.
+    trend: Vector,
+}
+
+impl Roughness {
+    /// The least and the most σ of these `outputs`, whose digits make so much `visible`. Before a
+    /// table there is no ceiling, unless the outputs are `presumed_smooth`.
+    pub fn bounds(
+        &self,
+        outputs: &Vector,
+        visible: &Vector,
+        presumed_smooth: bool,
+    ) -> (Vector, Vector) {
+        let Some(Table { centre, allowed, shown, trend, .. }) = &self.latest else {
+            return (
+                visible.clone(),
+                visible.map(|sigma| if presumed_smooth { *CEILING * sigma } else { f64::INFINITY }),
+            );
+        };
+        // A line meets few of the jumps of a mesh, so each output may have as large ones as any.
+        let scales = centre.vector().abs() + trend / (TABLE_POINTS as f64 * *WIDE_STRIDE);
+        let share =
+            |i: usize| if shown[i] > *CEILING * visible[i] { shown[i] / scales[i] } else { 0.0 };
+        let roughest = (0..shown.len()).map(share).fold(0.0, f64::max).min(*MOST_JUMP);
+        let jumps = scales
+            * if roughest < COARSE || self.is_random || presumed_smooth { 0.0 } else { roughest };
+        (
+            visible.sup(&(fallen(shown, centre, outputs) * *FLOOR_SHARE)),
+            allowed.sup(visible).sup(&jumps) * *CEILING,
+        )
+    }
+
+    /// Noise of this `length`, shared among the `outputs` as the last table had it.
+    pub fn spread(&self, outputs: &Vector, length: f64) -> Vector {
+        let shares = self
+            .latest
+            .as_ref()
+            .and_then(|table| fallen(&table.allowed, &table.centre, outputs).try_normalize(0.0));
+        shares.unwrap_or_else(|| outputs.map(|_| 1.0).normalize()) * length
+    }
+
+    /// Whether a table has shown noise near `centre`.
+    pub fn is_known_at(&self, centre: &Sample, sizes: &Vector) -> bool {
+        self.latest.as_ref().is_some_and(|table| {
+            let is_alike = (table.centre.f - centre.f).abs()
+                < 0.7 * table.centre.f.abs().max(centre.f.abs()) + 1e-300;
+            table.is_noise
+                && is_alike
+                && (&table.centre.x - &centre.x).component_div(sizes).amax() < 1.0
+        })
+    }
+
+    /// The σ of each output that the last table has shown.
+    pub fn shown(&self) -> Option<&Vector> {
+        self.latest.as_ref().map(|table| &table.shown)
+    }
+
+    /// Whether it is time to doubt the ceilings. The wait doubles with each table.
+    pub fn is_stale(&self, oracle: &Oracle) -> bool {
+        oracle.evaluations
+            >= self.evaluations + ((oracle.space.dimension() + 1) << self.count.min(20))
+    }
+
+    /// A random stride from `x` into the box: well within the `blur`, at which the noise that a model
+    /// believes in would match its curvature. Without one, every other stride is narrow, for slight
+    /// noise may hide under the shape of a wide table.
+    pub fn stride(
+        &self,
+        oracle: &mut Oracle,
+        x: &Vector,
+        sizes: &Vector,
+        blur: Option<f64>,
+    ) -> Vector {
+        knob!(OF_BLUR = 0.2);
+        let narrows = self.count > 1 && self.count % 2 == 0;
+        let share = blur
+            .map_or(if narrows { MAX_TABLE_STRIDE } else { 1.0 }, |blur| *OF_BLUR * blur)
+            .min(*WIDE_STRIDE);
+        let (stride, space) =
+            (oracle.random_vector(x.len()).normalize().component_mul(sizes) * share, &oracle.space);
+        space.map(|j| {
+            if space.room(j, x[j], stride[j]) > TABLE_POINTS as f64 * stride[j].abs() {
+                stride[j]
+            } else {
+                -stride[j]
+            }
+        })
+    }
+
+    /// The points that [`Self::measure`] will ask for.
+    pub fn queries(&self, oracle: &Oracle, x: &Vector, stride: &Vector) -> Vec<Query> {
+        let query = |x: Vector| Query::from(oracle.space.point(&oracle.space.settle(&x)));
+        let line = |stride: &Vector, count: usize| {
+            table_places(&oracle.space, x, stride, count).into_iter().map(query)
+        };
+        let narrow = line(&(stride / 10.0), if oracle.width.0 > 2 * TABLE_POINTS { 3 } else { 0 });
+        line(stride, TABLE_POINTS - 1).chain(self.replicate(oracle, x)).chain(narrow).collect()
+    }
+
+    fn replicate(&self, oracle: &Oracle, x: &Vector) -> Vec<Query> {
+        let beside = oracle.space.stand_in(&oracle.space.point(x)).filter(|_| !self.is_random);
+        beside.into_iter().map(Query::from).collect()
+    }
+
+    /// Takes a table along `stride`, and a replicate if that shows noise. The `weights` say how much
+    /// each output counts, and the table widens for those that it `matters` to see move.
+    pub async fn measure(
+        &mut self,
+        oracle: &mut Oracle,
+        centre: &Sample,
+        stride: &Vector,
+        weights: &Vector,
+        matters: &[bool],
+    ) {
+        let replicate = self.replicate(oracle, &centre.x);
+        oracle.send_ahead(self.queries(oracle, &centre.x, stride));
+        let has_centre = !oracle.space.has_discrete();
+        let numbers = |sample: &Sample| {
+            sample
+                .outputs
+                .iter()
+                .zip(matters)
+                .filter(|(_, matters)| **matters)
+                .map(|(y, _)| *y)
+                .collect()
+        };
+        let line = difference_table(
+            oracle,
+            &centre.x,
+            stride,
+            TABLE_POINTS - usize::from(has_centre),
+            numbers,
+        )
+        .await;
+        (self.count, self.evaluations) = (self.count + 1, oracle.evaluations);
+        let Line { mut samples, mut places } =
+            line.filter(|line| line.places.len() > 3).unwrap_or_default();
+        if has_centre && !samples.is_empty() {
+            samples.insert(0, centre.clone());
+            places.insert(0, -1.0);
+        }
+        let (mut allowed, mut shown) = (weights * 0.0, weights * 0.0);
+        for i in 0..weights.len() {
+            let values: Vec<f64> = samples.iter().map(|sample| sample.outputs[i]).collect();
+            allowed[i] = table::sigma_along_line(&places, &values).unwrap_or(0.0);
+            // A line up a steep wall shows the last digits of values that are far larger than the centre's.
+            let largest = values.iter().fold(1e-300, |largest: f64, y| largest.max(y.abs()));
+            let share = if allowed[i] < COARSE * largest {
+                (centre.outputs[i].abs() / largest).min(1.0)
+            } else {
+                1.0
+            };
+            shown[i] = if table::shows_shape(&places, &values) { 0.0 } else { share * allowed[i] };
+        }
+        let is_beyond_round_off =
+            (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
+        if weights.dot(&shown) > 0.3 * weights.dot(&allowed) && is_beyond_round_off {
+            if let Some(Answer { outputs: Some(again), .. }) = oracle.ask(replicate).await.pop() {
+                let differs = |i: usize| {
+                    (again[i] - centre.outputs[i]).abs()
+                        > (1e-3 * shown[i]).max(LEAST_REPLICATE_NOISE * centre.outputs[i].abs())
+                };
+                self.is_random = (0..shown.len()).any(|i| shown[i] > 0.0 && differs(i));
+            }
+            if !self.is_random
+                && has_centre
+                && !self.is_known_at(centre, &oracle.space.reaches(&centre.x))
+                && is_aliased(oracle, centre, stride, &shown, weights).await
+            {
+                shown.fill(0.0);
+            }
+        }
+        // A line may miss the jumps that the last one met.
+        if let Some(old) = self
+            .latest
+            .as_ref()
+            .filter(|_| self.is_known_at(centre, &oracle.space.reaches(&centre.x)))
+        {
+            let old = fallen(&old.shown, &old.centre, &centre.vector());
+            [&mut allowed, &mut shown].into_iter().for_each(|new| {
+                new.zip_apply(&old, |new, old| *new = new.hypot(old) / 2f64.sqrt())
+            });
+        }
+        let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed);
+
+        allowed *= if is_noise { 1.0 } else { *SHAPE_ALLOWED };
+        allowed = allowed.sup(&shown);
+        oracle.forget_riders();
+        trace!(
+            "   table stride {:.1e} shown {:.2e} allowed {:.2e} noise {is_noise} random {}",
+            stride.norm(),
+            weights.dot(&shown),
+            weights.dot(&allowed),
+            self.is_random
+        );
+        let trend = samples
+            .first()
+            .zip(samples.last())
+            .map_or(weights * 0.0, |(first, last)| last.change_from(first).abs());
+        self.latest = Some(Table { trend, centre: centre.clone(), allowed, shown, is_noise });
+    }
+}
+
+/// These `sigmas` at `centre`, if they have fallen in proportion to the `outputs` since.
+fn fallen(sigmas: &Vector, centre: &Sample, outputs: &Vector) -> Vector {
+    Vector::from_fn(sigmas.len(), |i, _| {
+        sigmas[i] * ((outputs[i].abs() + sigmas[i]) / (centre.outputs[i].abs() + 1e-300)).min(1.0)
+    })
+}
+
+/// Whether the scatter that a table has `shown` along `stride` is a smooth shape that it skipped over,
+/// such as narrow peaks. A third difference at a tenth of the stride then accounts for it, a thousandfold.
+/// Noise would be as large there, and a mesh nearly straight.
+async fn is_aliased(
+    oracle: &mut Oracle,
+    centre: &Sample,
+    stride: &Vector,
+    shown: &Vector,
+    weights: &Vector,
+) -> bool {
+    let outputs = centre.vector();
+    let digits = oracle
+        .noise
+        .outputs
+        .as_ref()
+        .map_or(&outputs * 0.0, |noise| noise.visible(&outputs, &outputs.abs()) * *CEILING);
+    if weights.dot(shown) < weights.dot(&digits) {
+        return false;
+    }
+    let places = table_places(&oracle.space, &centre.x, &(stride / 10.0), 3);
+    let [Some(a), Some(b), Some(c)] = &oracle.samples(&places).await[..] else { return false };
+    let third = (c.change_from(centre) - 3.0 * b.change_from(a)) / 20f64.sqrt();
+    let third = third.zip_map(&digits, |third, digits| (third.abs() - digits).max(0.0));
+    (5e-4..0.1).contains(&(weights.dot(&third) / weights.dot(shown)))
+}

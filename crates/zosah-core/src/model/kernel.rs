@@ -1,0 +1,61 @@
+//! The covariance that all outputs share: k(u) = u² + bu³/3 + b²u⁴/12 + …, where u = s·t.
+//!
+//! Without the bend b, it gives the quadratic of least Frobenius norm through the points.
+
+use crate::{Matrix, linalg::dense};
+
+/// The highest power of u.
+const DEGREE: u8 = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    /// The variance of the noise, over that of the curvature at a distance of 1.
+    pub nugget: f64,
+    pub bend: f64,
+}
+
+impl Kernel {
+    #[inline]
+    pub fn value(self, u: f64) -> f64 {
+        u * u * self.series(u, 0)
+    }
+
+    #[inline]
+    pub fn slope(self, u: f64) -> f64 {
+        2.0 * u * self.series(u, 1)
+    }
+
+    #[inline]
+    pub fn curvature(self, u: f64) -> f64 {
+        2.0 * self.series(u, 2)
+    }
+
+    /// The derivative of this `order`, over its first term.
+    #[inline]
+    fn series(self, u: f64, order: u8) -> f64 {
+        (3..=DEGREE)
+            .rev()
+            .fold(1.0, |sum, power| 1.0 + sum * self.bend * u * f64::from(power - order).recip())
+    }
+}
+
+knob!(
+/// The variance that each entry of a Hessian's diagonal has beyond the others', and the one that all of
+/// them share. Many outputs are nearly sums of terms in one variable, and curve one way.
+OWN_DIAGONAL = 3.0);
+knob!(SHARED_DIAGONAL = 1.0);
+
+/// That part of the covariance, between the columns of `a` and of `b`.
+pub fn separable(a: &Matrix, b: &Matrix) -> Matrix {
+    dense::inner(&diagonals(a), &b.component_mul(b))
+}
+
+/// For each column of `offsets`, half the diagonal that a unit weight on it adds to a Hessian.
+pub fn diagonals(offsets: &Matrix) -> Matrix {
+    let mut squares = offsets.component_mul(offsets);
+    for mut column in squares.column_iter_mut() {
+        let shared = *SHARED_DIAGONAL * column.sum();
+        column.apply(|square| *square = *OWN_DIAGONAL * *square + shared);
+    }
+    squares
+}
