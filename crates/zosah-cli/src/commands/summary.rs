@@ -37,6 +37,7 @@ impl Summary<'_> {
             "stop": report.stop.name(),
             "success": report.success(),
             "message": report.message,
+            "gain_left": report.gain_left,
             "outputs": report.outputs.iter().map(|(name, output)| (name.clone(), plain(output))).collect::<Map<_, _>>(),
         });
         if problem.has_limits() {

@@ -65,6 +65,9 @@ impl Run {
                     } @else {
                         div { dt { "Best value" } dd #best { (shown(best.map(|best| best.value))) } }
                     }
+                    @if let Some(gain) = manifest.ending.as_ref().and_then(|ending| ending.gain_left) {
+                        div { dt { "May be left to gain" } dd #gain-left { (number::rounded(gain, 2)) } }
+                    }
                     @if let Some(best) = best.filter(|_| !self.limits.is_empty()) {
                         div { dt { "Feasible" } dd #feasible { (if best.violation == 0.0 { "yes" } else { "no" }) } }
                     }

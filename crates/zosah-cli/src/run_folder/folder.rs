@@ -47,6 +47,8 @@ pub struct Manifest {
 pub struct Ending {
     pub stop: String,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gain_left: Option<f64>,
     /// The places of the active limits, with their multipliers, and of those in conflict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     active: Vec<(usize, Option<f64>)>,
@@ -64,6 +66,7 @@ impl Ending {
         Self {
             stop: report.stop.to_string(),
             message: report.message.clone(),
+            gain_left: report.gain_left,
             minima: report.minima.clone(),
             active: active.map(|(at, state)| (at, state.multiplier)).collect(),
             conflicting: states()

@@ -113,3 +113,26 @@ fn a_glitch_is_the_result_nowhere() {
     assert!(result.json.get("f_error").unwrap().is_null());
     assert!(agreeing_page(&sandbox, &result).contains(r#"id="best">1<"#));
 }
+
+#[test]
+fn only_a_good_run_says_what_is_left_to_gain() {
+    let sandbox = Sandbox::shell(
+        r#"awk '{ printf "%.1f\n", 100 + ($1 - 3)^2 }'"#,
+        "",
+        "start = 0, lower = -5, upper = 5",
+    );
+    let shown = || {
+        sandbox.zosah("report problem.toml").exits(0);
+        let page = sandbox.read("problem.run/report.html");
+        page.split_once(r#"id="gain-left">"#)?.1.split_once('<')?.0.parse::<f64>().ok()
+    };
+    let cut_short = sandbox.run("-j 4 --max-evaluations 4").stops("budget");
+    assert!(cut_short.json.get("gain_left").unwrap().is_null());
+    assert_eq!(shown(), None);
+
+    let result = sandbox.run("-j 4").stops("good");
+    let left = result.json["gain_left"].as_f64().unwrap();
+    assert!((result.x("a") - 3.0).powi(2) <= left && left < 1.0, "{result:#?}");
+    assert!((shown().unwrap() / left - 1.0).abs() < 0.05);
+    assert_eq!(sandbox.run("-j 4").json["gain_left"], left);
+}
