@@ -34,7 +34,7 @@ module zosah_c_interface
     type(c_ptr) :: minima
     logical(c_bool) :: may_have_missed
     integer(c_int64_t) :: late, abandoned
-    real(c_double) :: waited
+    real(c_double) :: waited, gain_left
   end type
 
   type, bind(c) :: c_minimum
@@ -327,7 +327,7 @@ module zosah
     type(zosah_minimum), allocatable :: minima(:)
     logical :: may_have_missed = .false.
     integer(int64) :: late = 0, abandoned = 0
-    real(real64) :: waited = 0
+    real(real64) :: waited = 0, gain_left = 0
   end type
 
   type, public :: zosah_progress
@@ -755,7 +755,7 @@ contains
       steps=c%steps, cache_hits=c%cache_hits, steals=c%steals, width=int(c%width), &
       feasible=logical(c%feasible), violation=c%violation, starts=c%starts, &
       may_have_missed=logical(c%may_have_missed), late=c%late, abandoned=c%abandoned, &
-      waited=c%waited)
+      waited=c%waited, gain_left=c%gain_left)
     report%x = reals(c%x, c%n)
     report%history_x = reshape(reals(c%history_x, c%n*c%history_count), [c%n, c%history_count])
     report%history_f = reals(c%history_f, c%history_count)

@@ -57,7 +57,7 @@ typedef enum zosah_stop {
   ZOSAH_STOP_INTERRUPTED = 6,
   // The start failed, a long run of points failed, or there was an error.
   ZOSAH_STOP_FAILED = 7,
-  // Less than good_to is left to gain.
+  // Little is left to gain: less than good_to, or than noise or a fit's flat valley lets show.
   ZOSAH_STOP_GOOD = 8,
   // No point was found that meets the limits.
   ZOSAH_STOP_INFEASIBLE = 9,
@@ -227,6 +227,8 @@ typedef struct zosah_report {
   uint64_t abandoned;
   // Without that option, the seconds that were lost in waiting for a few slow evaluations.
   double waited;
+  // After ZOSAH_STOP_GOOD, about how much of `f` may be left to gain near `x`. Otherwise NaN.
+  double gain_left;
 } zosah_report;
 
 // A run so far. It lasts until the observer returns.

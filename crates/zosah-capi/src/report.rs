@@ -30,7 +30,7 @@ pub enum zosah_stop {
     ZOSAH_STOP_INTERRUPTED = 6,
     /// The start failed, a long run of points failed, or there was an error.
     ZOSAH_STOP_FAILED = 7,
-    /// Less than good_to is left to gain.
+    /// Little is left to gain: less than good_to, or than noise or a fit's flat valley lets show.
     ZOSAH_STOP_GOOD = 8,
     /// No point was found that meets the limits.
     ZOSAH_STOP_INFEASIBLE = 9,
@@ -119,6 +119,8 @@ pub struct zosah_report {
     pub abandoned: u64,
     /// Without that option, the seconds that were lost in waiting for a few slow evaluations.
     pub waited: f64,
+    /// After ZOSAH_STOP_GOOD, about how much of `f` may be left to gain near `x`. Otherwise NaN.
+    pub gain_left: f64,
 }
 
 /// Frees a report, with its arrays and texts.
@@ -143,6 +145,7 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
         message: backing.text(&report.message),
         stop_value: report.stop_value,
         stop_threshold: report.stop_threshold,
+        gain_left: report.gain_left.unwrap_or(f64::NAN),
         evaluations: report.evaluations,
         failures: report.failures,
         resumed: report.resumed,

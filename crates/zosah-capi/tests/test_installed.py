@@ -4,6 +4,7 @@
 """
 
 import json
+import math
 import os
 import re
 import shlex
@@ -106,6 +107,15 @@ def test_the_report_tells_of_a_slow_evaluation(build, name):
     (late, abandoned, waited), (eager_late, _, eager_waited) = numbers[:3], numbers[3:]
     assert late == abandoned == 0 and waited > 0.5
     assert eager_late >= 1 and eager_waited == 0
+
+
+@pytest.mark.parametrize("suffix", COMPILERS)
+def test_only_a_good_run_says_what_is_left_to_gain(build, suffix):
+    (early_stop, _, unknown), (stop, x, left) = map(
+        str.split, run(build("rough" + suffix)).splitlines()
+    )
+    assert early_stop == "budget" and math.isnan(float(unknown))
+    assert stop == "good" and (float(x) - 3) ** 2 <= float(left) < 1
 
 
 @pytest.mark.parametrize(("page", "suffix"), [("c", "c"), ("cpp", "cpp"), ("fortran", "f90")])
