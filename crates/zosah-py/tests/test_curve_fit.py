@@ -134,3 +134,13 @@ def test_other_measurements_errors_and_losses_resume_the_journal(tmp_path):
         zosah.curve_fit(model, 2 * TIMES, DECAY, [1, 1, 1], journal=tmp_path / "j")
     with pytest.raises(zosah.JournalError, match="the number of measurements"):
         zosah.curve_fit(model, TIMES[1:], DECAY[1:], [1, 1, 1], journal=tmp_path / "j")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rough_model_is_a_success_that_says_what_is_left():
+    def printed(t, a, k, c):
+        return np.round(a * np.exp(-k * t) + c, 3)
+
+    _, pcov, fit, *_ = zosah.curve_fit(printed, TIMES, DECAY, width=4, full_output=True)
+    assert fit.stop == "good" and 0 < fit["gain_left"] < fit.cost
+    assert np.isfinite(pcov).all()

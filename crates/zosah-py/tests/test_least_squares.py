@@ -236,3 +236,15 @@ def test_a_message_names_the_keyword_as_it_was_typed():
         zosah.least_squares(line, [0, 0], loss="huber", f_scale="wide")
     with pytest.raises(ValueError, match="^the start failed: there are 0 residuals"):
         zosah.least_squares(lambda p: [], [0, 0])
+
+
+def test_a_rough_fit_says_what_is_left_of_the_whole_sum(capsys):
+    fit = zosah.least_squares(lambda p: decay(p, 0).round(3) - DECAY, [1, 1, 0], width=4, verbose=1)
+    assert (fit.stop, fit.success, fit.status) == ("good", True, 2)
+    exact = zosah.least_squares(decay, [1, 1, 0], width=4)
+    assert exact.gain_left is None
+    assert np.sum(decay(fit.x) ** 2) - 2 * exact.cost <= fit.gain_left < exact.cost
+    # The message has the same figure, and not that of the cost.
+    said = capsys.readouterr().out.partition("about ")[2].split()[0]
+    assert float(said) == approx(fit.gain_left, rel=0.05)
+    assert f"gain_left: {fit.gain_left}" in repr(fit)

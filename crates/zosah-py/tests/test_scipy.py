@@ -200,3 +200,13 @@ def test_a_map_reports_failures_and_must_give_values():
     assert set(result.history.errors.values()) == {"KeyError: 'mesh'"}
     with pytest.raises(TypeError, match="workers must give a value for each point"):
         zosah.minimize(fun, [0], workers=lambda function, points: [])
+
+
+def test_only_a_good_run_says_what_is_left_to_gain():
+    def printed(x):
+        return round(100 + (x[0] - 3) ** 2, 1)
+
+    result = through_scipy(printed, [0], bounds=[(-5, 5)], options={"width": 4})
+    assert (result.stop, result.success, result.status) == ("good", True, 0)
+    assert (result.x[0] - 3) ** 2 <= result.gain_left < 1
+    assert through_scipy().gain_left is None

@@ -151,6 +151,7 @@ class Result(dict[str, Any]):
 
     `x` is the best point really evaluated, and `fun` its value, or NaN if no point has one.
     Where repeats of a point differ, `fun` is a mean, with the standard error `fun_error`.
+    If `stop` is "good", `gain_left` is about how much of `fun` may be left to gain near `x`.
     docs/python.md lists the rest.
     """
 
@@ -214,7 +215,11 @@ class Result(dict[str, Any]):
 
 
 class FitResult(Result):
-    """The result of `least_squares`, whose `fun` is the vector of residuals."""
+    """The result of `least_squares`, whose `fun` is the vector of residuals.
+
+    `cost` is half the sum of their squares. `gain_left` is in units of the whole sum, as `good_to`
+    and the message are.
+    """
 
     fun: Array  # type: ignore[assignment]
     residuals: Array
