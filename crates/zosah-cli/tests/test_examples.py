@@ -1,4 +1,4 @@
-"""The examples under their real simulators. It needs `zosah`, `ngspice`, `gfortran` and `ccx`."""
+"""The examples under their real simulators. It needs zosah, ngspice, gfortran, ccx and nec2c."""
 
 import json
 import shutil
@@ -75,6 +75,13 @@ def test_truss_from_a_catalogue(tmp_path):
     designs = [tuple(map(float, row.split(",")[:10])) for row in rows]
     assert len(set(designs)) == len(designs)
     assert {area for design in designs for area in design} <= sections
+
+
+def test_antenna(tmp_path):
+    folder = copy_of("antenna", tmp_path)
+    result = run(folder, "--width", "12", "--max-evaluations", "1000", workers=2)
+    assert result["success"] and result["feasible"]
+    assert -result["f"] >= 11.85
 
 
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")
