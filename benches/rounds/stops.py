@@ -19,6 +19,7 @@ SUMMARY = (
     "Rounds to the stop",
     "End before the budget",
     "`converged`",
+    "`good`",
     "`stalled`",
     "False `converged`",
 )
@@ -67,6 +68,7 @@ def summary(endings: list[Ending]) -> list[object]:
         f"{geometric_mean([ending.to_stop for ending in solved]):.1f}",
         f"{1 - stops.count('budget') / len(stops):.0%} of {len(stops)}",
         stops.count("converged"),
+        stops.count("good"),
         stops.count("stalled"),
         sum(ending.false_convergence for ending in endings),
     ]
