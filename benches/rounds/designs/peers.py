@@ -7,6 +7,7 @@ if that is rejected. It starts again wherever it gives up.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import nlopt
 import numpy as np
@@ -28,7 +29,7 @@ class Scaled:
     """A model in a peer's variables z. Its outputs are f, and how far each limit is from broken."""
 
     def __init__(self, model: Model, batch: Batch, units: str) -> None:
-        self.model, self.batch = model, batch
+        self.model, self.batch, self.units = model, batch, units
         low, high = model.bounds.T
         self.is_log = (low > 0) & (high > 2 * low) & (units == "log")
         size = np.where(model.start == 0, 1, abs(model.start))
@@ -72,18 +73,8 @@ class Scaled:
         self.weights /= np.where(sizes > 1e-6 * first + 1e-12, sizes, np.maximum(first, 1))
 
 
-def slsqp(
-    model: Model,
-    batch: Batch,
-    units: str = "scaled",
-    first_step: float = 1,
-    step: float = SCIPY_STEP,
-    scheme: str = "forward",
-    attempts: int = 10,
-    ftol: float = 1e-16,
-) -> Array:
-    """Returns the last point. SLSQP's first step is as long as the gradient of f."""
-    view = Scaled(model, batch, units)
+def slsqp_arguments(view: Scaled, first_step: float, step: float, scheme: str) -> dict[str, Any]:
+    """The problem as SciPy's `minimize` takes it. The first step is as long as f's gradient."""
     jacobians: dict[bytes, Array] = {}
 
     def jacobian(z: Array) -> Array:
@@ -95,15 +86,30 @@ def slsqp(
     def part(rows: int | slice) -> dict[str, Callable[[Array], Array]]:
         return {"fun": lambda z: view.values(z)[rows], "jac": lambda z: jacobian(z)[rows]}
 
-    if units != "raw":
+    if view.units != "raw":
         view.divide_outputs(np.linalg.norm(jacobian(view.start), axis=1))
         view.weights[0] *= first_step
-    split = 1 + model.inequalities
+    split = 1 + view.model.inequalities
     limits = [{"type": "ineq", **part(slice(1, split))}, {"type": "eq", **part(slice(split, None))}]
-    setup = {"bounds": np.c_[view.low, view.high], "options": {"maxiter": 200, "ftol": ftol}}
-    z = view.start
+    bounds = np.c_[view.low, view.high]
+    return {"method": "SLSQP", "bounds": bounds, "constraints": limits, **part(0)}
+
+
+def slsqp(
+    model: Model,
+    batch: Batch,
+    units: str = "scaled",
+    first_step: float = 1,
+    step: float = SCIPY_STEP,
+    scheme: str = "forward",
+    attempts: int = 10,
+    ftol: float = 1e-16,
+) -> Array:
+    """Returns the last point."""
+    view = Scaled(model, batch, units)
+    arguments, z = slsqp_arguments(view, first_step, step, scheme), view.start
     for _ in range(attempts):
-        end = minimize(x0=z, method="SLSQP", constraints=limits, **part(0), **setup).x
+        end = minimize(x0=z, options={"maxiter": 200, "ftol": ftol}, **arguments).x
         if (end == z).all() or not np.isfinite(end).all():
             break
         z = np.clip(end, view.low, view.high)

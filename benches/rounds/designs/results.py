@@ -22,19 +22,22 @@ from .suites import PRINTED, load, model_of, names
 STORED_PEERS = DATA / "design-peers.json"
 
 
+def gain_near(design: Design, x: Array) -> float:
+    """What SLSQP gains on the true values, within a tenth of each variable."""
+    model, reach = design.model, 0.1 * design.model.sizes(x)
+    near = replace(model, start=x, bounds=model.clip(np.array([x - reach, x + reach])).T)
+    ends = [end[0] for end in map(model.simulate, polished(near)) if design.violation(end) <= 1e-8]
+    return float(model.simulate(x)[0] - min(ends, default=math.inf))
+
+
 def is_a_minimum(design: Design, x: Array) -> bool:
-    """Whether x keeps the limits, and SLSQP gains nothing within a tenth of each variable."""
-    model, tolerance = design.model, TOLERANCES[-1]
-    outputs, reach = model.simulate(x), 0.1 * model.sizes(x)
+    """Whether x keeps the limits, and nothing is left to gain near it."""
+    outputs, tolerance = design.model.simulate(x), TOLERANCES[-1]
     if design.error(outputs) <= tolerance:
         return True
     if design.violation(outputs) > tolerance:
         return False
-    near = replace(model, start=x, bounds=model.clip(np.array([x - reach, x + reach])).T)
-    return not any(
-        design.violation(end) <= 1e-8 and outputs[0] - end[0] > tolerance * design.spans[0]
-        for end in map(model.simulate, polished(near))
-    )
+    return gain_near(design, x) <= tolerance * float(design.spans[0])
 
 
 def run_ours(suite: str, width: int, seed: int, index: int) -> tuple[Reached, Ending]:
