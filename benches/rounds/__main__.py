@@ -13,6 +13,8 @@ from .meter import WIDTHS
 from .page import PAGE, publish
 from .problems import SUITES
 from .results import Results
+from .to_the_stop import designs as finished_designs
+from .to_the_stop import fits, rough, sums
 
 
 def sections(plot_folder: Path) -> dict[str, Callable[[Results], str]]:
@@ -26,6 +28,10 @@ def sections(plot_folder: Path) -> dict[str, Callable[[Results], str]]:
         "traps": lambda _: stops.traps(),
         "designs": designs,
         "discrete": discrete,
+        "sums-to-the-stop": sums.sums,
+        "fits-to-the-stop": fits.fits,
+        "designs-to-the-stop": finished_designs.designs,
+        "rough": rough.rough,
         "wall-time": lambda _: clock.wall_time(),
         "throughput": lambda _: clock.throughput(),
         "rust": lambda _: clock.rust_peers(),

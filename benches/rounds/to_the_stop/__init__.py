@@ -1,0 +1,1 @@
+"""zosah against its peers, when each solver decides for itself that it is done."""
