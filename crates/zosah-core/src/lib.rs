@@ -11,10 +11,10 @@
 //! | `search` | the oracle, which is a method's only way to values, and all that a search reports |
 //! | `noise` | the noise level, from printed digits and from difference tables |
 //! | `differences` | the probes behind gradients, Hessians, Jacobians, noise levels and outliers |
-//! | `model` | quadratic models and their BFGS updates, and a Gaussian process of residuals |
+//! | `model` | quadratic models and their BFGS updates, and the one Gaussian process of all outputs |
 //! | `step` | the Newton step, the line search, the trust region, and what counts as small |
-//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. None can claim a success |
-//! | `check` | the check of a minimum, which is the only way to a success |
+//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. Each reason for a success comes from `check` |
+//! | `check` | the check of a minimum, by a surrogate or by differences, which is the only way to a success |
 //! | `driver` | the loop of descent, check and restart |
 //! | `inference` | standard errors and correlations |
 //! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
@@ -24,14 +24,6 @@
 //! variable's *size* is the larger of |x| and its scale. A *spacing* h is measured in the Hessian's
 //! norm, in which f rises by h²/2.
 
-macro_rules! knob {
-    ($(#[$m:meta])* $v:vis $n:ident = $d:expr) => {
-        $(#[$m])* $v static $n: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var(stringify!($n)).map_or($d, |v| v.parse().unwrap()));
-    };
-}
-macro_rules! trace {
-    ($($a:tt)*) => { { knob!(DBG = 0.0); if *DBG > 0.0 { eprintln!($($a)*); } } };
-}
 mod check;
 mod descent;
 mod differences;

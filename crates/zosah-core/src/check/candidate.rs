@@ -1,9 +1,10 @@
 //! The one way into the check. A fit or a constrained problem comes as a chart, in which it is one number too.
 
 use super::{
-    finding::{Conclusion, Finding, after_outlier},
+    finding::{Finding, after_outlier},
     gauss_newton::{Residuals, reduce_fit},
     minimum::check_minimum,
+    modelled::Modelled,
     passes::least_spacing,
     smoothness::WIDE,
 };
@@ -13,7 +14,6 @@ use crate::{
     model::Model,
     noise::SIGNIFICANCE,
     search::{Chart, Oracle},
-    space::Iterate,
 };
 
 /// A fit's or a chart's derivatives speak for points within this share of the sizes.
@@ -30,15 +30,6 @@ pub enum Candidate {
     Fit(Residuals),
     /// One that its surrogate has shown to be a minimum, or as good as the noise can show.
     Modelled(Box<Modelled>),
-}
-
-pub struct Modelled {
-    pub conclusion: Conclusion,
-    pub at: Iterate,
-    /// The gain that does not matter, and the σ of f.
-    pub negligible: f64,
-    pub sigma: f64,
-    pub jacobian: Option<Jacobian>,
 }
 
 /// A chart, with the derivatives that are expected in it.
@@ -90,23 +81,7 @@ pub async fn examine(oracle: &mut Oracle, candidate: Candidate) -> Checked {
             let finding = check_minimum(oracle, &mut model, ratio).await;
             return Checked::new(oracle, finding, Some(model));
         }
-        Candidate::Modelled(modelled) => {
-            let Modelled { conclusion, at, negligible, sigma, jacobian } = *modelled;
-            let gradient = &at.x * 0.0;
-            oracle.summarise_check(&at, &gradient, sigma, conclusion.reason.to_string());
-            let finding = if conclusion.reason.is_success() {
-                Finding::Minimum(conclusion, at)
-            } else {
-                Finding::Doubt(conclusion)
-            };
-            return Checked {
-                jacobian,
-                least_gain: negligible,
-                sigma,
-                is_modelled: true,
-                ..Checked::new(oracle, finding, None)
-            };
-        }
+        Candidate::Modelled(modelled) => return modelled.into_checked(oracle),
         Candidate::Charted(reduced) => (*reduced, None),
         Candidate::Fit(residuals) => match reduce_fit(oracle, residuals).await {
             Ok((reduced, jacobian)) => (reduced, Some(jacobian)),

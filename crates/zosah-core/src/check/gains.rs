@@ -49,14 +49,10 @@ impl Gains {
         (STEP_LEFT.powi(2) * self.unit).max(self.significant()).max(self.margin / 2.0)
     }
 
-    /// One that a surrogate need not look for. Where f heads for zero, it is that of a step of the
-    /// tolerance along the direction with the `softest` curvature.
+    /// One that a surrogate need not look for: that of a hundredth of a standard error. Where f heads
+    /// for zero, it is that of ten times the tolerance, along the direction with the `softest` curvature.
     pub fn fine(self, oracle: &Oracle, softest: f64) -> f64 {
-        knob!(FIT_GAIN = 1e4);
-        knob!(ZERO_STEP = 10.0);
-        (*FIT_GAIN * oracle.tolerance() * self.unit)
-            .max(softest * (*ZERO_STEP * oracle.tolerance()).powi(2))
-            .max(self.margin)
+        (1e4 * oracle.tolerance() * self.unit).max(softest * (10.0 * oracle.tolerance()).powi(2))
     }
 
     /// A gain up to this much may be left at a minimum.

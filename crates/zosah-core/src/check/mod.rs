@@ -18,27 +18,28 @@ pub mod minimum;
 pub mod modelled;
 pub mod passes;
 pub mod poll;
+pub mod precision;
 pub mod random_poll;
 pub mod regular;
 pub mod run_off;
 pub mod smoothness;
 pub mod unbounded;
 pub mod valley;
+pub mod witnesses;
 pub mod zero;
 
 pub use self::{
-    candidate::{Candidate, Checked, Modelled, NEARBY, Reduced, examine, leave_chart},
+    candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     finding::{Conclusion, Finding},
     gains::{Gains, LAST_ERRORS},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},
     jump::jump_between,
-    modelled::{
-        Assessment, LEFT_DOUBT, LEFT_NOISE, ROUGH, ROUGH_CAP, SETTLED, SHELL, SMOOTH_CAP,
-        Witnesses, may_be_bowl, most_left, rough_end, shell_level,
-    },
+    modelled::{Assessment, Modelled},
     passes::{FEW_VARIABLES, FIRST_CHECK_SHARE, is_whole_cheap},
     poll::{FIRST_STRIDE, LAST_STRIDE},
+    precision::{PATIENCE, Precision, ROUGH, WIDEST_SHELL, WORTH_A_SLOT, most_left},
     run_off::far_variables,
+    witnesses::Witnesses,
 };

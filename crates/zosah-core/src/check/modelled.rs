@@ -1,91 +1,112 @@
 //! The check by a surrogate: its posterior must leave no room for a gain on the shell around its
-//! optimum, and fresh points must bear it out. It shows only bowls and what roughness leaves of them.
+//! optimum, and fresh points must bear it out. It shows only bowls, and what roughness leaves of them.
 //! All else is left to the check by differences.
 
-use rand::{RngExt, rngs::ChaCha8Rng};
-
-use super::run_off::far_variables;
+use super::{
+    candidate::Checked,
+    finding::{Conclusion, Finding},
+    precision::Precision,
+    run_off::far_variables,
+    witnesses::{SURE, Witnesses},
+};
 use crate::{
-    Reason, Vector,
-    differences::{LEAST_SPACING, RETRIES},
-    model::{Lagrangian, Shell},
-    search::Oracle,
-    space::Space,
+    Vector,
+    differences::{Jacobian, LEAST_SPACING},
+    model::{Lagrangian, Shell, rim},
+    noise::CLEARLY_WORSE,
+    search::{Oracle, Sample},
+    space::Iterate,
 };
 
-knob!(
-/// The shell's level over a negligible gain.
-pub SHELL = 4.0);
-knob!(
-/// The shell's cap where outputs are smooth, and where they are rough, in the sizes.
-pub SMOOTH_CAP = 0.1);
-knob!(pub ROUGH_CAP = 0.5);
-knob!(
-/// The most error on the shell, and the most that a fresh point may miss by, over the level.
-SURE = 0.5);
-knob!(SMOOTH_DOUBT = 2.0);
-knob!(pub LEFT_DOUBT = 1.0);
-knob!(pub LEFT_NOISE = 1.5);
-knob!(DOUBT_SHARE = 1.0);
-knob!(
-/// The fresh points that must agree.
-WITNESSES = 2.0);
-knob!(
-/// In a bowl, the squares of the longest and the shortest free axis are within this factor.
-CONDITION = 1e8);
-knob!(
-/// Outputs are rough if their noise is worth this share of the Lagrangian's terms.
-pub ROUGH = 2e-5);
-knob!(
-/// Nor is any axis longer than this share of the cap, and the rise at each end is within the next factor of the level.
-LONGEST = 0.3);
-knob!(LOPSIDED = 2.5);
-knob!(
-/// The model's optimum stays put: the step to it gains at most this share of the shell's level. On an
-/// asymptote that makes the shell long and lopsided.
-pub SETTLED = 0.034);
+/// The most curvature in a bowl, over that along its longest axis. Where noise is in f itself and not
+/// in its terms, the walls of a curved valley pass for a bowl far sooner.
+const CONDITION: f64 = 1e10;
+const BLURRED_CONDITION: f64 = 1e4;
+/// No axis of a bowl is longer than this share of the cap, and each rises as a parabola within the next factor.
+const LONGEST: f64 = 0.3;
+const LOPSIDED: f64 = 2.5;
+/// The step to a bowl's bottom gains at most this share of the level. On an asymptote, that makes the
+/// shell long and lopsided.
+const SETTLED: f64 = 0.034;
+/// Under roughness, a model with fewer points than this beyond 2n is too easily sure.
+const FEWEST_ROUGH: usize = 16;
 
-/// A run that leaves more than this share of |f| has stalled.
-const MOST_LEFT: f64 = 0.1;
+/// What a surrogate has shown of a point.
+pub struct Modelled {
+    pub conclusion: Conclusion,
+    pub at: Iterate,
+    pub precision: Precision,
+    /// A fit's, if it is good enough for standard errors.
+    pub jacobian: Option<Jacobian>,
+}
 
-/// The level of the shell on which to look for a gain above `negligible`. A bowl must stand well clear of the noise.
-pub fn shell_level(negligible: f64, sigma: f64, is_rough: bool) -> f64 {
-    knob!(CLEAR = 30.0);
-    (*SHELL * negligible).max(if is_rough { 0.0 } else { *CLEAR * sigma })
+impl Modelled {
+    pub fn new(conclusion: impl Into<Conclusion>, at: &Sample, precision: Precision) -> Box<Self> {
+        Box::new(Self {
+            conclusion: conclusion.into(),
+            at: at.iterate(),
+            precision,
+            jacobian: None,
+        })
+    }
+
+    pub fn into_checked(self, oracle: &mut Oracle) -> Checked {
+        let Self { conclusion, at, precision, jacobian } = self;
+        let (least_gain, sigma) = (precision.negligible(), precision.sigma);
+        oracle.summarise_check(&at, &(&at.x * 0.0), sigma, conclusion.reason.to_string());
+        // Unless the model has chosen one, the run reports its lowest point, so that must be this one.
+        let is_other = |lowest: &Iterate| {
+            oracle.history.chosen.is_none() && lowest.f < at.f - CLEARLY_WORSE * least_gain
+        };
+        let finding = match oracle.lowest().filter(is_other) {
+            Some(lowest) => Finding::Elsewhere(lowest),
+            None if conclusion.reason.is_success() => Finding::Minimum(conclusion, at),
+            None => Finding::Doubt(conclusion),
+        };
+        Checked {
+            jacobian,
+            least_gain,
+            sigma,
+            is_modelled: true,
+            ..Checked::new(oracle, finding, None)
+        }
+    }
 }
 
 /// What a surrogate shows around its optimum.
 pub struct Assessment {
-    /// Whether its errors are too small to hide a gain that matters.
-    pub is_sure: bool,
-    /// The gain that they may hide.
+    pub shell: Shell,
+    precision: Precision,
+    /// Both ends of each axis, and some diagonals.
+    rim: Vec<Vector>,
+    /// The gain that its errors may hide, and whether that is too little to matter.
     pub doubt: f64,
-    /// Whether the merit rises every way, as a well-conditioned parabola or across a wall.
-    pub is_bowl: bool,
+    pub is_sure: bool,
+    /// Whether the outputs are smooth, and it cannot show a bowl however many points it gets.
+    pub lacks_bowl: bool,
 }
 
 impl Assessment {
-    /// At the offsets of the shell's `rim`, which begin with both ends of each axis.
-    pub fn of(
+    /// On the shell around `optimum`, which is at most `cap` long. The surrogate's centre is `x`.
+    pub fn new(
+        oracle: &mut Oracle,
         lagrangian: &Lagrangian,
-        shell: &Shell,
-        rim: &[Vector],
-        negligible: f64,
-        is_rough: bool,
-    ) -> Self {
-        let n = shell.axes.len();
-        let ends = rim
-            .iter()
-            .take(if is_rough { 2 * n } else { usize::MAX })
-            .map(|d| (&shell.centre + d).sup(&lagrangian.lower).inf(&lagrangian.upper));
-        let places: Vec<Vector> = [shell.centre.clone()].into_iter().chain(ends).collect();
+        x: &Vector,
+        optimum: &Vector,
+        precision: Precision,
+        cap: f64,
+    ) -> Option<Self> {
+        let (shell, n) = (lagrangian.shell(optimum, precision.level(), cap)?, x.len());
+        let rim = rim(&shell.axes, &mut oracle.rng);
+        let ends = rim.iter().take(if precision.is_rough { 2 * n } else { usize::MAX });
+        let ends = ends.map(|d| (optimum + d).sup(&lagrangian.lower).inf(&lagrangian.upper));
+        let places: Vec<Vector> = [optimum.clone()].into_iter().chain(ends).collect();
         let weights: Vec<Vector> = places.iter().map(|s| lagrangian.weights_at(s)).collect();
-        let posterior = lagrangian
-            .surrogate
-            .posterior(&places, &(weights[0].abs() + weights[1].abs() + weights[1 + n].abs()));
+        let posterior =
+            lagrangian.surrogate.posterior(&places, &(weights[0].abs() + weights[1].abs()));
         let errors: Vec<f64> =
             (1..places.len()).map(|k| posterior.error(&weights[k], k, Some(0))).collect();
-        let rises: Vec<f64> = rim[..2 * n].iter().map(|d| lagrangian.rise(shell, d)).collect();
+        let rises: Vec<f64> = rim[..2 * n].iter().map(|d| lagrangian.rise(&shell, d)).collect();
 
         // An error e of the slope hides e²/4R under a parabola that rises by R, and 0.8e where it is flat.
         let hidden = |k: usize| {
@@ -93,135 +114,55 @@ impl Assessment {
                 errors[k].hypot(errors[n + k]) / 2f64.sqrt(),
                 f64::midpoint(rises[k], rises[n + k]),
             );
-            (error * error / (4.0 * rise.max(0.0) + 1e-300)).min(0.8 * error)
+            (error * error / (4.0 * rise.max(1e-300))).min(0.8 * error)
         };
         let doubt = (0..n).map(hidden).sum::<f64>() + posterior.error(&weights[0], 0, None) / 2.0;
-        let is_sure = match is_rough {
-            true => doubt < *DOUBT_SHARE * negligible && lagrangian.surrogate.freedom() > n + 2,
+        let (freedom, negligible) = (lagrangian.surrogate.freedom(), precision.negligible());
+        let is_sure = match precision.is_rough {
+            true => doubt < negligible && freedom > n + FEWEST_ROUGH,
             false => {
-                errors.iter().all(|&error| error < *SURE * shell.level)
-                    && doubt < *SMOOTH_DOUBT * negligible
-                    && lagrangian.surrogate.freedom() > 0
+                doubt < 2.0 * negligible
+                    && freedom > 0
+                    && errors.iter().all(|&error| error < SURE * shell.level)
             }
         };
 
-        trace!(
-            "   assess doubt {:.2} worst {:.2} least rise {:.2} longest {:.1e} cond {:.1e}",
-            doubt / shell.level * *SHELL,
-            errors.iter().fold(0.0f64, |a, &b| a.max(b)) / shell.level,
-            rises.iter().fold(1e9f64, |a, &b| a.min(b)) / shell.level,
-            shell.axes[0].norm(),
-            shell.axes[0].norm_squared() * shell.hessian.norm() / shell.level
-        );
-        Self {
-            is_sure,
-            doubt,
-            is_bowl: rises
-                .iter()
-                .all(|&rise| (LOPSIDED.recip()..*LOPSIDED).contains(&(rise / shell.level))),
-        }
-    }
-}
-
-/// The fresh points that have agreed with the surrogate, since the last that did not.
-#[derive(Default)]
-pub struct Witnesses {
-    agreed: usize,
-    /// How often those that were called to a model that was sure have not. Asking on would find a few that agree by luck.
-    refusals: usize,
-    were_called: bool,
-}
-
-impl Witnesses {
-    pub fn are_enough(&self) -> bool {
-        self.agreed >= *WITNESSES as usize
+        let is_parabola =
+            rises.iter().all(|rise| (LOPSIDED.recip()..LOPSIDED).contains(&(rise / shell.level)));
+        let (longest, is_blurred) =
+            (shell.axes[0].norm(), precision.is_noisy() && lagrangian.program.terms().is_empty());
+        let condition = longest * longest * shell.hessian.norm() / shell.level;
+        let is_valley = condition > if is_blurred { BLURRED_CONDITION } else { CONDITION }
+            || longest > LONGEST * cap;
+        let may_run_off = longest > LEAST_SPACING && !far_variables(&oracle.space, x).is_empty();
+        let lacks_bowl =
+            !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl })
     }
 
-    pub fn are_against(&self) -> bool {
-        self.refusals >= RETRIES
+    /// Whether a step with this `promise` is too short to matter.
+    pub fn is_settled(&self, promise: f64) -> bool {
+        self.precision.is_rough || promise < SETTLED * self.shell.level
     }
 
-    pub fn dismiss(&mut self) {
-        self.agreed = 0;
+    /// Whether nothing is left to show, where the step to the optimum has this `promise`.
+    pub fn is_conclusive(&self, witnesses: &Witnesses, promise: f64) -> bool {
+        let is_shown = self.is_sure
+            && !self.lacks_bowl
+            && self.is_settled(promise)
+            && witnesses.are_enough(self.shell.level);
+        is_shown || self.precision.is_spent()
     }
 
-    /// Up to `count` points on the shell: ahead along its longest axis, and then in random directions.
-    /// Each also crosses every wall in full, so that any multiplier of the wrong sign shows.
-    pub fn call(
-        &mut self,
+    /// Up to `count` points where the surrogate is least sure, on a shell so many `times` as wide.
+    pub fn probes(
+        &self,
         lagrangian: &Lagrangian,
-        shell: &Shell,
+        planned: &[Vector],
+        times: f64,
         count: usize,
-        rng: &mut ChaCha8Rng,
     ) -> Vec<Vector> {
-        self.were_called = count > 0;
-        let (across, along): (Vec<&Vector>, Vec<&Vector>) =
-            shell.axes.iter().partition(|axis| shell.walls.tr_mul(axis).norm() > 0.7 * shell.level);
-        let place = |k: usize| {
-            let weight = |j: usize, _| match (k, j) {
-                (0, 0) => along[0].dot(&shell.centre).signum(),
-                (0, _) => 0.0,
-                _ => rng.random_range(-1.0..1.0),
-            };
-            let weights = Vector::from_fn(along.len(), weight).normalize();
-            let mut offset = along
-                .iter()
-                .zip(&weights)
-                .fold(&shell.centre * 0.0, |sum, (&axis, &weight)| sum + axis * weight);
-            across.iter().for_each(|&axis| offset += axis * if rng.random() { 1.0 } else { -1.0 });
-            lagrangian.beside(&shell.centre, &offset)
-        };
-        (self.agreed..self.agreed + count.min(2 * shell.axes.len() + 2)).map(place).collect()
+        let rim: Vec<Vector> = self.rim.iter().map(|offset| offset * times).collect();
+        lagrangian.probes(&self.shell.centre, &rim, planned, count)
     }
-
-    /// Takes the L that was `found` at some offsets. Each may miss by a share of its rise from the
-    /// `origin` or of the `stake`, and by the noise `sigma`. Unless they were called, they count only
-    /// if they are as many as `needed`.
-    pub fn hear(
-        &mut self,
-        lagrangian: &Lagrangian,
-        origin: &Vector,
-        found: &[(Vector, f64)],
-        (stake, sigma): (f64, f64),
-        needed: usize,
-    ) {
-        let (base, were_called) = (lagrangian.at(origin), std::mem::take(&mut self.were_called));
-        let agrees = |(s, found): &&(Vector, f64)| {
-            let predicted = lagrangian.at(s);
-            (found - predicted).abs()
-                <= *SURE * stake.max(if were_called { 0.0 } else { (predicted - base).abs() })
-                    + 3.0 * sigma
-        };
-        // Rough outputs have a few large jumps.
-        let count = found.iter().filter(agrees).count();
-        let do_agree = 10 * count >= 9 * found.len();
-        self.agreed = if do_agree {
-            self.agreed + if were_called || count >= needed { count } else { 0 }
-        } else {
-            0
-        };
-        self.refusals += usize::from(were_called && !do_agree);
-    }
-}
-
-/// Whether a surrogate could show a bowl on this `shell`: its axes are not too unlike for that, and no
-/// variable may be running off along the longest.
-pub fn may_be_bowl(space: &Space, x: &Vector, shell: &Shell) -> bool {
-    let longest = shell.axes[0].norm();
-    longest * longest * shell.hessian.norm() < *CONDITION * shell.level
-        && longest < *LONGEST * shell.cap
-        && (longest < LEAST_SPACING || far_variables(space, x).is_empty())
-}
-
-/// The end of a run at `f`, whose noise `sigma` may hide the gain that is `left`.
-pub fn rough_end(oracle: &Oracle, f: f64, left: f64, sigma: f64) -> Reason {
-    match most_left(oracle, f) {
-        limit if left <= limit => Reason::Rough { left, sigma },
-        limit => Reason::Noise { sigma, limit },
-    }
-}
-
-/// The most that a good point with the value `f` may leave.
-pub fn most_left(oracle: &Oracle, f: f64) -> f64 {
-    (MOST_LEFT * f.abs()).max(oracle.margin(f))
 }

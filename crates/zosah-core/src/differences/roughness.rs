@@ -9,15 +9,13 @@ use crate::{
     step::COARSE,
 };
 
-knob!(
 /// The model's σ stays within this factor of a table's.
-pub CEILING = 3.0);
-knob!(
+pub const CEILING: f64 = 3.0;
 /// A table's first stride, as a share of the sizes. A mesh is smooth under a far shorter one.
-WIDE_STRIDE = 0.03);
-knob!(MOST_JUMP = 0.01);
-knob!(SHAPE_ALLOWED = 0.1);
-knob!(FLOOR_SHARE = 0.33);
+const WIDE_STRIDE: f64 = 0.03;
+
+/// One rough output lets the others have jumps of at most this share of their size.
+const MOST_JUMP: f64 = 0.01;
 
 #[derive(Default)]
 pub struct Roughness {
@@ -36,8 +34,8 @@ struct Table {
     shown: Vector,
     /// Whether the outputs that count showed noise, and not only their shape.
     is_noise: bool,
-    /// The change of each output from one end of the line to the other.
-    trend: Vector,
+    /// Each output's size and span.
+    scales: Vector,
 }
 
 impl Roughness {
@@ -49,32 +47,47 @@ impl Roughness {
         visible: &Vector,
         presumed_smooth: bool,
     ) -> (Vector, Vector) {
-        let Some(Table { centre, allowed, shown, trend, .. }) = &self.latest else {
+        let Some(Table { centre, allowed, shown, scales, .. }) = &self.latest else {
             return (
                 visible.clone(),
-                visible.map(|sigma| if presumed_smooth { *CEILING * sigma } else { f64::INFINITY }),
+                visible.map(|sigma| if presumed_smooth { CEILING * sigma } else { f64::INFINITY }),
             );
         };
         // A line meets few of the jumps of a mesh, so each output may have as large ones as any.
-        let scales = centre.vector().abs() + trend / (TABLE_POINTS as f64 * *WIDE_STRIDE);
+
         let share =
-            |i: usize| if shown[i] > *CEILING * visible[i] { shown[i] / scales[i] } else { 0.0 };
-        let roughest = (0..shown.len()).map(share).fold(0.0, f64::max).min(*MOST_JUMP);
+            |i: usize| if shown[i] > CEILING * visible[i] { shown[i] / scales[i] } else { 0.0 };
+        let roughest = (0..shown.len()).map(share).fold(0.0, f64::max).min(MOST_JUMP);
         let jumps = scales
             * if roughest < COARSE || self.is_random || presumed_smooth { 0.0 } else { roughest };
         (
-            visible.sup(&(fallen(shown, centre, outputs) * *FLOOR_SHARE)),
-            allowed.sup(visible).sup(&jumps) * *CEILING,
+            visible.sup(&(fallen(shown, centre, outputs) / CEILING)),
+            allowed.sup(visible).sup(&jumps) * CEILING,
         )
     }
 
-    /// Noise of this `length`, shared among the `outputs` as the last table had it.
+    /// The least and the most length of the noise of these `outputs`, if they are pooled.
+    pub fn pooled_bounds(&self, outputs: &Vector) -> (f64, f64) {
+        let round_off = outputs.norm() * f64::EPSILON;
+        self.latest.as_ref().map_or(
+            (round_off, f64::INFINITY),
+            |Table { centre, allowed, shown, .. }| {
+                (
+                    (fallen(shown, centre, outputs).norm() / CEILING).max(round_off),
+                    allowed.norm().max(round_off) * CEILING,
+                )
+            },
+        )
+    }
+
+    /// Noise of this `length`, shared among the `outputs` as the last table had it, and hardly more.
     pub fn spread(&self, outputs: &Vector, length: f64) -> Vector {
-        let shares = self
-            .latest
-            .as_ref()
-            .and_then(|table| fallen(&table.allowed, &table.centre, outputs).try_normalize(0.0));
-        shares.unwrap_or_else(|| outputs.map(|_| 1.0).normalize()) * length
+        match self.latest.as_ref().map(|table| fallen(&table.allowed, &table.centre, outputs)) {
+            Some(sigmas) if sigmas.amax() > 0.0 => {
+                &sigmas * (length / sigmas.norm()).min(CEILING / 2.0)
+            }
+            _ => outputs.map(|_| 1.0).normalize() * length,
+        }
     }
 
     /// Whether a table has shown noise near `centre`.
@@ -93,6 +106,10 @@ impl Roughness {
         self.latest.as_ref().map(|table| &table.shown)
     }
 
+    pub fn has_shown_noise(&self) -> bool {
+        self.shown().is_some_and(|shown| shown.amax() > 0.0)
+    }
+
     /// Whether it is time to doubt the ceilings. The wait doubles with each table.
     pub fn is_stale(&self, oracle: &Oracle) -> bool {
         oracle.evaluations
@@ -109,11 +126,10 @@ impl Roughness {
         sizes: &Vector,
         blur: Option<f64>,
     ) -> Vector {
-        knob!(OF_BLUR = 0.2);
-        let narrows = self.count > 1 && self.count % 2 == 0;
+        let narrows = self.count > 1 && self.count.is_multiple_of(2);
         let share = blur
-            .map_or(if narrows { MAX_TABLE_STRIDE } else { 1.0 }, |blur| *OF_BLUR * blur)
-            .min(*WIDE_STRIDE);
+            .map_or(if narrows { MAX_TABLE_STRIDE } else { 1.0 }, |blur| blur / 5.0)
+            .min(WIDE_STRIDE);
         let (stride, space) =
             (oracle.random_vector(x.len()).normalize().component_mul(sizes) * share, &oracle.space);
         space.map(|j| {
@@ -177,19 +193,7 @@ impl Roughness {
             samples.insert(0, centre.clone());
             places.insert(0, -1.0);
         }
-        let (mut allowed, mut shown) = (weights * 0.0, weights * 0.0);
-        for i in 0..weights.len() {
-            let values: Vec<f64> = samples.iter().map(|sample| sample.outputs[i]).collect();
-            allowed[i] = table::sigma_along_line(&places, &values).unwrap_or(0.0);
-            // A line up a steep wall shows the last digits of values that are far larger than the centre's.
-            let largest = values.iter().fold(1e-300, |largest: f64, y| largest.max(y.abs()));
-            let share = if allowed[i] < COARSE * largest {
-                (centre.outputs[i].abs() / largest).min(1.0)
-            } else {
-                1.0
-            };
-            shown[i] = if table::shows_shape(&places, &values) { 0.0 } else { share * allowed[i] };
-        }
+        let (mut allowed, mut shown) = read(centre, &samples, &places);
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
         if weights.dot(&shown) > 0.3 * weights.dot(&allowed) && is_beyond_round_off {
@@ -221,22 +225,34 @@ impl Roughness {
         }
         let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed);
 
-        allowed *= if is_noise { 1.0 } else { *SHAPE_ALLOWED };
+        // A shape says only that the noise is well below it.
+        allowed *= if is_noise { 1.0 } else { CEILING.powi(-2) };
         allowed = allowed.sup(&shown);
         oracle.forget_riders();
-        trace!(
-            "   table stride {:.1e} shown {:.2e} allowed {:.2e} noise {is_noise} random {}",
-            stride.norm(),
-            weights.dot(&shown),
-            weights.dot(&allowed),
-            self.is_random
-        );
-        let trend = samples
-            .first()
-            .zip(samples.last())
-            .map_or(weights * 0.0, |(first, last)| last.change_from(first).abs());
-        self.latest = Some(Table { trend, centre: centre.clone(), allowed, shown, is_noise });
+        let length = TABLE_POINTS as f64 * oracle.space.share(&centre.x, stride);
+        let scales =
+            samples.last().map_or(weights * 0.0, |last| last.change_from(centre).abs() / length)
+                + centre.vector().abs();
+        self.latest = Some(Table { scales, centre: centre.clone(), allowed, shown, is_noise });
     }
+}
+
+/// For each output, the σ that the `samples` at these `places` on a line allow, and the σ that is no shape.
+fn read(centre: &Sample, samples: &[Sample], places: &[f64]) -> (Vector, Vector) {
+    let (mut allowed, mut shown) = (centre.vector() * 0.0, centre.vector() * 0.0);
+    for i in 0..allowed.len() {
+        let values: Vec<f64> = samples.iter().map(|sample| sample.outputs[i]).collect();
+        allowed[i] = table::sigma_along_line(places, &values).unwrap_or(0.0);
+        // A line up a steep wall shows the last digits of values that are far larger than the centre's.
+        let largest = values.iter().fold(1e-300, |largest: f64, y| largest.max(y.abs()));
+        let share = if allowed[i] < COARSE * largest {
+            (centre.outputs[i].abs() / largest).min(1.0)
+        } else {
+            1.0
+        };
+        shown[i] = if table::shows_shape(places, &values) { 0.0 } else { share * allowed[i] };
+    }
+    (allowed, shown)
 }
 
 /// These `sigmas` at `centre`, if they have fallen in proportion to the `outputs` since.
@@ -261,7 +277,7 @@ async fn is_aliased(
         .noise
         .outputs
         .as_ref()
-        .map_or(&outputs * 0.0, |noise| noise.visible(&outputs, &outputs.abs()) * *CEILING);
+        .map_or(&outputs * 0.0, |noise| noise.visible(&outputs, &outputs.abs()) * CEILING);
     if weights.dot(shown) < weights.dot(&digits) {
         return false;
     }

@@ -30,8 +30,8 @@ pub async fn relieve(oracle: &mut Oracle, doubt: &Conclusion) -> Option<Sqp> {
                 roughness.stride(oracle, &centre.x, &sizes_at(&oracle.space, &centre.x), None);
             let one = Vector::repeat(1, 1.0);
             roughness.measure(oracle, &centre, &stride, &one, &[]).await;
-            let sigma = roughness.shown()?[0];
-            (sigma > *ROUGH * f.abs() && 2.0 * sigma < most_left(oracle, f)).then_some(centre)?
+            let sigma = roughness.shown()?[0].max(oracle.noise.rounding(f));
+            (sigma > ROUGH * f.abs() && 2.0 * sigma < most_left(oracle, f)).then_some(centre)?
         }
         _ => return None,
     };

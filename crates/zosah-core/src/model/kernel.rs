@@ -1,11 +1,15 @@
 //! The covariance that all outputs share: k(u) = u² + bu³/3 + b²u⁴/12 + …, where u = s·t.
 //!
-//! Without the bend b, it gives the quadratic of least Frobenius norm through the points.
+//! A part for the diagonal of the Hessian is added. Without that and the bend b, it
+//! gives the quadratic of least Frobenius norm through the points.
 
 use crate::{Matrix, linalg::dense};
 
 /// The highest power of u.
 const DEGREE: u8 = 6;
+/// Many outputs are nearly sums of terms in one variable, and curve one way. So each entry of a Hessian's
+/// diagonal has this much more variance, and all of them share one part more.
+const OWN_DIAGONAL: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
@@ -15,35 +19,25 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    #[inline]
     pub fn value(self, u: f64) -> f64 {
         u * u * self.series(u, 0)
     }
 
-    #[inline]
     pub fn slope(self, u: f64) -> f64 {
         2.0 * u * self.series(u, 1)
     }
 
-    #[inline]
     pub fn curvature(self, u: f64) -> f64 {
         2.0 * self.series(u, 2)
     }
 
     /// The derivative of this `order`, over its first term.
-    #[inline]
     fn series(self, u: f64, order: u8) -> f64 {
         (3..=DEGREE)
             .rev()
             .fold(1.0, |sum, power| 1.0 + sum * self.bend * u * f64::from(power - order).recip())
     }
 }
-
-knob!(
-/// The variance that each entry of a Hessian's diagonal has beyond the others', and the one that all of
-/// them share. Many outputs are nearly sums of terms in one variable, and curve one way.
-OWN_DIAGONAL = 3.0);
-knob!(SHARED_DIAGONAL = 1.0);
 
 /// That part of the covariance, between the columns of `a` and of `b`.
 pub fn separable(a: &Matrix, b: &Matrix) -> Matrix {
@@ -54,8 +48,8 @@ pub fn separable(a: &Matrix, b: &Matrix) -> Matrix {
 pub fn diagonals(offsets: &Matrix) -> Matrix {
     let mut squares = offsets.component_mul(offsets);
     for mut column in squares.column_iter_mut() {
-        let shared = *SHARED_DIAGONAL * column.sum();
-        column.apply(|square| *square = *OWN_DIAGONAL * *square + shared);
+        let shared = column.sum();
+        column.apply(|square| *square = OWN_DIAGONAL * *square + shared);
     }
     squares
 }

@@ -11,10 +11,8 @@ use crate::{Matrix, Vector, linalg::dense};
 const MOST_EXPONENT: f64 = 8.0;
 /// The values of β.
 const POWERS: [f64; 6] = [0.0, 1.0, -1.0, 2.0, -2.0, -3.0];
-knob!(NPOWERS = 6.0);
-knob!(
 /// The presumed law is kept unless another leaves less than this share of its misfit.
-FAVOUR = 0.5);
+const FAVOUR: f64 = 0.5;
 
 /// A law for each output, through an anchor.
 #[derive(Clone)]
@@ -29,17 +27,10 @@ pub struct Laws {
 }
 
 impl Laws {
-    /// The form to presume of an output with this `value` and this degree by Euler's theorem. One
-    /// that `is_product` is limited to values of its own sign, as a stress is.
-    pub fn presumed(value: f64, degree: f64, is_product: bool) -> (usize, f64) {
-        knob!(PRESUME = 0.0);
-        match degree {
-            _ if is_product && *PRESUME < 2.0 => (0, value.recip()),
-            _ if *PRESUME == 0.0 => (1, 0.0),
-            0.5.. => (1, 0.0),
-            ..-0.5 => (2, 0.0),
-            _ => (0, 0.0),
-        }
+    /// The form to presume of an output with this `value`: a product if it `is_limited` to values of its
+    /// own sign, as a stress is, and else a sum, as a mass is.
+    pub fn presumed(value: f64, is_limited: bool) -> (usize, f64) {
+        if is_limited { (0, value.recip()) } else { (1, 0.0) }
     }
 
     /// Gives each of these `outputs` the law that leaves least of its `changes` at the `points`. An
@@ -56,7 +47,6 @@ impl Laws {
         let slopes = self.slopes.select_rows(outputs);
         let sums: Vec<Matrix> = POWERS
             .iter()
-            .take(*NPOWERS as usize)
             .map(|&power| {
                 &slopes
                     * Matrix::from_fn(places.nrows(), places.ncols(), |j, k| {
@@ -81,7 +71,7 @@ impl Laws {
         let Some(regression) = points.regress(&rests, kernel) else { return };
         let (presumed, mut least) = (self.forms.clone(), vec![f64::INFINITY; outputs.len()]);
         for ((k, form), length) in forms.into_iter().zip(&dense::row_norms(&regression.left)) {
-            let misfit = length * length * if form == presumed[outputs[k]] { *FAVOUR } else { 1.0 };
+            let misfit = length * length * if form == presumed[outputs[k]] { FAVOUR } else { 1.0 };
             if misfit < least[k] {
                 (least[k], self.forms[outputs[k]]) = (misfit, form);
             }

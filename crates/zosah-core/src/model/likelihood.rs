@@ -12,19 +12,15 @@ use crate::{Matrix, Vector, linalg::dense};
 
 /// The likelihood of pooled outputs needs only sums of squares, so this many mixtures stand for all.
 const MIXTURES: usize = 24;
-knob!(
 /// The step of the bend.
-BEND_FACTOR = 5.0);
-knob!(
+const BEND_FACTOR: f64 = 5.0;
+/// Its least power, and its most at the farthest point: for outputs one by one, and pooled. A few
+/// outputs give too little evidence, and a bend that discounts old points then lets the steps shrink for ever.
+const BENDS: [(i32, i32); 2] = [(-1, 0), (-5, 4)];
 /// Noise must earn its place: a tenfold nugget costs this much log-likelihood.
-QUIET = 0.115);
-knob!(
+const QUIET: f64 = 0.115;
 /// Before any is seen, an output's curvature is about this share of its slope.
-PRESUMED_CURVATURE = 0.3);
-knob!(SCAN = 4.0);
-knob!(BEND_EVIDENCE = 0.5);
-knob!(MOST_BEND = 0.0);
-knob!(LEAST_BEND = -1.0);
+const PRESUMED_CURVATURE: f64 = 0.3;
 
 /// The nuggets as powers of ten, and the bend as one of its step. Pooled outputs have one nugget.
 #[derive(Clone, Default)]
@@ -96,7 +92,7 @@ impl Tuning {
             // The likelihood is level where a nugget is not felt, so a walk alone may never find the noise.
             let far = (least..=most)
                 .rev()
-                .filter(|power| power % *SCAN as i32 == 0)
+                .filter(|power| power % 4 == 0)
                 .chain([least])
                 .filter(|_| is_thorough);
             power =
@@ -116,15 +112,9 @@ impl Tuning {
             order.iter().map(|&i| importance[i] * costs.of(i, self.nuggets[i], bend).0).sum::<f64>()
         };
         if is_thorough {
-            let most = (if beliefs.is_pooled { 4.0 } else { *MOST_BEND }
-                - lengths.max().min(1.0).log(*BEND_FACTOR))
-            .min(30.0) as i32;
-            self.bend = walk(
-                self.bend.min(most),
-                if beliefs.is_pooled { -5 } else { *LEAST_BEND as i32 }..=most,
-                *BEND_EVIDENCE * importance.sum(),
-                total,
-            );
+            let (least, most) = BENDS[usize::from(beliefs.is_pooled)];
+            let most = most - lengths.max().clamp(1e-20, 1.0).log(BEND_FACTOR) as i32;
+            self.bend = walk(self.bend.min(most), least..=most, importance.sum() / 2.0, total);
         }
         pressed
     }
@@ -175,7 +165,7 @@ impl Beliefs {
     }
 
     fn presumed(&self, output: usize) -> f64 {
-        (*PRESUMED_CURVATURE * self.spans[output]).powi(2) + 1e-290
+        (PRESUMED_CURVATURE * self.spans[output]).powi(2) + 1e-290
     }
 }
 
@@ -210,7 +200,7 @@ impl Costs<'_> {
     fn all(&self, nugget: i32, bend: i32) -> Option<Vec<(f64, f64)>> {
         let (kernel, freedom) = (kernel(nugget, bend), self.points.freedom());
         let Regression { volume, left, .. } = self.points.regress(self.outputs, kernel)?;
-        let base = volume + *QUIET * f64::from(nugget);
+        let base = volume + QUIET * f64::from(nugget);
         let beliefs = self.beliefs;
         let lengths = if beliefs.is_pooled {
             Vector::repeat(1, left.norm())

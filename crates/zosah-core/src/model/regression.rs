@@ -5,9 +5,8 @@
 use super::kernel::{Kernel, separable};
 use crate::{Matrix, Vector, linalg::dense};
 
-knob!(
 /// Added to the unit diagonal of the kernel matrix, against round-off.
-JITTER = 1e-12);
+const JITTER: f64 = 1e-12;
 /// A slope of zero counts as much as a probe this many times as far as the farthest point.
 const PRIOR_REACH: f64 = 1e3;
 
@@ -62,7 +61,7 @@ impl Points {
         for (j, mut column) in tall.column_iter_mut().enumerate() {
             let (products, separable, column) =
                 (self.products.column(j), self.separable.column(j), column.as_mut_slice());
-            column[j] = 1.0 + *JITTER;
+            column[j] = 1.0 + JITTER;
             for i in j + 1..count {
                 column[i] = (kernel.value(products[i]) + separable[i] + kernel.nugget)
                     * scales[i]

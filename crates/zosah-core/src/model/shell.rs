@@ -34,7 +34,7 @@ pub struct Lagrangian<'a> {
 pub struct Shell {
     pub centre: Vector,
     pub level: f64,
-    pub cap: f64,
+
     /// ∇²L, and a column for the slope of the merit across each limit, bound or kink.
     pub hessian: Matrix,
     pub walls: Matrix,
@@ -99,7 +99,6 @@ impl Lagrangian<'_> {
         Some(Shell {
             centre: centre.clone(),
             level,
-            cap,
             hessian,
             walls,
             pressure: pressure - push,

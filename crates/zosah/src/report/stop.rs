@@ -7,7 +7,8 @@ use std::fmt;
 pub enum Stop {
     /// No step gains anything more, and the point has passed the check of a minimum.
     Converged,
-    /// Less than [`good_to`](crate::Options::good_to) is left to gain.
+    /// Less than [`good_to`](crate::Options::good_to) is left to gain, or no more than noise
+    /// or a flat valley hides. [`gain_left`](crate::Report::gain_left) says about how much.
     Good,
     /// A value reached the target.
     Target,

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The least radius after a check.
-const LEAST_RESTART: f64 = 0.1;
+pub const LEAST_RESTART: f64 = 0.1;
 
 /// The first radius over √n, for each rival trial in the round.
 const FIRST_RADIUS: f64 = 0.12;

@@ -7,6 +7,7 @@ pub mod model;
 pub mod opening;
 pub mod probes;
 pub mod rest;
+pub mod sloppy;
 pub mod steps;
 pub mod trials;
 

@@ -2,10 +2,10 @@
 
 use rand::RngExt;
 
-use super::fit::Fit;
+use super::{fit::Fit, rest::Rest};
 use crate::{
     Matrix, Vector,
-    differences::{Roughness, WEAK},
+    differences::WEAK,
     linalg::dense,
     model::{Archive, Beliefs, Lagrangian, Surrogate, Tuning, Weights},
     problem::Program,
@@ -68,15 +68,17 @@ impl LocalModel {
         archive: &mut Archive,
         centre: &Sample,
         tuning: &mut Tuning,
-        roughness: &Roughness,
+        rest: &Rest,
     ) -> Option<Self> {
         let x = centre.x.clone();
         let sizes = fit.sizes(&oracle.space, &x, &archive.responses());
-        let around = archive.around(&x, &sizes, fit.budget.neighbours);
-        let outputs = centre.vector();
-        let (floors, ceilings) = roughness.bounds(&outputs, &(outputs.abs() * f64::EPSILON), false);
-        let surrogate =
-            Surrogate::fit(around, tuning, &Beliefs::pooled(floors.norm(), ceilings.norm()), None)?;
+        let around = archive.around(
+            &x,
+            &sizes,
+            if rest.precision.is_rough { fit.budget.capacity } else { fit.budget.neighbours },
+        );
+        let (floor, ceiling) = rest.roughness.pooled_bounds(&centre.vector());
+        let surrogate = Surrogate::fit(around, tuning, &Beliefs::pooled(floor, ceiling), None)?;
         let root = surrogate.slope_root()?;
         archive.learn(&surrogate.jacobian, &sizes);
 

@@ -4,57 +4,38 @@ use super::{
     fit::Fit,
     misfit::Misfit,
     model::LocalModel,
+    sloppy::crawl,
     steps::{TrustRegionSteps, WILD},
 };
 use crate::{
-    Need, Reason, Vector,
+    Need, Reason, Vector, Verdict,
     check::{
-        Assessment, Conclusion, FEW_VARIABLES, Gains, LAST_ERRORS, LEFT_DOUBT, LEFT_NOISE,
-        Modelled, ROUGH, ROUGH_CAP, SETTLED, SMOOTH_CAP, Witnesses, may_be_bowl, most_left,
-        rough_end, shell_level,
+        Assessment, Conclusion, FEW_VARIABLES, Gains, LAST_ERRORS, Modelled, Precision, ROUGH,
+        WORTH_A_SLOT, Witnesses,
     },
-    descent::{
-        method::Ending,
-        sqp::{PATIENCE, PROBE_LEVEL},
-    },
-    differences::{Jacobian, Parabolas, RETRIES, Roughness, WEAK},
+    descent::method::Ending,
+    differences::{Jacobian, Parabolas, REAL_CHANGE, Roughness, WEAK},
     linalg::dense,
-    model::{Shell, Surrogate, Weights, rim},
+    model::{Lagrangian, Shell, Surrogate, Weights},
     noise::NOISE_ALLOWANCE,
     problem::Program,
     search::{Oracle, Sample, lowest_of},
-    step::TrustRegion,
+    step::{FINER, TrustRegion},
 };
 
-knob!(
-/// Standard errors are taken from a surrogate whose slopes are right to this share.
-SLOPE_ERROR = 0.01);
-knob!(ROUGH_SLOPE_ERROR = 0.1);
-
-knob!(
-/// A fit crawls if it gains less than this share of that in so many gradients' worth of rounds.
-CRAWL = 0.02);
-knob!(CRAWL_WINDOW = 4.0);
-knob!(CRAWL_PROMISE = 0.03);
-knob!(FIT_PATIENCE = 4.0);
-knob!(EXACT_PATIENCE = 1.5);
-knob!(FIT_SOFT = 1e-4);
-knob!(FIT_RIDE = 1e-3);
-knob!(FIT_MATTERS = 3.0);
-/// What it may then have left.
-const SLOPPY_LEFT: f64 = 0.1;
+/// Standard errors are taken from a surrogate whose slopes are right to these shares, without and under noise.
+const SLOPE_ERRORS: [f64; 2] = [0.01, 0.1];
+/// The gradients' worth of rounds that a smooth fit may spend on that.
+const MOST_SPENT: f64 = 4.0;
 
 #[derive(Default)]
 pub struct Rest {
     pub roughness: Roughness,
-    pub is_rough: bool,
+    /// That of the last round. Its idle gradients are those that were spent at rest.
+    pub precision: Precision,
     witnesses: Witnesses,
-    /// The gradients' worth of rounds that were spent at rest.
-    spent: f64,
-    /// The gain that did not matter in the last round, and the σ of f.
-    thresholds: (f64, f64),
-    /// f at the centre, if the last round at rest has tried a step from there.
-    tried: Option<f64>,
+    /// Whether the last round at rest has tried the step, in vain.
+    has_tried: bool,
     /// f after each round.
     progress: Vec<f64>,
 }
@@ -70,6 +51,30 @@ impl Rest {
     pub fn begin(&mut self) {
         *self = Self { roughness: std::mem::take(&mut self.roughness), ..Self::default() };
     }
+
+    /// A round of descent bears the model out if its step and all its probes were as predicted.
+    pub fn hear(
+        &mut self,
+        fit: &Fit,
+        model: &LocalModel,
+        region: &TrustRegion,
+        steps: &[Vector],
+        samples: &[Option<Sample>],
+    ) {
+        let (program, none, step) = (fit.program(model), Vector::zeros(0), &steps[0]);
+        let lagrangian = model.lagrangian(&program, &none, region);
+        let promise = (lagrangian.at(&(step * 0.0)) - lagrangian.at(step)).max(1e-300);
+        let found =
+            [model.offsets_of(&samples[..1]), model.offsets_of(&samples[steps.len()..])].concat();
+        self.witnesses.hear(
+            &lagrangian,
+            step,
+            &found,
+            self.precision,
+            promise / 2.0,
+            (step.len() / 2 + 2).max(3),
+        );
+    }
 }
 
 impl TrustRegionSteps {
@@ -82,45 +87,46 @@ impl TrustRegionSteps {
         region: &TrustRegion,
         step: &Vector,
     ) -> Weighed {
-        let (program, none, n) = (fit.program(model), Vector::zeros(0), step.len());
-        let lagrangian = model.lagrangian(&program, &none, region);
-        let (centre, surrogate, width) = (self.centre.clone(), &model.surrogate, oracle.width.0);
-        let promise = lagrangian.at(&(step * 0.0)) - lagrangian.at(step);
-        let gains = Gains::new(oracle, &centre.outputs, centre.f, n);
-        self.rest.progress.push(centre.f);
-        if fit.takes_roots() || n > FEW_VARIABLES {
+        if fit.takes_roots() || step.len() > FEW_VARIABLES {
             return Weighed::UnderWay;
         }
-
+        let (centre, surrogate, none) = (self.centre.clone(), &model.surrogate, Vector::zeros(0));
+        let misfit = Misfit { surrogate, fitting: &fit.budget.fitting };
+        let (promise, gains) = (
+            misfit.predicted_decrease(step),
+            Gains::new(oracle, &centre.outputs, centre.f, step.len()),
+        );
         let modest = oracle.space.modest_sizes(&model.x).component_div(&model.sizes);
         let strengths = dense::singular(&dense::scaled(&surrogate.jacobian, &modest))
             .map_or(Vector::zeros(1), |found| found.0);
-        let fine = gains.fine(oracle, strengths[0].max(*FIT_SOFT * strengths.max()).powi(2));
-        let own = Program::new(&oracle.goal, &centre.outputs);
         let sigmas = self.rest.roughness.spread(&centre.vector(), surrogate.noise.norm());
-        let sigma = own.worth(&centre.vector(), &none, &sigmas);
-        let is_heavy = sigma > fine && sigmas.norm() > *ROUGH * strengths.max();
-        let is_rough = is_heavy && 3.0 * sigma < most_left(oracle, centre.f);
-        let negligible = fine.max(sigma)
-            * if is_rough { (self.rest.spent / *PATIENCE).max(1.0).powi(2) } else { 1.0 };
-        (self.rest.thresholds, self.rest.is_rough) = ((negligible, sigma), is_rough);
-        trace!(
-            "   promise {promise:.2e} g {negligible:.1e} sigma {sigma:.1e} unit {:.1e} len {:.1e} rough {is_rough} spent {:.1}",
-            gains.unit,
-            step.norm(),
-            self.rest.spent
+        let (fine, own) = (
+            gains.fine(oracle, strengths[0].max(FINER * strengths.max()).powi(2)),
+            Program::new(&oracle.goal, &centre.outputs),
         );
+        let (sigma, is_heavy) =
+            (own.worth(&centre.vector(), &none, &sigmas), sigmas.norm() > ROUGH * strengths.max());
+        let precision = Precision {
+            idle: self.rest.precision.idle,
+            ..Precision::new(oracle, centre.f, fine, sigma, is_heavy)
+        };
+        self.rest.precision = precision;
+        self.rest.progress.push(centre.f);
+        let shown = |conclusion: Conclusion| Modelled::new(conclusion, &centre, precision);
 
-        // Noise counts only once close points have shown it.
-        let is_hearsay = (is_heavy || sigma > fine.max(LAST_ERRORS.powi(2) * gains.unit))
-            && !self.rest.roughness.is_known_at(&centre, &model.sizes);
-        let cost = (width as f64 / (n + 1) as f64).min(1.0);
-        let is_spent = self.rest.witnesses.are_against()
-            || self.rest.spent > if is_rough { 3.0 * *PATIENCE } else { *FIT_PATIENCE };
+        // Noise that matters counts only once close points have shown it.
+        let matters =
+            precision.is_noisy() && (is_heavy || sigma > LAST_ERRORS.powi(2) * gains.unit);
+        let is_hearsay = matters && !self.rest.roughness.is_known_at(&centre, &model.sizes);
         let is_pressed = self.failures > 1
             && !surrogate.pressed.is_empty()
             && self.rest.roughness.is_stale(oracle);
-        if (is_hearsay && promise < *FIT_MATTERS * sigma || is_pressed) && !is_spent {
+        let has_given_up = !precision.is_rough
+            && (self.rest.witnesses.are_against() || precision.idle > MOST_SPENT);
+        if (is_hearsay && promise < REAL_CHANGE * sigma || is_pressed)
+            && !has_given_up
+            && !precision.is_spent()
+        {
             let stride = self.rest.roughness.stride(
                 oracle,
                 &model.x,
@@ -129,115 +135,103 @@ impl TrustRegionSteps {
             );
             let weights = own.sensitivities(&centre.vector(), &none).add_scalar(1e-300);
             self.rest.roughness.measure(oracle, &centre, &stride, &weights, &[]).await;
-
             let table: Vec<Option<Sample>> = oracle.recent.drain(..).map(Some).collect();
             self.file(fit, model, &table, 0.0);
-            self.rest.spent += 1.0;
+            self.rest.precision.idle += 1.0;
             return Weighed::Probed;
         }
 
-        let is_free = step.norm() < 0.9 * region.radius || is_rough && region.radius >= model.blur;
-        if let Some(reason) = self.crawl(oracle, fit, model, region, gains).filter(|_| {
-            !is_rough
-                && WEAK * strengths[0] < gains.unit.sqrt()
-                && (promise > negligible || is_spent)
-        }) {
-            let weakest = dense::singular(&surrogate.jacobian)
-                .map_or(step.clone(), |found| found.1.column(0).component_mul(&model.sizes));
-            let conclusion = Conclusion::along(reason, &oracle.space, &model.x, &weakest);
-            return Weighed::Ended(Ending::Shown(Box::new(Modelled {
-                conclusion,
-                at: centre.iterate(),
-                negligible,
-                sigma,
-                jacobian: None,
-            })));
-        } else if promise > negligible || !is_free || is_spent && !is_rough {
-            return Weighed::UnderWay;
+        let is_free =
+            step.norm() < 0.9 * region.radius || precision.is_rough && region.radius >= model.blur;
+        if promise > precision.negligible() || !is_free || has_given_up || is_hearsay {
+            let is_sloppy = !precision.is_rough && WEAK * strengths[0] < gains.unit.sqrt();
+            let crawl = is_sloppy
+                .then(|| crawl(oracle, model, misfit, region, &self.rest.progress, gains.unit))
+                .flatten();
+            return crawl
+                .map_or(Weighed::UnderWay, |crawl| Weighed::Ended(Ending::Shown(shown(crawl))));
         }
-        let Some(shell) = lagrangian.shell(
-            step,
-            shell_level(negligible, sigma, is_rough),
-            if sigma > fine || gains.margin > 0.0 { *ROUGH_CAP } else { *SMOOTH_CAP },
-        ) else {
+        let program = fit.program(model);
+        let lagrangian = model.lagrangian(&program, &none, region);
+        let Some(assessment) =
+            Assessment::new(oracle, &lagrangian, &model.x, step, precision, precision.cap(oracle))
+        else {
             return Weighed::UnderWay;
         };
-        let mut rim = rim(&shell.axes, &mut oracle.rng);
-        let Assessment { is_sure, doubt, is_bowl } =
-            Assessment::of(&lagrangian, &shell, &rim, negligible, is_rough);
-        let error = slope_error(surrogate, &shell);
-        trace!("   slope error {error:.1e}");
-        let is_settled = is_rough || promise < *SETTLED * shell.level;
-        let is_exact = error <= if sigma > fine { *ROUGH_SLOPE_ERROR } else { *SLOPE_ERROR };
-
-        if !is_rough && (is_sure && !is_bowl || !may_be_bowl(&oracle.space, &model.x, &shell)) {
-            if is_heavy && !is_hearsay {
-                let reason =
-                    Reason::NoisyOutputs { sigma: sigmas.norm() / (sigmas.len() as f64).sqrt() };
-                let conclusion = Conclusion::along(
-                    reason,
-                    &oracle.space,
-                    &model.x,
-                    &shell.axes[0].component_mul(&model.sizes),
-                );
-                return Weighed::Ended(Ending::Shown(Box::new(Modelled {
-                    conclusion,
-                    at: centre.iterate(),
-                    negligible,
-                    sigma,
-                    jacobian: None,
-                })));
-            }
-            self.rest.spent = f64::INFINITY;
-            return if centre.f < negligible {
+        let is_exact = slope_error(surrogate, &assessment.shell)
+            <= SLOPE_ERRORS[usize::from(precision.is_noisy())];
+        if assessment.lacks_bowl && is_heavy && precision.is_noisy() {
+            let (reason, way) = (
+                Reason::NoisyOutputs { sigma: sigmas.norm() / (sigmas.len() as f64).sqrt() },
+                assessment.shell.axes[0].component_mul(&model.sizes),
+            );
+            Weighed::Ended(Ending::Shown(shown(Conclusion::along(
+                reason,
+                &oracle.space,
+                &model.x,
+                &way,
+            ))))
+        } else if assessment.lacks_bowl {
+            self.rest.precision.idle += MOST_SPENT + 1.0;
+            if centre.f < precision.negligible() {
                 Weighed::Ended(Ending::Settled)
             } else {
                 Weighed::UnderWay
-            };
-        } else if is_sure
-            && is_settled
-            && self.rest.witnesses.are_enough()
-            && (is_exact || is_rough || self.rest.spent > *EXACT_PATIENCE)
-            || is_spent
+            }
+        } else if assessment.is_conclusive(&self.rest.witnesses, promise)
+            && (is_exact || precision.is_rough || precision.idle > 0.9)
         {
-            let errors = (promise.max(0.0) / gains.unit).sqrt();
-            let reason = match () {
-                () if is_rough => rough_end(
-                    oracle,
-                    centre.f,
-                    promise.max(0.0) + *LEFT_DOUBT * doubt + *LEFT_NOISE * sigma,
-                    sigma,
-                ),
-                () if gains.margin >= negligible => {
-                    Reason::Good { left: promise + doubt, limit: oracle.margin(centre.f) }
+            let reason = match (
+                precision.reason(oracle, centre.f, promise, assessment.doubt),
+                (promise.abs() / gains.unit).sqrt(),
+            ) {
+                (reason, errors)
+                    if reason.verdict() == Verdict::Converged && errors <= LAST_ERRORS =>
+                {
+                    Reason::Fitted { errors, limit: LAST_ERRORS }
                 }
-                () if errors <= LAST_ERRORS => Reason::Fitted { errors, limit: LAST_ERRORS },
-                () if sigma > fine => Reason::SmallGain { gain: promise, limit: negligible },
-                () => Reason::Bowl { gain: promise, limit: negligible },
+                (reason, _) => reason,
             };
             oracle.history.chosen = Some(centre.clone()).filter(|_| self.rest.roughness.is_random);
             let jacobian = is_exact.then(|| self.jacobian(oracle, sigmas)).flatten();
-            return Weighed::Ended(Ending::Shown(Box::new(Modelled {
-                conclusion: reason.into(),
-                at: centre.iterate(),
-                negligible,
-                sigma,
-                jacobian,
-            })));
+            Weighed::Ended(Ending::Shown(Box::new(Modelled { jacobian, ..*shown(reason.into()) })))
+        } else {
+            self.probe_shell(oracle, fit, model, &lagrangian, &assessment, is_exact).await;
+            Weighed::Probed
         }
+    }
 
-        let rides = promise > *FIT_RIDE * negligible
-            && (width > 2 || !is_settled && self.rest.tried != Some(centre.f));
-        self.rest.tried = rides.then_some(centre.f);
+    /// A round on the shell, with the step if that is worth a slot.
+    async fn probe_shell(
+        &mut self,
+        oracle: &mut Oracle,
+        fit: &Fit,
+        model: &LocalModel,
+        lagrangian: &Lagrangian<'_>,
+        assessment: &Assessment,
+        is_exact: bool,
+    ) {
+        let (step, precision, width) =
+            (&assessment.shell.centre, self.rest.precision, oracle.width.0);
+        let promise = lagrangian.at(&(step * 0.0)) - lagrangian.at(step);
+        let rides = promise > WORTH_A_SLOT * precision.negligible()
+            && (width > 2 || !assessment.is_settled(promise) && !self.rest.has_tried);
         let mut offsets = Vec::from_iter(rides.then(|| step.clone()));
-        let wider = (*PROBE_LEVEL * sigma / shell.level)
-            .sqrt()
-            .max(if is_sure && sigma > 1e-3 * fine { 3.0 } else { 1.0 });
-        rim.iter_mut().for_each(|offset| *offset *= wider);
         let room = width.min(fit.budget.neighbours) - offsets.len();
-        offsets.extend(match is_sure && is_exact && !is_rough {
-            true => self.rest.witnesses.call(&lagrangian, &shell, room, &mut oracle.rng),
-            false => lagrangian.probes(step, &rim, &offsets, room),
+        // Where only the slopes are still too rough, it is the noise that they must stand clear of.
+        let times = if assessment.is_sure && precision.sigma > WORTH_A_SLOT * precision.fine {
+            REAL_CHANGE
+        } else {
+            1.0
+        };
+        offsets.extend(match assessment.is_sure && is_exact && !precision.is_rough {
+            true => self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng),
+            false => assessment.probes(
+                lagrangian,
+                &offsets,
+                times.max(if precision.is_rough { 1.5 } else { 1.0 }),
+                room,
+            ),
         });
         let places: Vec<Vector> = offsets
             .iter()
@@ -247,85 +241,24 @@ impl TrustRegionSteps {
             .samples_eagerly(&places, |k| if k == 0 { Need::Needed } else { Need::Spare })
             .await;
         let found = model.offsets_of(&samples[usize::from(rides)..]);
-        if !found.is_empty() {
-            self.rest.witnesses.hear(
-                &lagrangian,
-                step,
-                &found,
-                (shell.level, sigma),
-                if is_rough { 1 } else { n },
-            );
-        }
-        self.file(fit, model, &samples, WILD * shell.level);
+        self.rest.witnesses.hear(lagrangian, step, &found, precision, 0.0, step.len());
+        self.file(fit, model, &samples, WILD * assessment.shell.level);
         oracle.recent.clear();
-        let handicap = if is_rough { NOISE_ALLOWANCE * sigma } else { 0.0 };
-        if let Some(trial) =
-            samples[0].as_ref().filter(|trial| rides && trial.f < centre.f + handicap)
-        {
-            self.centre = trial.clone();
-        }
-        if let Some((_, lower)) =
-            lowest_of(&samples).filter(|(_, lower)| lower.f < self.centre.f - 2.0 * handicap)
-        {
-            self.centre = lower.clone();
-        }
-        self.rest.spent += cost;
-        Weighed::Probed
-    }
 
-    /// A round of descent bears the model out if its step and all its probes were as predicted.
-    pub fn hear(
-        &mut self,
-        fit: &Fit,
-        model: &LocalModel,
-        steps: &[Vector],
-        samples: &[Option<Sample>],
-    ) {
-        let (program, none, (negligible, sigma)) =
-            (fit.program(model), Vector::zeros(0), self.rest.thresholds);
-        let region = TrustRegion { radius: self.radius, lower: none.clone(), upper: none.clone() };
-        let lagrangian = model.lagrangian(&program, &none, &region);
-        let stake = (lagrangian.at(&(&steps[0] * 0.0)) - lagrangian.at(&steps[0]))
-            .max(shell_level(negligible, sigma, self.rest.is_rough));
-        let found =
-            [model.offsets_of(&samples[..1]), model.offsets_of(&samples[steps.len()..])].concat();
-        self.rest.witnesses.dismiss();
-        knob!(FIT_NEEDED = 1.0);
-        self.rest.witnesses.hear(
-            &lagrangian,
-            &steps[0],
-            &found,
-            (stake * 0.6, sigma),
-            ((steps[0].len() as f64 * *FIT_NEEDED) as usize + 2).max(3),
-        );
-    }
-
-    /// The reason to end, if the fit has hardly gained of late, and the model promises as little even
-    /// further out, or has long failed to keep its promises. Without bounds, such a valley may lead anywhere.
-    fn crawl(
-        &self,
-        oracle: &Oracle,
-        fit: &Fit,
-        model: &LocalModel,
-        region: &TrustRegion,
-        gains: Gains,
-    ) -> Option<Reason> {
-        let (space, n) = (&oracle.space, model.x.len());
-        let rounds =
-            (*CRAWL_WINDOW * ((n + 1) as f64 / oracle.width.0 as f64).max(1.0)).ceil() as usize;
-        let gained_in = |rounds: usize| {
-            Some((self.rest.progress.iter().rev().nth(rounds)? - self.centre.f) / gains.unit)
-        };
-        (gained_in(rounds)? < *CRAWL && (&space.upper - &space.lower).max().is_finite())
-            .then_some(())?;
-        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
-        let promise = misfit.predicted_decrease(
-            &misfit.lowest(&region.with_radius(region.radius.max(*SMOOTH_CAP)), Vector::zeros(n)),
-        );
-        let is_unkept = gained_in((self.rest.progress.len() / 4).max(RETRIES * rounds))
-            .is_some_and(|gained| gained < *CRAWL_PROMISE);
-        (promise < *CRAWL_PROMISE * gains.unit || is_unkept)
-            .then(|| Reason::Sloppy { left: SLOPPY_LEFT * gains.unit, limit: *CRAWL * gains.unit })
+        // Under roughness, the step is preferred to a probe that beats it by luck alone.
+        let luck = if precision.is_rough { NOISE_ALLOWANCE * precision.sigma } else { 0.0 };
+        let trial = samples
+            .first()
+            .and_then(Option::as_ref)
+            .filter(|trial| rides && trial.f < self.centre.f + luck);
+        self.rest.has_tried = rides && trial.is_none();
+        let centre = trial.unwrap_or(&self.centre);
+        self.centre = lowest_of(&samples)
+            .map(|(_, lowest)| lowest)
+            .filter(|lowest| lowest.f < centre.f - 2.0 * luck)
+            .unwrap_or(centre)
+            .clone();
+        self.rest.precision.idle += (width as f64 / (step.len() + 1) as f64).min(1.0);
     }
 
     /// The surrogate's, as one that has been measured.

@@ -99,7 +99,8 @@ impl TrustRegionSteps {
         let (mut mark, mut idle) = (self.centre.f, 0);
         self.rest.begin();
         while idle
-            <= RETRIES + width.rounds_for(RETRIES * n) * if self.rest.is_rough { 3 } else { 1 }
+            <= RETRIES
+                + width.rounds_for(RETRIES * n) * if self.rest.precision.is_rough { 3 } else { 1 }
         {
             self.catch_up(oracle, fit);
             if self.centre.f == 0.0 || unbounded(&oracle.space, &self.centre.iterate()).is_some() {
@@ -111,7 +112,7 @@ impl TrustRegionSteps {
                 &mut self.archive,
                 &self.centre,
                 &mut self.tuning,
-                &self.rest.roughness,
+                &self.rest,
             ) else {
                 break;
             };
@@ -119,10 +120,6 @@ impl TrustRegionSteps {
             self.strongest = self.strongest.sup(&self.archive.responses());
             let enough = Gains::new(oracle, &self.centre.outputs, self.centre.f, n).negligible();
 
-            trace!(
-                "ev {} f {:.9e} r {:.1e} slack {:.1e} idle {idle}",
-                oracle.evaluations, self.centre.f, self.radius, model.slack
-            );
             let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
             if fit.is_cautious {
                 self.radius = self.radius.min(RESTART_RADIUS);
@@ -184,7 +181,7 @@ impl TrustRegionSteps {
         let trials = self.trials(oracle, fit, model, misfit, &region, step);
         let samples = self.evaluate(oracle, fit, model, &trials.steps).await;
         let (before, trial) = (self.centre.f, lowest_of(&samples[..trials.steps.len()]));
-        self.hear(fit, model, &trials.steps, &samples);
+        self.rest.hear(fit, model, &region, &trials.steps, &samples);
         self.adapt(oracle.width.0, model, misfit, &trials, &samples);
 
         // A trial is preferred to a probe that beats it by luck alone.

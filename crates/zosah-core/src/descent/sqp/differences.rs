@@ -6,7 +6,6 @@ use super::{
     plan::Plan,
     secant::Secants,
     state::State,
-    trials::blurs,
 };
 use crate::{
     Need, Vector,
@@ -15,12 +14,10 @@ use crate::{
     search::{Oracle, Sample},
 };
 
-knob!(
 /// The probes' spacing over the step, up to a step of one size.
-pub OF_STEP = 3e-3);
-knob!(
+pub const OF_STEP: f64 = 3e-3;
 /// The trials that the model keeps.
-TRAIL = 10.0);
+const TRAIL: usize = 10;
 
 #[derive(Default)]
 pub struct Differences {
@@ -35,8 +32,9 @@ impl State {
 
     /// Lets the probes around the first of the `trials` ride in their round.
     pub fn speculate(&mut self, oracle: &mut Oracle, trials: &[Vector], plan: &Plan) {
-        self.spacings = blurs(self, plan.sigma)
-            .map(|blur| blur.max(*OF_STEP * plan.length.min(1.0)).max(FIRST_CHECK_SHARE));
+        self.spacings = self
+            .blurs(plan.precision.sigma)
+            .map(|blur| blur.max(OF_STEP * plan.length.min(1.0)).max(FIRST_CHECK_SHARE));
         let ahead = self.axis_places(oracle, &trials[0], plan);
         oracle.send_ahead(
             ahead.iter().map(|x| oracle.space.point(&oracle.space.settle(x)).into()).collect(),
@@ -48,7 +46,7 @@ impl State {
     pub async fn difference_at(&mut self, oracle: &mut Oracle, centre: Sample, plan: &Plan) {
         let places = self.axis_places(oracle, &centre.x, plan);
         let trail = &mut self.differences.trail;
-        trail.drain(..trail.len().saturating_sub(*TRAIL as usize));
+        trail.drain(..trail.len().saturating_sub(TRAIL));
         trail.push(self.centre.x.clone());
         self.archive.retain(|sample| trail.contains(&sample.x));
         oracle.recent.retain(|sample| trail.contains(&sample.x));
@@ -63,7 +61,11 @@ impl State {
 
     /// Once the gain is near the noise, forward differences would mislead.
     fn axis_places(&self, oracle: &mut Oracle, x: &Vector, plan: &Plan) -> Vec<Vector> {
-        let sides = if plan.is_noisy && plan.promise < AIM * plan.sigma { 2 } else { 1 };
+        let sides = if plan.precision.is_noisy() && plan.promise < AIM * plan.precision.sigma {
+            2
+        } else {
+            1
+        };
         axis_probes(oracle, x, &self.spacings.component_mul(&self.sizes), sides * x.len())
     }
 }

@@ -16,18 +16,14 @@ use crate::{
     space::Space,
 };
 
-knob!(
 /// A model rests on the points within this many spacings, if those are neither too few nor too many.
-NEIGHBOURHOOD = 30.0);
-knob!(MEMORY_SHARE = 0.75);
-knob!(FEWEST = 40.0);
-knob!(MOST_EACH = 18.0);
-knob!(
+const NEIGHBOURHOOD: f64 = 30.0;
+const FEWEST_POINTS: usize = 40;
+const MOST_POINTS: usize = 300;
 /// A point is left out if an output changes by this many times its size and its span.
-pub WILD_CHANGE = 1e3);
-knob!(
+pub const WILD_CHANGE: f64 = 1e3;
 /// The say in the bend of an output that holds nothing yet, beside that of the strongest.
-SLIGHT = 0.03);
+const SLIGHT: f64 = 0.03;
 
 /// The most points that are kept, for `n` variables and `m` outputs.
 pub fn capacity(n: usize, m: usize) -> usize {
@@ -78,15 +74,14 @@ impl State {
         let spans = self.model.spans(&self.sizes);
         for (i, value) in centre.outputs.iter().enumerate() {
             let change = |sample: &Sample| (sample.outputs[i] - value).abs();
-            if self.archive.samples().any(|sample| change(sample) > *WILD_CHANGE * value.abs()) {
+            if self.archive.samples().any(|sample| change(sample) > WILD_CHANGE * value.abs()) {
                 let slope = |sample: &Sample| change(sample) / self.share(&(&sample.x - &centre.x));
                 let mut slopes: Vec<f64> =
                     self.archive.samples().map(slope).filter(|&slope| slope > 0.0).collect();
                 slopes.sort_by(f64::total_cmp);
-                let usual = slopes
-                    .get(slopes.len() / 3)
-                    .map_or(f64::INFINITY, |slope| *WILD_CHANGE * slope);
-                let most = |span: f64| *WILD_CHANGE * (value.abs() + span);
+                let usual =
+                    slopes.get(slopes.len() / 3).map_or(f64::INFINITY, |slope| WILD_CHANGE * slope);
+                let most = |span: f64| WILD_CHANGE * (value.abs() + span);
                 // Points along a level line of the output are no measure for the rest.
                 let mut span = dense::Span::default();
                 for sample in self
@@ -131,7 +126,7 @@ impl State {
     /// How many points the model rests on.
     fn neighbours(&self, width: usize) -> usize {
         let (n, m, reach) =
-            (self.sizes.len(), self.sigmas.len(), *NEIGHBOURHOOD * self.spacings.norm());
+            (self.sizes.len(), self.sigmas.len(), NEIGHBOURHOOD * self.spacings.norm());
         let distance =
             |sample: &Sample| (&sample.x - &self.centre.x).component_div(&self.sizes).norm();
         let near = self
@@ -139,10 +134,11 @@ impl State {
             .samples()
             .filter(|sample| distance(sample) * (n as f64).sqrt() < reach)
             .count();
-        let fewest = ((*MEMORY_SHARE * (n * (n + 5) + 16) as f64) as usize)
-            .clamp(*FEWEST as usize, (4 * n + 20).max(150));
-        let most = (40 + *MOST_EACH as usize * n + width).min(300);
-        let affordable = (STEP_WORK / m).isqrt().min(500).max(2 * n + 10);
+        // Half as many again as a quadratic has terms. Under noise more are better, since it averages out.
+        let fewest =
+            (3 * (n * (n + 5) + 16) / 4).clamp(FEWEST_POINTS, (4 * n + 20).max(MOST_POINTS / 2));
+        let most = (FEWEST_POINTS + 18 * n + width).min(MOST_POINTS);
+        let affordable = (STEP_WORK / m).isqrt().max(2 * n + 10);
         near.min(most).max(fewest).min(affordable)
     }
 
@@ -151,9 +147,9 @@ impl State {
         let mut pulls = self.sensitivities().component_mul(spans);
         pulls /= pulls.max().max(1e-300);
         let outputs = self.program.rows.iter().chain(&self.posed.rows).map(|row| row.output);
-        outputs.chain(self.program.terms()).for_each(|i| pulls[i] = pulls[i].max(*SLIGHT));
+        outputs.chain(self.program.terms()).for_each(|i| pulls[i] = pulls[i].max(SLIGHT));
         pulls[0] = pulls[0].max(if matches!(self.posed.objective, Objective::Score) {
-            *SLIGHT
+            SLIGHT
         } else {
             0.0
         });
@@ -164,8 +160,7 @@ impl State {
     fn laws(&self, space: &Space, around: &Neighbourhood) -> Option<(Laws, Vector)> {
         let rates = space.map(|j| if space.axis(j).logarithmic { self.sizes[j] } else { 0.0 });
         (rates.amax() > 0.0).then_some(())?;
-        let (values, logarithms) =
-            (&self.model.values, rates.map(|rate| if rate > 0.0 { rate.recip() } else { 0.0 }));
+        let values = &self.model.values;
         let keeps_sign = |i: usize| {
             around
                 .changes
@@ -184,10 +179,8 @@ impl State {
             let end = if row.lower.abs() < row.upper.abs() { row.lower } else { row.upper };
             is_product[row.output] = end * growths[row.output] > 0.0;
         }
-        let degrees = (&around.prior * logarithms).component_div(values);
-        let forms = (0..values.len())
-            .map(|i| Laws::presumed(values[i], degrees[i], is_product[i]))
-            .collect();
+
+        let forms = (0..values.len()).map(|i| Laws::presumed(values[i], is_product[i])).collect();
         let anchor = (&self.model.x - &self.centre.x).component_div(&self.sizes);
         Some((Laws { anchor, slopes: around.prior.clone(), rates, forms }, growths))
     }

@@ -1,24 +1,30 @@
 //! The signs that a descent is getting nowhere. They are counted in gradients' worth of evaluations.
 
-use super::{plan::Plan, state::State};
-use crate::{Vector, check::far_variables, problem::Rank, search::Oracle};
+use super::{
+    plan::Plan,
+    state::{NEGLIGIBLE_SHARE, State},
+};
+use crate::{
+    Vector,
+    check::{PATIENCE, Precision, far_variables},
+    problem::Rank,
+    search::Oracle,
+};
 
-knob!(
-/// After so many that gain nothing a smooth descent is stuck, and a rough one grows less demanding.
-pub PATIENCE = 6.0);
-knob!(FRUITLESS = 15.0);
-
-/// The share of the merit that a descent must gain in that time, once a variable has come far.
-const MOST_CRAWL: f64 = 1e-2;
+/// So many that bring no better point end it, and one more for each variable.
+const FRUITLESS: f64 = 15.0;
+/// Once a variable has come far, gains of less than this share of the merit may go on for ever.
+const CRAWL: f64 = 1e-2;
 
 pub struct Headway {
     /// The model's outputs at the last real gain of merit, and the gradients since.
     mark: Vector,
-    pub idle: f64,
-    /// The best point's rank when it last improved, and the gradients since.
+    idle: f64,
+    least_excess: f64,
+    /// The best point's rank when it last improved, the gradients since, and the model's least doubt in them.
     record: Rank,
     fruitless: f64,
-    least_excess: f64,
+    pub least_doubt: f64,
     evaluations: usize,
 }
 
@@ -27,53 +33,46 @@ impl Headway {
         Self {
             mark: state.model.values.clone(),
             idle: 0.0,
+            least_excess: f64::INFINITY,
             record: Rank::NONE,
             fruitless: 0.0,
-            least_excess: f64::INFINITY,
+            least_doubt: f64::INFINITY,
             evaluations: oracle.evaluations,
         }
     }
 
-    /// Takes the rounds since the last call.
-    pub fn add(&mut self, oracle: &Oracle, state: &State, plan: &Plan) {
+    /// Takes the rounds since the last call, and tells the `plan` how long nothing was gained.
+    pub fn add(&mut self, oracle: &Oracle, state: &State, plan: &mut Plan) {
         let fresh =
             oracle.evaluations - std::mem::replace(&mut self.evaluations, oracle.evaluations);
-        let spent = (fresh.max(1) as f64 / (state.sizes.len() + 1) as f64).min(if plan.is_rough {
-            2.0
-        } else {
-            1.0
-        });
-        let (excess, best) = (oracle.rank_of(&state.centre).excess, oracle.history.rank());
-        let gained = state.program.merit(&self.mark, &state.penalties) - state.merit_here();
-        self.idle += spent;
-        // Far out, slight gains may go on for ever.
+        let spent = (fresh.max(1) as f64 / (state.sizes.len() + 1) as f64)
+            .min(if plan.precision.is_rough { 2.0 } else { 1.0 });
+        (self.idle, self.fruitless) = (self.idle + spent, self.fruitless + spent);
+        let (excess, here, negligible) =
+            (oracle.rank_of(&state.centre).excess, state.merit_here(), plan.precision.negligible());
         let is_far = !far_variables(&oracle.space, &state.centre.x).is_empty();
-        let least =
-            plan.negligible.max(if is_far { MOST_CRAWL * state.merit_here().abs() } else { 0.0 });
-        if gained > least && !(plan.is_elastic && excess > 0.9 * self.least_excess) {
+        let has_gained = state.program.merit(&self.mark, &state.penalties) - here
+            > negligible.max(if is_far { CRAWL * here.abs() } else { 0.0 });
+        if has_gained && !(plan.is_elastic && excess > 0.9 * self.least_excess) {
             (self.mark, self.idle, self.least_excess) =
                 (state.model.values.clone(), 0.0, excess.min(self.least_excess));
         }
 
         // The merit's weights change, so its gains may go round in a circle. The best point's cannot.
-        self.fruitless += spent;
+        let best = oracle.history.rank();
         if best.excess < self.record.excess / 2.0
-            || best.is_feasible() && best.score < self.record.score - plan.negligible
+            || best.is_feasible() && best.score < self.record.score - negligible
         {
-            (self.record, self.fruitless) = (best, 0.0);
+            (self.record, self.fruitless, self.least_doubt) = (best, 0.0, f64::INFINITY);
         }
+        plan.precision.idle = self.idle.max(self.fruitless);
     }
 
-    /// How many times its usual size a negligible gain is by now, if outputs are rough.
-    pub fn leniency(&self) -> f64 {
-        knob!(FR = 1.0);
-        (self.idle.max(self.fruitless * *FR) / *PATIENCE).max(1.0).powi(2)
-    }
-
-    pub fn is_stuck(&self, variables: usize, is_rough: bool) -> bool {
-        match is_rough {
-            true => self.leniency() > 9.0,
-            false => self.idle > *PATIENCE || self.fruitless > *FRUITLESS + variables as f64,
-        }
+    pub fn is_stuck(&self, oracle: &Oracle, state: &State, precision: Precision) -> bool {
+        let (x, reach) = (&state.centre.x, &state.sizes * state.radius);
+        let is_cramped = oracle.space.is_within_grain(x, &reach)
+            || reach < oracle.space.modest_sizes(x) * NEGLIGIBLE_SHARE;
+        let is_idle = self.idle > PATIENCE || self.fruitless > FRUITLESS + x.len() as f64;
+        is_cramped || if precision.is_rough { precision.is_spent() } else { is_idle }
     }
 }

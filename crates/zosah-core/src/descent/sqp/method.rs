@@ -36,7 +36,7 @@ impl Sqp {
     pub async fn take_over(oracle: &mut Oracle, centre: Sample, roughness: Roughness) -> Self {
         let mut state = State {
             roughness,
-            ..open_at(oracle, centre.clone(), RESTART_RADIUS, *FIRST_SPACING / 2.0).await
+            ..open_at(oracle, centre.clone(), RESTART_RADIUS, FIRST_SPACING / 2.0).await
         };
         state.move_to(oracle, centre);
         Self { state }
@@ -57,6 +57,9 @@ impl Sqp {
     /// The points of a descent that was stuck have misled it, and so may the scales. The check gets
     /// slopes from the shortest probes that the digits allow.
     async fn reopen_narrowly(&mut self, oracle: &mut Oracle, centre: Sample) {
+        if self.state.roughness.has_shown_noise() {
+            self.finds_other_noise(oracle).await;
+        }
         let (state, outputs) = (&self.state, centre.vector());
         oracle.space.correct_scales(
             &centre.iterate(),
@@ -88,7 +91,7 @@ impl Sqp {
     async fn candidate(&mut self, oracle: &mut Oracle) -> Candidate {
         self.state.radius = self.state.radius.max(RESTART_RADIUS);
         let plan = Plan::new(oracle, &mut self.state);
-        if plan.is_hearsay || self.state.roughness.shown().is_some_and(|shown| shown.amax() > 0.0) {
+        if plan.is_hearsay || self.state.roughness.has_shown_noise() {
             self.finds_other_noise(oracle).await;
         }
         let measured = oracle.noise.outputs.as_ref().map(|noise| &noise.measured);
@@ -104,6 +107,9 @@ impl Descent for Sqp {
         let mut radius = 1.0;
         for attempt in 0..RETRIES * RETRIES {
             let ending = take_steps(oracle, &mut self.state, true, |_, _| false).await;
+            if !matches!(ending, Ending::Shown(_)) {
+                oracle.history.chosen = None;
+            }
             let is_halted = matches!(ending, Ending::Halted);
             let (centre, is_feasible) =
                 (self.state.centre.clone(), self.state.is_nearly_feasible());
@@ -119,9 +125,6 @@ impl Descent for Sqp {
                 if matches!(ending, Ending::Settled) {
                     oracle.announce_check();
                 } else {
-                    if self.state.roughness.shown().is_some_and(|shown| shown.amax() > 0.0) {
-                        self.finds_other_noise(oracle).await;
-                    }
                     self.reopen_narrowly(oracle, centre).await;
                 }
                 return Ok(self.candidate(oracle).await);

@@ -1,5 +1,8 @@
 //! Limits on outputs, and objectives with kinks. Each step goes to the solution of a program on
-//! quadratic models of all outputs.
+//! one surrogate of all outputs.
+//!
+//! `steps` is the loop. It makes a `plan`, asks at `rest` what the model can show, and sends a `round` of
+//! `trials` and `probes`, after which `fitting` brings the model up to date.
 
 pub mod active_set;
 pub mod differences;
@@ -9,10 +12,13 @@ pub mod method;
 pub mod model;
 pub mod opening;
 pub mod outputs;
+pub mod pace;
 pub mod plan;
+pub mod probes;
 pub mod projection;
+pub mod rest;
 pub mod restoration;
-pub mod result;
+pub mod round;
 pub mod secant;
 pub mod state;
 pub mod step;
@@ -22,12 +28,11 @@ pub mod trials;
 pub mod wall;
 
 pub use self::{
-    headway::PATIENCE,
     method::Sqp,
     opening::{first_state, probe_axes},
     outputs::{finds_other_noise, short_stride},
+    pace::RADIUS_GROWTH,
     state::{State, sizes_at},
     step::QPS,
     subproblem::{Linear, Multipliers, Subproblem},
-    trials::{PROBE_LEVEL, RADIUS_GROWTH},
 };

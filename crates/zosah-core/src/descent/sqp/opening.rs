@@ -2,7 +2,7 @@
 
 use super::{
     differences::OF_STEP,
-    fitting::capacity,
+    fitting::{WILD_CHANGE, capacity},
     state::{State, sizes_at},
 };
 use crate::{
@@ -16,11 +16,9 @@ use crate::{
     step::PRECISE,
 };
 
-knob!(
 /// The first probes, as a share of the sizes. Narrow ones would not show that a simulator is rough. It
 /// has many digits, or exact outputs would look rounded.
-pub FIRST_SPACING = 0.150_566_479_164_91);
-knob!(OPENING_RADIUS = 1.0);
+pub const FIRST_SPACING: f64 = 0.150_566_479_164_91;
 /// The multiples of a lost probe that are tried in turn.
 const MULTIPLES: [f64; 4] = [-0.97, 0.43, -0.2, 0.01];
 
@@ -29,15 +27,15 @@ pub async fn first_state(oracle: &mut Oracle) -> Result<State, Reason> {
     let (start, n) = (oracle.space.start(), oracle.space.dimension());
     oracle.memory = oracle.memory.max(capacity(n, 1));
     let spacings = sizes_at(&oracle.space, &start)
-        * *FIRST_SPACING
+        * FIRST_SPACING
         * if n > FEW_VARIABLES { NEARBY } else { 1.0 };
     let places = axis_probes(oracle, &start, &spacings, n + oracle.width.spare_slots(n + 1));
     let (first, samples) = first_samples(oracle, &places, n).await?;
     watch_outputs(oracle, &first);
     let changes = samples.iter().flatten().map(|sample| (sample.f - first.f).abs());
-    let is_wild = changes.fold(0.0, f64::max) > super::fitting::WILD_CHANGE.powi(2) * first.f.abs()
-        && first.f != 0.0;
-    let mut state = State::new(oracle, first.clone(), *OPENING_RADIUS);
+    let is_wild =
+        changes.fold(0.0, f64::max) > WILD_CHANGE.powi(2) * first.f.abs() && first.f != 0.0;
+    let mut state = State::new(oracle, first.clone(), 1.0);
     complete(oracle, &mut state, first.clone(), &places, samples).await;
 
     // Each output is held against its own size.
@@ -48,7 +46,7 @@ pub async fn first_state(oracle: &mut Oracle) -> Result<State, Reason> {
     let slopes =
         slopes.map(|slope| if slope * oracle.space.scale.max() < PRECISE { 0.0 } else { slope });
     if oracle.space.is_shifted || oracle.space.raise_idle_scales(&slopes, 1.0) {
-        state = open_at(oracle, first, *OPENING_RADIUS, *FIRST_SPACING).await;
+        state = open_at(oracle, first, 1.0, FIRST_SPACING).await;
     }
     Ok(state)
 }
@@ -68,7 +66,7 @@ pub async fn open_at(oracle: &mut Oracle, centre: Sample, radius: f64, spacing: 
         watch_outputs(oracle, &centre);
     }
     let mut state = State::new(oracle, centre.clone(), radius);
-    state.spacings.fill(if state.is_large() { spacing.min(*OF_STEP) } else { spacing });
+    state.spacings.fill(if state.is_large() { spacing.min(OF_STEP) } else { spacing });
     probe_axes(oracle, &mut state, centre, 0).await;
     state
 }

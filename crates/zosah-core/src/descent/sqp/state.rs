@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Matrix, Vector,
     check::ROUGH,
-    differences::Roughness,
+    differences::{CEILING, Roughness},
     model::{Archive, Lagrangian, Surrogate, Tuning},
     noise::SIGNIFICANCE,
     problem::Program,
@@ -22,9 +22,11 @@ use crate::{
 
 /// A penalty is this multiple of its multiplier, or of the next share of the strongest pull.
 const PENALTY: f64 = 1.5;
-knob!(LEAST_PENALTY = 0.03);
+const LEAST_PENALTY: f64 = 0.03;
 /// It keeps this share of what it was, or steps could go round in circles.
-knob!(PENALTY_MEMORY = 0.3);
+const PENALTY_MEMORY: f64 = 0.3;
+/// A linear variable's size is at most this share of its box.
+const BOX_SHARE: f64 = 0.4;
 /// A step of this share of the sizes counts as none, and so does what it gains.
 pub const NEGLIGIBLE_SHARE: f64 = 1e-10;
 /// A centre that misses no limit by more than this share of its span needs no restoration.
@@ -78,7 +80,7 @@ impl State {
             balance: Vector::repeat(n, 1.0),
             sigmas: Vector::zeros(m),
             errors: Vector::zeros(m),
-            spacings: Vector::repeat(n, *FIRST_SPACING),
+            spacings: Vector::repeat(n, FIRST_SPACING),
             roundings: space.rounding_steps(&centre.x),
             multipliers: Multipliers::at_rest(&program, &model.values),
             penalties: Vector::zeros(program.rows.len()),
@@ -135,6 +137,11 @@ impl State {
         step::solve(&self.subproblem(), radius, &self.multipliers, QPS)
     }
 
+    /// Whether a wall of failures held the last step.
+    pub fn is_walled(&self) -> bool {
+        self.multipliers.wall.is_some()
+    }
+
     /// Makes violations weigh more, if the step along `path` promises too little of what it takes off
     /// them: Byrd, Nocedal and Waltz's steering.
     pub fn steer(&mut self, path: &[Vector]) {
@@ -177,13 +184,14 @@ impl State {
             .zip(prices)
             .map(|(row, price)| price * row.factor.abs() * spans[row.output]);
         let strongest = pulls.fold(slope.component_mul(&self.sizes).norm(), f64::max);
-        knob!(ROUGH_PENALTY = 0.3);
-        let share = if self.sigma() > *ROUGH * strongest { *ROUGH_PENALTY } else { *LEAST_PENALTY };
+        // Under roughness, the multipliers themselves are in doubt.
+        let share =
+            if self.sigma() > ROUGH * strongest { 10.0 * LEAST_PENALTY } else { LEAST_PENALTY };
         let least = share * if strongest > 0.0 { strongest } else { self.centre.f.abs().max(1.0) };
         for (k, row) in self.program.limits() {
             let span = spans[row.output].max(1e-3 * row.excess(&self.model.values).abs());
             let price = prices[k].max(if span > 0.0 { least / span } else { 0.0 });
-            self.penalties[k] = (PENALTY * price).max(*PENALTY_MEMORY * self.penalties[k]);
+            self.penalties[k] = (PENALTY * price).max(PENALTY_MEMORY * self.penalties[k]);
         }
     }
 
@@ -297,6 +305,11 @@ impl State {
         SIGNIFICANCE * self.sigma() + self.unreachable()
     }
 
+    /// Whether noise that is worth `sigma` is more than the digits explain.
+    pub fn is_beyond_digits(&self, oracle: &Oracle, sigma: f64) -> bool {
+        sigma > CEILING * self.worth(&self.visible_sigmas(oracle))
+    }
+
     /// The size of the Lagrangian's curvature along each axis, in its size.
     pub fn curvatures(&self) -> Vector {
         let subproblem = self.subproblem();
@@ -309,9 +322,8 @@ impl State {
 
 /// What steps and probes at `x` are measured against. A discrete variable's reaches its neighbours.
 pub fn sizes_at(space: &Space, x: &Vector) -> Vector {
-    knob!(BOXED = 0.4);
     let boxes = space.map(|j| {
-        (space.upper[j] - space.lower[j]) * if space.axis(j).logarithmic { 1.0 } else { *BOXED }
+        (space.upper[j] - space.lower[j]) * if space.axis(j).logarithmic { 1.0 } else { BOX_SHARE }
     });
     if space.is_shifted { space.modest_sizes(x) } else { space.sizes(x) }
         .inf(&boxes)

@@ -66,7 +66,7 @@ impl Failed {
     /// The plane with the widest margin, if several trials near the centre have failed beyond it.
     pub fn wall(&self, state: &State) -> Option<HiddenConstraint> {
         let offset = |x: &Vector| (x - &state.model.x).component_div(&state.sizes);
-        let reach = (2.0 * state.radius).max(*FIRST_SPACING);
+        let reach = (2.0 * state.radius).max(FIRST_SPACING);
         let failed: Vec<(Vector, bool)> = self
             .points
             .iter()

@@ -316,7 +316,7 @@ impl Walk<'_> {
                 sample.map_or(f64::NEG_INFINITY, |sample| reached - self.state.merit(&sample));
             self.state.radius = match gained / promise {
                 _ if promise <= 0.0 => self.state.radius,
-                0.5.. => self.state.radius.max(*RADIUS_GROWTH * length).min(MAX_STEP),
+                0.5.. => self.state.radius.max(RADIUS_GROWTH * length).min(MAX_STEP),
                 0.0.. => self.state.radius,
                 _ => (0.6 * length).min(self.state.radius),
             };
