@@ -11,8 +11,8 @@ use zosah_suites::{
 /// converged on an answer. Lower the rounds when the method gains.
 type Measured = [(usize, f64, f64, usize); 3];
 
-const CONTINUOUS: Measured = [(1, 28.48, 65.21, 104), (8, 6.34, 12.26, 104), (64, 4.36, 7.20, 104)];
-const DISCRETE: Measured = [(1, 17.03, 92.45, 39), (8, 4.77, 17.30, 39), (64, 3.17, 10.34, 39)];
+const CONTINUOUS: Measured = [(1, 17.65, 24.03, 101), (8, 5.12, 6.47, 104), (64, 3.69, 4.35, 104)];
+const DISCRETE: Measured = [(1, 19.95, 82.32, 39), (8, 5.65, 16.11, 39), (64, 3.95, 10.27, 39)];
 /// Another machine's last bits move these means, and change how a few runs end.
 const MARGIN: f64 = 1.06;
 const MORE_MISSES: usize = 3;

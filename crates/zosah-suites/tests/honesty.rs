@@ -3,8 +3,9 @@
 use zosah::Options;
 use zosah_suites::{FAMILIES, Grade, Route, grade};
 
-/// The one run here that is known to deceive the check, as docs/stopping.md describes.
-const DECEIVED: (&str, Route, u64) = ("valley_in_tiny_units", Route::Fit, 3);
+/// The one run here that is known to deceive the check. It ends 5e-10 of f above the least, because a
+/// probe that lies closer to the limit than the checked point becomes the result.
+const DECEIVED: (&str, Route, u64) = ("large_constant", Route::ActiveLimit, 1);
 
 fn none_is_false_and_nine_in_ten_are_right(route: Route) {
     let (mut right, mut all) = (0, 0);

@@ -39,8 +39,9 @@ impl Witnesses {
         self.agreed = 0;
     }
 
-    /// Up to `count` points on the shell: ahead along its longest axis, and then in random directions.
-    /// Each also crosses every wall in full, so that any multiplier of the wrong sign shows.
+    /// Up to `count` points on the shell: ahead along its longest axis, then half behind, since one side
+    /// of a slope looks like a bowl's, and then in random directions. Each also crosses every wall in full, so
+    /// that any multiplier of the wrong sign shows.
     pub fn call(
         &mut self,
         lagrangian: &Lagrangian,
@@ -52,9 +53,11 @@ impl Witnesses {
         let (across, along): (Vec<&Vector>, Vec<&Vector>) =
             shell.axes.iter().partition(|axis| shell.walls.tr_mul(axis).norm() > 0.7 * shell.level);
         let place = |k: usize| {
+            let ahead = || along[0].dot(&shell.centre).signum();
             let weight = |j: usize, _| match (k, j) {
-                (0, 0) => along[0].dot(&shell.centre).signum(),
+                (0, 0) => ahead(),
                 (0, _) => 0.0,
+                (1, 0) => -ahead() * ((along.len() - 1) as f64 / 3.0).sqrt().max(0.5),
                 _ => rng.random_range(-1.0..1.0),
             };
             let weights = Vector::from_fn(along.len(), weight).normalize();

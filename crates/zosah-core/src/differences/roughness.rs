@@ -54,7 +54,6 @@ impl Roughness {
             );
         };
         // A line meets few of the jumps of a mesh, so each output may have as large ones as any.
-
         let share =
             |i: usize| if shown[i] > CEILING * visible[i] { shown[i] / scales[i] } else { 0.0 };
         let roughest = (0..shown.len()).map(share).fold(0.0, f64::max).min(MOST_JUMP);
@@ -197,7 +196,9 @@ impl Roughness {
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
         if weights.dot(&shown) > 0.3 * weights.dot(&allowed) && is_beyond_round_off {
-            if let Some(Answer { outputs: Some(again), .. }) = oracle.ask(replicate).await.pop() {
+            let answer =
+                oracle.ask(replicate).await.pop().filter(|answer| answer.value().is_some());
+            if let Some(Answer { outputs: Some(again), .. }) = answer {
                 let differs = |i: usize| {
                     (again[i] - centre.outputs[i]).abs()
                         > (1e-3 * shown[i]).max(LEAST_REPLICATE_NOISE * centre.outputs[i].abs())

@@ -64,6 +64,7 @@ mod tests {
             lowest,
             least_gain: 1.0,
             sigma: 0.0,
+            is_modelled: false,
         }
     }
 

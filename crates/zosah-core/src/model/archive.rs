@@ -144,7 +144,7 @@ mod tests {
         for (k, column) in outputs.column_iter().enumerate() {
             let x = Vector::repeat(2, k as f64);
             let [plain, rotated] = archives.each_mut().map(|archive| {
-                archive.add(&x, || column.as_slice().into());
+                archive.add(&x, || Sample::new(x.clone(), 0.0, Some(column.as_slice().into())));
                 archive.around(&x, &sizes, 5)
             });
             assert!(rotated.centre.len() <= 16 && rotated.offsets.ncols() == k.min(5));

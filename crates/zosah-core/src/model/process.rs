@@ -73,8 +73,8 @@ impl Surrogate {
         }
     }
 
-    /// Improves the `tuning` on the way.  The
-    /// `laws` come with their presumed forms, and with the growth that each output may have.
+    /// Improves the `tuning` on the way. The `laws` come with their presumed forms, and with the growth that each
+    /// output may have.
     pub fn fit(
         around: Neighbourhood,
         tuning: &mut Tuning,
@@ -219,5 +219,40 @@ impl Surrogate {
     fn weighted_offsets(&self, factors: &Vector) -> Matrix {
         let offsets = &self.points.offsets;
         Matrix::from_fn(self.points(), offsets.nrows(), |j, i| offsets[(i, j)] * factors[j])
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::linalg::dense::tests::random;
+
+    /// The surrogate of a function at these offsets, with any noise up to 1 allowed.
+    pub fn fitted(at: impl Fn(&Vector) -> Vector, offsets: Matrix, is_pooled: bool) -> Surrogate {
+        let (centre, (n, fresh)) = (at(&Vector::zeros(offsets.nrows())), offsets.shape());
+        let changes: Vec<_> = offsets.column_iter().map(|s| at(&s.into()) - &centre).collect();
+        let (changes, prior) = (Matrix::from_columns(&changes), Matrix::zeros(centre.len(), n));
+        let ones = || Vector::repeat(if is_pooled { 1 } else { centre.len() }, 1.0);
+        let beliefs = Beliefs {
+            is_pooled,
+            floors: ones() * 1e-12,
+            ceilings: ones(),
+            spans: ones(),
+            importance: ones(),
+        };
+        let around = Neighbourhood { centre, offsets, changes, prior, fresh };
+        Surrogate::fit(around, &mut Tuning::default(), &beliefs, None).unwrap()
+    }
+
+    #[test]
+    fn each_output_has_its_own_noise() {
+        let at = |s: &Vector| {
+            let (smooth, scatter) = (s[0] + s[1] * s[1], (1e6 * (s[0] + 2.0 * s[1])).sin());
+            Vector::from(vec![smooth, smooth + 0.03 * scatter])
+        };
+        let model = fitted(at, random(2, 50, 0), false);
+        assert!(model.noise[0] < 1e-3 && (0.01..0.04).contains(&model.noise[1]), "{}", model.noise);
+        assert!((model.jacobian[(0, 0)] - 1.0).abs() < 1e-3);
+        assert!((model.jacobian[(1, 0)] - 1.0).abs() < 0.1);
     }
 }

@@ -12,8 +12,8 @@ pub fn sigma_along_line(places: &[f64], values: &[f64]) -> Option<f64> {
     sigma_at(places, values, 3..=5)
 }
 
-/// Whether a table shows only the shape of f: its third differences have one sign, or its fifth ones are
-/// far smaller, or its second ones stand out one way only, as at a kink.
+/// Whether a table shows only the shape of f: its last third differences have one sign, or its fifth ones
+/// are far smaller, or its second ones stand out one way only, as at a kink.
 pub fn shows_shape(places: &[f64], values: &[f64]) -> bool {
     let [mut second, third, fifth] = [2, 3, 5].map(|order| differences(places, values, order));
     second.sort_by(f64::total_cmp);
@@ -25,7 +25,9 @@ pub fn shows_shape(places: &[f64], values: &[f64]) -> bool {
     let fades = root_mean_square(&fifth)
         .zip(root_mean_square(&third))
         .is_some_and(|(fifth, third)| fifth < 0.1 * third);
-    is_kinked || fades || third.iter().all(|difference| difference * third[0] > 0.0)
+    // The line may begin in a sharp bend. Noise gives three of one sign in 3 tables of 100.
+    let last = &third[third.len().saturating_sub(3)..];
+    is_kinked || fades || last.iter().all(|difference| difference * last[0] > 0.0)
 }
 
 /// σ from the first order at which the differences change sign. Those of one sign are still the shape of f.

@@ -5,7 +5,11 @@ use zosah_core::{
     Belief, Discrete, EvalId, Goal, Limit, LimitScales, Outcome, Outputs, Point, Solution, Variable,
 };
 
-use super::{best::Best, contenders::Contenders, repeats::Repeats};
+use super::{
+    best::Best,
+    contenders::Contenders,
+    repeats::{FEWEST, Repeats},
+};
 
 /// The best point of a run so far. A reader of a journal can keep one to get the solver's answer.
 #[derive(Clone, Debug)]
@@ -142,18 +146,20 @@ impl Incumbent {
     /// Whether the best value may have won by luck, as far as repeats have shown.
     pub(crate) fn may_be_luck(&self, belief: Option<&Belief>) -> bool {
         belief.is_some_and(|belief| {
- belief.is_modelled || belief.is_noisy && self.is_repeatable != Some(true) })
+            belief.is_modelled || belief.is_noisy && self.is_repeatable != Some(true)
+        })
     }
 
     /// The point to repeat before the run ends, and how often, if `wanted` repeats settle a noisy value.
     pub(super) fn repeats_due(&self, belief: Option<&Belief>, wanted: u64) -> Option<(Point, u64)> {
         let best = &self.best.as_ref()?.point;
         let (point, wanted) = match belief.filter(|_| self.may_be_luck(belief)) {
-            // One repeat tells a reader of the journal which point stands. It may break a limit by chance.
+            // A model has done the averaging, so a few will do. The last may break a limit by chance.
             Some(belief) if belief.is_modelled => {
                 let made = self.repeats.as_ref().filter(|repeats| repeats.point == belief.x);
-                let is_settled = made.is_some() && self.repeated.as_ref().is_none_or(|one| one.violation == 0.0);
-                (&belief.x, if is_settled { 0 } else { wanted.min(made.map_or(0, |made| made.count) + 1) })
+                let is_broken = self.repeated.as_ref().is_some_and(|last| last.violation > 0.0);
+                let more = made.filter(|_| is_broken).map_or(0, |made| made.count + 1);
+                (&belief.x, wanted.min(more.max(FEWEST)))
             }
             // Values that scatter from point to point may still be the same at each.
             Some(_) if self.is_repeatable.is_none() && self.repeats.is_none() => (best, 1),

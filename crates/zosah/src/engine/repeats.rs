@@ -6,7 +6,7 @@ use zosah_core::{EvalId, Outputs, Point};
 /// The most repeats. Their mean is within three of its standard errors 99 times in 100.
 const MOST: u64 = 16;
 /// The fewest, and the share of a small budget that they may take.
-const FEWEST: u64 = 3;
+pub(super) const FEWEST: u64 = 3;
 const BUDGET_PER_REPEAT: u64 = 8;
 
 /// How many repeats a run with this `budget` makes.

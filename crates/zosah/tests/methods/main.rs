@@ -10,6 +10,7 @@ mod good;
 mod hostile;
 mod luck;
 mod noise;
+mod rough;
 mod scales;
 mod sizes;
 mod starts;
@@ -120,6 +121,12 @@ impl Run {
 
     fn ended_by_itself(&self) -> bool {
         matches!(self.report.stop, Stop::Converged | Stop::Stalled)
+    }
+
+    /// Whether it ended as good, and what is truly `left` is within so many `times` what it said.
+    fn is_good_within(&self, left: f64, times: f64) -> bool {
+        self.report.stop == Stop::Good
+            && self.report.gain_left.is_some_and(|said| left <= times * said)
     }
 
     fn is_at(&self, x: &[f64], f: f64) -> bool {

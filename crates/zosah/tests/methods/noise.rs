@@ -1,7 +1,5 @@
 //! Values with few digits, rounded inputs, and real noise.
 
-use zosah::Stop;
-
 use crate::{case, counting, coupled_bowl, rosenbrock, scramble, square, to_digits};
 
 #[test]
@@ -52,15 +50,12 @@ fn noise_on_a_minimum_of_zero_is_reached_and_then_left_alone() {
 }
 
 #[test]
-fn heavy_noise_is_stalled_and_the_message_gives_its_level() {
+fn heavy_noise_ends_as_good_and_says_what_is_left() {
     case(&[0.0; 3], |x| (50.0 + coupled_bowl(x)) * (1.0 + 0.01 * (scramble(x) - 0.5))).must(
         |run| {
-            let report = &run.report;
-            let is_level_right = (0.02..0.6).contains(&report.stop_value);
-            report.stop == Stop::Stalled
-                && report.message.contains("noise")
-                && is_level_right
-                && coupled_bowl(&report.x) < 0.5
+            run.is_good_within(coupled_bowl(&run.report.x), 1.0)
+                && run.report.message.contains("noise")
+                && run.report.gain_left < Some(0.6)
         },
     );
 }

@@ -98,19 +98,12 @@ fn is_positive(hessian: &Matrix) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        linalg::dense::tests::random,
-        model::process::{Kernel, Neighbourhood},
-    };
+    use crate::{linalg::dense::tests::random, model::process::tests::fitted};
 
     #[test]
     fn one_step_follows_a_curved_valley_to_its_end() {
         let at = |s: &Vector| Vector::from(vec![10.0 * (s[1] - s[0] * s[0]), 1.0 - s[0]]);
-        let (offsets, centre) = (random(2, 12, 0), at(&Vector::zeros(2)));
-        let changes: Vec<_> = offsets.column_iter().map(|s| at(&s.into()) - &centre).collect();
-        let (changes, prior) = (Matrix::from_columns(&changes), Matrix::zeros(2, 2));
-        let around = Neighbourhood { centre, offsets, changes, prior };
-        let surrogate = &Surrogate::fit(around, Kernel::default(), 30).unwrap();
+        let surrogate = &fitted(at, random(2, 12, 0), true);
         let open = Vector::repeat(2, f64::INFINITY);
         let region = TrustRegion { radius: 2.0, lower: -&open, upper: open };
         let s =

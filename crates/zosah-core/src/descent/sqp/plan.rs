@@ -64,7 +64,7 @@ impl Plan {
             length: state.share(&optimum),
             promise: here - state.predicted_merit(&optimum),
             is_elastic: step.is_elastic,
-            is_hearsay: is_unseen && !state.roughness.is_known_at(&state.centre, &state.sizes),
+            is_hearsay: is_unseen && !state.has_seen(oracle, sigma),
             optimum,
             precision,
         }

@@ -310,6 +310,14 @@ impl State {
         sigma > CEILING * self.worth(&self.visible_sigmas(oracle))
     }
 
+    /// Whether close points have shown noise that is worth about `sigma`, or more.
+    pub fn has_seen(&self, oracle: &Oracle, sigma: f64) -> bool {
+        let (_, ceilings) =
+            self.roughness.bounds(&self.model.values, &self.visible_sigmas(oracle), false);
+        self.roughness.is_known_at(&self.centre, &self.sizes)
+            && sigma <= CEILING * self.worth(&ceilings)
+    }
+
     /// The size of the Lagrangian's curvature along each axis, in its size.
     pub fn curvatures(&self) -> Vector {
         let subproblem = self.subproblem();

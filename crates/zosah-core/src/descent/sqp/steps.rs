@@ -69,7 +69,7 @@ pub async fn take_steps(
         };
         if let Some(stride) = stride {
             measure_roughness(oracle, state, &stride).await;
-            if plan.is_hearsay && !state.roughness.is_known_at(&state.centre, &state.sizes) {
+            if plan.is_hearsay && !state.has_seen(oracle, plan.precision.sigma) {
                 // What passed for noise is a shape that the model could not follow so far out.
                 state.radius = state.radius.min(TABLE_POINTS as f64 * state.share(&stride));
                 state.spacings.apply(|spacing| *spacing = spacing.min(state.radius));
