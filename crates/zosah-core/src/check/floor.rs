@@ -4,7 +4,7 @@
 use super::inspection::Inspection;
 use crate::{
     Vector,
-    differences::RETRIES,
+    differences::{MISJUDGED, RETRIES},
     noise::{AIM, SIGNIFICANCE},
     search::{Oracle, values_of},
     space::Iterate,
@@ -47,17 +47,22 @@ async fn descend_walls(
     walls: &[Vector],
     goal: f64,
 ) -> Option<Iterate> {
+    let mut walls = walls.to_vec();
     for _ in 0..=RETRIES {
         x = oracle.space.settle(&x);
         let probes = walls.iter().flat_map(|wall| [&x + wall, &x - wall]);
         let points = [x.clone()].into_iter().chain(probes).map(|x| oracle.space.point(&x).into());
         let values = values_of(&oracle.merits(points.collect()).await);
         let (here, mut gain) = (Iterate { x: x.clone(), f: values[0] }, 0.0);
-        for (wall, pair) in walls.iter().zip(values[1..].chunks(2)) {
+        for (wall, pair) in walls.iter_mut().zip(values[1..].chunks(2)) {
             let (slope, second) = ((pair[0] - pair[1]) / 2.0, pair[0] + pair[1] - 2.0 * here.f);
             if second.is_finite() && second > SIGNIFICANCE * oracle.noise.level(here.f) {
                 x.axpy(-slope / second, wall, 1.0);
                 gain += slope * slope / second / 2.0;
+            } else if slope.is_finite() && slope.abs() > oracle.noise.significant_change(here.f) {
+                // The probes are too short to show how far this slope goes.
+                *wall *= MISJUDGED;
+                gain = f64::INFINITY;
             }
         }
         if here.f <= goal && gain <= oracle.noise.significant_change(goal)

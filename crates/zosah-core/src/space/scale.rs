@@ -133,6 +133,15 @@ impl Space {
         }
     }
 
+    /// Guesses the scales anew at `x`, where those of the start may be far too large.
+    pub fn guess_scales_at(&mut self, x: &Vector) {
+        for (i, axis) in self.axes.iter().enumerate() {
+            if axis.variable.scale.is_none() && !axis.logarithmic {
+                self.scale[i] = self.guess[i].min(x[i].abs().max(1.0));
+            }
+        }
+    }
+
     /// Makes each linear variable's scale at least as large as a `step` that gained.
     pub fn raise_scales(&mut self, step: &Vector) {
         for (i, _) in self.axes.iter().enumerate().filter(|(_, axis)| !axis.logarithmic) {

@@ -192,7 +192,6 @@ impl TrustRegionSteps {
                 }
                 (reason, _) => reason,
             };
-            oracle.history.chosen = Some(centre.clone()).filter(|_| self.rest.roughness.is_random);
             let jacobian = is_exact.then(|| self.jacobian(oracle, sigmas)).flatten();
             Weighed::Ended(Ending::Shown(Box::new(Modelled { jacobian, ..*shown(reason.into()) })))
         } else {

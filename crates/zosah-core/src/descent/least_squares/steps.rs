@@ -127,7 +127,12 @@ impl TrustRegionSteps {
             let region = TrustRegion::around(&oracle.space, &model.x, &model.sizes, self.radius);
             let step = misfit.lowest(&region, Vector::zeros(n));
             match self.weigh(oracle, fit, &model, &region, &step).await {
-                Weighed::Ended(ending) => return ending,
+                Weighed::Ended(ending) => {
+                    let is_chosen =
+                        self.rest.roughness.is_random && matches!(ending, Ending::Shown(_));
+                    oracle.history.chosen = is_chosen.then(|| self.centre.clone());
+                    return ending;
+                }
                 Weighed::Probed => continue,
                 Weighed::UnderWay => {}
             }

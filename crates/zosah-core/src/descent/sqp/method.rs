@@ -2,6 +2,7 @@
 
 use super::{
     active_set::candidate,
+    fitting::WILD_CHANGE,
     opening::{FIRST_SPACING, first_state, open_at},
     outputs::{finds_other_noise, short_stride},
     plan::Plan,
@@ -25,11 +26,14 @@ use crate::{
 
 pub struct Sqp {
     state: State,
+    /// The size of f where the model began.
+    first: f64,
 }
 
 impl Sqp {
     pub async fn open(oracle: &mut Oracle) -> Result<Self, Reason> {
-        Ok(Self { state: first_state(oracle).await? })
+        let state = first_state(oracle).await?;
+        Ok(Self { first: state.centre.f.abs(), state })
     }
 
     /// One that takes over at `centre` from another descent, which has found this `roughness`.
@@ -39,7 +43,7 @@ impl Sqp {
             ..open_at(oracle, centre.clone(), RESTART_RADIUS, FIRST_SPACING / 2.0).await
         };
         state.move_to(oracle, centre);
-        Self { state }
+        Self { first: state.centre.f.abs(), state }
     }
 
     /// Forgets all but the outputs at `centre` and their noise, and probes around it.
@@ -120,7 +124,13 @@ impl Descent for Sqp {
             if let Some(reason) = lowest.and_then(|lowest| unbounded(&oracle.space, &lowest)) {
                 return Err(reason);
             } else if let Ending::Shown(modelled) = ending {
-                return Ok(Candidate::Modelled(modelled));
+                if !modelled.precision.is_noisy() || self.first <= WILD_CHANGE * centre.f.abs() {
+                    return Ok(Candidate::Modelled(modelled));
+                }
+                // Points and scales from far higher ground can hide a valley under noise.
+                oracle.space.guess_scales_at(&centre.x);
+                self.first = 0.0;
+                self.state = open_at(oracle, centre, 1.0, FIRST_SPACING).await;
             } else if is_feasible && !is_halted {
                 if matches!(ending, Ending::Settled) {
                     oracle.announce_check();

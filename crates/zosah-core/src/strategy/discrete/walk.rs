@@ -193,8 +193,9 @@ impl Walk<'_> {
         let Some(Solved { solution: Some(solution), sigma, .. }) = self.solved.get(&design) else {
             return false;
         };
-        let slack =
-            (CLEARLY_WORSE * sigma).max(COARSE * solution.value.abs()).max(self.state.resolution());
+        let slack = (CLEARLY_WORSE * sigma)
+            .max(COARSE * solution.value.abs())
+            .max(self.state.unreachable());
         let is_unchecked = solution.reason.is_success()
             && self.oracle.has_feasible_point()
             && best.f < solution.value - slack;
