@@ -3,6 +3,7 @@
 //! All else is left to the check by differences.
 
 use super::{
+    NEARBY,
     candidate::Checked,
     finding::{Conclusion, Finding},
     precision::Precision,
@@ -14,8 +15,9 @@ use crate::{
     differences::{Jacobian, LEAST_SPACING},
     model::{Lagrangian, Shell, rim},
     noise::CLEARLY_WORSE,
+    problem::Kind,
     search::{Oracle, Sample},
-    space::Iterate,
+    space::{Iterate, Space},
 };
 
 /// The most curvature in a bowl, over that along its longest axis. Where noise is in f itself and not
@@ -96,7 +98,12 @@ impl Assessment {
         precision: Precision,
         cap: f64,
     ) -> Option<Self> {
-        let (shell, n) = (lagrangian.shell(optimum, precision.level(), cap)?, x.len());
+        let (mut shell, n) = (lagrangian.shell(optimum, precision.level(), cap)?, x.len());
+        let has_ties =
+            !precision.is_noisy() && has_ties(&oracle.space, lagrangian, &shell, LONGEST * cap);
+        if has_ties {
+            shell = lagrangian.shell(optimum, precision.level(), LONGEST * cap)?;
+        }
         let rim = rim(&shell.axes, &mut oracle.rng);
         let ends = rim.iter().take(if precision.is_rough { 2 * n } else { usize::MAX });
         let ends = ends.map(|d| (optimum + d).sup(&lagrangian.lower).inf(&lagrangian.upper));
@@ -127,8 +134,11 @@ impl Assessment {
             }
         };
 
-        let is_parabola =
-            rises.iter().all(|rise| (LOPSIDED.recip()..LOPSIDED).contains(&(rise / shell.level)));
+        let is_parabola = (0..n).all(|k| {
+            let (low, high) = (rises[k].min(rises[n + k]), rises[k].max(rises[n + k]));
+            let least = if has_ties { -negligible } else { high.max(shell.level) / LOPSIDED };
+            least < low && high < LOPSIDED * shell.level
+        });
         let (longest, is_blurred) =
             (shell.axes[0].norm(), precision.is_noisy() && lagrangian.program.terms().is_empty());
         let condition = longest * longest * shell.hessian.norm() / shell.level;
@@ -165,4 +175,21 @@ impl Assessment {
         let rim: Vec<Vector> = self.rim.iter().map(|offset| offset * times).collect();
         lagrangian.probes(&self.shell.centre, &rim, planned, count)
     }
+}
+
+/// Whether a design has many optima that tie, as where only the ratio of two sizes matters. Its shell then
+/// has axes that are `long`, and along each a limited output changes and the bounds leave no way to run off.
+fn has_ties(space: &Space, lagrangian: &Lagrangian, shell: &Shell, long: f64) -> bool {
+    let jacobian = lagrangian.surrogate.jacobian_at(&shell.centre);
+    let limits = || lagrangian.program.rows.iter().filter(|row| row.kind == Kind::Limit);
+    let is_tie = |axis: &Vector| {
+        let (way, changes) = (axis.normalize(), &jacobian * axis.normalize());
+        (0..way.len())
+            .all(|j| way[j].abs() < NEARBY || (space.upper[j] - space.lower[j]).is_finite())
+            && limits()
+                .any(|row| changes[row.output].abs() > NEARBY * jacobian.row(row.output).norm())
+    };
+    !lagrangian.active.is_empty()
+        && shell.axes[0].norm() > long
+        && shell.axes.iter().filter(|axis| axis.norm() > long).all(is_tie)
 }

@@ -57,8 +57,9 @@ impl Witnesses {
             let weight = |j: usize, _| match (k, j) {
                 (0, 0) => ahead(),
                 (0, _) => 0.0,
-                (1, 0) => -ahead() * ((along.len() - 1) as f64 / 3.0).sqrt().max(0.5),
-                _ => rng.random_range(-1.0..1.0),
+                (1, 0) => -ahead() * (along.len() as f64 / 3.0).sqrt(),
+                // No part is small, or a saddle in its planes would not show.
+                _ => rng.random_range(0.5..1.0) * if rng.random() { 1.0 } else { -1.0 },
             };
             let weights = Vector::from_fn(along.len(), weight).normalize();
             let mut offset = along

@@ -49,6 +49,8 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
         let held = held_outputs(oracle, &solution.multipliers);
         let jacobian = jacobian.filter(|_| held.is_empty());
         solution.uncertainty = standard_errors(oracle, jacobian, &held).await.map(Arc::new);
+        // The owner keeps a belief only until the next batch.
+        oracle.publish_belief();
     }
     solution
 }

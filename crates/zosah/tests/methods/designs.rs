@@ -426,3 +426,16 @@ fn a_large_offset_does_not_loosen_an_equality() {
         .limited(&[exactly(3e7 + 5.0)])
         .must(|run| run.converged() && run.is_near(&[-1.0, -2.0], 1e-3));
 }
+
+#[test]
+fn optima_that_tie_end_a_design_without_a_long_check() {
+    // Only the ratio of the last two matters. Their product is limited, but has room to spare.
+    let stage = |x: &[f64]| {
+        let ratio = x[1] / x[2];
+        (x[0] + ratio / 4.0, vec![(x[0] * ratio).sqrt(), x[1] * x[2]])
+    };
+    case(&[5.0, 6.0, 1.0], stage)
+        .within(&[(0.2, 10.0)])
+        .limited(&[at_least(2.0), at_most(200.0)])
+        .must(|run| run.converged() && is_close(run.report.f, 2.0, 1e-5) && run.report.rounds < 120);
+}

@@ -106,6 +106,7 @@ fn fits_and_designs_follow_the_edge_of_a_region_of_failures() {
             if fails(x) { Outcome::from(f64::NAN) } else { residuals(x).into() }
         },
     )
+    .with(Options::new().residuals(true))
     .must(is_along);
     case(&[0.2, 2.0], |x: &[f64]| {
         if fails(x) { Outcome::from(f64::NAN) } else { (total(x), vec![x[0]]).into() }

@@ -108,11 +108,15 @@ fn fine_gain(oracle: &Oracle, state: &State, terms: f64) -> f64 {
         )
         .fine(oracle, softest / 2.0);
     }
-    let own = program.weights(&model.values, &Multipliers::at_rest(program, &model.values).rows);
+    let at_rest = Multipliers::at_rest(program, &model.values);
+    let own = program.weights(&model.values, &at_rest.rows);
     let slope = linear.jacobian.tr_mul(&own).component_mul(&modest).norm();
+    // Where limits nearly coincide, multipliers run away. The objective's own size does not.
+    let bend = dense::scaled_twice(&subproblem.hessian(&linear, &at_rest), &modest).norm();
+    let most = 10.0 * FINE_GAIN * (program.f(&model.values).abs() + slope + bend);
     // The last is what the margins inside the limits cost.
-    oracle.tolerance()
-        * (FINE_GAIN * terms.min(slope.max(100.0 * hessian.norm())))
-            .max(softest / 100.0)
-            .max(0.3 * slope)
+    let fine = (FINE_GAIN * terms.min(slope.max(100.0 * hessian.norm())))
+        .max(softest / 100.0)
+        .max(0.3 * slope);
+    oracle.tolerance() * fine.min(most)
 }
