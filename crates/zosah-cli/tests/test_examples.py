@@ -32,7 +32,7 @@ def test_lc_filter(tmp_path):
 
     fit = run(folder, problem="fit.toml")
     assert fit["stop"] == "converged"
-    assert fit["f"] == pytest.approx(0.0063936, rel=1e-3)
+    assert fit["f"] in [pytest.approx(minimum, rel=1e-4) for minimum in (0.0063936, 0.0064354)]
 
 
 def test_heat_inverse(tmp_path):

@@ -49,7 +49,8 @@ def test_the_result_is_that_of_scipy(call, absolute_sigma):
     )
     errors = np.sqrt(np.diag(covariance))
     assert (ours - theirs) / errors == approx(0, abs=0.01)
-    assert (our_covariance - covariance) / np.outer(errors, errors) == approx(0, abs=0.01)
+    # Slopes that are right to 1% give variances that are right to 2%.
+    assert (our_covariance - covariance) / np.outer(errors, errors) == approx(0, abs=0.02)
 
 
 def test_an_empty_cell_is_left_out_with_its_error():

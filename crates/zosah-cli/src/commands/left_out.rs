@@ -11,18 +11,34 @@ use crate::{
 /// Each file, and the lines, columns and cells that are left out of it.
 pub fn all(problem: &Problem, series: &[Series]) -> Vec<(String, Vec<String>)> {
     let fits = problem.scoring.iter().flat_map(|scoring| &scoring.fits).enumerate();
-    let of_fit = |(part, fit): (usize, &Fit)| {
-        let own: Vec<_> = series.iter().filter(|series| series.part == part).collect();
-        (fit.measured.clone(), of_fit(fit, &own))
-    };
+    let fits: Vec<Compared> =
+        fits.map(|(part, fit)| (fit, series.iter().filter(|s| s.part == part).collect())).collect();
+    let mut files: Vec<(String, Vec<String>)> = Vec::new();
+    for (fit, series) in &fits {
+        let mut parts = of_fit(fit, series, &fits);
+        // Several fits may share a file.
+        let earlier = files.iter().filter(|(name, _)| *name == fit.measured);
+        earlier.for_each(|(_, said)| parts.retain(|part| !said.contains(part)));
+        files.push((fit.measured.clone(), parts));
+    }
     let lists = problem.accounts.iter().map(|file| (file.name.clone(), file.left_out.clone()));
-    fits.map(of_fit).chain(lists).filter(|(_, parts)| !parts.is_empty()).collect()
+    files.into_iter().chain(lists).filter(|(_, parts)| !parts.is_empty()).collect()
 }
 
-fn of_fit(fit: &Fit, series: &[&Series]) -> Vec<String> {
-    let is_compared = |place| series.iter().any(|s| s.place == place);
+/// A fit, and the columns that it has compared.
+type Compared<'a> = (&'a Fit, Vec<&'a Series<'a>>);
+
+fn passes_over((fit, series): &Compared, place: usize) -> bool {
     // Without a comparison, it is not known which columns the simulator has.
-    let others = fit.others.iter().filter(|other| !series.is_empty() && !is_compared(other.place));
+    fit.others.iter().any(|other| other.place == place)
+        && !series.is_empty()
+        && series.iter().all(|series| series.place != place)
+}
+
+fn of_fit(fit: &Fit, series: &[&Series], all: &[Compared]) -> Vec<String> {
+    let sharing = || all.iter().filter(|(other, _)| other.measured == fit.measured);
+    let others =
+        fit.others.iter().filter(|other| sharing().all(|one| passes_over(one, other.place)));
     let titles = others.map(|other| match &*other.name {
         "" => (other.place + 1).to_string(),
         name => format!("`{name}`"),

@@ -196,6 +196,14 @@ fn what_is_left_out_is_listed() {
 }
 
 #[test]
+fn a_column_that_another_fit_uses_is_not_left_out() {
+    let both = "measured = 'm'\nmatch = 't'\ncolumns = ['y']\n[[fit]]\nmeasured = 'm'\nmatch = 't'\ncolumns = ['z']";
+    fit("t,y,z,w\n0,1,5,0\n1,2,6,0\n", "t,y,z\n0,1,5\n1,2,7\n", both)
+        .zosah("run problem.toml --max-evaluations 1")
+        .says("Left out of `m`:\n  column `w`\n1 evaluation");
+}
+
+#[test]
 fn units_must_agree_wherever_they_stand() {
     let table = |header: &str| LINE.replacen("t,y", header, 1);
     for (measured, simulated) in [

@@ -437,5 +437,7 @@ fn optima_that_tie_end_a_design_without_a_long_check() {
     case(&[5.0, 6.0, 1.0], stage)
         .within(&[(0.2, 10.0)])
         .limited(&[at_least(2.0), at_most(200.0)])
-        .must(|run| run.converged() && is_close(run.report.f, 2.0, 1e-5) && run.report.rounds < 120);
+        .must(|run| {
+            run.converged() && is_close(run.report.f, 2.0, 1e-5) && run.report.rounds < 120
+        });
 }
