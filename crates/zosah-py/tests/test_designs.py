@@ -157,3 +157,12 @@ def test_a_fit_takes_an_integer():
     fit = zosah.least_squares(line, [0, 0], integrality=[False, True])
     assert fit.success and fit.x == pytest.approx([1, 2], abs=1e-3) and fit.x[1] == 2
     assert 2 * fit.cost == pytest.approx(0.1, rel=1e-4)
+
+
+def test_constraints_in_the_form_of_scipy_get_the_last_digits():
+    result = zosah.minimize(
+        lambda x: -(2 * x[0] * x[1] + 2 * x[0] - x[0] ** 2 - 2 * x[1] ** 2),
+        [-1.0, 1.0],
+        constraints={"type": "eq", "fun": lambda x: x[0] - x[1]},
+    )
+    assert result.success and abs(result.x - 1).max() < 1e-7

@@ -44,7 +44,7 @@ def reference():
     ],
 )
 def test_each_form_of_one_limit_gives_the_same_run(form, reference):
-    assert np.array_equal(short_run(**form).history.x, reference)
+    assert np.array_equal(short_run(**form, tolerance=1e-8).history.x, reference)
 
 
 @pytest.mark.parametrize("kind", ["processes", "threads", "map", "thread pool", "process pool"])

@@ -84,6 +84,9 @@ def minimize(
     progress = keywords.pop("progress")
     on_step = StepObserver(callback, keeps_points=bool(keywords.pop("return_all", False)))
     constraints = constraints_of(constraints, len(start_of(x0)))
+    if constraints and keywords.get("tolerance") is None:
+        # Programs that were written for SLSQP count on its last digits.
+        keywords["tolerance"] = 1e-12
     objective = Objective.of(fun, args, failures, form_of(keywords), constraints)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
     if callable(workers):
