@@ -87,17 +87,16 @@ impl Oracle {
 impl Oracle {
     /// Tells the owner which point to report, if not that with the best value.
     pub fn publish_belief(&self) {
-        let (chosen, is_modelled) = (self.history.chosen.as_ref(), self.history.chosen.is_some());
+        let is_modelled = self.history.chosen.is_some();
         let is_noisy = self.noise.is_random || is_modelled;
-        let believed = match (&self.history.iterate, self.history.best()) {
-            _ if is_modelled => chosen.map(|Sample { x, f, .. }| {
-                (self.exchange.evaluated(self.space.point(x)), Rank::new(*f, 0.0))
-            }),
-            (Some(iterate), _) if is_noisy => {
-                let Iterate { x, f } = self.believed(iterate);
-                Some((self.exchange.evaluated(self.space.point(&x)), Rank::new(f, 0.0)))
-            }
-            (_, best) => best
+        let ranked =
+            |Iterate { x, f }| (self.exchange.evaluated(self.space.point(&x)), Rank::new(f, 0.0));
+        let believed = match (&self.history.chosen, &self.history.iterate) {
+            (Some(chosen), _) => Some(ranked(chosen.iterate())),
+            (None, Some(iterate)) if is_noisy => Some(ranked(self.believed(iterate))),
+            _ => self
+                .history
+                .best()
                 .filter(|_| self.history.has_rejected)
                 .map(|best| (best.point.clone(), best.rank)),
         };
