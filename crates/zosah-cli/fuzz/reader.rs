@@ -9,7 +9,7 @@ mod text;
 use text::{
     decode::{self, Stream},
     labelled::{Label, Search},
-    table::{Keys, NOTHING, Table, Wanted, without_total},
+    table::{Keys, NOTHING, Table, Wanted},
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -21,7 +21,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         wanted: wanted[a % 4].clone(),
         is_simulated: a & 4 > 0,
         goes_on: [None, None, Some(true), Some(false)][(a >> 3) % 4],
-        skip: a >> 7,
+        skip: (a >= 128).then_some(1),
+        counts_totals: (b & 128 > 0).then_some(false),
         row_names: a & 64 > 0,
         separator: [',', ' ', NOTHING].get(b % 8).copied(),
         decimal: ['.', ','].get((b >> 3) % 4).copied(),
@@ -30,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ..Keys::default()
     };
     let text = decode::text(bytes);
-    let tables = [Table::read(without_total(&text), &keys), Table::list(&text, &keys)];
+    let tables = [Table::read(&text, &keys), Table::list(&text, &keys)];
     for table in tables.into_iter().flatten() {
         assert!(table.columns.iter().all(|column| column.values.len() == table.lines.len()));
         assert!(table.lines.is_sorted());

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::text::{
     self, suggestion,
-    table::{Keys, MAX_CELLS, Table, Wanted, names, without_total},
+    table::{Keys, MAX_CELLS, Table, Wanted, names},
 };
 
 pub struct Points {
@@ -31,12 +31,13 @@ impl Points {
         let wanted = wanted.iter().map(|&name| Wanted::Name(name.to_owned())).collect();
         let text = text::read_plain(path)?;
         // A long history has more cells than other tables may, but not more than it has bytes.
-        let keys = Keys { wanted, most: Some(text.len().max(MAX_CELLS)), ..Keys::default() };
+        let most = Some(text.len().max(MAX_CELLS));
+        let keys = Keys { wanted, most, counts_totals: Some(false), ..Keys::default() };
         Self::of(&text, &keys).with_context(|| path.display().to_string())
     }
 
     fn of(text: &str, keys: &Keys) -> Result<Self> {
-        let table = Table::read(without_total(text), keys)?;
+        let table = Table::read(text, keys)?;
         let mut names = table.names();
         if table.header_line.is_none() {
             let wanted: Vec<_> = keys.wanted.iter().map(Wanted::to_string).collect();

@@ -13,7 +13,7 @@ use super::{
 use crate::text::{
     self, number,
     spelling::Spelling,
-    table::{Keys, NOTHING, without_total},
+    table::{Keys, NOTHING},
 };
 
 /// The values that a parameter may take, in rising order, and how they are written.
@@ -65,7 +65,8 @@ fn catalogue(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> 
 fn in_file(entry: Entry, column: Option<Entry>, start: f64, folder: &Path) -> Result<Vec<f64>> {
     let mut source = Source::read(entry, &["column"], folder)?;
     source.keys.wanted.extend(column.map(source::wanted).transpose()?);
-    let read = |keys: &Keys| lists::choose(without_total(&source.text), keys, MAX_CATALOGUE, true);
+    source.keys.counts_totals.get_or_insert(false);
+    let read = |keys: &Keys| lists::choose(&source.text, keys, MAX_CATALOGUE, true);
     // Only decimal commas give lines like `1,62` a start that is not whole.
     let with_commas = |why| {
         let keys = Keys { separator: Some(NOTHING), decimal: Some(','), ..source.keys.clone() };

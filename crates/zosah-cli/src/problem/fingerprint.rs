@@ -133,17 +133,13 @@ fn describe_output(Reading { file, form, .. }: &Reading) -> Value {
         Form::Table(keys, _) => (vec![json!(file), json!("table")], keys),
     };
     // Journals that came before these keys were read as `after_text = "stop"` reads.
-    let Keys { skip, separator, decimal, dates, goes_on, .. } = keys;
-    let settings = json!([
-        Some(skip).filter(|&&skip| skip > 0),
-        separator,
-        decimal,
-        dates,
-        goes_on.filter(|&on| on)
-    ]);
+    let Keys { skip, separator, decimal, dates, goes_on, counts_totals, .. } = keys;
+    let settings =
+        json!([skip.filter(|&skip| skip > 0), separator, decimal, dates, goes_on.filter(|&on| on)]);
     if settings.as_array().is_some_and(|all| !all.iter().all(Value::is_null)) {
         parts.push(settings);
     }
+    parts.extend((*counts_totals == Some(false)).then(|| json!("without totals")));
     parts.into()
 }
 

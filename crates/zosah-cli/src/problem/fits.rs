@@ -17,7 +17,7 @@ use crate::{
     text::{
         dates::Kind,
         suggestion,
-        table::{Column, Keys, Table, Wanted, names, without_total},
+        table::{Column, Keys, Table, Wanted, names},
     },
 };
 
@@ -253,12 +253,7 @@ impl<'a> Sheet<'a> {
         let column = &self.table.columns[place];
         if column.kind != Kind::Name {
             self.check_cells(place)?;
-            let (text, last) = (&self.source.text, self.table.lines[self.table.lines.len() - 1]);
-            if without_total(text).lines().count() + 1 == last {
-                return Err(self
-                    .source
-                    .mistake(format_args!("line {last} is a row of totals: remove it")));
-            }
+            self.table.check_totals(&self.source.keys).map_err(|why| self.source.mistake(why))?;
         }
         let has_measurement = |row: usize| compared.iter().any(|c| !c.values[row].is_nan());
         let mut rows = 0..column.values.len();
@@ -342,15 +337,21 @@ impl<'a> Sheet<'a> {
             Some(own) => {
                 self.check_cells(own)?;
                 let [one, other] = [place, own].map(|at| &self.table.columns[at]);
+                let is_share = other.unit == "%" && one.unit != "%" && !one.name.contains('%');
                 let conflict = units::conflict((&one.name, &one.unit), (&other.name, &other.unit));
-                if let Some([unit, own_unit]) = conflict.filter(|_| self.checks_units) {
+                if let Some([unit, own_unit]) = conflict.filter(|_| self.checks_units && !is_share)
+                {
                     let title = self.table.title(place);
                     return Err(entry.mistake(format_args!(
                         "{title} is in `{unit}`, and its error in `{own_unit}`: the units must \
                          agree. If those are the same, write `check_units = false`"
                     )));
                 }
-                (other.values.iter().copied().collect(), Some(own))
+                let error = |(&error, &value): (&f64, &f64)| match is_share {
+                    true => Sigma::Share(error / 100.0).of(value),
+                    false => error,
+                };
+                (other.values.iter().zip(values).map(error).collect(), Some(own))
             }
             None => {
                 let sigma = Sigma::read(entry)?;

@@ -87,6 +87,7 @@ pub(super) fn choose(
              `column = 1`"
         );
         ensure!(table.lines.len() <= most, "there are more than the limit of {most} values");
+        table.check_totals(keys)?;
         return table.check_numbers(&numbers, keys).map(|()| (table, first));
     }
     let values = &table.columns[first].values;

@@ -15,8 +15,8 @@ use crate::text::{
 };
 
 /// The keys that settle a doubt.
-pub(super) const SETTINGS: [&str; 6] =
-    ["skip", "separator", "decimal", "dates", "after_text", "row_names"];
+pub(super) const SETTINGS: [&str; 7] =
+    ["skip", "separator", "decimal", "dates", "after_text", "row_names", "totals"];
 
 /// What was read from a file of targets, limits or allowed values.
 #[derive(Clone, Debug)]
@@ -78,11 +78,12 @@ pub(super) fn keys(table: Option<&Table>, written: String) -> Result<Keys> {
     Ok(Keys {
         wanted: get("column").into_iter().map(wanted).collect::<Result<_>>()?,
         most: Some(MAX_CELLS),
-        skip: get("skip").map(count).transpose()?.unwrap_or(0),
+        skip: get("skip").map(count).transpose()?,
         separator: separator.map(|at| [',', ';', '\t', '|', ' ', text::table::NOTHING][at]),
         decimal: choice("decimal", &[".", ","])?.map(|at| ['.', ','][at]),
         dates: choice("dates", &ORDERS)?,
         goes_on: choice("after_text", &["continue", "stop"])?.map(|at| at == 0),
+        counts_totals: choice("totals", &["count", "skip"])?.map(|at| at == 0),
         row_names: get("row_names").map(Entry::flag).transpose()?.unwrap_or(false),
         written: Some(written),
         ..Keys::default()

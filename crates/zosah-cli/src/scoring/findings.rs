@@ -85,7 +85,7 @@ impl Findings {
     /// A parameter's `value`, to the digits that the data support.
     pub fn value(&self, index: usize, value: f64) -> String {
         match self.standard_errors.get(index).copied().flatten() {
-            Some(error) => number::with_error(value, error),
+            Some(error) => with_error(value, error),
             None => number::rounded(value, if self.is_undetermined(index) { 3 } else { 10 }),
         }
     }
@@ -165,4 +165,24 @@ pub fn shares(series: &[Series]) -> Vec<Share> {
         }
     };
     series.chunk_by(|a, b| a.part == b.part).map(share).collect()
+}
+
+/// `6.03 ± 0.12`: the error to two digits, and the value to the same place, or to twelve digits.
+fn with_error(value: f64, error: f64) -> String {
+    let power = |number: f64, decimals: usize| -> i32 {
+        let text = format!("{number:.decimals$e}");
+        text.split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
+    };
+    let (size, last) = (power(value.abs().max(error), 11), power(error, 1) - 1);
+    if error == 0.0 || size - last >= 12 || last.abs() > 290 {
+        return format!("{} ± {}", number::rounded(value, 12), number::rounded(error, 2));
+    }
+    let shift = if (-3..6).contains(&size) && last <= 0 { 0 } else { size.max(last + 1) };
+    let show = |number: f64| {
+        let decimals = (shift - last) as usize;
+        let digits = (number / 10_f64.powi(last)).round() + 0.0;
+        let mantissa = format!("{:.decimals$}", digits / 10_f64.powi(shift - last));
+        if shift == 0 { mantissa } else { format!("{mantissa}e{shift}") }
+    };
+    format!("{} ± {}", show(value), show(error))
 }

@@ -18,8 +18,7 @@ pub fn fit(value: f64, width: usize) -> String {
     let fits = |text: &String| text.len() <= width;
     let plain = decimals().map(|decimals| plain(value, decimals)).find(fits);
     let scientific = decimals().map(|decimals| scientific(value, decimals)).find(fits);
-    let error =
-        |text: &String| text.parse().map_or(f64::INFINITY, |read: f64| (read - value).abs());
+    let error = |text: &String| (text.parse().unwrap_or(f64::INFINITY) - value).abs();
     let nearest = plain.into_iter().chain(scientific).min_by(|a, b| error(a).total_cmp(&error(b)));
     nearest.unwrap_or(exact)
 }
@@ -31,12 +30,7 @@ pub fn round(value: f64, width: usize) -> f64 {
 
 /// The largest magnitude that is written in so many characters.
 fn largest(width: usize) -> f64 {
-    match width {
-        ..=3 => 99.0,
-        4 => 9e9,
-        5 => 9e99,
-        _ => 1e308,
-    }
+    [99.0, 9e9, 9e99, 1e308][width.clamp(3, 6) - 3]
 }
 
 fn plain(value: f64, decimals: usize) -> String {

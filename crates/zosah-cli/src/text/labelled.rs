@@ -154,9 +154,7 @@ impl Search {
         let near = ends.take(2 * NEAR_LINES).chain(self.lookalikes(end).take(2 * NEAR_LINES));
         let near: Vec<_> = near.map(|at| self.line(at)).collect();
         self.near.extend(near.into_iter().filter(|&(number, _)| number > 0));
-        while self.near.len() > NEAR_LINES {
-            self.near.pop_first();
-        }
+        (NEAR_LINES..self.near.len()).for_each(|_| drop(self.near.pop_first()));
     }
 
     fn matched(&self, at: usize) -> Match {

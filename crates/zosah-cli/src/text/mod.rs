@@ -64,26 +64,19 @@ pub fn printable(bytes: &[u8]) -> String {
 
 /// The start of `text`, short enough to quote in a message.
 pub fn shortened(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    text.char_indices().nth(80).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// What to write in place of `word`: the nearest choice if one is near, or else the first few.
 pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
-    const LISTED: usize = 12;
     let choices: Vec<_> = choices.into_iter().collect();
     let word = shortened(word).to_lowercase();
     let likeness = |choice: &str| strsim::jaro_winkler(&word, &choice.to_lowercase());
-    let nearest = choices.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match nearest {
-        Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
-        _ if choices.len() > LISTED => {
-            format!("choose from `{}`, …", choices[..LISTED].join("`, `"))
-        }
-        _ => format!("choose from `{}`", choices.join("`, `")),
-    }
+    let near = choices.iter().rev().filter(|choice| likeness(choice) > 0.75);
+    let near = near.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let (first, more) = choices.get(12).map_or((&choices[..], ""), |_| (&choices[..12], ", …"));
+    let all = || format!("choose from `{}`{more}", first.join("`, `"));
+    near.map_or_else(all, |near| format!("did you mean `{near}`?"))
 }
 
 /// A path as it is typed in a shell.

@@ -35,29 +35,6 @@ pub fn exact(value: f64) -> String {
 /// `value` to so many significant digits, for people to read.
 pub fn rounded(value: f64, digits: usize) -> String {
     let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
-        format!("{value}")
-    } else {
-        format!("{value:e}")
-    }
-}
-
-/// `6.03 ± 0.12`: the error to two digits, and the value to the same place, or to twelve digits.
-pub fn with_error(value: f64, error: f64) -> String {
-    let power = |number: f64, decimals: usize| -> i32 {
-        let text = format!("{number:.decimals$e}");
-        text.split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
-    };
-    let (size, last) = (power(value.abs().max(error), 11), power(error, 1) - 1);
-    if error == 0.0 || size - last >= 12 || last.abs() > 290 {
-        return format!("{} ± {}", rounded(value, 12), rounded(error, 2));
-    }
-    let shift = if (-3..6).contains(&size) && last <= 0 { 0 } else { size.max(last + 1) };
-    let show = |number: f64| {
-        let decimals = (shift - last) as usize;
-        let digits = (number / 10_f64.powi(last)).round() + 0.0;
-        let mantissa = format!("{:.decimals$}", digits / 10_f64.powi(shift - last));
-        if shift == 0 { mantissa } else { format!("{mantissa}e{shift}") }
-    };
-    format!("{} ± {}", show(value), show(error))
+    let is_plain = value == 0.0 || (1e-4..1e7).contains(&value.abs());
+    if is_plain { format!("{value}") } else { format!("{value:e}") }
 }

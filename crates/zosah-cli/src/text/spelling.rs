@@ -25,9 +25,6 @@ impl Spelling {
 
     /// The text for a field of `width` characters. An integer that is too long is not cut.
     pub fn in_field(self, value: f64, width: usize) -> String {
-        match self {
-            Self::Integer => self.exact(value),
-            Self::Real | Self::Whole => field::fit(value, width),
-        }
+        if self == Self::Integer { self.exact(value) } else { field::fit(value, width) }
     }
 }

@@ -123,10 +123,8 @@ fn placeholder(
     let advice = if is_closed && is_a_name {
         let suggestion = suggestion(name, names.in_order.iter().copied());
         format!("`{{{{{shown}}}}}` names no parameter: {suggestion}")
-    } else if let Some(known) = [name, first_word].iter().find(|n| names.indices.contains_key(*n)) {
-        format!(
-            "`{{{{{shown}` is no placeholder: write `{{{{{known}}}}}`, with nothing else inside"
-        )
+    } else if let Some(own) = [name, first_word].iter().find(|n| names.indices.contains_key(*n)) {
+        format!("`{{{{{shown}` is no placeholder: write `{{{{{own}}}}}`, with nothing else inside")
     } else {
         return Ok(None);
     };

@@ -95,3 +95,16 @@ fn any_printed_frame_reads_back() {
         reads(&lines.join("\n"), &format!("column = '{}'", names[count - 1]), &values);
     }
 }
+
+#[test]
+fn columns_that_pandas_has_numbered_are_no_row() {
+    for text in
+        ["0,1\n0.0,1.5\n1.0,4.0\n", "0,1\n0.3,1.5\n0.7,4\n", "0,1,2\n1,1.5,7.0\n2,4.0,8.0\n"]
+    {
+        output(text, "column = 2").exits(1).says("could number the columns").says("skip = 1");
+        output(text, "").exits(1).says("could number the columns");
+        reads(text, "column = 2, skip = 1", &[1.5, 4.0]);
+        reads(text, "column = 2, skip = 0", &[1.0, 1.5, 4.0]);
+    }
+    reads("0,1\n0.5,0.74\n1,0.55\n", "column = 2", &[1.0, 0.74, 0.55]);
+}

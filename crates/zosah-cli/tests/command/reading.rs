@@ -82,7 +82,7 @@ fn names_that_look_like_exponents_are_a_header() {
 
 #[test]
 fn measurements_that_are_all_words_are_refused_with_the_first() {
-    check("t,y\n0,10%\n1,20%\n", LINE, MATCH).exits(2).says("line 2: `y` is `10%`");
+    check("t,y\n0,10m\n1,20m\n", LINE, MATCH).exits(2).says("line 2: `y` is `10m`");
 }
 
 #[test]
@@ -172,7 +172,9 @@ fn no_quote_and_no_name_drops_a_measurement() {
         check(measured, LINE, MATCH).says("1 from 3 residuals").says("Value: 1.0");
     }
     check("id,t,y\nA,0,1\n#B,1,2\n", LINE, MATCH).exits(2).says("a row or a comment");
-    check("id,t,y\nA,0,1\nTotal,1,2\n", LINE, MATCH).exits(2).says("line 3 is a row of totals");
+    check("id,t,y\nA,0,1\nTotal,1,2\n", LINE, MATCH)
+        .exits(2)
+        .says("line 3 could be a row of totals");
 }
 
 #[test]
@@ -375,4 +377,46 @@ fn long_lines_are_refused_and_many_comments_are_read() {
     reads(&format!("# t y\n{}0 1\n1 2\n", "# a remark\n".repeat(50)), "column = 'y'", &[1.0, 2.0]);
     let comments = "#t,y step\n".repeat(3000);
     reads(&format!("{comments}t,y\n{comments}0,1\n1,2\n"), "column = 'y'", &[1.0, 2.0]);
+}
+
+#[test]
+fn a_row_of_totals_counts_only_if_a_key_says_so() {
+    for text in [
+        "bar,mass\nA,1\nB,2\nTotal,3\n",
+        "bar mass\nA 1\nB 2\nSUM 3\n",
+        ",bar,mass\n0,A,1\n1,B,2\n2,Mean,3\n",
+        "bar;mass\nA;1\nB;2\n\"Grand total:\";3\n",
+    ] {
+        output(text, "column = 'mass'").exits(1).says("line 4 could be a row of totals");
+        reads(text, "column = 'mass', totals = 'skip'", &[1.0, 2.0]);
+        reads(text, "column = 'mass', totals = 'count'", &[1.0, 2.0, 3.0]);
+    }
+    reads("part,mass\nSummit,1\nmean flow,2\n", "column = 'mass'", &[1.0, 2.0]);
+    reads("part,mass\nTotal,3\n", "column = 'mass'", &[3.0]);
+    output("part,mass\nTotal,3\n", "column = 'mass', totals = 'skip'").exits(1).says("no row but");
+}
+
+#[test]
+fn a_percent_sign_is_a_unit() {
+    reads("t,y\n0,10%\n50% done\n1,2.5 %\n", "column = 'y'", &[10.0, 2.5]);
+    output("t,y\n0,10%\n1,0.2\n2,30%\n", "column = 'y'").exits(1).says("not a percentage");
+    check("t;y\n0;1,5%\n1;4%\n", LINE, MATCH).says("y: 4.25 from 2 residuals");
+    check("t,y\n0,1%\n1,4%\n", "t,y [m]\n0,1\n1,2\n", MATCH).exits(1).says("units must agree");
+    let errors = "match = 't'\nsigma = { y = 'e' }";
+    check("t,y,e\n0,2,25%\n1,4,50%\n", LINE, errors).says("y: 5 from 2 residuals");
+    check("t,y,e\n0,2%,1%\n1,4%,2%\n", LINE, errors).says("y: 2 from 2 residuals");
+}
+
+#[test]
+fn the_variables_of_tecplot_name_its_columns() {
+    let rows = "0.0 1.5\n1.0 4.0\n";
+    for top in [
+        "TITLE = \"run 1\"\nVARIABLES = \"t\", \"wall y\"\nZONE T=\"a\", I=2, F=POINT\n",
+        "VARIABLES = \"t\"\n\"wall y\"\nZONE T=\"a\"\n I=2, J=1, K=1\n DATAPACKING=POINT\n",
+        " variables=t \"wall y\"\n",
+    ] {
+        reads(&format!("{top}{rows}"), "column = 'wall y'", &[1.5, 4.0]);
+    }
+    let blocks = format!("VARIABLES = t, y\nZONE I=2, DATAPACKING=BLOCK\n{rows}");
+    output(&blocks, "column = 'y'").exits(1);
 }

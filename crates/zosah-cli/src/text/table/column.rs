@@ -16,7 +16,7 @@ const GAPS: [&str; 4] = ["NA", "<NA>", "N/A", "#N/A"];
 pub struct Column {
     /// Empty if the table has no header.
     pub name: String,
-    /// What a row of units gives it.
+    /// What a row of units, or a `%` after each number, gives it.
     pub unit: String,
     pub kind: Kind,
     /// One for each row: NaN where the cell is empty or unreadable. A name is its digest.
@@ -25,6 +25,8 @@ pub struct Column {
     pub fault: Option<(usize, String)>,
     pub(super) marks: decimal::Marks,
     readable: usize,
+    /// `10%` and `0.2` in one column could be on two scales.
+    has_percent_signs: bool,
     /// The rows that say `NaN`, which is not the same as saying nothing.
     nans: Vec<usize>,
     /// The row and the digest of each unreadable cell.
@@ -45,7 +47,11 @@ impl Column {
         }
         let number = decimal::parse(cell, keys.decimal);
         number.inspect(|&(_, mark)| self.marks.add(cell, mark, row));
-        let read = number.map(|(value, _)| (Kind::Number, [value; 3]));
+        if number.is_some() && self.readable == 0 && cell.ends_with('%') {
+            (self.unit, self.has_percent_signs) = ("%".to_owned(), true);
+        }
+        let is_like = |n: &f64| n.is_nan() || cell.ends_with('%') == self.has_percent_signs;
+        let read = number.map(|(value, _)| value).filter(is_like).map(|n| (Kind::Number, [n; 3]));
         match read.or_else(|| dates::parse(cell, keys.dates)) {
             Some((Kind::Number, [value, ..])) if value.is_nan() => self.nans.push(row),
             Some((kind, readings)) if self.readable == 0 || kind == self.kind => {
@@ -65,7 +71,8 @@ impl Column {
     pub(super) fn finish(&mut self, rows: usize, keys: &Keys) {
         self.values.resize(rows, f64::NAN);
         if let Some((_, fault)) = &mut self.fault {
-            *fault += &format!(", which is not a {}", self.kind.plural().replacen('s', "", 1));
+            let kind = if self.has_percent_signs { "percentages" } else { self.kind.plural() };
+            *fault += &format!(", which is not a {}", kind.replacen('s', "", 1));
         }
         let in_doubt = self.dates.iter().find(|(_, [a, b, c])| a != b || !c.is_nan());
         if self.words.len() > self.readable {

@@ -1,6 +1,6 @@
 //! Numbers in cells, whose decimal mark may be a comma and whose thousands may be marked.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use regex::regex;
 
 use super::{Keys, Table};
@@ -10,6 +10,8 @@ use crate::text::{dates::Kind, number};
 pub fn parse(cell: &str, given: Option<char>) -> Option<(f64, char)> {
     if let Some(value) = cell.parse().ok().filter(|_| given != Some(',') || !cell.contains('.')) {
         return Some((value, '.'));
+    } else if let Some(bare) = cell.strip_suffix('%').filter(|bare| !bare.contains('%')) {
+        return parse(bare.trim_end(), given);
     } else if cell.starts_with(|c: char| c.is_alphabetic() && !c.eq_ignore_ascii_case(&'n')) {
         return None;
     }
@@ -60,15 +62,12 @@ impl Table {
         }
         let advice = keys.advice(&[r#"decimal = ",""#, r#"decimal = ".""#]);
         let shown = |(row, cell): &(usize, _)| format!("line {} has `{cell}`", self.lines[*row]);
-        match [0, 1].map(|at| marks.iter().find_map(|marks| marks.firsts[at].as_ref().map(shown))) {
-            _ if keys.decimal.is_some() => Ok(()),
-            [Some(point), Some(comma)] => bail!(
-                "{comma} and {point}: use one decimal mark. If the other marks thousands, {advice}"
-            ),
-            [None, Some(comma)] if !is_clear(&marks) && self.separator != ';' => bail!(
-                "{comma}, which could hold a decimal comma or a thousands separator: {advice}"
-            ),
-            _ => Ok(()),
-        }
+        let firsts = [0, 1].map(|at| marks.iter().find_map(|m| m.firsts[at].as_ref().map(shown)));
+        let (None, [point, Some(comma)]) = (keys.decimal, firsts) else { return Ok(()) };
+        let mixed = "use one decimal mark. If the other marks thousands";
+        point.map_or(Ok(()), |point| bail!("{comma} and {point}: {mixed}, {advice}"))?;
+        let doubt = "which could hold a decimal comma or a thousands separator";
+        ensure!(is_clear(&marks) || self.separator == ';', "{comma}, {doubt}: {advice}");
+        Ok(())
     }
 }

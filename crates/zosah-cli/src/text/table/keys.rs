@@ -15,13 +15,15 @@ pub struct Keys {
     /// Words that mark a gap.
     pub missing: Vec<String>,
     /// How many lines at the top are left out.
-    pub skip: usize,
+    pub skip: Option<usize>,
     pub separator: Option<char>,
     pub decimal: Option<char>,
     /// Its place in `dates::ORDERS`.
     pub dates: Option<usize>,
     /// Whether rows below a line of text still belong to the table.
     pub goes_on: Option<bool>,
+    /// Whether a row named `Total` or `Mean` is one like the others.
+    pub counts_totals: Option<bool>,
     /// Whether a header that is one name short lacks the first.
     pub row_names: bool,
     /// The start of the inline table that takes the keys, if the problem file names this file.

@@ -6,7 +6,7 @@ use regex::regex;
 use super::{
     Keys,
     cells::{BLANKS, NOTHING, Records},
-    column::{is_among, is_value},
+    column::{is_among, is_value, value},
     names::is_common_unit,
     record::Record,
 };
@@ -30,11 +30,14 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// The header that has the most of the wanted names, or else the longest run of values.
     pub fn find(text: &'a str, keys: &Keys) -> Result<Self> {
-        let lines = || Records::new(text, 1, NOTHING).filter(|line| line.lines.start > keys.skip);
+        let lines = || Records::new(text, 1, NOTHING).filter(|l| Some(l.lines.start) > keys.skip);
+        if let Some(layout) = lines().take(20).find_map(|line| Self::declared(line, keys)) {
+            return Ok(layout);
+        }
         // pandas numbers the columns that have no name, above its numbered rows.
-        let is_numbered = keys.skip == 0 && regex!(r"^,0(,[0-9]+)*\n0,").is_match(text);
-        let mut best =
-            is_numbered.then(|| Self::below(lines().next()?.by(',')?, keys, 0)).flatten();
+        let is_numbered = keys.skip < Some(1) && regex!(r"^,0(,[0-9]+)*\n0,").is_match(text);
+        let numbers = lines().next().filter(|_| is_numbered);
+        let mut best = numbers.and_then(|line| Self::below(line.by(',')?, keys, 0));
         let most = keys.named().count();
         for line in lines().take_while(|_| most > 0) {
             // A title may hold the names too, but the header is nearer to the values.
@@ -48,6 +51,21 @@ impl<'a> Layout<'a> {
         }
         let lines = lines().filter(|line| !line.is_rule()).take(SEARCHED_LINES);
         best.map_or_else(|| Self::by_values(&Vec::from_iter(lines), keys), Ok)
+    }
+
+    /// The table below a list of names, as Tecplot's `VARIABLES = "x", "y"` is.
+    fn declared(mut header: Record<'a>, keys: &Keys) -> Option<Self> {
+        let list = regex!(r#"^(?i) *variables *=(.*(\n *".*)*)"#).captures(header.rest)?;
+        let names = regex!(r#""[^"]*"|[^\s,"]+"#).find_iter(&list[1]);
+        let names = Vec::from_iter(names.map(|name| name.as_str().trim_matches('"').to_owned()));
+        let first = header.onward().find(Record::is_numeric)?.cut(keys.separator);
+        // Values in blocks, and the corners of elements, would pass for rows.
+        let zone = &header.rest[..header.rest.len() - first.rest.len()];
+        let fits = !regex!(r"(?i)= *(block|fe)|\be *=").is_match(zone);
+        header.lines.end = header.lines.start + list[0].lines().count();
+        let found = keys.found_in(&names);
+        let fits = fits && first.cells.len() == names.len() && found == keys.named().count();
+        fits.then_some(Self { header: Some(header), names, found, units: None, first })
     }
 
     /// The table that has this `line` as its header, with at `least` so many of the wanted names.
@@ -195,6 +213,18 @@ impl<'a> Layout<'a> {
         };
         layouts.next().filter(is_header).unwrap_or(nearest)
     }
+}
+
+/// Refuses a first line `0,1`, as pandas names columns, unless the rows go on from it in step.
+pub fn check_first_line(text: &str, keys: &Keys) -> Result<()> {
+    let lines = regex!(r"^0[,;]1([,;]2([,;]\d+)*)?\n([^,;\n]*)(.*)\n?([^,;\n]*)").captures(text);
+    let Some(lines) = lines.filter(|_| keys.skip.is_none()) else { return Ok(()) };
+    let [Some(step), next] = [&lines[3], &lines[5]].map(value) else { return Ok(()) };
+    let is_even = step > 0.0 && next.is_none_or(|next| (next / step - 2.0).abs() < 1e-3);
+    let advice = keys.advice(&["skip = 1", "skip = 0"]);
+    let is_row = is_even && !regex!(r"\.0\b").is_match(&lines[0]);
+    ensure!(is_row, "line 1 could number the columns, as pandas does, or be a row: {advice}");
+    Ok(())
 }
 
 /// What rows of one table have in common.

@@ -7,7 +7,7 @@ use super::{
     Column, Keys, Table,
     cells::{BLANKS, NOTHING, Records},
     column::is_value,
-    decimal,
+    decimal, layout,
     names::is_common_unit,
     record::Record,
 };
@@ -16,18 +16,19 @@ use crate::text::shortened;
 impl Table {
     /// Titles above the numbers, comments, and a person's note below them are left out.
     pub fn list(text: &str, keys: &Keys) -> Result<Self> {
+        layout::check_first_line(text, keys)?;
         let (mut table, mut column) = (Self::default(), Column::default());
         // The latest line of text since a number, and whether it is one word.
         let mut above: Option<(String, bool)> = None;
-        let lines = Records::new(text, 1, NOTHING).skip_while(|line| line.lines.start <= keys.skip);
+        let lines =
+            Records::new(text, 1, NOTHING).filter(|line| Some(line.lines.start) > keys.skip);
         for line in lines.filter(|line| !line.is_comment() && !line.is_rule()) {
             let (number, is_first) = (line.lines.start, table.lines.is_empty());
             let is_plain = line.text.parse::<f64>().is_ok();
             let row = if is_plain { line } else { line.cut(keys.separator) };
             if !is_plain && is_text(&row, row.separator == BLANKS && !keys.is_simulated) {
-                let is_word = row.cells.len() == 1
-                    && !is_common_unit(row.text)
-                    && !row.text.contains(['=', ':']);
+                let is_one = row.cells.len() == 1 && !row.text.contains(['=', ':']);
+                let is_word = is_one && !is_common_unit(row.text);
                 // Below a name, a word or a number among words stands in place of the first value.
                 let is_slip = (is_word || row.values() > 0) && above.as_ref().is_some_and(|a| a.1);
                 if !is_slip && (is_first || !(keys.is_simulated || is_word)) {
@@ -42,13 +43,8 @@ impl Table {
             ensure!(is_clear, "{} has an empty cell or a decimal comma", row.shown());
             // R begins each line with the place of its first number.
             let place = !is_plain && regex!(r"^\[[0-9]+,?\] +[^\[ ]").is_match(row.text);
-            for cell in row
-                .cells
-                .iter()
-                .skip(place.into())
-                .flat_map(|c| c.split(';'))
-                .filter(|c| !c.is_empty())
-            {
+            let cells = row.cells[place.into()..].iter().flat_map(|cell| cell.split(';'));
+            for cell in cells.filter(|cell| !cell.is_empty()) {
                 column.push(cell, table.lines.len(), keys);
                 table.lines.push(number);
                 keys.allow(table.lines.len())?;
@@ -95,10 +91,8 @@ impl Table {
 fn is_text(line: &Record, may_have_number: bool) -> bool {
     let is_like_number = line.start().starts_with(|c: char| c.is_numeric() || "+-−.<>".contains(c));
     let is_words = if may_have_number { !is_like_number } else { line.is_words() };
-    is_words
-        && line.text.contains(char::is_alphabetic)
-        && !is_value(line.start())
-        && line.values() <= usize::from(may_have_number)
+    let has_letter = line.text.contains(char::is_alphabetic);
+    is_words && has_letter && !is_value(line.start()) && line.values() <= may_have_number.into()
 }
 
 /// `1,,3`, or a simulator's `1,5 2,5`, which could be two numbers or two pairs.

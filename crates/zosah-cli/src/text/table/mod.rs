@@ -17,7 +17,7 @@ mod rows;
 
 use std::collections::HashMap;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 pub use self::{cells::NOTHING, column::Column, keys::Keys, names::Wanted};
 use self::{cells::SEPARATORS, layout::Layout};
@@ -38,12 +38,16 @@ pub struct Table {
     /// The lines of its headers, units and rows, in order.
     used: Vec<usize>,
     separator: char,
+    /// The lines of the rows that are named as a total or a mean of the others is.
+    totals: Vec<usize>,
 }
 
 impl Table {
     /// Reads every column of plain `text`.
     pub fn read(text: &str, keys: &Keys) -> Result<Self> {
+        layout::check_first_line(text, keys)?;
         let mut table = rows::read(Layout::find(text, keys)?, keys)?;
+        ensure!(!table.lines.is_empty(), "there is no row but totals");
         if table.header_line.is_none() && keys.least_width() <= 1 && table.separator == ',' {
             table.check_not_one_a_line(text, keys)?;
         }
@@ -62,6 +66,7 @@ impl Table {
     /// The table, and the place of its first wanted column, which holds numbers.
     pub fn column(text: &str, keys: &Keys) -> Result<(Self, usize)> {
         let table = Self::read(text, keys)?;
+        table.check_totals(keys)?;
         let column = names::locate(&table.names(), &keys.wanted[0]);
         let column = column.map_err(|why| anyhow!("it has {why}"))?;
         let (own, wanted) = (&table.columns[column].name, keys.wanted[0].to_string());
@@ -77,10 +82,8 @@ impl Table {
 
     /// What to call a column in a message.
     pub fn title(&self, column: usize) -> String {
-        match &*self.columns[column].name {
-            "" => format!("column {}", column + 1),
-            name => format!("`{}`", shortened(name)),
-        }
+        let name = shortened(&self.columns[column].name);
+        if name.is_empty() { format!("column {}", column + 1) } else { format!("`{name}`") }
     }
 
     /// The first unreadable cell of a column, with its line.
@@ -97,6 +100,14 @@ impl Table {
             ensure!(kind == Kind::Number, "{} holds {}", self.title(at), kind.plural());
         }
         self.check_marks(used, keys)
+    }
+
+    /// Refuses a row that could be a value or sum up the others.
+    pub fn check_totals(&self, keys: &Keys) -> Result<()> {
+        let is_open = keys.counts_totals.is_none() && self.totals.len() < self.lines.len();
+        let Some(line) = self.totals.first().filter(|_| is_open) else { return Ok(()) };
+        let advice = keys.advice(&[r#"totals = "skip""#, r#"totals = "count""#]);
+        bail!("line {line} could be a row of totals, or one more value: {advice}")
     }
 
     /// How it was read, for people.
@@ -136,12 +147,4 @@ impl Table {
         listed.extend((more > 0).then(|| counted(more, "more line")));
         listed
     }
-}
-
-/// A spreadsheet's last row may be the sum of the others.
-pub fn without_total(text: &str) -> &str {
-    let is_mark = |c: char| !c.is_alphanumeric();
-    let (rows, last) = text.trim_end_matches(is_mark).rsplit_once('\n').unwrap_or_default();
-    let word = last.split(is_mark).find(|word| !word.is_empty());
-    if word.is_some_and(|word| column::is_among(word, &["total", "sum"])) { rows } else { text }
 }

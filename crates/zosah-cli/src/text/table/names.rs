@@ -37,10 +37,8 @@ pub fn plain(name: &str) -> &str {
 
 /// A name without the unit after it, and that unit: `head [m]` or `Q(m3/s)`, but not `x[2]`.
 pub fn without_unit(name: &str) -> (&str, &str) {
-    let square =
-        name.rsplit_once('[').and_then(|(stem, rest)| Some((stem, rest.split_once(']')?.0)));
-    let round =
-        || name.strip_suffix(')').and_then(|rest| rest.split_once(" (").or(rest.split_once('(')));
+    let square = name.rsplit_once('[').and_then(|(a, b)| Some((a, b.split_once(']')?.0)));
+    let round = || name.strip_suffix(')').and_then(|n| n.split_once(" (").or(n.split_once('(')));
     let is_unit = |(stem, unit): &(&str, &str)| !stem.is_empty() && unit.parse::<usize>().is_err();
     square.or_else(round).filter(is_unit).map_or((name, ""), |(stem, unit)| (stem.trim_end(), unit))
 }
@@ -49,9 +47,8 @@ pub fn without_unit(name: &str) -> (&str, &str) {
 pub fn is_common_unit(word: &str) -> bool {
     const UNITS: &str = "s ms sec seconds min minutes h hours d days - m mm cm km in ft \
                          g kg N kN K C V mV A mA W kW Hz Pa kPa MPa %";
-    word.starts_with(['(', '[', '°', 'µ'])
-        || word.contains('/')
-        || UNITS.split(' ').any(|u| u == word)
+    let is_marked = word.starts_with(['(', '[', '°', 'µ']) || word.contains('/');
+    is_marked || UNITS.split(' ').any(|unit| unit == word)
 }
 
 /// The columns that fit each of the `wanted` best, but none that fits another of them better.

@@ -191,6 +191,12 @@ impl<'a> Record<'a> {
             || (is_full && (self.separator != BLANKS || self.cells.len() == 1 || has_like()))
     }
 
+    /// Whether its name, before or after a row's number, says that it sums up other rows.
+    pub fn is_total(&self) -> bool {
+        let total = regex!(r"(?i)^\W*(\d+\W+)?((grand |sub-?)?totals?|sum|mean|average)\W*(\d|$)");
+        total.is_match(self.text)
+    }
+
     pub fn is_aside(&self) -> bool {
         self.is_comment() || self.is_rule() || self.is_warning()
     }

@@ -112,7 +112,8 @@ impl<'a> Rows<'a> {
     fn is_row(&self, record: &Record) -> Result<bool> {
         let (Layout { first, names, .. }, cells) = (&self.layout, &record.cells);
         let (is_full, is_blank) = (cells.len() == names.len(), record.separator == BLANKS);
-        let leads = is_value(record.start()) && !record.is_warning();
+        let is_progress = record.start().ends_with('%') && !first.start().ends_with('%');
+        let leads = is_value(record.start()) && !record.is_warning() && !is_progress;
         let has_second = || cells[1..].iter().any(|cell| is_value(cell));
         if is_full && leads && !record.is_comment() {
             // `100 steps done` is a message.
@@ -164,6 +165,10 @@ impl<'a> Rows<'a> {
 
     fn push(&mut self, row: &Record) -> Result<()> {
         let (line, width, separator) = (row.lines.start, self.places.len(), row.separator);
+        if row.is_total() && self.keys.counts_totals == Some(false) {
+            return Ok(());
+        }
+        self.table.totals.extend(row.is_total().then_some(line));
         let is_first = self.table.lines.is_empty();
         let is_wider = row.cells.iter().skip(width).any(|cell| !cell.is_empty());
         if is_wider || (row.cells.len() < width && separator == BLANKS) {
