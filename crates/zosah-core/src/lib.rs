@@ -16,7 +16,7 @@
 //! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. Each reason for a success comes from `check` |
 //! | `check` | the check of a minimum, by a surrogate or by differences, which is the only way to a success |
 //! | `driver` | the loop of descent, check and restart |
-//! | `inference` | standard errors and correlations |
+//! | `inference` | standard errors, predictions and profile intervals |
 //! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
 //! | `linalg` | blocked factorisations, and the QP |
 //!
@@ -38,16 +38,19 @@ mod space;
 mod step;
 mod strategy;
 
+pub use inference::Ledger;
 pub use problem::{
     discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
     goal::{Goal, Reply, Score},
     good_to::GoodTo,
+    likelihood::{Likelihood, NoiseGroup},
     limit::{ByOutput, Limit, LimitScales, LimitState, MAX_LIMITS},
     numbers::Numbers,
     outcome::{Cause, EvalId, Failure, Outcome},
     outputs::{Output, Outputs},
     point::{Expander, Point, PointKey},
+    prior::Prior,
     reduce::Reduce,
     settings::{Adaptive, Classic, Method, Planes, Settings},
     validation::{InvalidInput, MAX_DESIGN_VARIABLES, MAX_VARIABLES, MAX_WIDTH},
@@ -60,7 +63,7 @@ pub use search::{
     running::{Replies, Request, Search},
     solution::{Belief, Solution},
     summary::Iteration,
-    uncertainty::Uncertainty,
+    uncertainty::{End, EndKind, Intervals, MAX_ENDS, Uncertainty},
 };
 pub use space::scaling::{Scaling, scaling};
 

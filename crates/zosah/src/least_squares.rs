@@ -51,6 +51,7 @@ impl Options {
 
 /// What the closure of a fit may return: a vector, an array, an [`Outcome`], or a `Result` of one.
 /// With [`limits`](Options::limits), it is a pair of the residuals and the limited numbers.
+/// Any [`predictions`](Options::predictions) come last.
 pub trait Residuals {
     /// The same as an outcome.
     fn into_outcome(self) -> Outcome;
@@ -69,6 +70,12 @@ impl Residuals for Vec<f64> {
 }
 
 impl Residuals for (Vec<f64>, Vec<f64>) {
+    fn into_outcome(self) -> Outcome {
+        self.into()
+    }
+}
+
+impl Residuals for (Vec<f64>, Vec<f64>, Vec<f64>) {
     fn into_outcome(self) -> Outcome {
         self.into()
     }

@@ -38,11 +38,11 @@ pub use solver::Solver;
 pub use trace::{Trace, TraceLayer};
 pub use zosah_cache::Evaluation;
 pub use zosah_core::{
-    Adaptive, Cause, Classic, Discrete, EvalId, Expander, Failure, Fitting, Goal, GoodTo,
-    Iteration, Limit, LimitScales, LimitState, Loss, LossKind, MAX_CATALOGUE, MAX_DESIGN_VARIABLES,
-    MAX_LIMITS, MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, Outcome, Output, Outputs,
-    Planes, Point, Reason, Reduce, Rounding, Scaling, Score, Solution, Uncertainty, Variable,
-    Verdict, scaling,
+    Adaptive, Cause, Classic, Discrete, End, EndKind, EvalId, Expander, Failure, Fitting, Goal,
+    GoodTo, Intervals, Iteration, Likelihood, Limit, LimitScales, LimitState, Loss, LossKind,
+    MAX_CATALOGUE, MAX_DESIGN_VARIABLES, MAX_ENDS, MAX_LIMITS, MAX_RESIDUALS, MAX_VARIABLES,
+    MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome, Output, Outputs, Planes, Point, Prior, Reason,
+    Reduce, Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 

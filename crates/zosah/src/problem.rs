@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use zosah_cache::{Header, Launch};
-use zosah_core::{Cause, Goal, Numbers, Outcome, Outputs, Search, Settings};
+use zosah_core::{
+    Cause, Failure, Goal, Ledger, MAX_ENDS, Numbers, Outcome, Outputs, Score, Search, Settings,
+};
 
 use crate::{Error, Method, Options, Point, Variable};
 
@@ -19,6 +21,8 @@ pub(crate) struct Problem {
     pub needs_residuals: bool,
     /// The most starts to search from.
     pub starts: u64,
+    /// The level of the intervals that are to follow a fit.
+    pub intervals: Option<f64>,
     settings: Settings,
 }
 
@@ -26,13 +30,50 @@ impl Problem {
     pub fn new(variables: Vec<Variable>, options: &Options) -> Result<Self, Error> {
         let mut settings = options.settings.clone();
         settings.width = options.width.unwrap_or_else(|| options.threads().workers());
-        let goal = options.goal.clone();
+        let goal = options.goal.for_run(&variables);
         let starts = options.starts.unwrap_or(1);
         let search = Search::with_starts(&variables, &settings, &goal, starts, None)
             .map_err(Error::input)?;
         let (default_budget, needs_residuals) = (search.default_budget(), search.needs_rows());
         let start = Point::new(variables.iter().map(|variable| variable.start).collect());
-        Ok(Self { variables, start, default_budget, goal, needs_residuals, starts, settings })
+        let intervals = options.intervals;
+        let problem = Self {
+            variables,
+            start,
+            default_budget,
+            goal,
+            needs_residuals,
+            starts,
+            intervals,
+            settings,
+        };
+        problem.check_intervals().map(|()| problem)
+    }
+
+    fn check_intervals(&self) -> Result<(), Error> {
+        let free = self.variables.iter().filter(|v| v.lower < v.upper).count();
+        let ends = 2 * (free + self.goal.least_predictions());
+        Err(Error::input(match self.intervals {
+            Some(_) if !self.goal.is_fit() => "intervals are for a fit, which has residuals".into(),
+            Some(_) if ends > MAX_ENDS => {
+                format!(
+                    "intervals may have {MAX_ENDS} ends, two for each variable and prediction, and these have {ends}"
+                )
+            }
+            Some(_) if !self.needs_residuals => "intervals need the adaptive method".into(),
+            _ => return Ok(()),
+        }))
+    }
+
+    /// An empty one, if this is a fit that can have errors.
+    pub fn ledger(&self) -> Option<Ledger> {
+        Ledger::new(&self.variables, &self.settings, &self.goal).filter(|_| self.needs_residuals)
+    }
+
+    /// What the goal makes of the `outputs` at `point`.
+    pub fn score(&self, point: &Point, outputs: &Outputs) -> Result<Score, Failure> {
+        let x = if self.goal.fitting.priors.is_empty() { Vec::new() } else { point.to_vec() };
+        self.goal.judge_at(&x, outputs)
     }
 
     /// The width, unless a journal has another and the user gave none.
@@ -58,7 +99,12 @@ impl Problem {
 
     /// Moves what was simulated from `outcome` to `outputs`, leaves the value or the failure that
     /// it has under the goal, and gives its row.
-    pub fn judge(&self, outcome: &mut Outcome, outputs: &mut Outputs) -> Option<Numbers> {
+    pub fn judge(
+        &self,
+        point: &Point,
+        outcome: &mut Outcome,
+        outputs: &mut Outputs,
+    ) -> Option<Numbers> {
         match outcome {
             Outcome::Outputs(simulated) => *outputs = std::mem::take(simulated),
             _ if self.goal.scores_outputs() && !outputs.is_empty() => {}
@@ -76,7 +122,7 @@ impl Problem {
             Outcome::Value(_) | Outcome::Failed(_) => return None,
         }
         let residuals;
-        (*outcome, residuals) = match self.goal.judge(outputs) {
+        (*outcome, residuals) = match self.score(point, outputs) {
             Ok(score) => (Outcome::Value(score.value), score.row),
             Err(failure) => (Outcome::Failed(failure), None),
         };

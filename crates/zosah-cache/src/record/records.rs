@@ -52,6 +52,9 @@ pub struct Launch {
     pub width: usize,
     /// Its start.
     pub start: Vec<f64>,
+    /// If it sought intervals around the result of the fit before it, their level.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intervals: Option<f64>,
 }
 
 /// The early end of a batch.

@@ -27,7 +27,10 @@ impl Gains {
         let fitting = &oracle.goal.fitting;
         // Where nearly all residuals count as outliers, Huber's estimate is far above what can be gained.
         let most = if fitting.absolute_errors { f.min(1.0) } else { f };
-        let unit = residual_variance(fitting, residuals, rank).min(most);
+        let unit = match fitting.estimates_noise() {
+            true => 1.0,
+            false => residual_variance(fitting, residuals, rank).min(most),
+        };
         Self { unit, noise: 0.0, margin: GOOD_SHARE * oracle.margin(f) }
     }
 

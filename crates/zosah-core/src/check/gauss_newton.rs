@@ -46,6 +46,7 @@ struct Linearised {
     jacobian: Jacobian,
     sizes: Vector,
     gains: Gains,
+    chi_square: f64,
 }
 
 /// The chart of what is left in doubt, or else the finding that the Jacobian alone leads to.
@@ -67,8 +68,9 @@ pub async fn reduce_fit(
     })?;
     let sizes = oracle.space.reaches(&centre.x).inf(&(&jacobian.bends * BENDS_IN_SIZE));
     let gains = Gains::new(oracle, &centre.outputs[terms.clone()], centre.f, jacobian.rank());
-    let gains = gains.under(&jacobian, &weights.slopes, centre.f);
-    let mut linear = Linearised { fit, terms, weights, jacobian, sizes, gains };
+    let chi_square = oracle.goal.fitting.chi_square(&centre.outputs[terms.clone()], centre.f);
+    let gains = gains.under(&jacobian, &weights.slopes, chi_square);
+    let mut linear = Linearised { fit, terms, weights, jacobian, sizes, gains, chi_square };
     let reduced = linear.reduce(oracle).await;
     let Linearised { fit, weights, jacobian, gains, .. } = linear;
     let words = match &reduced {
@@ -95,7 +97,7 @@ pub async fn reduce_fit(
 
 impl Linearised {
     async fn reduce(&mut self, oracle: &mut Oracle) -> Result<Reduced, Finding> {
-        let is_zero = self.fit.centre.f <= (REAL_CHANGE * self.jacobian.noise_length()).powi(2)
+        let is_zero = self.chi_square <= (REAL_CHANGE * self.jacobian.noise_length()).powi(2)
             || self.try_step(oracle).await?;
         resolve_faint(oracle, &self.fit.centre, &mut self.jacobian).await;
         let (centre, rank) = (&self.fit.centre, self.jacobian.rank());
@@ -116,7 +118,7 @@ impl Linearised {
         }
 
         if is_zero {
-            self.gains.noise = self.gains.noise.max(centre.f);
+            self.gains.noise = self.gains.noise.max(self.chi_square);
         }
         let basic = self.well_fixed();
         // A gain that no step delivers means a kink, or a valley that is narrower than the probes.
@@ -152,7 +154,7 @@ impl Linearised {
         let is_short =
             way.component_div(&oracle.space.sizes(&centre.x)).amax() <= oracle.tolerance().sqrt();
         let zeroed = oracle.space.zeroed(&centre.x, &way);
-        if is_short && zeroed != centre.x && -model.at(&step) > VANISHING * centre.f {
+        if is_short && zeroed != centre.x && -model.at(&step) > VANISHING * self.chi_square {
             places.insert(0, zeroed);
         }
         let resolution = oracle
@@ -167,6 +169,7 @@ impl Linearised {
                 lowest.filter(|one| merit(centre) - merit(one) > self.gains.slight())
             {
                 let is_spent = (&lower.x - &centre.x).abs() <= resolution
+                    && self.chi_square == centre.f
                     && (STALE..0.5).contains(&(lower.f / centre.f))
                     && centre.f + model.at(&step) < DELIVERED * lower.f;
                 return if is_spent { Ok(true) } else { Err(Finding::Lower(lower.iterate())) };

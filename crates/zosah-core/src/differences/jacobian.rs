@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{outlier::OUTLIER, stencil::MISJUDGED};
-use crate::{Matrix, Vector, linalg::dense, noise::AIM, step::KEPT};
+use crate::{Matrix, Vector, linalg::dense, noise::AIM, space::Space, step::KEPT};
 
 /// A change of the outputs is real if it is this many times as long as their noise.
 pub const REAL_CHANGE: f64 = 3.0;
@@ -114,6 +114,33 @@ impl Jacobian {
         Some(jacobian)
     }
 
+    /// A surrogate's `matrix` at `x`, as one that has been measured.
+    pub fn modelled(
+        matrix: Matrix,
+        noise: Vector,
+        importance: Vector,
+        space: &Space,
+        x: &Vector,
+    ) -> Option<Self> {
+        let ray = |j: usize| Parabolas {
+            offset: dense::unit_vector(x.len(), j),
+            first: matrix.column(j).into(),
+            second: Vector::zeros(0),
+        };
+        let rays: Vec<Parabolas> = (0..x.len()).map(ray).collect();
+        let lengths = dense::column_norms(&dense::scaled_rows(matrix, &importance));
+        let errors = lengths.map(|length| 1e-12 * length + 1e-150);
+        let free = (0..x.len()).filter(|&j| space.margin(j, x[j]) > 0.0).collect();
+        let noise = noise.zip_map(&importance, |sigma, weight| sigma + 1e-30 / weight.max(1e-100));
+        Self::new(&rays, errors.as_slice(), noise, importance, free)
+    }
+
+    /// Gives the outputs another `importance`.
+    pub fn reweigh(&mut self, importance: Vector) -> Option<()> {
+        self.importance = importance;
+        self.turn()
+    }
+
     /// Counts these `variables` as free too.
     pub fn release(&mut self, variables: &[usize]) -> Option<()> {
         let known = self.frame.ncols();
@@ -124,22 +151,28 @@ impl Jacobian {
     }
 
     /// The Jacobian of the outputs in `kept` alone, along the directions that leave the `fixed` ones as they are.
-    pub fn restricted(self, kept: Range<usize>, fixed: &[usize]) -> Option<Self> {
-        let (order, mut span) = (self.frame.ncols(), dense::Span::default());
+    pub fn restricted(self, kept: Range<usize>, fixed: &[usize], sizes: &Vector) -> Option<Self> {
+        // The frame's lengths may be decades apart, so the normals are compared in the `sizes`.
+        let (order, mut span) = (self.free.len(), dense::Span::default());
+        let units = Matrix::from_diagonal(sizes).select_columns(&self.free);
         for &output in fixed {
-            let normal = (self.matrix.row(output) * &self.frame).transpose();
-            span.extend(normal.normalize(), 1e-6);
+            span.extend((self.matrix.row(output) * &units).transpose().normalize(), 1e-6);
         }
         let across = span.into_matrix(order);
-        let along = dense::eigen(&across * across.transpose())?
-            .1
-            .columns(0, order - across.ncols())
-            .into_owned();
+        let mut along: Matrix =
+            dense::eigen(&across * across.transpose())?.1.columns(0, order - across.ncols()).into();
+        let is_moved = dense::row_norms(&along).map(|part| f64::from(part > 1e-6));
+        along = dense::orthonormalise(duals(&self.frame, &self.free)? * &units * along).0;
+        let mut frame = &self.frame * along;
+        self.free
+            .iter()
+            .zip(&is_moved)
+            .for_each(|(&i, &factor)| frame.row_mut(i).scale_mut(factor));
         let mut restricted = Self {
             matrix: self.matrix.rows_range(kept.clone()).into(),
             noise: self.noise.rows_range(kept.clone()).into(),
             importance: self.importance.rows_range(kept).into(),
-            frame: &self.frame * along,
+            frame,
             ..self
         };
         restricted.turn().map(|()| restricted)
@@ -181,11 +214,7 @@ impl Jacobian {
 
     /// The weighted changes of the outputs for each column of `offsets`.
     pub fn changes(&self, offsets: &Matrix) -> Matrix {
-        let mut changes = &self.matrix * offsets;
-        changes
-            .column_iter_mut()
-            .for_each(|mut column| column.component_mul_assign(&self.importance));
-        changes
+        dense::scaled_rows(&self.matrix * offsets, &self.importance)
     }
 
     /// How many directions of the frame, the first ones, are lost in the noise.

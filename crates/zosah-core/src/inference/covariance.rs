@@ -1,124 +1,130 @@
-//! The errors of a fit's parameters, from its Jacobian.
+//! What the ellipsoid of one standard error says of each variable.
 
+use std::{f64::consts::LN_10, sync::Arc};
+
+use super::{
+    linear::{Ellipsoid, Linear},
+    scatter::autocorrelation,
+};
 use crate::{
-    Fitting, Matrix, Uncertainty, Vector,
-    differences::{Jacobian, REAL_CHANGE, WEAK},
+    Matrix, Uncertainty, Vector,
+    differences::{REAL_CHANGE, WEAK},
     linalg::dense,
-    model::{Weights, residual_variance},
     space::Space,
 };
 
 /// Undetermined variables that correlate this strongly are fixed only in combination.
 const LINKED: f64 = 0.2;
-/// A variable that correlates this strongly with an undetermined one is fixed only with it.
-const DRAGGED: f64 = 0.99;
+/// An error this many times the way over which the slopes change entirely is no limit at all.
+const BENDS: f64 = 100.0;
 
-/// What is known at `x`, where the variables have these `sizes`.
-pub fn uncertainty(
-    space: &Space,
-    x: &Vector,
-    sizes: &Vector,
-    mut jacobian: Jacobian,
-    fitting: &Fitting,
-    residuals: &[f64],
-) -> Option<Uncertainty> {
-    let on_bound = jacobian.held().map(|i| space.axis(i).index).collect();
-    jacobian.release(&loosely_held(space, x, sizes, &jacobian, fitting, residuals))?;
-    let whitened = jacobian.whitened();
-    let (rank, inverse) = (whitened.ncols(), &whitened * whitened.transpose());
-    let degrees_of_freedom = residuals.len().saturating_sub(rank);
-    let variance = match (fitting.absolute_errors, degrees_of_freedom) {
-        (true, _) => Some(1.0),
-        (false, 0) => None,
-        (false, _) => Some(residual_variance(fitting, residuals, rank)),
-    };
+impl Linear<'_> {
+    pub fn uncertainty(&self, space: &Space) -> Option<Uncertainty> {
+        let Self { fitting, terms, x, sizes, jacobian, scatter, .. } = self;
+        let (inverse, (axes, endless)) =
+            (&self.axes * self.axes.transpose(), self.within_bounds(space)?);
+        let (held, rank) = (&axes * axes.transpose(), jacobian.rank());
+        let (null, free) = (dense::row_norms(&self.null), dense::row_norms(&endless));
+        let linear = |i: usize| self.deviation() * inverse[(i, i)].sqrt();
 
-    // The null directions, over the noise. Noise
-    // alone gives such a direction a part of √(inverseᵢᵢ) along each variable.
-    let null = jacobian.frame.columns(0, jacobian.nullity()) / jacobian.noise_length();
-    let is_singular =
-        |i: usize| null.row(i).abs().fold(0.0, f64::max) > REAL_CHANGE * inverse[(i, i)].sqrt();
-    let is_known: Vec<bool> =
-        (0..x.len()).map(|i| jacobian.free.contains(&i) && !is_singular(i)).collect();
-    let spread = |i: usize| (variance.unwrap_or(0.0) * inverse[(i, i)]).sqrt() / sizes[i];
-    let is_idle = |i: usize| {
-        jacobian.response(i) * sizes[i]
-            <= variance.unwrap_or(0.0).sqrt().max(jacobian.noise_length())
-    };
-    // Nearly all of such a variable's error comes from one that is beyond any linear estimate.
-    let is_dragged = |i: usize| {
-        let drags = |&j: &usize| spread(j) > 1.0 && correlation(&inverse, i, j).abs() > DRAGGED;
-        spread(i) > WEAK && jacobian.free.iter().any(drags)
-    };
-    let is_loose = |&i: &usize| !is_known[i] || spread(i) > 1.0 || is_dragged(i);
-    let loose: Vec<usize> = jacobian.free.iter().copied().filter(is_loose).collect();
-    // The projector on the null space is block-diagonal, with a block for each group.
-    let responses = space.map(|i| jacobian.response(i).max(jacobian.noise_length() / sizes[i]));
-    let basis = dense::orthonormalise(Matrix::from_diagonal(&responses) * &null).0;
-    let projector = &basis * basis.transpose();
-    let groups = groups(&loose, |i, j| match (is_known[i], is_known[j]) {
-        _ if is_idle(i) || is_idle(j) => false,
-        (true, true) => correlation(&inverse, i, j).abs() > LINKED,
-        (false, false) => correlation(&projector, i, j).abs() > 0.1 * LINKED,
-        _ => false,
-    });
+        let is_undetermined = |i: usize| {
+            let (error, half) = (held[(i, i)].sqrt(), (space.upper[i] - space.lower[i]) / 2.0);
+            let far = if space.axis(i).logarithmic { half.min(LN_10) } else { half };
+            let is_unheld = !self.is_curved && error > BENDS * jacobian.bends[i];
+            free[i] > 1e-9 * null[i]
+                || error > far
+                || null[i] > 0.0 && error > WEAK * sizes[i]
+                || is_unheld
+        };
+        let loose: Vec<usize> =
+            jacobian.free.iter().copied().filter(|&i| is_undetermined(i)).collect();
+        // `None` if it is held, or free without end. A determined one's error counts on the others' bounds.
+        let errors: Vec<Option<f64>> = (0..x.len())
+            .map(|i| match loose.contains(&i) {
+                true => (null[i] == 0.0).then(|| linear(i)),
+                false => (inverse[(i, i)] + held[(i, i)] > 0.0).then(|| held[(i, i)].sqrt()),
+            })
+            .collect();
 
-    let point = space.point(x).to_vec();
-    let (n, index) = (point.len(), |i: usize| space.axis(i).index);
-    // The derivative of each of the user's variables by its coordinate.
-    let units = space.map(|i| if space.axis(i).logarithmic { point[index(i)] } else { 1.0 });
-    let table = |entry: &dyn Fn(usize, usize) -> Option<f64>| {
-        let mut rows = vec![vec![None; n]; n];
-        let known = || (0..x.len()).filter(|&i| is_known[i]);
-        for (i, j) in known().flat_map(|i| known().map(move |j| (i, j))) {
-            rows[index(i)][index(j)] = entry(i.min(j), i.max(j));
+        let point = space.point(x).to_vec();
+        let (n, index) = (point.len(), |i: usize| space.axis(i).index);
+        // The derivative of each of the user's variables by its coordinate.
+        let units = space.map(|i| if space.axis(i).logarithmic { point[index(i)] } else { 1.0 });
+        let table = |entry: &dyn Fn(usize, usize) -> Option<f64>| {
+            let mut rows = vec![vec![None; n]; n];
+            let known = || (0..x.len()).filter(|&i| errors[i].is_some());
+            for (i, j) in known().flat_map(|i| known().map(move |j| (i, j))) {
+                rows[index(i)][index(j)] = entry(i.min(j), i.max(j));
+            }
+            rows
+        };
+        let shape = if self.deviation() > 0.0 { &held } else { &inverse };
+        let correlations = |i, j| if i == j { 1.0 } else { correlation(shape, i, j) };
+        let covariance = table(&|i, j| {
+            scatter.and(Some(correlations(i, j) * errors[i]? * units[i] * errors[j]? * units[j]))
+        });
+        let outward = |offsets: Matrix| {
+            let mut rows = Matrix::zeros(n, offsets.ncols());
+            (0..x.len()).for_each(|i| rows.set_row(index(i), &(offsets.row(i) * units[i])));
+            rows
+        };
+        let first = fitting.priors.len();
+        let mut rows = vec![0.0; (terms.len() - first) * n];
+        for (i, column) in jacobian.matrix.rows_range(first..).column_iter().enumerate() {
+            column
+                .iter()
+                .enumerate()
+                .for_each(|(j, slope)| rows[j * n + index(i)] = slope / units[i]);
         }
-        rows
-    };
-    let covariance = table(&|i, j| Some(variance? * inverse[(i, j)] * units[i] * units[j]));
-    let mut standard_errors: Vec<_> = (0..n).map(|i| covariance[i][i].map(f64::sqrt)).collect();
-    loose.iter().for_each(|&i| standard_errors[index(i)] = None);
-    let mut rows = vec![0.0; residuals.len() * n];
-    for (i, column) in jacobian.matrix.column_iter().enumerate() {
-        column.iter().enumerate().for_each(|(j, slope)| rows[j * n + index(i)] = slope / units[i]);
+        let mut logarithmic = vec![false; n];
+        (0..x.len()).for_each(|i| logarithmic[index(i)] = space.axis(i).logarithmic);
+        let weighted = Vector::from_column_slice(terms).component_mul(&jacobian.importance);
+        // Two errors reach a bound, or so far that the slopes have changed by a third.
+        let is_bent =
+            |&i: &usize| 2.0 * linear(i) > space.margin(i, x[i]).min(WEAK * jacobian.bends[i]);
+        let named = |group: Vec<usize>| group.into_iter().map(index).collect();
+        Some(Uncertainty {
+            jacobian: rows.into(),
+            rank,
+            degrees_of_freedom: terms.len().saturating_sub(rank),
+            absolute_errors: fitting.absolute_errors,
+            correlations: table(&|i, j| Some(correlations(i, j))),
+            standard_errors: (0..n).map(|i| covariance[i][i].map(f64::sqrt)).collect(),
+            covariance,
+            is_nonlinear: self.is_curved || !loose.is_empty() || jacobian.free.iter().any(is_bent),
+            undetermined: self.groups(space, &loose, &inverse).into_iter().map(named).collect(),
+            on_bound: self.on_bound.iter().copied().map(index).collect(),
+            logarithmic,
+            prediction_errors: Vec::new(),
+            is_rough: false,
+            // Residuals that are down to the noise of the simulation are no measurements' errors.
+            autocorrelation: autocorrelation(&weighted.as_slice()[first..])
+                .filter(|_| weighted.norm() > REAL_CHANGE * jacobian.noise_length()),
+            intervals: None,
+            ellipsoid: Arc::new(Ellipsoid {
+                scatter: *scatter,
+                axes: outward(axes),
+                endless: outward(endless),
+                weights: jacobian.importance.clone(),
+            }),
+        })
     }
-    Some(Uncertainty {
-        jacobian: rows.into(),
-        rank,
-        degrees_of_freedom,
-        absolute_errors: fitting.absolute_errors,
-        correlations: table(&|i, j| Some(if i == j { 1.0 } else { correlation(&inverse, i, j) })),
-        covariance,
-        standard_errors,
-        undetermined: groups
-            .iter()
-            .map(|group| group.iter().map(|&i| index(i)).collect())
-            .collect(),
-        on_bound,
-    })
-}
 
-/// The variables that have only drifted to a bound: leaving it by their size would cost less than
-/// one standard error does. To hold them would hide that they are undetermined.
-fn loosely_held(
-    space: &Space,
-    x: &Vector,
-    sizes: &Vector,
-    jacobian: &Jacobian,
-    fitting: &Fitting,
-    residuals: &[f64],
-) -> Vec<usize> {
-    let gradient = 2.0 * jacobian.matrix.tr_mul(&Weights::new(fitting, residuals, 1.0).slopes);
-    let variance = if fitting.absolute_errors {
-        1.0
-    } else {
-        residual_variance(fitting, residuals, jacobian.free.len())
-    };
-    let is_loose = |(i, offset, response): &(usize, Vector, f64)| {
-        let stride = sizes[*i] * space.roomier_side(*i, x[*i]);
-        gradient.dot(offset) * stride + (response * stride).powi(2) <= variance
-    };
-    jacobian.compensated().into_iter().filter(is_loose).map(|(i, ..)| i).collect()
+    /// The `loose` variables, in the groups that are fixed only in combination.
+    fn groups(&self, space: &Space, loose: &[usize], inverse: &Matrix) -> Vec<Vec<usize>> {
+        let (Self { jacobian, sizes, null, .. }, noise) = (self, self.jacobian.noise_length());
+        let is_idle = |i: usize| jacobian.response(i) * sizes[i] <= self.deviation().max(noise);
+        // The projector on the null space is block-diagonal, with a block for each group.
+        let responses = space.map(|i| jacobian.response(i).max(noise / sizes[i]));
+        let basis = dense::orthonormalise(dense::scaled_rows(null.clone(), &responses)).0;
+        let (projector, parts) = (&basis * basis.transpose(), dense::row_norms(null));
+        groups(loose, |i, j| match (parts[i] > 0.0, parts[j] > 0.0) {
+            _ if is_idle(i) || is_idle(j) => false,
+            (false, false) => correlation(inverse, i, j).abs() > LINKED,
+            (true, true) => correlation(&projector, i, j).abs() > 0.1 * LINKED,
+            _ => false,
+        })
+    }
 }
 
 fn correlation(covariance: &Matrix, i: usize, j: usize) -> f64 {
@@ -141,7 +147,9 @@ fn groups(members: &[usize], are_linked: impl Fn(usize, usize) -> bool) -> Vec<V
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Variable, differences::jacobian::tests::measured, linalg::dense::tests::random};
+    use crate::{
+        Fitting, Variable, differences::jacobian::tests::measured, linalg::dense::tests::random,
+    };
 
     #[test]
     fn idle_variables_stand_alone_and_combinations_in_groups() {
@@ -150,7 +158,8 @@ mod tests {
         let jacobian = measured(&columns.select_columns(&[0, 1, 1, 3, 2, 2, 2]), 1e-9);
         let space = Space::new(&vec![Variable::new(1.0); 7], &crate::Goal::default()).unwrap();
         let (x, fitting) = (space.start(), Fitting::default());
-        let found = uncertainty(&space, &x, &x, jacobian, &fitting, &[0.01; 20]).unwrap();
+        let found = Linear::new(&space, &x, jacobian, &fitting, &[0.01; 20]).unwrap();
+        let found = found.uncertainty(&space).unwrap();
         assert_eq!(found.undetermined, [vec![1, 2], vec![3], vec![4, 5, 6]]);
         assert_eq!((found.rank, found.degrees_of_freedom), (3, 17));
         let regular = columns.columns(0, 3);

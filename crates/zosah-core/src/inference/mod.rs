@@ -1,6 +1,19 @@
-//! How well the data fix a fit's parameters.
+//! How well the data fix a fit's parameters and its predictions.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `scatter` | the variance of the residuals, as they show it themselves |
+//! | `linear`, `covariance` | the ellipsoid of one standard error, and what it says of each variable |
+//! | `errors` | the probes for that at the end of a search |
+//! | `ledger`, `afterwards` | the points that a run has paid for, and what they tell without any more |
+//! | `profile` | the ends of profile intervals |
 
-pub mod covariance;
-pub mod errors;
+mod afterwards;
+mod covariance;
+mod errors;
+mod ledger;
+mod linear;
+mod profile;
+mod scatter;
 
-pub use self::errors::standard_errors;
+pub use self::{errors::standard_errors, ledger::Ledger, linear::Ellipsoid};

@@ -174,6 +174,12 @@ pub fn scaled(a: &Matrix, factors: &Vector) -> Matrix {
     Matrix::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * factors[j])
 }
 
+/// `a` with each row times its factor.
+pub fn scaled_rows(mut a: Matrix, factors: &Vector) -> Matrix {
+    a.column_iter_mut().for_each(|mut column| column.component_mul_assign(factors));
+    a
+}
+
 /// DAD.
 pub fn scaled_twice(a: &Matrix, factors: &Vector) -> Matrix {
     Matrix::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * factors[i] * factors[j])
@@ -182,6 +188,11 @@ pub fn scaled_twice(a: &Matrix, factors: &Vector) -> Matrix {
 /// The symmetric matrix with these eigenvalues and eigenvectors.
 pub fn from_spectrum(values: &Vector, vectors: &Matrix) -> Matrix {
     scaled(vectors, values) * vectors.transpose()
+}
+
+/// The matrix of these `columns`, which may be none.
+pub fn columns(length: usize, columns: &[Vector]) -> Matrix {
+    Matrix::from_fn(length, columns.len(), |i, j| columns[j][i])
 }
 
 pub fn unit_vector(length: usize, index: usize) -> Vector {

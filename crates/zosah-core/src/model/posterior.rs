@@ -39,9 +39,9 @@ impl Surrogate {
         Some(self.groups.first()?.regression.slope_root())
     }
 
-    /// The root of the sum of all outputs' amplitudes.
-    pub fn amplitude(&self) -> f64 {
-        self.groups.iter().map(|group| group.amplitudes.sum()).sum::<f64>().sqrt()
+    /// The root of the sum of the amplitudes of all outputs, each times its entry of `units`.
+    pub fn amplitude(&self, units: &Vector) -> f64 {
+        self.each(|_| 1.0).component_mul(units).norm()
     }
 
     /// How many points there are beyond those that fix the slopes.

@@ -16,8 +16,8 @@ impl Weights {
     pub fn new(fitting: &Fitting, residuals: &[f64], floor: f64) -> Self {
         let (mut slopes, mut roots) =
             (Vector::zeros(residuals.len()), Vector::zeros(residuals.len()));
-        for (i, (loss, &r)) in fitting.losses().zip(residuals).enumerate() {
-            let (weight, curvature) = loss.weights(r);
+        for (i, ((weight, curvature), &r)) in fitting.weights(residuals).zip(residuals).enumerate()
+        {
             (slopes[i], roots[i]) = (weight * r, curvature.max(floor * weight).sqrt());
         }
         Self { slopes, roots }
@@ -33,9 +33,8 @@ impl Weights {
     }
 
     /// `changes` of the residuals, with each row times its root.
-    pub fn apply(&self, mut changes: Matrix) -> Matrix {
-        changes.column_iter_mut().for_each(|mut column| column.component_mul_assign(&self.roots));
-        changes
+    pub fn apply(&self, changes: Matrix) -> Matrix {
+        dense::scaled_rows(changes, &self.roots)
     }
 
     /// A square A and a b such that ‖As + b‖² − ‖b‖² is the Gauss-Newton model of the change of f.

@@ -1,8 +1,11 @@
-//! The choices of a least-squares fit: the loss, and what the weights of the residuals mean.
+//! The choices of a least-squares fit: the loss, the priors, and what the weights of the residuals mean.
+//!
+//! A fit's *terms* are the residuals of its priors, and then those of its data.
 
 use std::ops::Range;
 
-use crate::InvalidInput;
+use super::goal::check_finite;
+use crate::{Cause, Failure, InvalidInput, NoiseGroup, Numbers, Prior, Vector};
 
 /// The most residuals that a fit may have.
 pub const MAX_RESIDUALS: usize = 1_000_000;
@@ -32,6 +35,11 @@ pub struct Fitting {
     /// Whether each residual was divided by its true standard deviation. If not, the covariance is
     /// scaled by the residual.
     pub absolute_errors: bool,
+    /// Each prior, with the index of its variable. Priors are always absolute.
+    pub priors: Vec<(usize, Prior)>,
+    /// The residuals whose noise levels are estimated. Any others must have absolute errors. With
+    /// priors, no groups and errors that are not absolute, all residuals share one such level.
+    pub groups: Vec<NoiseGroup>,
 }
 
 /// What a residual r adds to the sum: c²ρ(r²/c²), where c is the `scale`.
@@ -129,23 +137,79 @@ impl Loss {
 }
 
 impl Fitting {
-    /// The value f of a point with these residuals, or NaN if it has failed: if there are none, or
+    /// The value f of a point with these terms, or NaN if it has failed: if there are none, or
     /// one of them or the sum is not finite. A search ranks points by exactly these bits.
     ///
-    /// With the linear loss, f is the sum of squares. It is always twice SciPy's `cost`.
-    pub fn sum(&self, residuals: &[f64]) -> f64 {
-        let sum: f64 = self.losses().zip(residuals).map(|(loss, &r)| loss.of(r)).sum();
-        let is_whole = !residuals.is_empty() && residuals.iter().all(|r| r.is_finite());
+    /// With the linear loss, f is the sum of squares, and always twice SciPy's `cost`. With estimated
+    /// noise levels it is −2 ln L plus the squares of the priors, which may be negative.
+    pub fn sum(&self, terms: &[f64]) -> f64 {
+        let sum: f64 = match self.estimates_noise() {
+            true => self.deviance(&self.levels(terms)),
+            false => self.losses().zip(terms).map(|(loss, &r)| loss.of(r)).sum(),
+        };
+        let is_whole = !terms.is_empty() && terms.iter().all(|r| r.is_finite());
         if is_whole && sum.is_finite() { sum } else { f64::NAN }
     }
 
-    /// The loss of each residual in turn, without end.
+    /// The value and the terms of the point `x`, which has these `residuals`. So many of its `variables`
+    /// are free. A prior without its variable adds nothing.
+    pub(super) fn score(
+        &self,
+        x: &[f64],
+        residuals: Numbers,
+        variables: usize,
+    ) -> Result<(f64, Numbers), Failure> {
+        let count = residuals.len();
+        let fault = match count {
+            1..=MAX_RESIDUALS if !self.estimates_noise() => None,
+            1..=MAX_RESIDUALS => self.level_fault(Some(count), variables),
+            _ => Some(format!("there are {count} residuals, and a fit takes 1 to {MAX_RESIDUALS}")),
+        };
+        fault.map_or(Ok(()), |detail| Err(Failure::new(Cause::Unreadable, detail)))?;
+        check_finite(&residuals, &"the residuals")?;
+        let of = |&(i, prior): &(usize, Prior)| x.get(i).map_or(0.0, |&x| prior.residual(x));
+        let priors: Vec<f64> = self.priors.iter().map(of).collect();
+        check_finite(&priors, &"the priors")?;
+        let terms = match priors.is_empty() {
+            true => residuals,
+            false => priors.iter().chain(residuals.iter()).copied().collect(),
+        };
+        match self.sum(&terms) {
+            sum if sum.is_finite() => Ok((sum, terms)),
+            _ => Err(Failure::new(Cause::NotFinite, "the sum of the squared residuals overflows")),
+        }
+    }
+
+    /// The loss of each term in turn, without end.
     pub fn losses(&self) -> impl Iterator<Item = Loss> {
         let mut sections = self.sections.iter().peekable();
-        (0..).map(move |i| {
+        self.priors.iter().map(|_| Loss::default()).chain((0..).map(move |i| {
             while sections.next_if(|(range, _)| range.end <= i).is_some() {}
             sections.peek().filter(|(range, _)| range.start <= i).map_or(self.loss, |own| own.1)
+        }))
+    }
+
+    /// The [weights](Loss::weights) of each term, over its noise level squared.
+    pub(crate) fn weights(&self, terms: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+        let levels = self.estimates_noise().then(|| self.levels(terms));
+        self.losses().zip(terms).enumerate().map(move |(i, (loss, &r))| {
+            let (precision, (weight, curvature)) =
+                (levels.as_ref().map_or(1.0, |levels| levels.precision(i)), loss.weights(r));
+            (precision * weight, precision * curvature)
         })
+    }
+
+    /// One over the noise level of each term. That level is 1 unless it is estimated.
+    pub(crate) fn units(&self, terms: &[f64]) -> Vector {
+        let levels = self.estimates_noise().then(|| self.levels(terms));
+        Vector::from_fn(terms.len(), |i, _| {
+            levels.as_ref().map_or(1.0, |all| all.precision(i).sqrt())
+        })
+    }
+
+    /// χ² at a point with these terms and the value `f`. The two differ only if levels are estimated.
+    pub(crate) fn chi_square(&self, terms: &[f64], f: f64) -> f64 {
+        if self.estimates_noise() { self.levels(terms).chi_square() } else { f }
     }
 
     pub(crate) fn is_linear(&self) -> bool {
@@ -166,6 +230,11 @@ impl Fitting {
         }
         if !self.sections.iter().flat_map(|(range, _)| [range.start, range.end]).is_sorted() {
             return Err(InvalidInput("the sections of a fit must ascend and not overlap".into()));
+        }
+        let mut ranges: Vec<_> = self.groups.iter().flat_map(|group| &group.residuals).collect();
+        ranges.sort_by_key(|range| range.start);
+        if !ranges.iter().flat_map(|range| [range.start, range.end]).is_sorted() {
+            return Err(InvalidInput("a residual is in two noise groups".into()));
         }
         Ok(())
     }

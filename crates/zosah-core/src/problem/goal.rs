@@ -1,16 +1,17 @@
 //! How outcomes are scored, and which of two is better.
 
-use std::{cmp::Ordering, fmt, sync::Arc};
+use std::{borrow::Cow, cmp::Ordering, fmt, sync::Arc};
 
 use super::{
     limit::{self, widen},
     outcome::{RESIDUALS, VALUE},
     rank::Rank,
     row::{self, Layout},
+    sorter::Sorter,
 };
 use crate::{
-    ByOutput, Cause, Failure, Fitting, InvalidInput, Limit, LimitScales, LimitState, MAX_LIMITS,
-    MAX_RESIDUALS, Numbers, Outcome, Output, Outputs, Reduce, Vector,
+    ByOutput, Cause, Failure, Fitting, InvalidInput, Likelihood, Limit, LimitScales, LimitState,
+    MAX_LIMITS, Numbers, Outcome, Output, Outputs, Reduce, Vector,
 };
 
 type Function<T> = Arc<dyn Fn(&Outputs) -> Result<T, Failure> + Send + Sync>;
@@ -34,6 +35,15 @@ pub struct Goal {
     scorer: Scorer,
     reduce: Option<Reduce>,
     limits: Vec<Limit>,
+    predicted: Vec<Predicted>,
+    pub(super) sorter: Sorter,
+}
+
+#[derive(Clone, Debug)]
+enum Predicted {
+    Named(String),
+    /// The last output, which has so many numbers.
+    Last(usize),
 }
 
 #[derive(Clone, Default)]
@@ -61,14 +71,18 @@ impl fmt::Debug for Scorer {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Score {
-    /// The objective's value, which is finite. For a fit it is [`Fitting::sum`] of the residuals.
+    /// The objective's value, which is finite. For a fit it is [`Fitting::sum`] of its terms.
     pub value: f64,
     /// The weighted residuals of a fit.
     pub residuals: Option<Numbers>,
+    /// The parts of a fit that has priors or estimated noise levels.
+    pub likelihood: Option<Likelihood>,
+    /// The numbers that a fit [predicts](Goal::predict).
+    pub predictions: Vec<f64>,
     /// See [`Goal::violation`].
     pub violation: f64,
-    /// What a search takes in [`Replies::rows`](crate::Replies::rows): a fit's residuals, or a
-    /// design's value, terms and limited numbers.
+    /// What a search takes in [`Replies::rows`](crate::Replies::rows): a fit's terms, or a
+    /// design's value, terms and limited numbers. Any predictions follow, and then their count.
     pub row: Option<Numbers>,
 }
 
@@ -132,6 +146,18 @@ impl Goal {
     /// another length.
     pub fn limit_each(mut self, output: impl Into<String>, lower: &[f64], upper: &[f64]) -> Self {
         self.limits.push(Limit::new(output.into(), lower, upper, true));
+        self
+    }
+
+    /// For a fit: gives each number of this output a standard error, and an interval if those are asked for.
+    pub fn predict(mut self, output: impl Into<String>) -> Self {
+        self.predicted.push(Predicted::Named(output.into()));
+        self
+    }
+
+    /// The same for the last output, whatever its name, which must have `count` numbers.
+    pub fn predict_last(mut self, count: usize) -> Self {
+        self.predicted = Vec::from_iter((count > 0).then_some(Predicted::Last(count)));
         self
     }
 
@@ -205,20 +231,32 @@ impl Goal {
             let fault = "reduce is for an objective that is a vector output, and not for a fit";
             return Err(InvalidInput(fault.into()));
         }
+        if !self.is_fit() && !self.predicted.is_empty() {
+            return Err(InvalidInput("predictions are for a fit, which has residuals".into()));
+        }
         self.limits.iter().try_for_each(Limit::check)?;
         self.fitting.check()
     }
 
-    /// The value and the residuals that these outputs have.
+    /// The value and the residuals that these outputs have, without any priors.
     ///
     /// # Errors
     ///
     /// If they have none. One number that is not finite fails them all, unless it is in a table.
     pub fn judge(&self, outputs: &Outputs) -> Result<Score, Failure> {
+        self.judge_at(&[], outputs)
+    }
+
+    /// The same at the point `x`, with its priors.
+    ///
+    /// # Errors
+    ///
+    /// As [`judge`](Self::judge).
+    pub fn judge_at(&self, x: &[f64], outputs: &Outputs) -> Result<Score, Failure> {
         for (name, output) in outputs {
             check_finite(output.numbers().unwrap_or_default(), &format_args!("`{name}`"))?;
         }
-        let (value, terms) = self.objective_of(outputs)?;
+        let (value, terms, fitting) = self.objective_of(x, outputs)?;
         check_finite(&[value], &"the value")?;
         let limited: Vec<Numbers> =
             self.limits.iter().map(|limit| limited(limit, outputs)).collect::<Result<_, _>>()?;
@@ -228,12 +266,75 @@ impl Goal {
             }
             false => terms.clone(),
         };
-        let residuals = terms.filter(|_| self.is_fit());
-        Ok(Score { value, residuals, violation: self.violation(outputs), row })
+        let terms = terms.filter(|_| self.is_fit());
+        let has_parts = fitting.estimates_noise() || !fitting.priors.is_empty();
+        let likelihood = terms.as_ref().filter(|_| has_parts).map(|all| fitting.likelihood(all));
+        let residuals = terms.map(|all| match fitting.priors.len() {
+            0 => all,
+            priors => all[priors..].to_vec().into(),
+        });
+        let predictions = self.predictions(outputs)?;
+        let row = row.map(|row| match self.predicts() {
+            true => {
+                row.iter().chain(&predictions).copied().chain([predictions.len() as f64]).collect()
+            }
+            false => row,
+        });
+        Ok(Score {
+            value,
+            residuals,
+            likelihood,
+            predictions,
+            violation: self.violation(outputs),
+            row,
+        })
     }
 
-    /// The value, and the residuals or the terms that it is made of.
-    fn objective_of(&self, outputs: &Outputs) -> Result<(f64, Option<Numbers>), Failure> {
+    /// How many numbers are predicted, if each named output has one.
+    pub fn least_predictions(&self) -> usize {
+        let count = |one: &Predicted| if let Predicted::Last(count) = one { *count } else { 1 };
+        self.predicted.iter().map(count).sum()
+    }
+
+    pub(crate) fn predicts(&self) -> bool {
+        !self.predicted.is_empty()
+    }
+
+    /// The goal of a descent, which predictions must not sway.
+    pub(crate) fn without_predictions(&self) -> Self {
+        Self { predicted: Vec::new(), ..self.clone() }
+    }
+
+    /// A [`Score::row`] up to its predictions, and those.
+    pub(crate) fn split<'a>(&self, row: &'a [f64]) -> (&'a [f64], &'a [f64]) {
+        match row.split_last().filter(|_| self.predicts()) {
+            Some((&count, rest)) => rest.split_at(rest.len().saturating_sub(count as usize)),
+            None => (row, &[]),
+        }
+    }
+
+    fn predictions(&self, outputs: &Outputs) -> Result<Vec<f64>, Failure> {
+        let of = |predicted: &Predicted| match predicted {
+            Predicted::Named(name) => named(outputs, name),
+            &Predicted::Last(count) => {
+                let last = outputs.iter().skip(1 + self.limits.len()).next_back();
+                let found = last.and_then(|(_, output)| output.numbers()).unwrap_or_default();
+                let detail = || format!("there are {} predictions, and not {count}", found.len());
+                let numbers = (found.len() == count).then(|| found.to_vec().into());
+                numbers.ok_or_else(|| Failure::new(Cause::Unreadable, detail()))
+            }
+        };
+        let each: Vec<Numbers> = self.predicted.iter().map(of).collect::<Result<_, _>>()?;
+        Ok(each.iter().flat_map(|numbers| numbers.iter().copied()).collect())
+    }
+
+    /// The value, and the residuals or the terms that it is made of, and how those are summed.
+    fn objective_of(
+        &self,
+        x: &[f64],
+        outputs: &Outputs,
+    ) -> Result<(f64, Option<Numbers>, Cow<'_, Fitting>), Failure> {
+        let own = Cow::Borrowed(&self.fitting);
         let unreadable = |detail: String| Err(Failure::new(Cause::Unreadable, detail));
         let (name, numbers) = match &self.scorer {
             Scorer::None if self.reduce.is_some() => (RESIDUALS, only_vector(outputs)?),
@@ -244,15 +345,17 @@ impl Goal {
                 return unreadable(detail.into());
             }
             Scorer::Output(name) => (name.as_str(), named(outputs, name)?),
-            Scorer::Value(value) => return Ok((value(outputs)?, None)),
+            Scorer::Value(value) => return Ok((value(outputs)?, None, own)),
             Scorer::Residuals(residuals) => {
-                let residuals = residuals(outputs)?;
-                return Ok((self.sum(&residuals)?, Some(residuals)));
+                let (residuals, fitting) =
+                    (residuals(outputs)?, self.sorter.sort(outputs).map_or(own, Cow::Owned));
+                let (f, terms) = fitting.score(x, residuals, self.sorter.variables)?;
+                return Ok((f, Some(terms), fitting));
             }
         };
         match (self.reduce, &numbers[..]) {
-            (None, &[value]) => Ok((value, None)),
-            (Some(reduce), [_, ..]) => Ok((reduce.of(&numbers), Some(numbers))),
+            (None, &[value]) => Ok((value, None, own)),
+            (Some(reduce), [_, ..]) => Ok((reduce.of(&numbers), Some(numbers), own)),
             _ => unreadable(format!(
                 "the objective `{name}` has {} numbers, and must have one",
                 numbers.len()
@@ -319,20 +422,6 @@ impl Goal {
         self.limits.iter().flat_map(of).collect()
     }
 
-    fn sum(&self, residuals: &[f64]) -> Result<f64, Failure> {
-        let count = residuals.len();
-        if !(1..=MAX_RESIDUALS).contains(&count) {
-            let detail =
-                format!("there are {count} residuals, and a fit takes 1 to {MAX_RESIDUALS}");
-            return Err(Failure::new(Cause::Unreadable, detail));
-        }
-        check_finite(residuals, &"the residuals")?;
-        let sum = Some(self.fitting.sum(residuals)).filter(|sum| sum.is_finite());
-        sum.ok_or_else(|| {
-            Failure::new(Cause::NotFinite, "the sum of the squared residuals overflows")
-        })
-    }
-
     /// What a search is told of an outcome that has been judged.
     pub fn reply(&self, outcome: &Outcome) -> Reply {
         outcome.value().map_or(Reply::Failed, |value| Reply::Value(self.score(value)))
@@ -395,7 +484,7 @@ fn named(outputs: &Outputs, name: &str) -> Result<Numbers, Failure> {
     Err(Failure::new(Cause::Unreadable, detail))
 }
 
-fn check_finite(numbers: &[f64], what: &dyn fmt::Display) -> Result<(), Failure> {
+pub(super) fn check_finite(numbers: &[f64], what: &dyn fmt::Display) -> Result<(), Failure> {
     let detail = match (numbers.iter().position(|number| !number.is_finite()), numbers.len()) {
         (None, _) => return Ok(()),
         (Some(_), 1) => format!("{what} is {}", numbers[0]),

@@ -111,6 +111,15 @@ impl From<(Vec<f64>, Vec<f64>)> for Outcome {
     }
 }
 
+/// Residuals, the numbers that have limits and those that are predicted are three outputs. The last is
+/// named `predictions`.
+impl From<(Vec<f64>, Vec<f64>, Vec<f64>)> for Outcome {
+    fn from((residuals, limited, predicted): (Vec<f64>, Vec<f64>, Vec<f64>)) -> Self {
+        let each = [(RESIDUALS, residuals), (CONSTRAINTS, limited), ("predictions", predicted)];
+        Self::outputs(each.map(|(name, numbers)| (name, numbers.into())))
+    }
+}
+
 /// An error is a failure that keeps the error's text.
 impl<E: fmt::Display> From<Result<f64, E>> for Outcome {
     fn from(result: Result<f64, E>) -> Self {

@@ -166,8 +166,9 @@ impl Program {
         match &self.objective {
             Objective::Score => slopes[0] = 1.0,
             Objective::Squares(terms, fitting) => {
-                for (i, loss) in terms.clone().zip(fitting.losses()) {
-                    slopes[i] = 2.0 * loss.weights(outputs[i]).0 * outputs[i];
+                let weights = fitting.weights(&outputs.as_slice()[terms.clone()]);
+                for (i, (weight, _)) in terms.clone().zip(weights) {
+                    slopes[i] = 2.0 * weight * outputs[i];
                 }
             }
             Objective::Largest | Objective::AbsoluteSum => {}
@@ -178,10 +179,8 @@ impl Program {
     /// For a sum of squares, its terms and the root of ∂²f/∂term² for each.
     pub fn stiffness(&self, outputs: &Vector) -> Option<(Range<usize>, Vector)> {
         let Objective::Squares(terms, fitting) = &self.objective else { return None };
-        let each = terms.clone().zip(fitting.losses()).map(|(i, loss)| {
-            let (weight, curvature) = loss.weights(outputs[i]);
-            (2.0 * curvature.max(0.1 * weight)).sqrt()
-        });
+        let weights = fitting.weights(&outputs.as_slice()[terms.clone()]);
+        let each = weights.map(|(weight, curvature)| (2.0 * curvature.max(0.1 * weight)).sqrt());
         Some((terms.clone(), Vector::from_iterator(terms.len(), each)))
     }
 
@@ -190,8 +189,7 @@ impl Program {
         let Some((terms, roots)) = self.stiffness(outputs) else {
             return Matrix::zeros(jacobian.ncols(), jacobian.ncols());
         };
-        let mut rows = jacobian.rows_range(terms).into_owned();
-        rows.column_iter_mut().for_each(|mut column| column.component_mul_assign(&roots));
+        let rows = dense::scaled_rows(jacobian.rows_range(terms).into_owned(), &roots);
         dense::inner(&rows, &rows)
     }
 

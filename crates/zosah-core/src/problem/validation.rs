@@ -50,6 +50,15 @@ pub(crate) fn check(
     }
     let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
     let free = variables.iter().filter(|v| v.lower < v.upper).count();
+    for &(index, prior) in &goal.fitting.priors {
+        let unknown =
+            || InvalidInput(format!("a prior is for a variable that is not among the {n}"));
+        let variable = variables.get(index).ok_or_else(unknown)?;
+        if let Some(fault) = prior.fault(variable.start) {
+            return Err(InvalidInput(format!("{}: {fault}", variable.label(index))));
+        }
+    }
+    goal.fitting.level_fault(None, free).map_or(Ok(()), |fault| Err(InvalidInput(fault)))?;
     match &settings.method {
         Method::Classic(_) if is_design => Err(InvalidInput(
             "the classic method takes no limits, no `reduce` and no discrete variables".into(),

@@ -206,6 +206,7 @@ impl Oracle {
     }
 
     pub(super) fn take_in<'a>(&mut self, answers: impl IntoIterator<Item = &'a Answer>) {
+        self.goal.catch_up();
         for answer in answers {
             self.failures += usize::from(answer.reply == Reply::Failed);
             let Some(f) = answer.value() else { continue };

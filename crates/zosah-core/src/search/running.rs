@@ -45,6 +45,8 @@ pub struct Search {
     scales: LimitScales,
     needs_rows: bool,
     row_length: Option<usize>,
+    /// The goal, if it has predictions that the method is not to see.
+    predicting: Option<Goal>,
     allotted: Option<usize>,
 }
 
@@ -87,7 +89,9 @@ impl Search {
             ((space.dimension() + 1).next_multiple_of(settings.width), Arc::default());
         let needs_rows = goal.is_design()
             || goal.is_fit() && (space.has_discrete() || holds_residuals(&space, settings));
-        let method = method(Oracle::new(space, goal, settings, Arc::clone(&mailbox)));
+        let oracle =
+            Oracle::new(space, &goal.without_predictions(), settings, Arc::clone(&mailbox));
+        let method = method(oracle);
         Self {
             life: Life::Running(Box::pin(method)),
             mailbox,
@@ -95,13 +99,14 @@ impl Search {
             scales: LimitScales::default(),
             needs_rows,
             row_length: None,
+            predicting: goal.predicts().then(|| goal.clone()),
             allotted: None,
         }
     }
 
     /// Takes the replies to the last batch, and goes on. The first call takes none, and the first
     /// point that it asks for is the start.
-    pub fn advance(&mut self, Replies { mut replies, rows, busy }: Replies) -> Request {
+    pub fn advance(&mut self, Replies { mut replies, mut rows, busy }: Replies) -> Request {
         let method = match &mut self.life {
             Life::Running(method) => method,
             Life::Ended(solution) => return Request::End(solution.clone()),
@@ -113,6 +118,9 @@ impl Search {
             if matches!(*reply, Reply::Value(value) if lacks_row || !value.is_finite()) {
                 *reply = Reply::Failed;
             }
+        }
+        if let Some(goal) = &self.predicting {
+            rows.iter_mut().flatten().for_each(|row| *row = goal.split(row).0.into());
         }
         *self.mailbox.lock() =
             Mailbox { replies, rows, busy, allotted: self.allotted, ..Mailbox::default() };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Point, Reason, Uncertainty};
+use crate::{Intervals, Point, Reason, Uncertainty};
 
 /// The end of a search.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +38,18 @@ impl Solution {
     pub fn unrepeatable(mut self) -> Self {
         self.reason = self.unless_repeatable.take().map_or(self.reason, |reason| *reason);
         self
+    }
+
+    /// What a search for [intervals](crate::Ledger::intervals) has found.
+    pub fn intervals(&self) -> Option<&Intervals> {
+        self.uncertainty.as_ref()?.intervals.as_ref()
+    }
+
+    /// Puts these in their place.
+    pub fn set_intervals(&mut self, intervals: Option<Intervals>) {
+        if let Some(uncertainty) = &mut self.uncertainty {
+            Arc::make_mut(uncertainty).intervals = intervals;
+        }
     }
 
     pub(crate) fn new(reason: Reason, x: Point, value: f64) -> Self {

@@ -1,7 +1,9 @@
 //! The map between the user's variables and the search's coordinates, with their bounds and scales.
 
+use std::collections::HashSet;
+
 use super::{axis::Axis, scale};
-use crate::{Goal, InvalidInput, Point, Variable, Vector};
+use crate::{Goal, InvalidInput, Point, Prior, Variable, Vector};
 
 /// A variable this many times its start has run away.
 const RUNAWAY: f64 = 1e15;
@@ -34,8 +36,14 @@ pub struct Space {
 impl Space {
     pub fn new(variables: &[Variable], goal: &Goal) -> Result<Self, InvalidInput> {
         let is_design = goal.is_design() || variables.iter().any(|v| v.discrete.is_some());
-        let axis =
-            |(index, variable): (usize, &Variable)| Axis::new(index, variable.clone(), is_design);
+        let is_logarithmic =
+            |(_, prior): &&(usize, Prior)| matches!(prior, Prior::LogNormal { .. });
+        let factors: HashSet<usize> =
+            goal.fitting.priors.iter().filter(is_logarithmic).map(|(i, _)| *i).collect();
+        let axis = |(index, variable): (usize, &Variable)| {
+            let logarithmic = variable.logarithmic.or(factors.contains(&index).then_some(true));
+            Axis::new(index, Variable { logarithmic, ..variable.clone() }, is_design)
+        };
         let axes = variables.iter().enumerate().map(axis).collect::<Result<_, _>>()?;
         Ok(Self::of(axes, goal.is_design() || goal.is_fit()))
     }

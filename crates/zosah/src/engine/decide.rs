@@ -44,10 +44,13 @@ impl Engine {
             return stop(StopReason::Swept { points: sweep.len(), distinct: sweep.distinct() });
         }
         let Some(search) = self.search.as_ref().filter(|_| !self.is_outdone()) else {
-            return Some(self.next_launch());
+            return Some(Decision::Launch(self.next_launch()));
         };
         if let Some(limit) = self.suspect() {
             return Some(self.check_for_outage(search, limit));
+        }
+        if let Some(launch) = self.intervals_due(search) {
+            return Some(Decision::Launch(launch));
         }
         if !search.is_running() {
             let solution = search.solution.clone();
@@ -57,7 +60,8 @@ impl Engine {
             return Some(self.wind_up(StopReason::Steps { steps: self.counters.steps, limit }));
         }
         if search.width != self.width {
-            return Some(self.next_launch());
+            let intervals = self.problem.intervals.filter(|_| search.is_profiling());
+            return Some(Decision::Launch(Launch { intervals, ..self.next_launch() }));
         }
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         (self.affordable() == 0 && !self.awaits_any_out() || evaluations >= limit).then(|| {
@@ -66,16 +70,18 @@ impl Engine {
         })
     }
 
-    /// Whether a late point has beaten the point at which the search ended.
+    /// Whether a late point, or one of the intervals, has beaten the point at which the search ended.
     pub fn is_outdone(&self) -> bool {
         let (Some(best), Some(solution)) = (self.incumbent.best(), self.solution()) else {
             return false;
         };
         let is_luck = self.incumbent.may_be_luck(self.belief().as_ref());
-        self.late_best.is_some_and(|(id, had_stand_in)| {
-            let is_news = !had_stand_in || self.incumbent.repeats_beyond(solution);
-            best.id == Some(id) && best.point != solution.x && is_news && !is_luck
-        })
+        let is_beaten = self.search.as_ref().is_some_and(|search| search.is_beaten);
+        is_beaten
+            || self.late_best.is_some_and(|(id, had_stand_in)| {
+                let is_news = !had_stand_in || self.incumbent.repeats_beyond(solution);
+                best.id == Some(id) && best.point != solution.x && is_news && !is_luck
+            })
     }
 
     /// Whether a point is out that a search waits for.
@@ -104,7 +110,7 @@ impl Engine {
     }
 
     /// From the best point, unless there is none or the start is to be tried again.
-    fn next_launch(&self) -> Decision {
+    fn next_launch(&self) -> Launch {
         let best = self.incumbent.best().filter(|_| self.start_failure().is_none());
         // Many starts begin as they did before, so that they find their old points in the memo.
         let is_repeated = best.is_some() && self.problem.starts > 1 && !self.is_outdone();
@@ -112,7 +118,7 @@ impl Engine {
         let earlier = earlier.filter(|start| is_repeated && self.problem.contains(start));
         let start =
             earlier.or(best.map(|best| &best.point)).unwrap_or(&self.problem.start).to_vec();
-        Decision::Launch(Launch { width: self.width, start })
+        Launch { width: self.width, start, intervals: None }
     }
 
     fn check_for_outage(&self, search: &SearchTask, limit: u64) -> Decision {

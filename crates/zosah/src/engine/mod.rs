@@ -9,6 +9,7 @@ mod contenders;
 mod counters;
 mod decide;
 mod incumbent;
+mod intervals;
 mod lateness;
 mod lengths;
 mod limits;

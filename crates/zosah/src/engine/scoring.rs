@@ -1,7 +1,7 @@
 //! Giving outputs their value under this run's goal, whether they are new or from the journal.
 
 use zosah_cache::{Evaluation, Given, Record};
-use zosah_core::{Numbers, Outcome, Outputs, Reply};
+use zosah_core::{Numbers, Outcome, Outputs, Point, Reply};
 
 use super::{lengths::Shape, state::Engine};
 
@@ -9,15 +9,22 @@ impl Engine {
     /// Gives the record the outcome that it has under the goal, and gives its residuals.
     pub fn score(&self, record: &mut Record) -> Option<Numbers> {
         match record {
-            Record::Evaluation(Evaluation { outcome, outputs, .. })
-            | Record::Given(Given { outcome, outputs, .. }) => self.judge(outcome, outputs),
+            Record::Evaluation(Evaluation { point, outcome, outputs, .. })
+            | Record::Given(Given { point, outcome, outputs }) => {
+                self.judge(point, outcome, outputs)
+            }
             _ => None,
         }
     }
 
     /// Moves what was simulated from `outcome` to `outputs`, and leaves a value or a failure.
-    pub fn judge(&self, outcome: &mut Outcome, outputs: &mut Outputs) -> Option<Numbers> {
-        let residuals = self.problem.judge(outcome, outputs);
+    pub fn judge(
+        &self,
+        point: &Point,
+        outcome: &mut Outcome,
+        outputs: &mut Outputs,
+    ) -> Option<Numbers> {
+        let residuals = self.problem.judge(point, outcome, outputs);
         let shape = self.shape(outcome, outputs, residuals.as_ref());
         if let Some(Err(failure)) = shape.map(|shape| self.lengths.admit(&shape)) {
             // No goal can mend this, so no reader should be tempted to score it.

@@ -33,7 +33,13 @@ pub(super) struct SearchTask {
     fresh: Vec<usize>,
     /// While the method needs residuals, the point of each query.
     keys: Option<Vec<PointKey>>,
+    /// Whether this run's intervals have been launched around its solution.
+    pub has_profiled: bool,
+    /// Whether they have met a better fit.
+    pub is_beaten: bool,
     method: Search,
+    /// The search for intervals, if the journal has launched any. It is `Some` while it runs.
+    profile: Option<Option<Search>>,
     step: u64,
     cached_batches: u64,
     starts: u64,
@@ -68,7 +74,10 @@ impl SearchTask {
             needs: Vec::new(),
             fresh: Vec::new(),
             keys: method.needs_rows().then(Vec::new),
+            has_profiled: false,
+            is_beaten: false,
             method,
+            profile: None,
             step: 0,
             cached_batches: 0,
             starts,
@@ -77,8 +86,36 @@ impl SearchTask {
         Ok(search)
     }
 
+    /// Goes on from the solution with a search for intervals.
+    pub fn profile(
+        &mut self,
+        method: Option<Search>,
+        width: usize,
+        table: &mut Table,
+        counters: &mut Counters,
+    ) {
+        (self.profile, self.width, self.cached_batches) = (Some(method), width, 0);
+        if self.is_profiling() {
+            self.advance(table, counters);
+        }
+    }
+
+    /// Drops that search and its results, and says whether there has been one.
+    pub fn leave_profile(&mut self) -> bool {
+        let Some(profile) = &mut self.profile else { return false };
+        (*profile, self.has_profiled, self.is_beaten) = (None, false, false);
+        (self.answers, self.needs, self.fresh, self.keys) =
+            (Vec::new(), Vec::new(), Vec::new(), Some(Vec::new()));
+        self.solution.iter_mut().for_each(|solution| solution.set_intervals(None));
+        true
+    }
+
+    pub fn is_profiling(&self) -> bool {
+        matches!(self.profile, Some(Some(_)))
+    }
+
     pub fn is_running(&self) -> bool {
-        self.verdict.is_none()
+        self.verdict.is_none() || self.is_profiling()
     }
 
     /// The point that the method believes in, if noise or a glitch have spoilt the best value.
@@ -96,7 +133,7 @@ impl SearchTask {
 
     /// The iterations that its latest advance completed.
     pub fn iterations(&self) -> Vec<Iteration> {
-        self.method.iterations()
+        if self.profile.is_some() { Vec::new() } else { self.method.iterations() }
     }
 
     /// The points that it still waits for.
@@ -126,10 +163,16 @@ impl SearchTask {
     /// Gives the method the replies of its closed batch, and takes its next batch or its solution.
     pub fn advance(&mut self, table: &mut Table, counters: &mut Counters) {
         if self.cached_batches >= MAX_CACHED_BATCHES.saturating_mul(self.starts) {
-            self.verdict = Some(Verdict::Stalled);
+            self.verdict = self.verdict.or(Some(Verdict::Stalled));
+            self.profile.iter_mut().for_each(|profile| *profile = None);
             return;
         }
         match self.tell_method(table) {
+            Request::Batch(next) if self.is_profiling() => self.ask(next.queries, table, counters),
+            Request::End(solution) if self.is_profiling() => {
+                (self.profile, self.is_beaten) = (Some(None), solution.intervals().is_none());
+                self.solution = Some(solution);
+            }
             Request::Batch(next) => {
                 counters.steps += next.step - self.step;
                 self.step = next.step;
@@ -152,7 +195,8 @@ impl SearchTask {
         };
         let rows =
             replies.iter().zip(self.keys.iter_mut().flat_map(std::mem::take)).map(row).collect();
-        self.method.advance(Replies { replies, rows, busy: table.stragglers() })
+        let method = self.profile.as_mut().and_then(Option::as_mut).unwrap_or(&mut self.method);
+        method.advance(Replies { replies, rows, busy: table.stragglers() })
     }
 
     fn ask(&mut self, queries: Vec<Query>, table: &mut Table, counters: &mut Counters) {

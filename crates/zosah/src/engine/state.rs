@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run};
 use zosah_core::{
-    Belief, EvalId, Failure, Iteration, Numbers, Point, PointKey, Reason, Reply, Solution, Survey,
-    Verdict,
+    Belief, EvalId, Failure, Iteration, Ledger, Numbers, Point, PointKey, Reason, Reply, Solution,
+    Survey, Verdict,
 };
 
 use super::{
@@ -37,6 +37,7 @@ pub(crate) struct Engine {
     pub(super) approach: Approach,
     pub(super) lengths: Lengths,
     pub(super) table: Table,
+    pub(super) ledger: Option<Ledger>,
     pub(super) search: Option<SearchTask>,
     pub(super) launched: Option<Launched>,
     /// The latest best point that came after its search had gone on without it, and whether the
@@ -60,6 +61,7 @@ impl Engine {
         Self {
             width: problem.width(),
             incumbent: Incumbent::new(problem.goal.clone(), &problem.variables),
+            ledger: problem.ledger(),
             problem,
             limits,
             sweep: None,
@@ -102,9 +104,13 @@ impl Engine {
         let is_best = self.incumbent.offer(record);
         if let Some(residuals) = residuals.as_ref().filter(|_| self.problem.needs_residuals) {
             self.table.keep_residuals(record, residuals);
+            self.enter(record, residuals);
         }
         match record {
             Record::Run(run) => self.begin_run(run),
+            Record::Launch(launch @ Launch { intervals: Some(level), .. }) => {
+                self.launch_intervals(launch, *level)
+            }
             Record::Launch(launch) => self.launch(launch)?,
             Record::Evaluation(evaluation) => self.finish(evaluation, is_best),
             Record::Given(given) => {
@@ -235,7 +241,9 @@ impl Engine {
                 self.advance();
             } else {
                 // Other options or another release asked for it, so the search cannot be followed.
-                self.retire();
+                if !self.leave_intervals() {
+                    self.retire();
+                }
                 return self.table.memo.insert(point.key(), reply);
             }
         }
@@ -243,7 +251,7 @@ impl Engine {
 
     fn finish_fixed(&mut self, evaluation: &Evaluation, reply: Reply, is_best: bool) {
         self.table.finish_fixed(evaluation.id, reply);
-        if self.table.searched.place_of_id(evaluation.id).is_some() {
+        if self.table.searched.place_of_id(evaluation.id).is_some() && !self.leave_intervals() {
             // The journal's search left this id free, so it had a shorter batch than this one.
             self.retire();
         }
@@ -269,9 +277,10 @@ impl Engine {
     fn advance(&mut self) {
         self.search.iter_mut().for_each(|search| search.close(&self.table));
         self.clear_done();
+        self.incumbent.best().into_iter().for_each(|best| self.problem.goal.settle(&best.outputs));
         let Some(search) = &mut self.search else { return };
         search.advance(&mut self.table, &mut self.counters);
-        if let Some(belief) = search.belief() {
+        if let Some(belief) = search.belief().filter(|_| !search.has_profiled) {
             self.incumbent.heed(&belief);
             self.approach.drop_below(if belief.is_noisy {
                 f64::NEG_INFINITY
@@ -286,14 +295,14 @@ impl Engine {
     }
 
     /// Drops the search. What it has paid for goes into the memo.
-    fn retire(&mut self) {
+    pub(super) fn retire(&mut self) {
         if self.search.take().is_some() {
             self.clear_done();
             self.table.clear_late();
         }
     }
 
-    fn clear_done(&mut self) {
+    pub(super) fn clear_done(&mut self) {
         self.search.iter_mut().for_each(|search| search.collect(&self.table));
         self.table.clear_done(&self.search.iter().flat_map(SearchTask::awaited).collect());
     }

@@ -73,7 +73,11 @@ fn each_prefix_replays_to_the_live_state() {
         let mut states = Vec::new();
         for turn in 0..120 {
             let record = match turn {
-                0 => Record::Launch(Launch { width: 6, start: vec![1.5, 0.5, -0.25] }),
+                0 => Record::Launch(Launch {
+                    width: 6,
+                    start: vec![1.5, 0.5, -0.25],
+                    intervals: None,
+                }),
                 _ if seed >= 4 && rng.random_bool(0.05) => {
                     let ids = live.tasks_out().into_iter().map(|task| task.id.0);
                     let close = Close { late: ids.collect() };

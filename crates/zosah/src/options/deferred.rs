@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::value::PerVariable;
-use crate::{Adaptive, Classic, Discrete, Error, Goal, Method, Outcome, Variable};
+use crate::{Adaptive, Classic, Discrete, Error, Goal, Method, Outcome, Prior, Variable};
 
 /// The output that the second part of an objective's pair becomes.
 const CONSTRAINTS: &str = "constraints";
@@ -52,6 +52,38 @@ fn set_integer(variable: &mut Variable, is_integer: bool) {
     }
 }
 
+/// Priors by the index of their variable, and as arrays in which an infinite sigma means none.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Priors {
+    pub by_index: BTreeMap<usize, Prior>,
+    pub means: Option<PerVariable<f64>>,
+    pub sigmas: Option<PerVariable<f64>>,
+    pub logarithmic: Option<PerVariable<bool>>,
+}
+
+impl Priors {
+    pub fn list(mut self, variables: usize) -> Result<BTreeMap<usize, Prior>, Error> {
+        if self.means.is_some() != self.sigmas.is_some() {
+            return Err(Error::input("priors need both prior_mean and prior_sigma"));
+        }
+        let mut each = vec![(f64::NAN, f64::INFINITY, false); variables];
+        fill(&mut each, self.means, |one, mean| one.0 = mean)?;
+        fill(&mut each, self.sigmas, |one, sigma| one.1 = sigma)?;
+        fill(&mut each, self.logarithmic, |one, on| one.2 = on)?;
+        for (index, (mean, sigma, is_logarithmic)) in each.into_iter().enumerate() {
+            // Fortran writes an infinite one as `huge`.
+            if sigma < f64::MAX || sigma.is_nan() {
+                let prior = match is_logarithmic {
+                    true => Prior::LogNormal { median: mean, sigma },
+                    false => Prior::Normal { mean, sigma },
+                };
+                self.by_index.insert(index, prior);
+            }
+        }
+        Ok(self.by_index)
+    }
+}
+
 /// The limits on the output `constraints`.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ends {
@@ -86,10 +118,10 @@ impl Ends {
     }
 }
 
-fn fill<T: Clone>(
-    variables: &mut [Variable],
+fn fill<V, T: Clone>(
+    variables: &mut [V],
     option: Option<PerVariable<T>>,
-    set: fn(&mut Variable, T),
+    set: fn(&mut V, T),
 ) -> Result<(), Error> {
     let n = variables.len();
     let entries = match option {
@@ -109,19 +141,27 @@ fn fill<T: Clone>(
 }
 
 /// Evaluations already made: the coordinates of one point after another, their values or
-/// their residuals, and their limited numbers.
+/// their residuals, their limited numbers and their predictions.
 #[derive(Clone, Debug, Default)]
 pub(super) struct KnownArrays {
     pub x: Vec<f64>,
     pub f: Vec<f64>,
     pub residuals: Vec<f64>,
     pub constraints: Vec<f64>,
+    pub predictions: Vec<f64>,
 }
 
 impl KnownArrays {
     pub fn evaluations(self, n: usize) -> Result<Vec<(Vec<f64>, Outcome)>, Error> {
-        let outcomes = self.outcomes(self.x.len() / n.max(1))?;
+        let mut outcomes = self.outcomes(self.x.len() / n.max(1))?;
         let count = outcomes.len();
+        for (outcome, predicted) in
+            outcomes.iter_mut().zip(rows("known_predictions", &self.predictions, count)?)
+        {
+            if let Outcome::Outputs(outputs) = outcome {
+                outputs.push(("predictions".into(), predicted.into()));
+            }
+        }
         if self.x.len() != n * count {
             return Err(wrong_length("known_x", self.x.len(), &format!("{count} points of {n}")));
         }

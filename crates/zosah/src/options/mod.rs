@@ -1,6 +1,7 @@
 //! The choices of a run.
 
 mod deferred;
+mod fitting;
 mod table;
 mod value;
 
@@ -12,7 +13,7 @@ use zosah_exec::Threads;
 
 pub use self::value::{OptionError, Value};
 use self::{
-    deferred::{Ends, KnownArrays, Methods, Variables},
+    deferred::{Ends, KnownArrays, Methods, Priors, Variables},
     value::PerVariable,
 };
 use crate::{
@@ -42,6 +43,10 @@ pub struct Options {
     ends: Ends,
     known_arrays: KnownArrays,
     methods: Methods,
+    priors: Priors,
+    noise_labels: Vec<Option<String>>,
+    predictions: Option<usize>,
+    pub(crate) intervals: Option<f64>,
     pub(crate) settings: Settings,
     pub(crate) goal: Goal,
     pub(crate) max_evaluations: Option<u64>,
@@ -363,6 +368,7 @@ impl Options {
         take(&mut options.variables).apply(variables)?;
         options.settings.method = take(&mut options.methods).chosen()?;
         options.goal = take(&mut options.ends).added_to(options.goal);
+        options.complete_fit(variables.len())?;
         let known = take(&mut options.known_arrays).evaluations(variables.len())?;
         Ok(options.known(known))
     }
@@ -389,8 +395,13 @@ impl Options {
         }
         if !self.goal.is_fit() && self.goal.fitting != Fitting::default() {
             return Err(Error::input(
-                "a loss and absolute errors are for a fit, which has residuals",
+                "a loss, absolute errors, priors and noise groups are for a fit, which has residuals",
             ));
+        }
+        if let Some(level) = self.intervals.filter(|&level| !(level > 0.0 && level < 1.0)) {
+            return Err(Error::input(format!(
+                "the level of intervals must be between 0 and 1, such as 0.95, not {level:?}"
+            )));
         }
         if self.target.is_some_and(f64::is_nan) {
             return Err(Error::input("the target is NaN"));

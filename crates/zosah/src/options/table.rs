@@ -37,6 +37,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "known_f" => o.known_arrays.f = v.reals()?,
     "known_residuals" => o.known_arrays.residuals = v.reals()?,
     "known_constraints" => o.known_arrays.constraints = v.reals()?,
+    "known_predictions" => o.known_arrays.predictions = v.reals()?,
 
     "lower_limits" => o.ends.lower = Some(v.each_or_all(|v| v.real())?),
     "upper_limits" => o.ends.upper = Some(v.each_or_all(|v| v.real())?),
@@ -49,6 +50,12 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "loss" => o.goal.fitting.loss.kind = v.one_of(&LossKind::ALL.map(|kind| (kind.name(), kind)))?,
     "loss_scale" => o.goal.fitting.loss.scale = v.real()?,
     "absolute_errors" => o.goal.fitting.absolute_errors = v.switch()?,
+    "prior_mean" => o.priors.means = Some(v.each_or_all(|v| v.real())?),
+    "prior_sigma" => o.priors.sigmas = Some(v.each_or_all(|v| v.real())?),
+    "prior_logarithmic" => o.priors.logarithmic = Some(v.each_or_all(|v| v.switch())?),
+    "noise_groups" => o.noise_labels = v.words()?,
+    "predictions" => o.predictions = Some(v.count()?),
+    "intervals" => o.intervals = Some(v.real()?),
 
     "starts" => o.starts = Some(v.limit()?),
     "seed" => o.settings.seed = v.count()?,

@@ -177,6 +177,13 @@ impl Given<'_> {
         }
     }
 
+    pub fn words(self) -> Checked<Vec<Option<String>>> {
+        match self.each(|value| value.text())? {
+            PerVariable::Each(_, words) => Ok(words),
+            PerVariable::All(word) => Ok(vec![Some(word)]),
+        }
+    }
+
     /// An array with an entry for each variable.
     pub fn each<T>(self, read: fn(Given<'_>) -> Checked<T>) -> Checked<PerVariable<T>> {
         let entry = |value: &Value| match value {

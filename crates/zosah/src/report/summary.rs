@@ -3,7 +3,9 @@
 use std::{fmt, time::Duration};
 
 use zosah_cache::Evaluation;
-use zosah_core::{EvalId, Iteration, LimitState, Minimum, Output, Outputs, Point, Uncertainty};
+use zosah_core::{
+    EvalId, Iteration, Likelihood, LimitState, Minimum, Output, Outputs, Point, Uncertainty,
+};
 
 use super::{reason::StopReason, stop::Stop};
 
@@ -28,7 +30,12 @@ pub struct Report {
     pub outputs: Outputs,
     /// For a fit, the weighted residuals at `x`. `f` is the sum of their squares, or of their losses.
     pub residuals: Vec<f64>,
-    /// How well a fit's variables are known. A fit has none if it was stopped before its own end.
+    /// The parts of a fit that has priors or estimated noise levels. With such levels, `f` is χ² at the
+    /// final ones, while progress and the history have −2 ln L plus the squares of the priors.
+    pub likelihood: Option<Likelihood>,
+    /// The numbers that a fit [predicts](crate::Options::predictions) at `x`.
+    pub predictions: Vec<f64>,
+    /// How well a fit's variables and predictions are known.
     pub uncertainty: Option<Uncertainty>,
     /// With [`starts`](crate::Options::starts), the distinct minima, the best first. That one is `x`.
     pub minima: Vec<Minimum>,

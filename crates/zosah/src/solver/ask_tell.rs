@@ -183,7 +183,8 @@ impl Solver {
             duration: timed.map_or_else(|| self.meter.elapsed() - asked, |timed| timed.duration),
         };
         self.meter.busy += evaluation.duration;
-        let residuals = self.engine.judge(&mut evaluation.outcome, &mut evaluation.outputs);
+        let residuals =
+            self.engine.judge(&evaluation.point, &mut evaluation.outcome, &mut evaluation.outputs);
         self.time(&evaluation, asked, started);
         // The last outcome of a batch sets the method to work.
         let planning = (self.engine.missing() == 1).then(|| self.meter.plan_span().entered());
@@ -236,7 +237,11 @@ impl Solver {
             Decision::Repeat(point, count) => self.engine.fix(Purpose::Repeat, vec![point; count]),
             Decision::Tolerate(tolerate) => self.record(&Record::Tolerate(tolerate))?,
             Decision::Launch(launch) => {
-                if let Some(old) = self.engine.search_width().filter(|&old| old != launch.width) {
+                if let Some(old) = self
+                    .engine
+                    .search_width()
+                    .filter(|&old| old != launch.width && launch.intervals.is_none())
+                {
                     self.notes.push(format!(
                         "the width was {old} and is {}, so the search began afresh from the best point",
                         launch.width

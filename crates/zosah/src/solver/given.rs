@@ -29,14 +29,15 @@ impl GivenTable {
                 return Err(Error::input(message));
             }
             if problem.contains(&point) {
+                let point = problem.rounded(point.to_vec());
                 let (mut outcome, mut outputs) = (outcome.checked(), Vec::new());
                 match outcome {
                     Outcome::Value(_) => {
                         lacks_residuals |= problem.goal.is_fit() || problem.goal.is_design()
                     }
-                    _ => drop(problem.judge(&mut outcome, &mut outputs)),
+                    _ => drop(problem.judge(&point, &mut outcome, &mut outputs)),
                 }
-                rows.push(Given { point: problem.rounded(point.to_vec()), outcome, outputs });
+                rows.push(Given { point, outcome, outputs });
             }
         }
         let score = |row: &Given| {

@@ -81,14 +81,17 @@ impl Solver {
             _ => Vec::new(),
         };
         let outputs = outputs.to_vec();
-        let score = (!outputs.is_empty()).then(|| self.engine.problem.goal.judge(&outputs));
-        let residuals = score.and_then(|score| score.ok()?.residuals);
-        let uncertainty = match &reason {
-            StopReason::Solved(solution) if residuals.is_some() => {
-                solution.uncertainty.as_deref().cloned()
-            }
-            _ => None,
-        };
+        let result = self.engine.incumbent().result().filter(|_| !self.withholds_values());
+        let has_errors = self.engine.sweep.is_none()
+            && !matches!(reason.stop(), Stop::Unbounded | Stop::Infeasible | Stop::Failed);
+        let uncertainty = result.filter(|_| has_errors).and_then(|at| self.engine.uncertainty(at));
+        let (residuals, likelihood, predictions) =
+            match result.and_then(|at| self.engine.score_of(at)) {
+                Some(score) => (score.residuals, score.likelihood, score.predictions),
+                None => Default::default(),
+            };
+        let estimated = likelihood.as_ref().filter(|parts| !parts.noise_levels.is_empty());
+        let f = estimated.map_or(f, |parts| parts.chi_square);
         let mut history = self.engine.history.clone().unwrap_or_default();
         history.sort_by_key(|evaluation| evaluation.id);
         let mut swept = self.engine.sweep.as_ref().map(Sweep::results).unwrap_or_default();
@@ -109,6 +112,8 @@ impl Solver {
             limits: self.limit_states(&outputs, &reason),
             outputs,
             residuals: residuals.map(|residuals| residuals.to_vec()).unwrap_or_default(),
+            likelihood,
+            predictions,
             uncertainty,
             best_id,
             stop: reason.stop(),

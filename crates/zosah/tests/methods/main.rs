@@ -8,6 +8,7 @@ mod endings;
 mod failures;
 mod good;
 mod hostile;
+mod knowledge;
 mod luck;
 mod noise;
 mod rough;

@@ -4,11 +4,13 @@ use super::model::LocalModel;
 use crate::{
     Fitting, Matrix, Vector,
     model::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
-    problem::{Objective, Program},
+    problem::{Objective, Program, likelihood::Levels},
     search::Sample,
     space::Space,
 };
 
+/// A point that raises χ² by this factor is kept out of the surrogate.
+pub const WILD: f64 = 100.0;
 /// A size is multiplied by the root of the median response over its own, within these limits.
 const LEAST_BALANCE: f64 = 0.03;
 const MOST_BALANCE: f64 = 2.5;
@@ -40,8 +42,9 @@ impl Budget {
         let affordable = (ARCHIVED_NUMBERS / m).max(2 * n + 8);
         let wanted = (4 * n + 20).min(2 * (n + MODEL_POINTS)).max(MODEL_POINTS);
         let neighbours = (n * (n + 5) / 2 + 8).max(width).min(wanted).min(affordable);
-        let is_rotated =
-            m > 2 * neighbours + n && (fitting.is_linear() || m * n * neighbours > ROBUST_WORK);
+        let is_rotated = m > 2 * neighbours + n
+            && !fitting.estimates_noise()
+            && (fitting.is_linear() || m * n * neighbours > ROBUST_WORK);
         let fitting = if is_rotated { Fitting::default() } else { fitting.clone() };
         Self { neighbours, capacity: (3 * neighbours).min(affordable) + 1, is_rotated, fitting }
     }
@@ -82,6 +85,21 @@ impl Fit {
                 self.budget.fitting.clone(),
             ),
             rows: Vec::new(),
+        }
+    }
+
+    /// Tells whether a sample is fit for a surrogate: its χ², at the noise levels of the `centre`, must
+    /// not be wildly above that of the centre and what was `expected`.
+    pub fn admits(&self, centre: &Sample, expected: f64) -> impl Fn(&Sample) -> bool + use<'_> {
+        let fitting = &self.fitting;
+        let levels = fitting.estimates_noise().then(|| fitting.levels(&centre.outputs));
+        let most = WILD * fitting.chi_square(&centre.outputs, centre.f).max(expected);
+        move |sample| {
+            let terms = fitting.losses().zip(sample.outputs.iter()).enumerate();
+            let at = |levels: &Levels| {
+                terms.map(|(i, (loss, &r))| levels.precision(i) * loss.of(r)).sum()
+            };
+            levels.as_ref().map_or(sample.f, at) < most
         }
     }
 

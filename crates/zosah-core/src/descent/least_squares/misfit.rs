@@ -60,7 +60,7 @@ impl Misfit<'_> {
     /// As many as pay, or as many as the budget of arithmetic allows.
     fn iterations(&self) -> usize {
         let ((m, n), points) = (self.surrogate.jacobian.shape(), self.surrogate.points());
-        let wanted = match (self.fitting.is_linear(), points) {
+        let wanted = match (self.fitting.is_linear() && !self.fitting.estimates_noise(), points) {
             (true, 0) => return 1,
             (true, _) => INNER_STEPS,
             (false, _) => 3 * INNER_STEPS,

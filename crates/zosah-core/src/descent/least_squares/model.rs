@@ -21,6 +21,8 @@ pub struct LocalModel {
     pub x: Vector,
     /// The units of the surrogate's offsets.
     pub sizes: Vector,
+    /// One over the noise level of each of its outputs.
+    pub units: Vector,
     /// Orthonormal directions, from the one in which the slope is known least.
     pub stalest: Matrix,
     /// Roughly, the distance to the points that tell the slope in that direction.
@@ -52,6 +54,11 @@ impl LocalModel {
         }
     }
 
+    /// The surrogate's, in noise levels.
+    pub fn weighted_jacobian(&self) -> Matrix {
+        dense::scaled_rows(self.surrogate.jacobian.clone(), &self.units)
+    }
+
     /// The offset and the f of each of the `samples` that has a value.
     pub fn offsets_of(&self, samples: &[Option<Sample>]) -> Vec<(Vector, f64)> {
         samples
@@ -71,7 +78,14 @@ impl LocalModel {
         rest: &Rest,
     ) -> Option<Self> {
         let x = centre.x.clone();
-        let sizes = fit.sizes(&oracle.space, &x, &archive.responses());
+        let responses = match fit.fitting.estimates_noise() {
+            true => dense::column_norms(&dense::scaled_rows(
+                archive.jacobian(),
+                &fit.fitting.units(&centre.outputs),
+            )),
+            false => archive.responses(),
+        };
+        let sizes = fit.sizes(&oracle.space, &x, &responses);
         let around = archive.around(
             &x,
             &sizes,
@@ -88,12 +102,16 @@ impl LocalModel {
         }
         let slopes = Weights::new(&fit.budget.fitting, surrogate.centre.as_slice(), 1.0).slopes;
         let gradient = 2.0 * surrogate.jacobian.tr_mul(&slopes).component_div(&sizes);
-        let slack =
-            4.0 * surrogate.noise.norm() * slopes.norm() / (centre.outputs.len() as f64).sqrt();
+        let units = fit.budget.fitting.units(surrogate.centre.as_slice());
+        let slack = 4.0
+            * surrogate.noise.component_mul(&units).norm()
+            * slopes.component_div(&units).norm()
+            / (centre.outputs.len() as f64).sqrt();
         Some(Self {
             surrogate,
             x,
             sizes,
+            units,
             stalest,
             doubt: variances[0].abs().sqrt(),
             gradient,

@@ -1,11 +1,11 @@
 //! Where the surrogate of a fit sees no more gain, it is asked to show that there is none.
 
 use super::{
-    fit::Fit,
+    fit::{Fit, WILD},
     misfit::Misfit,
     model::LocalModel,
     sloppy::crawl,
-    steps::{TrustRegionSteps, WILD},
+    steps::TrustRegionSteps,
 };
 use crate::{
     Need, Reason, Vector, Verdict,
@@ -14,9 +14,9 @@ use crate::{
         WORTH_A_SLOT, Witnesses,
     },
     descent::method::Ending,
-    differences::{Jacobian, Parabolas, REAL_CHANGE, Roughness, WEAK},
+    differences::{Jacobian, REAL_CHANGE, Roughness, WEAK},
     linalg::dense,
-    model::{Lagrangian, Shell, Surrogate, Weights},
+    model::{Lagrangian, Shell, Weights},
     noise::NOISE_ALLOWANCE,
     problem::Program,
     search::{Oracle, Sample, lowest_of},
@@ -97,18 +97,20 @@ impl TrustRegionSteps {
             Gains::new(oracle, &centre.outputs, centre.f, step.len()),
         );
         let modest = oracle.space.modest_sizes(&model.x).component_div(&model.sizes);
-        let strengths = dense::singular(&dense::scaled(&surrogate.jacobian, &modest))
+        let strengths = dense::singular(&dense::scaled(&model.weighted_jacobian(), &modest))
             .map_or(Vector::zeros(1), |found| found.0);
         let sigmas = self.rest.roughness.spread(&centre.vector(), surrogate.noise.norm());
         let (fine, own) = (
             gains.fine(oracle, strengths[0].max(FINER * strengths.max()).powi(2)),
             Program::new(&oracle.goal, &centre.outputs),
         );
+        let noise = sigmas.component_mul(&fit.fitting.units(&centre.outputs)).norm();
         let (sigma, is_heavy) =
-            (own.worth(&centre.vector(), &none, &sigmas), sigmas.norm() > ROUGH * strengths.max());
+            (own.worth(&centre.vector(), &none, &sigmas), noise > ROUGH * strengths.max());
+        let chi_square = fit.fitting.chi_square(&centre.outputs, centre.f);
         let precision = Precision {
             idle: self.rest.precision.idle,
-            ..Precision::new(oracle, centre.f, fine, sigma, is_heavy)
+            ..Precision::new(oracle, chi_square, fine, sigma, is_heavy)
         };
         self.rest.precision = precision;
         self.rest.progress.push(centre.f);
@@ -158,7 +160,7 @@ impl TrustRegionSteps {
         else {
             return Weighed::UnderWay;
         };
-        let is_exact = slope_error(surrogate, &assessment.shell)
+        let is_exact = slope_error(model, &assessment.shell)
             <= SLOPE_ERRORS[usize::from(precision.is_noisy())];
         if assessment.lacks_bowl && is_heavy && precision.is_noisy() {
             let (reason, way) = (
@@ -173,7 +175,7 @@ impl TrustRegionSteps {
             ))))
         } else if assessment.lacks_bowl {
             self.rest.precision.idle += MOST_SPENT + 1.0;
-            if centre.f < precision.negligible() {
+            if chi_square < precision.negligible() {
                 Weighed::Ended(Ending::Settled)
             } else {
                 Weighed::UnderWay
@@ -182,7 +184,7 @@ impl TrustRegionSteps {
             && (is_exact || precision.is_rough || precision.idle > 0.9)
         {
             let reason = match (
-                precision.reason(oracle, centre.f, promise, assessment.doubt),
+                precision.reason(oracle, chi_square, promise, assessment.doubt),
                 (promise.abs() / gains.unit).sqrt(),
             ) {
                 (reason, errors)
@@ -262,25 +264,23 @@ impl TrustRegionSteps {
 
     /// The surrogate's, as one that has been measured.
     fn jacobian(&self, oracle: &Oracle, noise: Vector) -> Option<Jacobian> {
-        let (matrix, x) = (self.archive.jacobian(), &self.centre.x);
         let importance = Weights::new(&oracle.goal.fitting, &self.centre.outputs, 1.0).roots;
-        let ray = |j: usize| Parabolas {
-            offset: dense::unit_vector(x.len(), j),
-            first: matrix.column(j).into(),
-            second: Vector::zeros(0),
-        };
-        let rays: Vec<Parabolas> = (0..x.len()).map(ray).collect();
-        let errors = dense::column_norms(&matrix).map(|length| 1e-12 * length + 1e-150);
-        let free = (0..x.len()).filter(|&j| oracle.space.margin(j, x[j]) > 0.0).collect();
-        Jacobian::new(&rays, errors.as_slice(), noise.add_scalar(1e-150), importance, free)
+        Jacobian::modelled(
+            self.archive.jacobian(),
+            noise,
+            importance,
+            &oracle.space,
+            &self.centre.x,
+        )
     }
 }
 
 /// The largest error of the residuals' slopes along an axis of the shell, as a share of those slopes.
-fn slope_error(surrogate: &Surrogate, shell: &Shell) -> f64 {
+fn slope_error(model: &LocalModel, shell: &Shell) -> f64 {
+    let (surrogate, jacobian) = (&model.surrogate, model.weighted_jacobian());
     let Some(root) = surrogate.slope_root() else { return f64::INFINITY };
     let error = |axis: &Vector| {
-        surrogate.amplitude() * (&root * axis).norm() / (&surrogate.jacobian * axis).norm()
+        surrogate.amplitude(&model.units) * (&root * axis).norm() / (&jacobian * axis).norm()
     };
     shell.axes.iter().map(error).fold(0.0, f64::max)
 }

@@ -23,8 +23,6 @@ use crate::{
     step::TrustRegion,
 };
 
-/// A point that raises f by this factor is kept out of the surrogate.
-pub const WILD: f64 = 100.0;
 /// From this width, a whole Jacobian follows a poor round if it takes few rounds.
 pub const CAREFUL_WIDTH: usize = 16;
 /// The widest spacing of that Jacobian.
@@ -89,8 +87,8 @@ impl TrustRegionSteps {
     /// Goes down from the centre, with the help of the oracle's latest samples.
     pub async fn descend(&mut self, oracle: &mut Oracle, fit: &Fit) -> Ending {
         (self.probed, self.failures, self.owed) = (self.centre.x.clone(), 0, 0);
-        let (samples, wild) = (std::mem::take(&mut oracle.recent), WILD * self.centre.f);
-        for sample in samples.iter().filter(|sample| sample.f < wild).chain([&self.centre]) {
+        let (samples, admits) = (std::mem::take(&mut oracle.recent), fit.admits(&self.centre, 0.0));
+        for sample in samples.iter().filter(|sample| admits(sample)).chain([&self.centre]) {
             fit.file(&mut self.archive, sample);
         }
         drop(samples);
@@ -157,7 +155,7 @@ impl TrustRegionSteps {
     fn catch_up(&mut self, oracle: &mut Oracle, fit: &Fit) {
         oracle.narrow(1);
         for sample in oracle.take_late() {
-            if sample.f < WILD * self.centre.f {
+            if fit.admits(&self.centre, 0.0)(&sample) {
                 fit.file(&mut self.archive, &sample);
             }
             if sample.f < self.centre.f {
@@ -205,7 +203,8 @@ impl TrustRegionSteps {
 
         oracle.step += 1;
         oracle.summarise(&model.x, &next.iterate(), &model.gradient, length, model.slack / 2.0);
-        let is_converging_fast = next.f < STALE * before;
+        let is_converging_fast =
+            before - next.f > (1.0 - STALE) * fit.fitting.chi_square(&next.outputs, before);
         let step = (&next.x - &model.x).component_div(&oracle.space.modest_sizes(&model.x));
         (step.amax() <= oracle.tolerance() && !is_converging_fast).then_some(Ending::Settled)
     }
@@ -338,7 +337,8 @@ impl TrustRegionSteps {
         let places = probes::around(oracle, model, centres, &model.stalest, spacing, 1);
         let samples = oracle.samples(&places).await;
         let change = &model.surrogate.jacobian * model.stalest.column(0) * spacing;
-        self.file(fit, model, &samples, (&model.surrogate.centre + change).norm_squared());
+        let expected = (&model.surrogate.centre + change).component_mul(&model.units);
+        self.file(fit, model, &samples, expected.norm_squared());
         if let Some(lower) = samples.into_iter().flatten().find(|sample| sample.f < self.centre.f) {
             self.centre = lower;
         }
@@ -353,9 +353,9 @@ impl TrustRegionSteps {
         samples: &[Option<Sample>],
         expected: f64,
     ) {
-        let noisy = (model.blur * model.surrogate.jacobian.norm()).powi(2);
-        let wild = WILD * self.centre.f.max(expected).max(noisy);
-        for sample in samples.iter().flatten().filter(|sample| sample.f < wild) {
+        let noisy = (model.blur * model.weighted_jacobian().norm()).powi(2);
+        let admits = fit.admits(&self.centre, expected.max(noisy));
+        for sample in samples.iter().flatten().filter(|sample| admits(sample)) {
             fit.file(&mut self.archive, sample);
         }
     }

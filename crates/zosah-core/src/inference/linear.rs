@@ -1,0 +1,124 @@
+//! The ellipsoid of one standard error, from a fit's Jacobian.
+
+use super::scatter::Scatter;
+use crate::{
+    Fitting, Matrix, Vector,
+    differences::{Jacobian, REAL_CHANGE},
+    linalg::dense,
+    model::{Weights, residual_variance},
+    space::Space,
+};
+
+/// A fit at `x`, in the search space's units.
+pub struct Linear<'a> {
+    pub fitting: &'a Fitting,
+    pub terms: &'a [f64],
+    pub x: &'a Vector,
+    pub sizes: Vector,
+    pub jacobian: Jacobian,
+    pub on_bound: Vec<usize>,
+    pub scatter: Option<Scatter>,
+    /// Offsets that each raise the weighted sum of squares by 1, and those that the noise hides.
+    pub axes: Matrix,
+    pub null: Matrix,
+    /// Whether some axis is held by the curvature of the residuals, and not by their slopes.
+    pub is_curved: bool,
+}
+
+/// What is kept of it. Its rows are the user's variables, in their units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ellipsoid {
+    pub scatter: Option<Scatter>,
+    /// The axes, cut at the bounds, and the directions that are free without end.
+    pub axes: Matrix,
+    pub endless: Matrix,
+    /// The weight of each term.
+    pub weights: Vector,
+}
+
+impl<'a> Linear<'a> {
+    pub fn new(
+        space: &Space,
+        x: &'a Vector,
+        mut jacobian: Jacobian,
+        fitting: &'a Fitting,
+        terms: &'a [f64],
+    ) -> Option<Self> {
+        let (on_bound, sizes) =
+            (jacobian.held().filter(|&i| space.margin(i, x[i]) <= 0.0).collect(), space.sizes(x));
+        jacobian.release(&loosely_held(space, x, &jacobian, fitting, terms))?;
+        let scatter = Scatter::new(fitting, terms, &mut jacobian);
+        let axes = upright(jacobian.whitened(), &sizes.map(f64::recip))?;
+        let mut null = jacobian.frame.columns(0, jacobian.nullity()) / jacobian.noise_length();
+        // Noise alone gives a null direction a part along each variable as large as its error.
+        for (mut row, error) in null.row_iter_mut().zip(&dense::row_norms(&axes)) {
+            row *= f64::from(row.amax() > REAL_CHANGE * error);
+        }
+        let null = upright(null, &sizes.map(f64::recip))?;
+        Some(Self {
+            fitting,
+            terms,
+            x,
+            sizes,
+            jacobian,
+            on_bound,
+            scatter,
+            axes,
+            null,
+            is_curved: false,
+        })
+    }
+
+    /// The standard deviation of a weighted residual, or 0 if it is unknown.
+    pub fn deviation(&self) -> f64 {
+        self.scatter.map_or(0.0, |scatter| scatter.variance.sqrt())
+    }
+
+    /// The axes and the null directions at one standard error, each cut so that it fits between the bounds,
+    /// and the null directions that no bound stops. So it hardly matters which of the two a faint one is.
+    pub fn within_bounds(&self, space: &Space) -> Option<(Matrix, Matrix)> {
+        let tightness = (&space.upper - &space.lower).map(f64::recip);
+        let (mut axes, mut endless) = (Vec::new(), Vec::new());
+        for axis in upright(&self.axes * self.deviation(), &tightness)?.column_iter() {
+            axes.push(axis / axis.component_mul(&tightness).amax().max(1.0));
+        }
+        for way in upright(self.null.clone(), &tightness)?.column_iter() {
+            match way.component_mul(&tightness).amax() {
+                boxes if boxes > 1e-6 * way.component_div(&self.sizes).amax() => {
+                    axes.push(way / boxes)
+                }
+                _ => endless.push(way.into_owned()),
+            }
+        }
+        Some((dense::columns(self.x.len(), &axes), dense::columns(self.x.len(), &endless)))
+    }
+}
+
+/// The same ellipsoid, with `axes` that are orthogonal once each row is times its entry of `metric`.
+fn upright(axes: Matrix, metric: &Vector) -> Option<Matrix> {
+    let turn = dense::orthogonalise(dense::scaled_rows(axes.clone(), metric))?.1;
+    Some(axes * turn)
+}
+
+/// The variables that have only drifted to a bound: leaving it by their size would cost less than
+/// one standard error does. To hold them would hide that they are undetermined.
+fn loosely_held(
+    space: &Space,
+    x: &Vector,
+    jacobian: &Jacobian,
+    fitting: &Fitting,
+    terms: &[f64],
+) -> Vec<usize> {
+    let gradient = 2.0 * jacobian.matrix.tr_mul(&Weights::new(fitting, terms, 1.0).slopes);
+    let variance = match fitting.absolute_errors || fitting.estimates_noise() {
+        true => 1.0,
+        false => residual_variance(fitting, terms, jacobian.free.len()),
+    };
+    let sizes = space.sizes(x);
+    let is_loose = |(i, offset, response): &(usize, Vector, f64)| {
+        let stride = sizes[*i] * space.roomier_side(*i, x[*i]);
+        space.margin(*i, x[*i]) <= 0.0
+            && gradient.dot(offset) * stride + (response * stride).powi(2) <= variance
+    };
+    jacobian.compensated().into_iter().filter(is_loose).map(|(i, ..)| i).collect()
+}

@@ -1,0 +1,103 @@
+//! The variance of a fit's residuals, as they show it themselves.
+
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use crate::{
+    Fitting, Loss, LossKind, Vector, differences::Jacobian, linalg::dense, model::Weights,
+};
+
+/// The median of |r| over the σ of normal residuals.
+const MEDIAN_SIZE: f64 = 0.6745;
+/// Residuals are plainly correlated above this, if it is also so many of its own standard errors.
+const CORRELATED: (f64, f64) = (0.5, 3.5);
+
+/// How far f may rise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scatter {
+    /// The factor of (JᵀWJ)⁻¹ in the covariance, and the rise of f for one standard error.
+    pub variance: f64,
+    pub unit: f64,
+    /// The degrees of freedom of the variance, unless it is known.
+    freedom: Option<f64>,
+    /// The residuals whose levels are estimated.
+    estimated: usize,
+}
+
+impl Scatter {
+    /// Also gives the `jacobian` the weights W. `None` if the residuals cannot tell their variance.
+    pub fn new(fitting: &Fitting, terms: &[f64], jacobian: &mut Jacobian) -> Option<Self> {
+        let known = Self { variance: 1.0, unit: 1.0, freedom: None, estimated: 0 };
+        let all = || fitting.losses().zip(terms.iter().copied());
+        if fitting.estimates_noise() {
+            let (levels, mut weights) =
+                (fitting.levels(terms), Weights::new(fitting, terms, 1.0).roots);
+            let leverages = dense::row_norms(&jacobian.changes(&jacobian.whitened()));
+            let (mut unit, mut freedom, estimated) = (0.0, 0.0, levels.counts.iter().sum());
+            let mut members = vec![Vec::new(); levels.counts.len()];
+            all().enumerate().for_each(|(i, term)| {
+                levels.of[i].into_iter().for_each(|k| members[k].push((i, term)))
+            });
+            for (members, level) in members.into_iter().zip(&levels.variances) {
+                let own: f64 = members.iter().map(|&(i, _)| 1.0 - leverages[i].powi(2)).sum();
+                let (variance, slope) =
+                    huber(&Vec::from_iter(members.iter().map(|one| one.1)), own)?;
+                members
+                    .iter()
+                    .for_each(|&(i, _)| weights[i] = variance.max(*level / 2.0).sqrt().recip());
+                (unit, freedom) = (unit + own * slope * variance / level, freedom + own);
+            }
+            jacobian.reweigh(weights)?;
+            Some(Self { unit: unit / estimated as f64, freedom: Some(freedom), estimated, ..known })
+        } else if fitting.absolute_errors {
+            Some(known)
+        } else {
+            jacobian.reweigh(Vector::repeat(terms.len(), 1.0))?;
+            let freedom = terms.len().saturating_sub(jacobian.rank()) as f64;
+            let (variance, slope) = huber(&Vec::from_iter(all()), freedom)?;
+            Some(Self { variance, unit: variance * slope, freedom: Some(freedom), ..known })
+        }
+    }
+
+    /// The rise of f at the ends of an interval with this confidence `level`. For a linear model and one
+    /// noise level, it gives Student's interval.
+    pub fn rise(self, level: f64) -> f64 {
+        let (tail, count) = (f64::midpoint(level, 1.0), self.estimated as f64);
+        let student = self.freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
+        let square = student
+            .map_or_else(|| Normal::standard().inverse_cdf(tail), |t| t.inverse_cdf(tail))
+            .powi(2);
+        match self.freedom.filter(|_| count > 0.0) {
+            Some(freedom) => self.unit * count * (square / freedom).ln_1p(),
+            None => self.unit * square,
+        }
+    }
+}
+
+/// Huber's variance Σψ² / freedom / mean(ψ′)², and mean(ψ′). A fit makes a few residuals nearly vanish, and
+/// those would decide the mean, so ψ′ is a secant over a window that shrinks slowly with their number.
+fn huber(residuals: &[(Loss, f64)], freedom: f64) -> Option<(f64, f64)> {
+    let (count, psi) = (residuals.len() as f64, |loss: Loss, r: f64| loss.weights(r).0 * r);
+    let mut sizes: Vec<f64> = residuals.iter().map(|(_, r)| r.abs()).collect();
+    let sigma = *sizes.select_nth_unstable_by(residuals.len() / 2, f64::total_cmp).1 / MEDIAN_SIZE;
+    let window = sigma * count.powf(-0.2);
+    let secant = |&(loss, r): &(Loss, f64)| match loss.kind {
+        LossKind::Linear => 1.0,
+        // Such a loss has a minimum at each clump of residuals, once they scatter beyond its scale.
+        LossKind::Cauchy | LossKind::Arctan if sigma > 2.0 * loss.scale => f64::NAN,
+        _ if window < 1e-6 * loss.scale => loss.weights(r).1,
+        _ => (psi(loss, r + window) - psi(loss, r - window)) / (2.0 * window),
+    };
+    let slope = residuals.iter().map(secant).sum::<f64>() / count;
+    let squares: f64 = residuals.iter().map(|&(loss, r)| psi(loss, r).powi(2)).sum();
+    (freedom > 0.5 && slope > 0.0).then(|| (squares / freedom / (slope * slope), slope))
+}
+
+/// The correlation of each weighted residual with one of the next few, if it is plain.
+pub fn autocorrelation(residuals: &[f64]) -> Option<f64> {
+    let product = |lag: usize| {
+        residuals.iter().zip(residuals.iter().skip(lag)).map(|(a, b)| a * b).sum::<f64>()
+    };
+    let (most, (least, errors)) =
+        ((1..=4).map(product).fold(0.0, f64::max) / product(0), CORRELATED);
+    (most > least && most * (residuals.len() as f64).sqrt() > errors).then_some(most)
+}
