@@ -17,3 +17,7 @@ mod report;
 mod run;
 mod solver;
 mod status;
+
+/// cbindgen:ignore
+#[global_allocator]
+static ALLOCATOR: zosah::Allocator = zosah::Allocator;

@@ -14,6 +14,9 @@ mod workers;
 
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: zosah::Allocator = zosah::Allocator;
+
 #[pymodule(name = "_native")]
 mod native {
     use pyo3::prelude::*;

@@ -17,6 +17,7 @@
 //! A run is traced in spans named `run`, `step`, `plan`, `batch` and `evaluation`. The feature
 //! `trace` adds a writer of them for Perfetto.
 
+mod allocator;
 mod engine;
 mod error;
 mod least_squares;
@@ -28,6 +29,7 @@ mod solver;
 #[cfg(feature = "trace")]
 mod trace;
 
+pub use allocator::Allocator;
 pub use error::{Error, ErrorKind};
 pub use least_squares::{Residuals, least_squares};
 pub use minimize::minimize;
