@@ -146,6 +146,7 @@ fn dispatch() {
 /// The seconds from submitting `points` to receiving the last of them.
 fn run_batch(evaluator: &mut dyn Evaluator, points: Vec<Point>) -> f64 {
     let task = |(index, point): (usize, Point)| Task {
+        case: None,
         id: EvalId(index as u64),
         point,
         plane: Some(index / TASKS_PER_PLANE),

@@ -1,4 +1,4 @@
-//! Remembers evaluations: the [`Memo`] table and the [`ResidualStore`] within a run, and the
+//! Remembers evaluations: the [`Memo`] table and the [`Store`]s within a run, and the
 //! [`Journal`] across runs.
 //!
 //! A [`Reader`] streams the [`Record`]s of a journal, also while a run is writing it.
@@ -6,12 +6,12 @@
 mod journal;
 mod memo;
 mod record;
-mod residuals;
+mod store;
 
 pub use journal::{Journal, JournalError, JournalFault, Reader};
 pub use memo::Memo;
 pub use record::{
     Abandon, Close, Evaluation, Given, Header, Launch, Numbers, Output, Outputs, Purpose, Record,
-    Run, Tolerate,
+    Run, Simulation, Tolerate,
 };
-pub use residuals::ResidualStore;
+pub use store::{Bulk, OutputStore, ResidualStore, Store};

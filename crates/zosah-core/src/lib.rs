@@ -40,6 +40,7 @@ mod strategy;
 
 pub use inference::Ledger;
 pub use problem::{
+    case::{Case, MAX_CASES},
     discrete::{Discrete, MAX_CATALOGUE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
     goal::{Goal, Reply, Score},

@@ -11,10 +11,19 @@ use crate::Abort;
 pub struct Task {
     /// Comes back in the task's [`Event`].
     pub id: EvalId,
-    /// Where to evaluate.
+    /// Where to evaluate. A case gets only the variables that it sees.
     pub point: Point,
     /// Tasks of one plane are dealt to one worker.
     pub plane: Option<usize>,
+    /// The index of the case to simulate, if the problem has cases.
+    pub case: Option<usize>,
+}
+
+impl Task {
+    /// A task of no plane and no case.
+    pub fn new(id: EvalId, point: Point) -> Self {
+        Self { id, point, plane: None, case: None }
+    }
 }
 
 /// An evaluation that ran to its end, with a value or a failure.

@@ -25,7 +25,7 @@ mod worker;
 pub use cores::default_workers;
 pub use evaluator::{Completion, Evaluator, Event, Task};
 pub use halt::{Abort, Halt};
-pub use objective::{Call, Objective, from_fn, with_state};
+pub use objective::{Call, Objective, from_cases, from_fn, with_state};
 pub use rayon_pool::on_rayon;
 pub use sweep::sweep;
 pub use threads::Threads;

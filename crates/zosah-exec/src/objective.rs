@@ -36,12 +36,14 @@ pub trait Objective: Sync {
 /// One call of an [`Objective`].
 #[derive(Debug)]
 pub struct Call<'a> {
-    /// All coordinates of the point.
+    /// All coordinates of the point, or those that its case sees.
     pub x: &'a [f64],
     /// The task's id.
     pub id: EvalId,
     /// The worker's index, counted from zero.
     pub worker: usize,
+    /// The index of the case to simulate, if the problem has cases.
+    pub case: Option<usize>,
     pub(crate) batch: &'a Batch,
 }
 
@@ -60,12 +62,20 @@ pub fn from_fn<O: Into<Outcome>>(
     with_state(|_| (), move |(), x| function(x))
 }
 
+/// An objective from a closure that takes a case's variables and its index, which is 0 without cases.
+pub fn from_cases<O: Into<Outcome>>(
+    function: impl Fn(&[f64], usize) -> O + Sync,
+) -> impl Objective<State = ()> {
+    let function = move |(): &mut (), call: &Call| function(call.x, call.case.unwrap_or(0));
+    Closures { build: |_| (), function }
+}
+
 /// An objective with one state for each worker, which `build` makes from the worker's index.
 pub fn with_state<S, O: Into<Outcome>>(
     build: impl Fn(usize) -> S + Sync,
     function: impl Fn(&mut S, &[f64]) -> O + Sync,
 ) -> impl Objective<State = S> {
-    Closures { build, function }
+    Closures { build, function: move |state: &mut S, call: &Call| function(state, call.x) }
 }
 
 struct Closures<B, F> {
@@ -77,7 +87,7 @@ impl<S, O, B, F> Objective for Closures<B, F>
 where
     O: Into<Outcome>,
     B: Fn(usize) -> S + Sync,
-    F: Fn(&mut S, &[f64]) -> O + Sync,
+    F: Fn(&mut S, &Call) -> O + Sync,
 {
     type State = S;
 
@@ -86,6 +96,6 @@ where
     }
 
     fn evaluate(&self, state: &mut S, call: &Call<'_>) -> Result<Outcome, Halt> {
-        Ok((self.function)(state, call.x).into())
+        Ok((self.function)(state, call).into())
     }
 }

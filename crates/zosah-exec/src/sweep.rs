@@ -16,7 +16,7 @@ pub fn sweep(
     evaluator: &mut dyn Evaluator,
     points: impl IntoIterator<Item = Vec<f64>>,
 ) -> Result<Vec<Outcome>, Halt> {
-    let task = |(id, x)| Task { id: EvalId(id), point: Point::new(x), plane: None };
+    let task = |(id, x)| Task::new(EvalId(id), Point::new(x));
     let tasks: Vec<_> = (0..).zip(points).map(task).collect();
     let mut outcomes = vec![None; tasks.len()];
     let mut first_abort = None;

@@ -42,13 +42,13 @@ impl<'a, O: Objective> Worker<'a, O> {
     }
 
     pub fn run(&mut self, Job { task, batch }: Job) -> Event {
-        let Task { id, point, plane } = task;
+        let Task { id, point, plane, case } = task;
         if batch.is_cancelled(id) {
             return Event::Cancelled(id);
         }
         let worker = self.index;
         let span = tracing::info_span!(parent: &batch.span, "evaluation", id = id.0, worker, plane);
-        let call = Call { x: self.expander.expand(&point), id, worker, batch: &batch };
+        let call = Call { x: self.expander.expand(&point), id, worker, case, batch: &batch };
         let started = Instant::now();
         let evaluate = || self.objective.evaluate(&mut self.state, &call);
         match span.in_scope(|| Abort::catch(evaluate)?) {

@@ -30,11 +30,12 @@ fn serve(link: &mut Link<'_>, workers: &mut dyn Evaluator) {
     loop {
         match link.poll().map(|(_, order)| order) {
             Some(Order::Base(coordinates)) => base = Point::new(coordinates),
-            Some(Order::Evaluate { id, plane, changes }) => {
+            Some(Order::Evaluate { id, plane, case, changes }) => {
                 workers.submit(vec![Task {
                     id: EvalId(id),
                     point: base.base_with(changes),
                     plane,
+                    case,
                 }]);
             }
             Some(Order::Cancel) => workers.cancel(),

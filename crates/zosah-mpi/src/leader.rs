@@ -47,14 +47,14 @@ impl Followers<'_> {
         })
     }
 
-    fn send(&mut self, rank: usize, Task { id, point, plane }: Task) {
+    fn send(&mut self, rank: usize, Task { id, point, plane, case }: Task) {
         if self.bases[rank].replace(point.base_key()) != Some(point.base_key()) {
             self.link.send(rank, &Order::Base(point.base().to_vec()));
         }
         let span = tracing::info_span!("evaluation", id = id.0, worker = field::Empty, plane, rank);
         self.running.insert(id, (rank, span));
         let changes = point.changes().to_vec();
-        self.link.send(rank, &Order::Evaluate { id: id.0, plane, changes });
+        self.link.send(rank, &Order::Evaluate { id: id.0, plane, case, changes });
     }
 
     fn poll(&mut self) -> Option<(usize, Event)> {

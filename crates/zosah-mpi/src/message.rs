@@ -13,6 +13,7 @@ pub(crate) enum Order {
     Evaluate {
         id: u64,
         plane: Option<usize>,
+        case: Option<usize>,
         changes: Vec<(usize, f64)>,
     },
     Cancel,

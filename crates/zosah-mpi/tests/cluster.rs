@@ -36,7 +36,7 @@ fn points(count: u32) -> impl Iterator<Item = Vec<f64>> {
 }
 
 fn submit(evaluator: &mut dyn Evaluator, points: impl Iterator<Item = Point>) {
-    let task = |(id, point)| Task { id: EvalId(id), point, plane: None };
+    let task = |(id, point)| Task::new(EvalId(id), point);
     evaluator.submit((0..).zip(points).map(task).collect());
 }
 

@@ -45,7 +45,7 @@ impl Evaluator for Inline<'_> {
     }
 
     fn receive(&mut self, _timeout: Duration) -> Option<Event> {
-        let (Task { id, point, plane }, batch) = self.queue.pop_front()?;
+        let (Task { id, point, plane, .. }, batch) = self.queue.pop_front()?;
         if self.cancelled > 0 {
             self.cancelled -= 1;
             return Some(Event::Cancelled(id));

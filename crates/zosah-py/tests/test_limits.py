@@ -215,7 +215,7 @@ def test_reduce_scores_the_terms(reduce):
         ({"constraints": optimize.LinearConstraint([1, 1, 1])}, "A has 3 columns, but x0 has 2"),
         ({"constraints": optimize.NonlinearConstraint(total, 2, 1)}, "constraint_0: the lower"),
         ({"constraints": optimize.NonlinearConstraint(total, [0] * 2, [1] * 3)}, "in length"),
-        ({"reduce": "min"}, 'reduce must be "max" or "max_abs" or "abs_sum"'),
+        ({"reduce": "median"}, 'reduce must be "max" or "max_abs" or "abs_sum"'),
         ({"reduce": "max", "residuals": True}, "not for a fit"),
         ({"integrality": [True]}, "integrality: the length is 1, but there are 2 variables"),
         ({"integrality": [2, 0]}, "integrality must be"),

@@ -47,6 +47,22 @@ impl Options {
     ) -> Result<Report, Error> {
         self.clone().residuals(true).minimize(|x| residuals(x).into_outcome(), start)
     }
+
+    /// Fits all [`cases`](Self::cases) at once. The closure gets the variables that a case sees, and
+    /// its index.
+    ///
+    /// # Errors
+    ///
+    /// As [`minimize`](Self::minimize).
+    pub fn least_squares_cases<R: Residuals>(
+        &self,
+        residuals: impl Fn(&[f64], usize) -> R + Sync,
+        start: &[f64],
+    ) -> Result<Report, Error> {
+        self.clone()
+            .residuals(true)
+            .minimize_cases(|x, case| residuals(x, case).into_outcome(), start)
+    }
 }
 
 /// What the closure of a fit may return: a vector, an array, an [`Outcome`], or a `Result` of one.

@@ -38,13 +38,14 @@ pub use report::{Overdue, Progress, Report, Stop, StopReason};
 pub use solver::Solver;
 #[cfg(feature = "trace")]
 pub use trace::{Trace, TraceLayer};
-pub use zosah_cache::Evaluation;
+pub use zosah_cache::{Evaluation, Simulation};
 pub use zosah_core::{
-    Adaptive, Cause, Classic, Discrete, End, EndKind, EvalId, Expander, Failure, Fitting, Goal,
-    GoodTo, Intervals, Iteration, Likelihood, Limit, LimitScales, LimitState, Loss, LossKind,
-    MAX_CATALOGUE, MAX_DESIGN_VARIABLES, MAX_ENDS, MAX_LIMITS, MAX_RESIDUALS, MAX_VARIABLES,
-    MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome, Output, Outputs, Planes, Point, Prior, Reason,
-    Reduce, Rounding, Scaling, Score, Solution, Uncertainty, Variable, Verdict, scaling,
+    Adaptive, Case, Cause, Classic, Discrete, End, EndKind, EvalId, Expander, Failure, Fitting,
+    Goal, GoodTo, Intervals, Iteration, Likelihood, Limit, LimitScales, LimitState, Loss, LossKind,
+    MAX_CASES, MAX_CATALOGUE, MAX_DESIGN_VARIABLES, MAX_ENDS, MAX_FIT_VARIABLES, MAX_LIMITS,
+    MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome, Output, Outputs,
+    Planes, Point, Prior, Reason, Reduce, Rounding, Scaling, Score, Solution, Uncertainty,
+    Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 
@@ -52,10 +53,10 @@ pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 pub mod journal {
     pub use zosah_cache::{
         Abandon, Close, Evaluation, Given, Header, JournalError, JournalFault, Launch, Numbers,
-        Output, Outputs, Purpose, Reader, Record, Run, Tolerate,
+        Output, Outputs, Purpose, Reader, Record, Run, Simulation, Tolerate,
     };
 
-    pub use crate::engine::{Best, Incumbent};
+    pub use crate::engine::{Best, Incumbent, Recast};
 }
 
 /// Compiles and runs the manual's examples.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use zosah_exec::{from_fn, on_rayon, with_state};
+use zosah_exec::{from_cases, from_fn, on_rayon, with_state};
 
 use crate::{Error, Options, Outcome, Progress, Report};
 
@@ -57,6 +57,20 @@ impl Options {
         observer: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Report, Error> {
         self.solver(start)?.run_on_threads(&from_fn(objective), observer)
+    }
+
+    /// Minimises over the [`cases`](Self::cases). The objective gets the variables that a case sees,
+    /// and its index.
+    ///
+    /// # Errors
+    ///
+    /// As [`minimize`](Self::minimize).
+    pub fn minimize_cases<O: Into<Outcome>>(
+        &self,
+        objective: impl Fn(&[f64], usize) -> O + Sync,
+        start: &[f64],
+    ) -> Result<Report, Error> {
+        self.solver(start)?.run_on_threads(&from_cases(objective), unobserved)
     }
 
     /// Minimises with one state for each worker, which `build` makes on that worker's thread from

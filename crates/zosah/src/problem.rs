@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use zosah_cache::{Header, Launch};
 use zosah_core::{
-    Cause, Failure, Goal, Ledger, MAX_ENDS, Numbers, Outcome, Outputs, Score, Search, Settings,
+    Cause, Failure, Goal, Ledger, MAX_ENDS, Outcome, Outputs, Score, Search, Settings,
 };
 
 use crate::{Error, Method, Options, Point, Variable};
@@ -23,18 +23,20 @@ pub(crate) struct Problem {
     pub starts: u64,
     /// The level of the intervals that are to follow a fit.
     pub intervals: Option<f64>,
+    width: usize,
     settings: Settings,
 }
 
 impl Problem {
     pub fn new(variables: Vec<Variable>, options: &Options) -> Result<Self, Error> {
-        let mut settings = options.settings.clone();
-        settings.width = options.width.unwrap_or_else(|| options.threads().workers());
+        let width = options.width.unwrap_or_else(|| options.threads().workers());
         let goal = options.goal.for_run(&variables);
+        let settings = options.settings.clone().at_width(width, &goal);
         let starts = options.starts.unwrap_or(1);
         let search = Search::with_starts(&variables, &settings, &goal, starts, None)
             .map_err(Error::input)?;
-        let (default_budget, needs_residuals) = (search.default_budget(), search.needs_rows());
+        let (default_budget, needs_residuals) =
+            (search.default_budget().saturating_mul(cost_of_a_point(&goal)), search.needs_rows());
         let start = Point::new(variables.iter().map(|variable| variable.start).collect());
         let intervals = options.intervals;
         let problem = Self {
@@ -45,6 +47,7 @@ impl Problem {
             needs_residuals,
             starts,
             intervals,
+            width,
             settings,
         };
         problem.check_intervals().map(|()| problem)
@@ -78,7 +81,17 @@ impl Problem {
 
     /// The width, unless a journal has another and the user gave none.
     pub fn width(&self) -> usize {
-        self.settings.width
+        self.width
+    }
+
+    /// How many simulations a point takes at most.
+    pub fn cost(&self) -> u64 {
+        cost_of_a_point(&self.goal)
+    }
+
+    /// How many whole points so many workers take at once, or 1.
+    pub fn points_in(&self, workers: usize) -> usize {
+        (workers / self.cost() as usize).max(1)
     }
 
     /// A search from so many `starts`, which must beat the `known` point or else end there.
@@ -92,19 +105,25 @@ impl Problem {
         for (variable, &start) in variables.iter_mut().zip(&launch.start) {
             variable.start = start;
         }
-        let mut settings = self.settings.clone();
-        settings.width = launch.width;
+        let settings = self.settings.clone().at_width(launch.width, &self.goal);
         Search::with_starts(&variables, &settings, &self.goal, starts, known).map_err(Error::input)
     }
 
     /// Moves what was simulated from `outcome` to `outputs`, leaves the value or the failure that
-    /// it has under the goal, and gives its row.
+    /// it has under the goal, and gives its score.
     pub fn judge(
         &self,
         point: &Point,
         outcome: &mut Outcome,
         outputs: &mut Outputs,
-    ) -> Option<Numbers> {
+    ) -> Option<Score> {
+        if self.goal.has_formulas()
+            && !self.goal.needs_outputs()
+            && outputs.is_empty()
+            && outcome.value().is_some()
+        {
+            *outcome = outcome.clone().of_case();
+        }
         match outcome {
             Outcome::Outputs(simulated) => *outputs = std::mem::take(simulated),
             _ if self.goal.scores_outputs() && !outputs.is_empty() => {}
@@ -113,7 +132,7 @@ impl Problem {
                 *outcome = Outcome::failed(Cause::Unreadable, detail);
                 return None;
             }
-            Outcome::Value(_) if self.goal.is_design() => {
+            Outcome::Value(_) if self.goal.needs_outputs() => {
                 let detail =
                     "the objective gave a bare value, but limits and `reduce` need outputs";
                 *outcome = Outcome::failed(Cause::Unreadable, detail);
@@ -121,12 +140,16 @@ impl Problem {
             }
             Outcome::Value(_) | Outcome::Failed(_) => return None,
         }
-        let residuals;
-        (*outcome, residuals) = match self.score(point, outputs) {
-            Ok(score) => (Outcome::Value(score.value), score.row),
-            Err(failure) => (Outcome::Failed(failure), None),
+        let completed = match self.goal.has_formulas() {
+            true => self.goal.complete(&point.to_vec(), outputs),
+            false => Ok(()),
         };
-        residuals
+        let score = completed.and_then(|()| self.score(point, outputs));
+        *outcome = score.as_ref().map_or_else(
+            |failure| Outcome::Failed(failure.clone()),
+            |score| Outcome::Value(score.value),
+        );
+        score.ok()
     }
 
     /// A gradient takes n + 1 evaluations, and so a whole round more if the width is just short.
@@ -137,7 +160,7 @@ impl Problem {
         let (speedup, growth) = (rounds as f64 / (rounds - 1) as f64, wider as f64 / width as f64);
         let is_adaptive =
             matches!(self.settings.method, Method::Adaptive(_)) && !self.needs_residuals;
-        (is_adaptive && self.starts == 1 && speedup > WORTH_A_HINT * growth).then(|| {
+        (is_adaptive && self.starts == 1 && self.cost() == 1 && speedup > WORTH_A_HINT * growth).then(|| {
             format!(
                 "each step needs {cost} evaluations, which take {rounds} rounds at width {width}; \
                  with {wider} workers they would take {}",
@@ -147,14 +170,21 @@ impl Problem {
     }
 
     pub fn header(&self, fingerprint: BTreeMap<String, String>) -> Header {
+        let (dimension, has_cases) = (self.variables.len(), !self.goal.cases().is_empty());
+        Header { dimension, names: self.names(), fingerprint, has_cases }
+    }
+
+    /// The variables' names, or none of them.
+    pub fn names(&self) -> Vec<String> {
         let names: Option<_> =
             self.variables.iter().map(|variable| variable.name.clone()).collect();
-        Header { dimension: self.variables.len(), names: names.unwrap_or_default(), fingerprint }
+        names.unwrap_or_default()
     }
 
     pub fn contains(&self, point: &Point) -> bool {
         let x = point.to_vec();
         self.first_outside(&x).or_else(|| self.first_disallowed(&x)).is_none()
+            && self.goal.allows(&x)
     }
 
     /// Checks a point that the user gave, which messages call `what`.
@@ -183,7 +213,11 @@ impl Problem {
                 "{what}: {name} = {value:?} is not an allowed value"
             )));
         }
-        Ok(self.rounded(x))
+        let point = self.rounded(x);
+        match self.goal.broken_by(point.base()) {
+            Some(name) => Err(Error::input(format!("{what} breaks the limit on `{name}`"))),
+            None => Ok(point),
+        }
     }
 
     pub fn rounded(&self, mut x: Vec<f64>) -> Point {
@@ -206,6 +240,10 @@ impl Problem {
     fn name(&self, index: usize) -> String {
         self.variables[index].name.clone().unwrap_or_else(|| format!("x[{index}]"))
     }
+}
+
+fn cost_of_a_point(goal: &Goal) -> u64 {
+    goal.cases().len().max(1) as u64
 }
 
 fn check_length(what: &str, length: usize, dimension: usize) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! The append-only file of a run's evaluations. `docs/journal.md` describes its format.
 
+mod coordinates;
 mod error;
 mod file;
 mod line;

@@ -17,7 +17,7 @@ use crate::record::{Header, Record};
 /// The records of a journal, oldest first, in bounded memory.
 ///
 /// It takes no lock and changes nothing, so it reads a live or a killed run too. A torn last
-/// record ends it quietly.
+/// record ends it quietly. The evaluation of a point with cases comes with their joined outputs.
 #[derive(Debug)]
 pub struct Reader {
     path: PathBuf,

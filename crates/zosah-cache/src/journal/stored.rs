@@ -3,10 +3,13 @@
 use std::{borrow::Cow, collections::VecDeque, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use zosah_core::{Cause, EvalId, Outcome, Point, PointKey};
+use zosah_core::{Case, Cause, EvalId, Outcome, Point, PointKey};
 
-use super::line;
-use crate::record::{Evaluation, Given, Launch, Outputs, Purpose, Record, Run, is_default};
+use super::{coordinates::Coordinates, line};
+use crate::{
+    OutputStore,
+    record::{Evaluation, Given, Launch, Outputs, Purpose, Record, Run, Simulation, is_default},
+};
 
 /// How many bases are in force at once, which bounds the memory of a reader.
 const BASES_IN_FORCE: usize = 16;
@@ -22,7 +25,7 @@ fn remember<T>(bases: &mut Recent<T>, id: u64, base: T) {
 #[derive(Serialize, Deserialize)]
 struct StoredBase<'a> {
     id: u64,
-    x: Cow<'a, [f64]>,
+    x: Coordinates<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,7 +36,7 @@ struct StoredEvaluation<'a> {
     step: u64,
     round: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    x: Option<Cow<'a, [f64]>>,
+    x: Option<Coordinates<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     base: Option<u64>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
@@ -46,10 +49,60 @@ struct StoredEvaluation<'a> {
     detail: Cow<'a, str>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     outputs: Outputs,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    simulations: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     worker: Option<usize>,
     started: f64,
     seconds: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSimulation<'a> {
+    id: u64,
+    case: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    purpose: Purpose,
+    round: u64,
+    x: Coordinates<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outputs: Option<Cow<'a, Outputs>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cow<'a, str>>,
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    detail: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    worker: Option<usize>,
+    started: f64,
+    seconds: f64,
+}
+
+impl<'a> From<&'a Simulation> for StoredSimulation<'a> {
+    fn from(simulation: &'a Simulation) -> Self {
+        let Simulation { id, case, purpose, round, worker, started, .. } = *simulation;
+        let (outputs, (_, cause, detail)) = match &simulation.outcome {
+            Outcome::Outputs(outputs) => (Some(Cow::Borrowed(outputs)), Default::default()),
+            other => (None, store(other)),
+        };
+        let (x, seconds) = (Coordinates((&simulation.x).into()), simulation.duration.as_secs_f64());
+        Self { id: id.0, case, purpose, round, x, outputs, cause, detail, worker, started, seconds }
+    }
+}
+
+impl From<StoredSimulation<'_>> for Simulation {
+    fn from(stored: StoredSimulation) -> Self {
+        let StoredSimulation { id, case, purpose, round, worker, started, .. } = stored;
+        let outcome = match stored.outputs {
+            Some(outputs) => Outcome::Outputs(outputs.into_owned()),
+            None => restore((None, stored.cause, stored.detail)),
+        };
+        let (x, duration) = (stored.x.0.into(), duration_of(stored.seconds));
+        Self { id: EvalId(id), case, purpose, x, outcome, round, worker, started, duration }
+    }
+}
+
+fn duration_of(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +150,9 @@ impl Encoder {
             Record::Run(run) => line::write(out, "run", run),
             Record::Launch(launch) => line::write(out, "launch", launch),
             Record::Evaluation(evaluation) => self.write_evaluation(out, evaluation),
+            Record::Simulation(simulation) => {
+                line::write(out, "simulation", &StoredSimulation::from(simulation));
+            }
             Record::Given(Given { point, outcome, outputs }) => {
                 let (value, cause, detail) = store(outcome);
                 let (x, outputs) = (point.to_vec(), outputs.clone());
@@ -118,13 +174,17 @@ impl Encoder {
             purpose,
             step,
             round,
-            x: base.is_none().then(|| point.base().into()),
+            x: base.is_none().then(|| Coordinates(point.base().into())),
             base,
             set: point.changes().into(),
             value,
             cause,
             detail,
-            outputs: evaluation.outputs.clone(),
+            outputs: match evaluation.simulations.is_empty() {
+                true => evaluation.outputs.clone(),
+                false => Outputs::new(),
+            },
+            simulations: evaluation.simulations.iter().map(|id| id.0).collect(),
             worker,
             started: evaluation.started,
             seconds: evaluation.duration.as_secs_f64(),
@@ -138,16 +198,18 @@ impl Encoder {
             return held;
         }
         remember(&mut self.bases, id, point.base_key());
-        line::write(out, "base", &StoredBase { id, x: point.base().into() });
+        line::write(out, "base", &StoredBase { id, x: Coordinates(point.base().into()) });
         id
     }
 }
 
-/// Holds the bases in force. Its errors say what is wrong with a record.
+/// Holds the bases and the cases in force. Its errors say what is wrong with a record.
 #[derive(Debug, Default)]
 pub(super) struct Decoder {
     pub dimension: usize,
     bases: Recent<Point>,
+    cases: Vec<Case>,
+    simulated: OutputStore,
 }
 
 impl Decoder {
@@ -155,9 +217,15 @@ impl Decoder {
     pub fn read(&mut self, kind: &str, json: &str) -> Result<Option<Record>, String> {
         Ok(Some(match kind {
             "evaluation" => Record::Evaluation(self.evaluation(line::parse(json)?)?),
+            "simulation" => Record::Simulation(self.simulation(line::parse(json)?)?),
             "base" => return self.hold(line::parse(json)?).map(|()| None),
             "run" => {
                 let run: Run = line::parse(json)?;
+                if !run.cases.is_empty() {
+                    (self.dimension, self.bases) = (run.start.len(), Recent::new());
+                }
+                self.check_indices(run.cases.iter().flat_map(|case| &case.variables).copied())?;
+                self.cases.clone_from(&run.cases);
                 self.check_length(&run.start)?;
                 self.check_length(&run.lower)?;
                 self.check_length(&run.upper)?;
@@ -184,27 +252,47 @@ impl Decoder {
         }))
     }
 
-    fn hold(&mut self, StoredBase { id, x }: StoredBase) -> Result<(), String> {
+    fn hold(&mut self, StoredBase { id, x: Coordinates(x) }: StoredBase) -> Result<(), String> {
         self.check_length(&x)?;
         remember(&mut self.bases, id, Point::new(x.into()));
         Ok(())
     }
 
+    fn simulation(&mut self, stored: StoredSimulation) -> Result<Simulation, String> {
+        let simulation = Simulation::from(stored);
+        let case = self.cases.get(simulation.case).ok_or("it names a case that does not exist")?;
+        if simulation.x.len() != case.indices(self.dimension).count() {
+            return Err(format!("it has other variables than the case `{}`", case.name));
+        }
+        if let Outcome::Outputs(outputs) = &simulation.outcome {
+            self.simulated.insert(simulation.id, outputs.clone());
+        }
+        Ok(simulation)
+    }
+
+    fn join(&self, simulations: &[EvalId]) -> Result<Outputs, String> {
+        let each: Option<Vec<_>> = simulations.iter().map(|&id| self.simulated.get(id)).collect();
+        let each = each.filter(|each| each.len() == self.cases.len());
+        Ok(Case::join(&self.cases, each.ok_or("one of its simulations is missing")?))
+    }
+
     fn evaluation(&self, stored: StoredEvaluation) -> Result<Evaluation, String> {
         let StoredEvaluation { id, purpose, step, round, outputs, worker, started, .. } = stored;
         let point = match stored.x {
-            Some(x) => self.check_length(&x).map(|()| Point::new(x.into()))?,
+            Some(Coordinates(x)) => self.check_length(&x).map(|()| Point::new(x.into()))?,
             None => self.probe(stored.base, &stored.set)?,
         };
         let outcome = restore((stored.value, stored.cause, stored.detail));
-        let duration = Duration::try_from_secs_f64(stored.seconds).unwrap_or_default();
-        let id = EvalId(id);
+        let (id, duration) = (EvalId(id), duration_of(stored.seconds));
+        let simulations: Vec<_> = stored.simulations.into_iter().map(EvalId).collect();
+        let outputs = if simulations.is_empty() { outputs } else { self.join(&simulations)? };
         Ok(Evaluation {
             id,
             purpose,
             point,
             outcome,
             outputs,
+            simulations,
             step,
             round,
             worker,

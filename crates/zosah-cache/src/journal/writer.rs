@@ -123,6 +123,10 @@ impl Journal {
         };
         let (mut is_empty, mut first_failed, mut has_outputs) = (true, false, false);
         while let Some(record) = reader.next_record()? {
+            if let Record::Simulation(simulation) = &record {
+                has_outputs |= simulation.outcome.failure().is_none();
+                is_empty = false;
+            }
             let Record::Evaluation(Evaluation { id, outcome, outputs, .. }) = record else {
                 continue;
             };

@@ -18,6 +18,8 @@ pub struct Evaluation {
     pub outcome: Outcome,
     /// What was simulated, if the objective was worked out from named outputs.
     pub outputs: Outputs,
+    /// With cases, the [`Simulation`](super::Simulation) of each that `outputs` is joined from.
+    pub simulations: Vec<EvalId>,
     /// The step of the method, from 0.
     pub step: u64,
     /// The round of parallel evaluation, from 1.
@@ -48,9 +50,20 @@ pub enum Purpose {
     Given,
     /// It is the result, and its first value may have been luck. The mean of these replaces that.
     Repeat,
+    /// It belongs to a sample of the bounds.
+    Sample,
+    /// It was drawn from a scatter or a posterior. It may lie outside the bounds, and is never the result.
+    Draw,
     /// A reason that a later release knows.
     #[serde(other)]
     Other,
+}
+
+impl Purpose {
+    /// Whether such a point is simulated anew, and what was known of it still stands afterwards.
+    pub fn is_replicate(self) -> bool {
+        matches!(self, Self::Check | Self::Repeat)
+    }
 }
 
 /// An evaluation that the user brought along, from a table whose best row the objective confirmed.

@@ -6,6 +6,7 @@ use zosah_core::{ByOutput, LimitScales};
 use super::{
     evaluation::{Evaluation, Given},
     run::Run,
+    simulation::Simulation,
 };
 
 /// One entry of a journal. The state of a run is what its records add up to.
@@ -18,6 +19,8 @@ pub enum Record {
     Launch(Launch),
     /// A point was paid for.
     Evaluation(Evaluation),
+    /// One case of a point was paid for.
+    Simulation(Simulation),
     /// The user brought an evaluation along.
     Given(Given),
     /// A search went on without some points of its batch.

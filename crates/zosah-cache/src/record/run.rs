@@ -1,7 +1,7 @@
 //! The problem as one process posed it. All of it may change on a resume.
 
 use serde::{Deserialize, Serialize};
-use zosah_core::Numbers;
+use zosah_core::{Case, Numbers};
 
 use super::defaults::is_default;
 
@@ -39,6 +39,12 @@ pub struct Run {
     /// Whether its searches went on without waiting for whole batches.
     #[serde(default, skip_serializing_if = "is_default")]
     pub eager: bool,
+    /// Its cases, if it had any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cases: Vec<Case>,
+    /// With cases, the variables' names or none of them. They may differ from the header's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub names: Vec<String>,
     /// The abilities without which a release must not resume the journal.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs: Vec<String>,

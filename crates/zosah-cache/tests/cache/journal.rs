@@ -4,9 +4,9 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use tempfile::NamedTempFile;
 use zosah_cache::{
     Close, Evaluation, Given, Header, Journal, JournalError, JournalFault, Launch, Numbers, Output,
-    Purpose, Reader, Record, Run, Tolerate,
+    Purpose, Reader, Record, Run, Simulation, Tolerate,
 };
-use zosah_core::{Cause, EvalId, Outcome, Point};
+use zosah_core::{Case, Cause, EvalId, Outcome, Point};
 
 /// Every release must read this file as [`sample_records`].
 const SAMPLE: &str = include_str!("samples/format-1.journal");
@@ -14,9 +14,17 @@ const SAMPLE: &str = include_str!("samples/format-1.journal");
 /// And this one as [`sample_records`] and then [`records_of_format_2`].
 const SAMPLE_2: &str = include_str!("samples/format-2.journal");
 
+/// This one holds [`records_with_cases`].
+const SAMPLE_3: &str = include_str!("samples/format-3.journal");
+
 fn header() -> Header {
     let fingerprint = [("command".into(), "9f2c".into())].into();
-    Header { dimension: 2, names: vec!["gap".into(), "width".into()], fingerprint }
+    Header {
+        dimension: 2,
+        names: vec!["gap".into(), "width".into()],
+        fingerprint,
+        has_cases: false,
+    }
 }
 
 fn evaluation(id: u64, point: Point, outcome: impl Into<Outcome>) -> Evaluation {
@@ -25,6 +33,7 @@ fn evaluation(id: u64, point: Point, outcome: impl Into<Outcome>) -> Evaluation 
         purpose: Purpose::Search,
         point,
         outputs: Vec::new(),
+        simulations: Vec::new(),
         outcome: outcome.into(),
         step: 0,
         round: 1 + id / 2,
@@ -88,7 +97,7 @@ fn records_of_format_2() -> Vec<Record> {
             catalogues: vec![(1, numbers(&[1.62, 2.62]))],
             starts: Some(20),
             eager: true,
-            needs: Vec::new(),
+            ..Run::default()
         }),
         Record::Given(Given {
             point: Point::new(vec![3.0, 1.62]),
@@ -134,23 +143,114 @@ fn line(body: &str) -> String {
 }
 
 #[test]
-fn format_1_is_read_and_becomes_format_2_once_a_record_is_added() {
+fn format_1_is_read_and_becomes_format_3_once_a_record_is_added() {
     let sample = file_of(SAMPLE);
     assert_eq!(Reader::open(&sample).unwrap().header(), Some(&header()));
     assert_eq!(read(&sample).unwrap(), sample_records());
     append(&sample, &[]).unwrap();
     assert_eq!(fs::read_to_string(&sample).unwrap(), SAMPLE);
     append(&sample, &records_of_format_2()).unwrap();
-    assert_eq!(fs::read_to_string(&sample).unwrap(), SAMPLE_2);
+    assert_eq!(fs::read_to_string(&sample).unwrap(), SAMPLE_2.replace("journal 2", "journal 3"));
 }
 
 #[test]
-fn format_2_is_read_and_written() {
+fn format_2_is_read_and_its_records_are_written_as_before() {
     let records = [sample_records(), records_of_format_2()].concat();
     assert_eq!(read(file_of(SAMPLE_2)).unwrap(), records);
     let written = file_of("");
     append(&written, &records).unwrap();
-    assert_eq!(fs::read_to_string(&written).unwrap(), SAMPLE_2);
+    assert_eq!(fs::read_to_string(&written).unwrap(), SAMPLE_2.replace("journal 2", "journal 3"));
+}
+
+/// Every kind and field that format 3 adds. The second run has one more case and one more variable.
+fn records_with_cases() -> Vec<Record> {
+    let cases =
+        [Case::new("cold").variables([0, 1]).digest("-40"), Case::new("hot").variables([0, 2])];
+    let run = |start: &[f64], cases: &[Case]| {
+        let (open, names) = (vec![None; start.len()], ["gap", "a", "b"].map(String::from));
+        let (names, start, cases) = (names[..start.len()].into(), start.into(), cases.into());
+        let run = Run { workers: 2, method: "adaptive".into(), ..Run::default() };
+        Record::Run(Run { start, lower: open.clone(), upper: open, cases, names, ..run })
+    };
+    let simulation = |id, case, purpose, x: [f64; 2], outcome| {
+        let (id, x, duration) = (EvalId(id), x.into(), Duration::from_millis(1500));
+        let (round, worker, started) = (1, Some(case), 1_800_000_000.25);
+        Record::Simulation(Simulation {
+            id,
+            case,
+            purpose,
+            x,
+            outcome,
+            round,
+            worker,
+            started,
+            duration,
+        })
+    };
+    let point = |id, purpose, x: &[f64], gains: &[(u64, &str, f64)]| {
+        let simulations = gains.iter().map(|gain| EvalId(gain.0)).collect();
+        let outputs = gains.iter().map(|gain| (gain.1.into(), gain.2.into())).collect();
+        let whole =
+            evaluation(id, Point::new(x.into()), gains.iter().map(|gain| gain.2).sum::<f64>());
+        Record::Evaluation(Evaluation { purpose, outputs, simulations, worker: None, ..whole })
+    };
+    let gain = |gain: f64| Outcome::outputs([("gain", gain.into())]);
+    vec![
+        run(&[0.1, 1.0], &cases[..1]),
+        simulation(0, 0, Purpose::Sample, [0.1, 1.0], gain(75.0)),
+        point(0, Purpose::Sample, &[0.1, 1.0], &[(0, "gain[cold]", 75.0)]),
+        run(&[0.1, 1.0, 2.0], &cases),
+        simulation(
+            1,
+            1,
+            Purpose::Search,
+            [0.1, 3.0],
+            Outcome::failed(Cause::Timeout, "after 60 s"),
+        ),
+        simulation(2, 1, Purpose::Draw, [0.1, 2.0], gain(71.0)),
+        point(
+            1,
+            Purpose::Draw,
+            &[0.1, 1.0, 2.0],
+            &[(0, "gain[cold]", 75.0), (2, "gain[hot]", 71.0)],
+        ),
+    ]
+}
+
+#[test]
+fn format_3_is_read_and_written() {
+    let (written, header) = (file_of(""), Header { has_cases: true, ..header() });
+    let mut journal = Journal::open(&written, &header, drop).unwrap();
+    records_with_cases().iter().for_each(|record| journal.add(record));
+    drop(journal);
+    assert_eq!(fs::read_to_string(&written).unwrap(), SAMPLE_3);
+    assert_eq!(read(file_of(SAMPLE_3)).unwrap(), records_with_cases());
+    assert!(
+        matches!(refusal(SAMPLE_3), JournalFault::Changed(what) if what == ["the use of cases"])
+    );
+}
+
+#[test]
+fn a_simulation_that_makes_no_sense_or_is_missing_is_damage() {
+    let rest = r#""id":9,"round":1,"started":0,"seconds":0"#;
+    for record in [
+        format!(r#"simulation {{{rest},"case":2,"x":[1,2]}}"#),
+        format!(r#"simulation {{{rest},"case":1,"x":[1]}}"#),
+        format!(r#"evaluation {{{rest},"step":0,"x":[1,2,3],"value":1,"simulations":[0,1]}}"#),
+        format!(r#"evaluation {{{rest},"step":0,"x":[1,2,3],"value":1,"simulations":[0]}}"#),
+    ] {
+        let fault = read(file_of(SAMPLE_3.to_owned() + &line(&record))).unwrap_err().fault;
+        assert!(matches!(fault, JournalFault::Damaged { line: 10, .. }), "{fault}");
+    }
+}
+
+#[test]
+fn a_point_of_many_variables_takes_eleven_bytes_for_each() {
+    let point = Point::new((0..100_000).map(|i| f64::from(i).sqrt()).collect());
+    let (file, record) = (file_of(""), Record::Evaluation(evaluation(0, point, 1.0)));
+    Journal::open(&file, &Header { dimension: 100_000, ..header() }, drop).unwrap().add(&record);
+    assert!(fs::metadata(&file).unwrap().len() < 1_100_000);
+    assert!(read(&file).unwrap() == [record]);
 }
 
 #[test]
@@ -250,7 +350,7 @@ fn an_editor_or_a_power_cut_does_no_harm() {
         let file = file_of(&text);
         append(&file, &records[6..]).unwrap();
         assert_eq!(read(&file).unwrap(), records, "{text:?}");
-        assert!(fs::read_to_string(&file).unwrap().contains("zosah journal 2"));
+        assert!(fs::read_to_string(&file).unwrap().contains("zosah journal 3"));
     }
 }
 
@@ -267,7 +367,7 @@ fn other_files_are_left_alone() {
     for text in ["my notes", "x,y\n1,2\n", "\n", "zosah journal\n", &"9".repeat(100_000)] {
         assert!(matches!(refusal(text), JournalFault::Foreign));
     }
-    assert!(matches!(refusal(SAMPLE.replace("journal 1", "journal 3")), JournalFault::Newer(3)));
+    assert!(matches!(refusal(SAMPLE.replace("journal 1", "journal 4")), JournalFault::Newer(4)));
 }
 
 #[test]

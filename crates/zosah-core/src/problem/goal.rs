@@ -3,6 +3,7 @@
 use std::{borrow::Cow, cmp::Ordering, fmt, sync::Arc};
 
 use super::{
+    formulas::Formulas,
     limit::{self, widen},
     outcome::{RESIDUALS, VALUE},
     rank::Rank,
@@ -10,11 +11,12 @@ use super::{
     sorter::Sorter,
 };
 use crate::{
-    ByOutput, Cause, Failure, Fitting, InvalidInput, Likelihood, Limit, LimitScales, LimitState,
-    MAX_LIMITS, Numbers, Outcome, Output, Outputs, Reduce, Vector,
+    ByOutput, Case, Cause, Failure, Fitting, InvalidInput, Likelihood, Limit, LimitScales,
+    LimitState, MAX_LIMITS, Numbers, Outcome, Output, Outputs, Reduce, Vector,
 };
 
-type Function<T> = Arc<dyn Fn(&Outputs) -> Result<T, Failure> + Send + Sync>;
+/// It takes the index of a case, and its outputs.
+type Function<T> = Arc<dyn Fn(usize, &Outputs) -> Result<T, Failure> + Send + Sync>;
 
 /// What a run seeks. The journal stores what was simulated, so a resume may change the goal.
 ///
@@ -34,7 +36,9 @@ pub struct Goal {
     pub fitting: Fitting,
     scorer: Scorer,
     reduce: Option<Reduce>,
-    limits: Vec<Limit>,
+    pub(super) limits: Vec<Limit>,
+    pub(super) cases: Arc<[Case]>,
+    pub(super) formulas: Formulas,
     predicted: Vec<Predicted>,
     pub(super) sorter: Sorter,
 }
@@ -75,6 +79,8 @@ pub struct Score {
     pub value: f64,
     /// The weighted residuals of a fit.
     pub residuals: Option<Numbers>,
+    /// How many of them each case has.
+    pub counts: Vec<usize>,
     /// The parts of a fit that has priors or estimated noise levels.
     pub likelihood: Option<Likelihood>,
     /// The numbers that a fit [predicts](Goal::predict).
@@ -103,12 +109,12 @@ impl Goal {
         self,
         value: impl Fn(&Outputs) -> Result<f64, Failure> + Send + Sync + 'static,
     ) -> Self {
-        Self { scorer: Scorer::Value(Arc::new(value)), ..self }
+        Self { scorer: Scorer::Value(Arc::new(move |_, outputs| value(outputs))), ..self }
     }
 
     /// A fit whose residuals are the only output, or the one that is named `residuals`.
     pub fn residuals(self) -> Self {
-        Self { scorer: Scorer::Residuals(Arc::new(only_vector)), ..self }
+        Self { scorer: Scorer::Residuals(Arc::new(|_, outputs| only_vector(outputs))), ..self }
     }
 
     /// A fit whose weighted residuals are worked out from the outputs, as (simulated − measured) /
@@ -117,11 +123,19 @@ impl Goal {
         self,
         residuals: impl Fn(&Outputs) -> Result<Vec<f64>, Failure> + Send + Sync + 'static,
     ) -> Self {
-        let residuals = move |outputs: &Outputs| residuals(outputs).map(Numbers::from);
+        self.residuals_by_case(move |_, outputs| residuals(outputs))
+    }
+
+    /// The same from the index of a case, which is 0 without cases, and that case's outputs.
+    pub fn residuals_by_case(
+        self,
+        residuals: impl Fn(usize, &Outputs) -> Result<Vec<f64>, Failure> + Send + Sync + 'static,
+    ) -> Self {
+        let residuals = move |case, outputs: &Outputs| residuals(case, outputs).map(Numbers::from);
         Self { scorer: Scorer::Residuals(Arc::new(residuals)), ..self }
     }
 
-    /// Makes the objective the largest, or the absolute sum, of a vector: the
+    /// Makes one number of a vector, or of those of all cases: the
     /// [`objective`](Self::objective), or else the only output or the one that is named `residuals`.
     pub fn reduce(self, reduce: Reduce) -> Self {
         Self { reduce: Some(reduce), ..self }
@@ -201,9 +215,9 @@ impl Goal {
         matches!(self.scorer, Scorer::Residuals(_))
     }
 
-    /// Whether there are limits, or the objective is reduced from a vector.
+    /// Whether there are limits, or the objective is reduced from a vector in a way that has kinks.
     pub fn is_design(&self) -> bool {
-        !self.limits.is_empty() || self.reduce.is_some()
+        !self.limits.is_empty() || self.reduce.is_some_and(Reduce::has_kinks)
     }
 
     /// The limits, in the order in which they were stated.
@@ -218,7 +232,15 @@ impl Goal {
 
     /// Whether the value is worked out from outputs.
     pub fn scores_outputs(&self) -> bool {
-        !matches!(self.scorer, Scorer::None) || self.is_design()
+        !matches!(self.scorer, Scorer::None)
+            || self.needs_outputs()
+            || self.has_formulas()
+            || !self.cases.is_empty()
+    }
+
+    /// Whether a bare value will not do.
+    pub fn needs_outputs(&self) -> bool {
+        self.is_fit() || self.reduce.is_some() || self.limits.len() > self.formulas.known.len()
     }
 
     /// What messages call the objective, if it is an output with a name.
@@ -227,7 +249,8 @@ impl Goal {
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidInput> {
-        if self.reduce.is_some() && matches!(self.scorer, Scorer::Value(_) | Scorer::Residuals(_)) {
+        let is_one_number = matches!(self.scorer, Scorer::Value(_)) && self.cases.is_empty();
+        if self.reduce.is_some() && (is_one_number || self.is_fit()) {
             let fault = "reduce is for an objective that is a vector output, and not for a fit";
             return Err(InvalidInput(fault.into()));
         }
@@ -235,6 +258,7 @@ impl Goal {
             return Err(InvalidInput("predictions are for a fit, which has residuals".into()));
         }
         self.limits.iter().try_for_each(Limit::check)?;
+        self.formulas.check()?;
         self.fitting.check()
     }
 
@@ -253,13 +277,19 @@ impl Goal {
     ///
     /// As [`judge`](Self::judge).
     pub fn judge_at(&self, x: &[f64], outputs: &Outputs) -> Result<Score, Failure> {
-        for (name, output) in outputs {
-            check_finite(output.numbers().unwrap_or_default(), &format_args!("`{name}`"))?;
-        }
-        let (value, terms, fitting) = self.objective_of(x, outputs)?;
+        check_outputs(outputs)?;
+        let each = self.each_case(outputs, |case, own| {
+            Ok((self.numbers_of(case, own)?, self.predictions(own)?))
+        })?;
+        let (numbers, predictions): (Vec<Numbers>, Vec<Vec<f64>>) = each.into_iter().unzip();
+        let counts = numbers.iter().filter(|_| self.is_fit()).map(|own| own.len()).collect();
+        let (value, terms, fitting) = self.objective_of(x, outputs, numbers)?;
         check_finite(&[value], &"the value")?;
-        let limited: Vec<Numbers> =
-            self.limits.iter().map(|limit| limited(limit, outputs)).collect::<Result<_, _>>()?;
+        let limited: Vec<Numbers> = self
+            .limits
+            .iter()
+            .map(|limit| self.limited(limit, outputs))
+            .collect::<Result<_, _>>()?;
         let row = match self.is_design() {
             true => {
                 Some(row::join(self.score(value), terms.as_deref().unwrap_or_default(), &limited))
@@ -273,7 +303,7 @@ impl Goal {
             0 => all,
             priors => all[priors..].to_vec().into(),
         });
-        let predictions = self.predictions(outputs)?;
+        let predictions = predictions.concat();
         let row = row.map(|row| match self.predicts() {
             true => {
                 row.iter().chain(&predictions).copied().chain([predictions.len() as f64]).collect()
@@ -283,6 +313,7 @@ impl Goal {
         Ok(Score {
             value,
             residuals,
+            counts,
             likelihood,
             predictions,
             violation: self.violation(outputs),
@@ -293,7 +324,7 @@ impl Goal {
     /// How many numbers are predicted, if each named output has one.
     pub fn least_predictions(&self) -> usize {
         let count = |one: &Predicted| if let Predicted::Last(count) = one { *count } else { 1 };
-        self.predicted.iter().map(count).sum()
+        self.predicted.iter().map(count).sum::<usize>() * self.cases.len().max(1)
     }
 
     pub(crate) fn predicts(&self) -> bool {
@@ -317,7 +348,10 @@ impl Goal {
         let of = |predicted: &Predicted| match predicted {
             Predicted::Named(name) => named(outputs, name),
             &Predicted::Last(count) => {
-                let last = outputs.iter().skip(1 + self.limits.len()).next_back();
+                let limited =
+                    (self.limits.len() - self.formulas.known.len()) / self.cases.len().max(1);
+                let last =
+                    outputs.iter().skip(1 + limited).rfind(|(name, _)| !self.works_out(name));
                 let found = last.and_then(|(_, output)| output.numbers()).unwrap_or_default();
                 let detail = || format!("there are {} predictions, and not {count}", found.len());
                 let numbers = (found.len() == count).then(|| found.to_vec().into());
@@ -328,39 +362,51 @@ impl Goal {
         Ok(each.iter().flat_map(|numbers| numbers.iter().copied()).collect())
     }
 
-    /// The value, and the residuals or the terms that it is made of, and how those are summed.
-    fn objective_of(
-        &self,
-        x: &[f64],
-        outputs: &Outputs,
-    ) -> Result<(f64, Option<Numbers>, Cow<'_, Fitting>), Failure> {
-        let own = Cow::Borrowed(&self.fitting);
+    /// The residuals, the terms or the value of one case.
+    fn numbers_of(&self, case: usize, outputs: &Outputs) -> Result<Numbers, Failure> {
         let unreadable = |detail: String| Err(Failure::new(Cause::Unreadable, detail));
+        let has = |wanted| outputs.iter().any(|(name, _)| name == wanted);
         let (name, numbers) = match &self.scorer {
-            Scorer::None if self.reduce.is_some() => (RESIDUALS, only_vector(outputs)?),
-            Scorer::None if self.is_design() => (VALUE, named(outputs, VALUE)?),
+            Scorer::None if self.reduce.is_some() && (has(RESIDUALS) || !has(VALUE)) => {
+                (RESIDUALS, only_vector(outputs)?)
+            }
+            Scorer::None if self.scores_outputs() => (VALUE, named(outputs, VALUE)?),
             Scorer::None => {
                 let detail = "the objective gave outputs, but the run was told neither to fit them \
                               nor which of them to optimise";
                 return unreadable(detail.into());
             }
             Scorer::Output(name) => (name.as_str(), named(outputs, name)?),
-            Scorer::Value(value) => return Ok((value(outputs)?, None, own)),
-            Scorer::Residuals(residuals) => {
-                let (residuals, fitting) =
-                    (residuals(outputs)?, self.sorter.sort(outputs).map_or(own, Cow::Owned));
-                let (f, terms) = fitting.score(x, residuals, self.sorter.variables)?;
-                return Ok((f, Some(terms), fitting));
-            }
+            Scorer::Value(value) => return Ok(vec![value(case, outputs)?].into()),
+            Scorer::Residuals(residuals) => return residuals(case, outputs),
         };
-        match (self.reduce, &numbers[..]) {
-            (None, &[value]) => Ok((value, None, own)),
-            (Some(reduce), [_, ..]) => Ok((reduce.of(&numbers), Some(numbers), own)),
-            _ => unreadable(format!(
-                "the objective `{name}` has {} numbers, and must have one",
-                numbers.len()
-            )),
+        match (self.reduce, numbers.len()) {
+            (None, 1) | (Some(_), 1..) => Ok(numbers),
+            (_, count) => {
+                unreadable(format!("the objective `{name}` has {count} numbers, and must have one"))
+            }
         }
+    }
+
+    /// From the numbers of `each` case: the value, the terms that a search must see, and how those are summed.
+    fn objective_of(
+        &self,
+        x: &[f64],
+        outputs: &Outputs,
+        each: Vec<Numbers>,
+    ) -> Result<(f64, Option<Numbers>, Cow<'_, Fitting>), Failure> {
+        let own = Cow::Borrowed(&self.fitting);
+        let numbers: Numbers = match &each[..] {
+            [only] => only.clone(),
+            _ => each.iter().flat_map(|own| own.iter().copied()).collect(),
+        };
+        if self.is_fit() {
+            let fitting = self.sorter.sort(outputs).map_or(own, Cow::Owned);
+            let (f, terms) = fitting.score(x, numbers, self.sorter.variables)?;
+            return Ok((f, Some(terms), fitting));
+        }
+        let reduce = self.reduce.unwrap_or(Reduce::Sum);
+        Ok((reduce.of(&numbers), reduce.has_kinks().then_some(numbers), own))
     }
 
     /// How far the worst of these outputs is outside its limit, in its own units. 0 means feasible,
@@ -376,7 +422,8 @@ impl Goal {
 
     fn worst(&self, outputs: &Outputs) -> (f64, f64) {
         let missing = (f64::INFINITY, f64::INFINITY);
-        let of = |limit: &Limit| limited(limit, outputs).map_or(missing, |all| limit.worst(&all));
+        let of =
+            |limit: &Limit| self.limited(limit, outputs).map_or(missing, |all| limit.worst(&all));
         greatest(self.limits.iter().map(of))
     }
 
@@ -417,9 +464,28 @@ impl Goal {
     /// How each limited number of these outputs stands, in the order of the limits.
     pub fn limit_states(&self, outputs: &Outputs) -> Vec<LimitState> {
         let of = |limit: &Limit| -> Vec<LimitState> {
-            limit.states(&limited(limit, outputs).unwrap_or_default()).collect()
+            limit.states(&self.limited(limit, outputs).unwrap_or_default()).collect()
         };
         self.limits.iter().flat_map(of).collect()
+    }
+
+    fn limited(&self, limit: &Limit, outputs: &Outputs) -> Result<Numbers, Failure> {
+        // Among thousands of cases, looking from the first would take a time that grows with their square.
+        let first = limit.case.map_or(0, |case| {
+            case * (outputs.len().saturating_sub(self.formulas.known.len()) / self.cases.len())
+        });
+        let name = &limit.output;
+        let values = named(&outputs[first..], name).or_else(|_| named(outputs, name))?;
+        let detail = match (values.len(), limit.lower.len()) {
+            (count, ends) if limit.is_each && count != ends => {
+                format!("`{name}` has {count} numbers, but there are limits for {ends}")
+            }
+            (count, _) if count > MAX_LIMITS => {
+                format!("`{name}` has {count} numbers, and at most {MAX_LIMITS} may have limits")
+            }
+            _ => return Ok(values),
+        };
+        Err(Failure::new(Cause::Unreadable, detail))
     }
 
     /// What a search is told of an outcome that has been judged.
@@ -460,21 +526,7 @@ fn only_vector(outputs: &Outputs) -> Result<Numbers, Failure> {
     }
 }
 
-fn limited(limit: &Limit, outputs: &Outputs) -> Result<Numbers, Failure> {
-    let (values, name) = (named(outputs, &limit.output)?, &limit.output);
-    let detail = match (values.len(), limit.lower.len()) {
-        (count, ends) if limit.is_each && count != ends => {
-            format!("`{name}` has {count} numbers, but there are limits for {ends}")
-        }
-        (count, _) if count > MAX_LIMITS => {
-            format!("`{name}` has {count} numbers, and at most {MAX_LIMITS} may have limits")
-        }
-        _ => return Ok(values),
-    };
-    Err(Failure::new(Cause::Unreadable, detail))
-}
-
-fn named(outputs: &Outputs, name: &str) -> Result<Numbers, Failure> {
+fn named(outputs: &[(String, Output)], name: &str) -> Result<Numbers, Failure> {
     let detail = match outputs.iter().find(|(other, _)| other == name) {
         Some((_, Output::Number(value))) => return Ok(vec![*value].into()),
         Some((_, Output::Vector(values))) => return Ok(values.clone()),
@@ -482,6 +534,12 @@ fn named(outputs: &Outputs, name: &str) -> Result<Numbers, Failure> {
         None => format!("there is no output `{name}`"),
     };
     Err(Failure::new(Cause::Unreadable, detail))
+}
+
+pub(super) fn check_outputs(outputs: &Outputs) -> Result<(), Failure> {
+    outputs.iter().try_for_each(|(name, output)| {
+        check_finite(output.numbers().unwrap_or_default(), &format_args!("`{name}`"))
+    })
 }
 
 pub(super) fn check_finite(numbers: &[f64], what: &dyn fmt::Display) -> Result<(), Failure> {

@@ -29,6 +29,8 @@ pub struct Limit {
     pub upper: Numbers,
     /// Whether there is one pair of ends for each number, and not one for all.
     pub is_each: bool,
+    /// The index of the case that it holds in.
+    pub case: Option<usize>,
     /// What a search has found that the output's digits and slopes allow.
     pub(super) tolerances: Numbers,
     pub(super) spans: Numbers,
@@ -42,6 +44,8 @@ pub struct Limit {
 pub struct LimitState {
     /// The output's name.
     pub output: String,
+    /// The index of its case, whose name is then a part of `output`.
+    pub case: Option<usize>,
     /// The number's place in the output, from 0, unless the output is a lone number.
     pub index: Option<usize>,
     /// What was simulated.
@@ -78,7 +82,7 @@ impl Limit {
     pub(super) fn new(output: String, lower: &[f64], upper: &[f64], is_each: bool) -> Self {
         let (lower, upper) = (lower.to_vec().into(), upper.to_vec().into());
         let (tolerances, spans) = Default::default();
-        Self { output, lower, upper, is_each, tolerances, spans, first: 0 }
+        Self { output, lower, upper, is_each, case: None, tolerances, spans, first: 0 }
     }
 
     /// The lower and the upper end for the number at `index`.
@@ -124,6 +128,7 @@ impl Limit {
             let (lower, upper) = self.ends(index);
             LimitState {
                 output: self.output.clone(),
+                case: self.case,
                 index: self.index(index, values.len()).map(|_| index),
                 value,
                 lower,

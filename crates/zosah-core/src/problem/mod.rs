@@ -1,7 +1,9 @@
 //! What a user states: variables, points, outcomes and settings.
 
+pub mod case;
 pub mod discrete;
 pub mod fitting;
+pub mod formulas;
 pub mod goal;
 pub mod good_to;
 pub mod likelihood;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::goal::check_outputs;
 use crate::{Output, Outputs};
 
 /// The name of the one output that a bare vector becomes.
@@ -68,6 +69,16 @@ impl Outcome {
             Self::Value(_) | Self::Outputs(_) => None,
             Self::Failed(failure) => Some(failure),
         }
+    }
+
+    /// The same as what one case gives: outputs, of which a bare value is `f`, or a failure.
+    pub fn of_case(self) -> Self {
+        let outputs = match self.checked() {
+            Self::Value(value) => vec![(VALUE.into(), value.into())],
+            Self::Outputs(outputs) => outputs,
+            failed @ Self::Failed(_) => return failed,
+        };
+        check_outputs(&outputs).map_or_else(Self::Failed, |()| Self::Outputs(outputs))
     }
 
     /// The same outcome, but a failure if its value is not finite.

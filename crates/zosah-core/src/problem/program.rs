@@ -85,17 +85,19 @@ impl Program {
         let piece = |factor: f64| move |output| Row::piece(output, factor, 0.0);
         let absolute =
             |output| Row { kind: Kind::Absolute, lower: 0.0, ..Row::piece(output, 1.0, 0.0) };
-        // The kinks of a reduced objective are ridges, which do not hold a search that climbs.
-        let (objective, mut rows): (_, Vec<Row>) = match goal.reduction().filter(|_| !goal.maximize)
-        {
-            None if goal.is_fit() => (Objective::Squares(terms, goal.fitting.clone()), Vec::new()),
-            None => (Objective::Score, Vec::new()),
-            Some(Reduce::Max) => (Objective::Largest, terms.map(piece(1.0)).collect()),
-            Some(Reduce::MaxAbs) => (
+        // Only kinks that are valleys hold a search. The others are ridges.
+        let (objective, mut rows): (_, Vec<Row>) = match (goal.reduction(), goal.maximize) {
+            _ if goal.is_fit() => (Objective::Squares(terms, goal.fitting.clone()), Vec::new()),
+            (Some(Reduce::Max), false) => (Objective::Largest, terms.map(piece(1.0)).collect()),
+            (Some(Reduce::Min), true) => (Objective::Largest, terms.map(piece(-1.0)).collect()),
+            (Some(Reduce::MaxAbs), false) => (
                 Objective::Largest,
                 terms.clone().map(piece(1.0)).chain(terms.map(piece(-1.0))).collect(),
             ),
-            Some(Reduce::AbsSum) => (Objective::AbsoluteSum, terms.map(absolute).collect()),
+            (Some(Reduce::AbsSum), false) => {
+                (Objective::AbsoluteSum, terms.map(absolute).collect())
+            }
+            _ => (Objective::Score, Vec::new()),
         };
         for (limit, outputs) in goal.limits().iter().zip(&layout.limited) {
             rows.extend(outputs.clone().enumerate().map(|(index, output)| {

@@ -1,6 +1,6 @@
 //! The choices that shape a search.
 
-use crate::GoodTo;
+use crate::{Goal, GoodTo};
 
 /// Everything besides the variables and the outcomes that decides which points are asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -8,8 +8,10 @@ use crate::GoodTo;
 pub struct Settings {
     /// The method and its own options.
     pub method: Method,
-    /// How many evaluations run at once.
+    /// How many points are evaluated at once.
     pub width: usize,
+    /// The workers for each of those points, which with cases are more than 1.
+    pub(crate) workers_per_point: f64,
     /// Fixes every random choice.
     pub seed: u64,
     /// About how far each variable may end from the minimum, as a share of its size.
@@ -20,7 +22,23 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { method: Method::default(), width: 1, seed: 0, tolerance: 1e-8, good_to: None }
+        Self {
+            method: Method::default(),
+            width: 1,
+            workers_per_point: 1.0,
+            seed: 0,
+            tolerance: 1e-8,
+            good_to: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The same for so many simulations at once, of which a point takes one for each case of the `goal`.
+    #[must_use]
+    pub fn at_width(self, simulations: usize, goal: &Goal) -> Self {
+        let width = (simulations / goal.cases().len().max(1)).max(simulations.min(1));
+        Self { width, workers_per_point: simulations as f64 / width as f64, ..self }
     }
 }
 

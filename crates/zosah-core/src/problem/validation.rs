@@ -1,5 +1,6 @@
 //! Checks on what the user gives, made before anything is evaluated.
 
+use super::case;
 use crate::{Classic, Goal, Method, Planes, Settings, Variable};
 
 /// The most variables that a problem may have.
@@ -32,6 +33,7 @@ pub(crate) fn check(
     let (n, Settings { width, tolerance, .. }) = (variables.len(), settings);
     require(n > 0, || "the start is empty: there must be at least one variable".into())?;
     require(n <= MAX_VARIABLES, || format!("{n} variables are past the limit of {MAX_VARIABLES}"))?;
+    case::check(goal.cases(), n)?;
     require((1..=MAX_WIDTH).contains(width), || {
         format!("width must be from 1 to {MAX_WIDTH}, not {width}")
     })?;

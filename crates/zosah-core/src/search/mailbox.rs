@@ -11,6 +11,8 @@ pub struct Mailbox {
     pub replies: Vec<Reply>,
     /// The rows behind the values, if the search is given any.
     pub rows: Vec<Option<Arc<[f64]>>>,
+    /// How many residuals each case has.
+    pub counts: Arc<[usize]>,
     /// Whether the search makes do with the values alone.
     pub ignores_rows: bool,
     /// How many workers are held by late points.

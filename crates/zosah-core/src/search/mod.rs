@@ -1,5 +1,6 @@
 //! A search, seen from both sides: the engine's `Search`, and a method's `Oracle`.
 
+pub mod allowed;
 pub mod best;
 pub mod chart;
 pub mod exchange;

@@ -184,6 +184,13 @@ impl Oracle {
     }
 
     pub(super) async fn send_plain(&mut self, queries: Vec<Query>) -> Vec<Answer> {
+        match self.goal.limits_parameters() {
+            true => self.send_within(queries).await,
+            false => self.send_as_they_are(queries).await,
+        }
+    }
+
+    pub(super) async fn send_as_they_are(&mut self, queries: Vec<Query>) -> Vec<Answer> {
         self.publish_belief();
         let mut answers = self.exchange.ask(&self.space, self.step, queries).await;
         if !self.outliers.is_empty() {

@@ -63,6 +63,8 @@ pub struct Replies {
     /// While the search [needs rows](Search::needs_rows), each point's [`Score::row`](crate::Score::row).
     /// One of another length than the first counts as a failure.
     pub rows: Vec<Option<Arc<[f64]>>>,
+    /// For a fit with cases, [how many](crate::Score::counts) residuals each has.
+    pub counts: Arc<[usize]>,
     /// How many workers are held by late points.
     pub busy: usize,
 }
@@ -106,7 +108,7 @@ impl Search {
 
     /// Takes the replies to the last batch, and goes on. The first call takes none, and the first
     /// point that it asks for is the start.
-    pub fn advance(&mut self, Replies { mut replies, mut rows, busy }: Replies) -> Request {
+    pub fn advance(&mut self, Replies { mut replies, mut rows, counts, busy }: Replies) -> Request {
         let method = match &mut self.life {
             Life::Running(method) => method,
             Life::Ended(solution) => return Request::End(solution.clone()),
@@ -123,7 +125,7 @@ impl Search {
             rows.iter_mut().flatten().for_each(|row| *row = goal.split(row).0.into());
         }
         *self.mailbox.lock() =
-            Mailbox { replies, rows, busy, allotted: self.allotted, ..Mailbox::default() };
+            Mailbox { replies, rows, counts, busy, allotted: self.allotted, ..Mailbox::default() };
         let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut mail = self.mailbox.lock();
         self.needs_rows &= !mail.ignores_rows;

@@ -6,7 +6,7 @@ use crate::{
     descent::{classic::ZoSah, least_squares::LeastSquares, quasi_newton::QuasiNewton, sqp::Sqp},
     driver::{minimize, solution_for},
     problem::validation,
-    search::{Oracle, holds_residuals},
+    search::{Oracle, allowed::retract, holds_residuals},
     space::{Cube, Space},
 };
 
@@ -65,7 +65,19 @@ fn checked_space(
 ) -> Result<Space, InvalidInput> {
     goal.check()?;
     validation::check(variables, settings, goal)?;
-    Space::new(variables, goal)
+    let space = Space::new(variables, goal)?;
+    let start = space.start();
+    let Some(name) = goal.broken_by(space.point(&start).base()) else { return Ok(space) };
+    let allowed = retract(&space, goal, &start, 1.0).ok_or_else(|| {
+        InvalidInput(format!(
+            "the start breaks the limit on `{name}`, and no point that meets it was found nearby"
+        ))
+    })?;
+    let moved = |(variable, start): (&Variable, f64)| Variable { start, ..variable.clone() };
+    Space::new(
+        &Vec::from_iter(variables.iter().zip(space.point(&allowed).to_vec()).map(moved)),
+        goal,
+    )
 }
 
 async fn solve(oracle: &mut Oracle) -> Solution {

@@ -73,7 +73,8 @@ impl Job {
     pub fn advance(&mut self, oracle: &mut Oracle) -> Event {
         let answers = std::mem::take(&mut self.pending).answers.into_iter();
         let (replies, rows) = answers.map(|answer| (answer.reply, answer.outputs)).unzip();
-        let request = self.search.advance(Replies { replies, rows, busy: 0 });
+        let counts = oracle.mailbox.lock().counts.clone();
+        let request = self.search.advance(Replies { replies, rows, counts, busy: 0 });
         oracle.adopt(oracle.scales.clone().joined(self.search.scales()));
         self.search.outliers().into_iter().for_each(|value| oracle.reject(value));
         if let Some(last) = self.search.iterations().last() {

@@ -123,5 +123,5 @@ pub fn against(measured: &[f64]) -> impl Fn(&[f64]) -> Vec<f64> {
 pub fn replies(fitting: &Fitting, rows: impl Iterator<Item = Vec<f64>>) -> Replies {
     let (replies, rows) =
         rows.map(|row| (Reply::Value(fitting.sum(&row)), Some(row.into()))).unzip();
-    Replies { replies, rows, busy: 0 }
+    Replies { replies, rows, ..Replies::default() }
 }

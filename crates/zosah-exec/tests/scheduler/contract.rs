@@ -62,6 +62,7 @@ fn a_sweep_keeps_the_order_of_its_points_and_their_failures() {
 fn sparse_points_reach_the_objective_whole() {
     let bases = [Point::new(vec![1.0; 50]), Point::new(vec![2.0; 50])];
     let task = |id: usize| Task {
+        case: None,
         id: EvalId(id as u64),
         point: bases[id / 7 % 2].base_with([(id % 50, -1.0), ((id + 3) % 50, id as f64)]),
         plane: Some(id / 3),

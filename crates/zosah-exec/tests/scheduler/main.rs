@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// One task for each id, whose point is that id.
 fn tasks(ids: impl IntoIterator<Item = u64>, plane: Option<usize>) -> Vec<Task> {
-    let task = |id| Task { id: EvalId(id), point: Point::new(vec![id as f64]), plane };
+    let task = |id| Task { id: EvalId(id), point: Point::new(vec![id as f64]), plane, case: None };
     ids.into_iter().map(task).collect()
 }
 

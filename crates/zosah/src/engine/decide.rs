@@ -3,7 +3,7 @@
 use zosah_cache::{Launch, Tolerate};
 use zosah_core::{LimitScales, Point};
 
-use super::{repeats, search::SearchTask, state::Engine};
+use super::{search::SearchTask, state::Engine};
 use crate::report::StopReason;
 
 pub(crate) enum Decision {
@@ -22,7 +22,11 @@ impl Engine {
     pub fn poll_decision(&self) -> Option<Decision> {
         let stop = |reason| Some(Decision::Stop(reason));
         if let Some(failure) = self.start_failure().filter(|_| self.search.is_some()) {
-            return stop(StopReason::StartFailed(failure.clone()));
+            // A case that was added may have no value where the others were best.
+            return match self.has_failed_heir() {
+                true => Some(Decision::Launch(self.next_launch())),
+                false => stop(StopReason::StartFailed(failure.clone())),
+            };
         }
         if let Some(found) = self.search.as_ref().map(SearchTask::scales)
             && *found != LimitScales::default()
@@ -31,7 +35,7 @@ impl Engine {
             let LimitScales { tolerances: outputs, spans } = found.clone();
             return Some(Decision::Tolerate(Tolerate { outputs, spans }));
         }
-        let interval = self.limits.target_interval(self.width);
+        let interval = self.target_interval();
         if (self.limits.is_eager || self.table.front().is_between_intervals(interval))
             && let Some(reason) = self.target_stop()
         {
@@ -91,13 +95,12 @@ impl Engine {
 
     /// Stops for `reason`, once a result that may have won by luck was repeated, if the budget allows.
     fn wind_up(&self, reason: StopReason) -> Decision {
-        let budget = self.limits.evaluations;
-        let left = budget.saturating_sub(self.counters.evaluations + self.out() as u64);
+        let left = self.points_left();
         let is_isolated = self.incumbent.is_isolated()
             || matches!(&reason, StopReason::Solved(found) if self.incumbent.repeats_beyond(found));
         let is_isolated =
             is_isolated || self.incumbent.result().is_some_and(|best| best.violation > 0.0);
-        match self.incumbent.repeats_due(self.belief().as_ref(), repeats::wanted(budget)) {
+        match self.incumbent.repeats_due(self.belief().as_ref(), self.wanted_repeats()) {
             Some((point, count)) if left > 0 => Decision::Repeat(point, count.min(left) as usize),
             _ if reason.stop().success() && is_isolated => Decision::Stop(StopReason::Isolated),
             _ => Decision::Stop(match reason {
@@ -116,13 +119,20 @@ impl Engine {
         let is_repeated = best.is_some() && self.problem.starts > 1 && !self.is_outdone();
         let earlier = self.launched.as_ref().map(|launched| &launched.start);
         let earlier = earlier.filter(|start| is_repeated && self.problem.contains(start));
-        let start =
-            earlier.or(best.map(|best| &best.point)).unwrap_or(&self.problem.start).to_vec();
+        let heir = self.heir.as_ref().filter(|_| !self.has_failed_heir());
+        let start = earlier.or(best.map(|best| &best.point)).or(heir);
+        let start = start.unwrap_or(&self.problem.start).to_vec();
         Launch { width: self.width, start, intervals: None }
     }
 
+    fn has_failed_heir(&self) -> bool {
+        let heir = self.heir.as_ref().filter(|&heir| *heir != self.problem.start);
+        let asked = self.launched.as_ref().map(|launched| &launched.asked);
+        heir.is_some() && heir == asked && self.start_failure().is_some()
+    }
+
     fn check_for_outage(&self, search: &SearchTask, limit: u64) -> Decision {
-        let only_the_start_has_a_value = self.counters.evaluations <= self.counters.failures + 1;
+        let only_the_start_has_a_value = self.counters.points <= self.counters.failed_points + 1;
         let is_certain = search.streak.is_outage || only_the_start_has_a_value;
         match self.incumbent.best().filter(|_| !is_certain) {
             Some(best) => Decision::Check(best.point.clone()),

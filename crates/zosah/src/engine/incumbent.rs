@@ -67,9 +67,10 @@ impl Incumbent {
         &self.goal
     }
 
-    /// Takes the record's point if it is better and lies inside the bounds, and says whether it did.
+    /// Takes the record's point if it is better and is allowed, and says whether it did.
     pub fn offer(&mut self, record: &Record) -> bool {
         match record {
+            Record::Evaluation(Evaluation { purpose: Purpose::Draw, .. }) => false,
             Record::Evaluation(repeat @ Evaluation { purpose: Purpose::Repeat, .. }) => {
                 self.add_repeat(repeat);
                 false
@@ -286,10 +287,11 @@ impl Incumbent {
     }
 
     fn allows(&self, point: &Point) -> bool {
-        self.bounds.is_empty() && self.discrete.is_empty() || {
+        self.bounds.is_empty() && self.discrete.is_empty() && !self.goal.limits_parameters() || {
             let x = point.to_vec();
             self.bounds.iter().all(|&(index, lower, upper)| (lower..=upper).contains(&x[index]))
                 && self.discrete.iter().all(|(index, only)| only.allows(x[*index]))
+                && self.goal.allows(&x)
         }
     }
 }

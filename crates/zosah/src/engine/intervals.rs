@@ -1,6 +1,6 @@
 //! What follows a fit: its errors, and the search for its profile intervals.
 
-use zosah_cache::{Evaluation, Given, Launch, Purpose, Record};
+use zosah_cache::{Evaluation, Given, Launch, Record};
 use zosah_core::{Numbers, Score, Uncertainty, Verdict};
 
 use super::{best::Best, search::SearchTask, state::Engine};
@@ -9,9 +9,7 @@ impl Engine {
     /// Enters a scored record that has this `row` in the ledger.
     pub(super) fn enter(&mut self, record: &Record, row: &Numbers) {
         let (point, outcome) = match record {
-            Record::Evaluation(Evaluation {
-                purpose: Purpose::Check | Purpose::Repeat, ..
-            }) => return,
+            Record::Evaluation(done) if done.purpose.is_replicate() => return,
             Record::Evaluation(Evaluation { point, outcome, .. })
             | Record::Given(Given { point, outcome, .. }) => (point, outcome),
             _ => return,
@@ -52,15 +50,16 @@ impl Engine {
     pub(super) fn launch_intervals(&mut self, launch: &Launch, level: f64) {
         self.leave_intervals();
         let is_wanted = self.problem.intervals == Some(level);
-        let method = self
-            .solution()
-            .zip(self.ledger.as_ref())
-            .filter(|_| is_wanted)
-            .and_then(|(solution, ledger)| ledger.intervals(solution, level, launch.width));
+        let method = self.solution().zip(self.ledger.as_ref()).filter(|_| is_wanted).and_then(
+            |(solution, ledger)| {
+                ledger.intervals(solution, level, self.problem.points_in(launch.width))
+            },
+        );
         let Self { search: Some(search), table, counters, .. } = self else { return };
         if search.solution.is_none() {
             return self.retire();
         }
+        counters.end_batch();
         search.profile(method, launch.width, table, counters);
         search.has_profiled = is_wanted;
     }

@@ -115,7 +115,8 @@ impl Engine {
         let began: Option<Vec<_>> = gaps.iter().map(|gap| gap.entries[0].out_since()).collect();
         let Some(since) = began?.into_iter().min() else { return Some(Duration::ZERO) };
         let patience = pace.patience(since, gaps.len(), self.counters.late == 0)?;
-        let is_queued = search.needs.iter().filter(|need| need.is_paid()).count() > search.width;
+        let is_queued = search.needs.iter().filter(|need| need.is_paid()).count()
+            > self.problem.points_in(search.width);
         let late_at = |need: Need, entry: &Entry| {
             let age = match (need, entry.waited) {
                 (Need::Spare, _) if is_queued => patience.queued,

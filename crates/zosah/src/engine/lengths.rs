@@ -3,7 +3,7 @@
 //! The lengths are those of the lowest id that has a value, so that timing decides nothing. Until
 //! all lower ids have come, evaluations stand on trial.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use zosah_cache::Evaluation;
 use zosah_core::{Cause, EvalId, Failure, Outcome, Outputs};
@@ -17,15 +17,15 @@ pub(super) struct Lengths {
     on_trial: BTreeMap<EvalId, Option<(Evaluation, Shape)>>,
 }
 
-/// The name and the length of each output but the tables, and the number of residuals.
+/// The name and the length of each output but the tables, and the number of residuals of each case.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Shape(BTreeMap<String, usize>, usize);
+pub(super) struct Shape(BTreeMap<String, usize>, Arc<[usize]>);
 
 impl Shape {
-    pub fn of(outputs: &Outputs, residuals: usize) -> Self {
+    pub fn of(outputs: &Outputs, counts: &[usize]) -> Self {
         let lengths =
             outputs.iter().filter_map(|(name, o)| Some((name.clone(), o.numbers()?.len())));
-        Self(lengths.collect(), residuals)
+        Self(lengths.collect(), counts.into())
     }
 
     fn admit(&self, other: &Self) -> Result<(), Failure> {
@@ -35,10 +35,12 @@ impl Shape {
             Some((name, first, Some(now))) => {
                 format!("the length of `{name}` is {now}, and was {first} at the first point")
             }
-            None if self.1 == other.1 => return Ok(()),
-            None => {
-                format!("there are {} residuals, and were {} at the first point", other.1, self.1)
-            }
+            None => match self.1.iter().zip(&*other.1).find(|(first, now)| first != now) {
+                Some((first, now)) => {
+                    format!("there are {now} residuals, and were {first} at the first point")
+                }
+                None => return Ok(()),
+            },
         };
         Err(Failure::new(Cause::Unreadable, detail))
     }
@@ -47,6 +49,11 @@ impl Shape {
 impl Lengths {
     pub fn admit(&self, shape: &Shape) -> Result<(), Failure> {
         self.settled.as_ref().map_or(Ok(()), |settled| settled.admit(shape))
+    }
+
+    /// How many residuals each case has, once that is settled.
+    pub fn counts(&self) -> Arc<[usize]> {
+        self.settled.as_ref().map(|shape| Arc::clone(&shape.1)).unwrap_or_default()
     }
 
     pub fn is_settled(&self) -> bool {
@@ -82,7 +89,8 @@ impl Lengths {
         let judged = |(evaluation, shape)| match self.admit(&shape) {
             Ok(()) => evaluation,
             Err(failure) => {
-                Evaluation { outcome: Outcome::Failed(failure), outputs: Vec::new(), ..evaluation }
+                let (outputs, simulations) = Default::default();
+                Evaluation { outcome: Outcome::Failed(failure), outputs, simulations, ..evaluation }
             }
         };
         on_trial.map(judged).collect()

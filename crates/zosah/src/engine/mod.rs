@@ -5,16 +5,19 @@
 
 mod approach;
 mod best;
+mod cases;
 mod contenders;
 mod counters;
 mod decide;
 mod incumbent;
 mod intervals;
+mod jobs;
 mod lateness;
 mod lengths;
 mod limits;
 mod pace;
 mod queue;
+mod recast;
 mod repeats;
 mod scoring;
 mod search;
@@ -32,3 +35,4 @@ pub(crate) use self::{
 };
 pub use best::Best;
 pub use incumbent::Incumbent;
+pub use recast::Recast;

@@ -98,7 +98,7 @@ impl Pace {
 
     /// The age at which an evaluation is overdue.
     pub fn overdue(&self) -> Option<Duration> {
-        Some(self.usual()?.mul_f64(OVERDUE).max(LEAST_OVERDUE))
+        self.usual().map(overdue_after)
     }
 
     /// The age at which an evaluation that `began` then may be ended. It doubles with each needed one
@@ -117,6 +117,11 @@ impl Pace {
         durations.sort_unstable();
         durations
     }
+}
+
+/// The age at which an evaluation is overdue, if most take so long.
+pub(super) fn overdue_after(usual: Duration) -> Duration {
+    usual.mul_f64(OVERDUE).max(LEAST_OVERDUE)
 }
 
 fn quantile(sorted: &[Duration], share: f64) -> Option<Duration> {

@@ -70,7 +70,7 @@ impl Entry {
 
     fn to_task(&self) -> Task {
         let plane = self.plane.map(|plane| plane as usize);
-        Task { id: self.id, point: self.point.clone(), plane }
+        Task { id: self.id, point: self.point.clone(), plane, case: None }
     }
 }
 

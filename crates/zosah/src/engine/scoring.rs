@@ -1,51 +1,53 @@
 //! Giving outputs their value under this run's goal, whether they are new or from the journal.
 
 use zosah_cache::{Evaluation, Given, Record};
-use zosah_core::{Numbers, Outcome, Outputs, Point, Reply};
+use zosah_core::{Outcome, Outputs, Point, Reply, Score};
 
 use super::{lengths::Shape, state::Engine};
 
 impl Engine {
-    /// Gives the record the outcome that it has under the goal, and gives its residuals.
-    pub fn score(&self, record: &mut Record) -> Option<Numbers> {
+    /// Gives the record the outcome that it has under the goal, and gives its score.
+    pub fn score(&self, record: &mut Record) -> Option<Score> {
         match record {
-            Record::Evaluation(Evaluation { point, outcome, outputs, .. })
-            | Record::Given(Given { point, outcome, outputs }) => {
-                self.judge(point, outcome, outputs)
-            }
+            Record::Evaluation(evaluation) => self.judge_new(evaluation),
+            Record::Given(Given { point, outcome, outputs }) => self.judge(point, outcome, outputs),
             _ => None,
         }
     }
 
+    /// The same for an evaluation.
+    pub fn judge_new(&self, evaluation: &mut Evaluation) -> Option<Score> {
+        let score = self.judge(&evaluation.point, &mut evaluation.outcome, &mut evaluation.outputs);
+        if evaluation.outputs.is_empty() {
+            evaluation.simulations.clear();
+        }
+        score
+    }
+
     /// Moves what was simulated from `outcome` to `outputs`, and leaves a value or a failure.
-    pub fn judge(
-        &self,
-        point: &Point,
-        outcome: &mut Outcome,
-        outputs: &mut Outputs,
-    ) -> Option<Numbers> {
-        let residuals = self.problem.judge(point, outcome, outputs);
-        let shape = self.shape(outcome, outputs, residuals.as_ref());
+    fn judge(&self, point: &Point, outcome: &mut Outcome, outputs: &mut Outputs) -> Option<Score> {
+        let score = self.problem.judge(point, outcome, outputs);
+        let shape = self.shape(outcome, outputs, score.as_ref());
         if let Some(Err(failure)) = shape.map(|shape| self.lengths.admit(&shape)) {
             // No goal can mend this, so no reader should be tempted to score it.
             (*outcome, *outputs) = (Outcome::Failed(failure), Vec::new());
             return None;
         }
-        residuals
+        score
     }
 
     /// Learns the outputs' lengths from a record that has been applied.
-    pub(super) fn settle_lengths(&mut self, record: &Record, residuals: Option<&Numbers>) {
+    pub(super) fn settle_lengths(&mut self, record: &Record, score: Option<&Score>) {
         if self.lengths.is_settled() || !self.problem.goal.scores_outputs() {
             return;
         }
         match record {
             Record::Evaluation(evaluation) => {
-                let shape = self.shape(&evaluation.outcome, &evaluation.outputs, residuals);
+                let shape = self.shape(&evaluation.outcome, &evaluation.outputs, score);
                 self.lengths.enter(evaluation, shape);
             }
             Record::Given(Given { outcome, outputs, .. }) => {
-                let shape = self.shape(outcome, outputs, residuals);
+                let shape = self.shape(outcome, outputs, score);
                 shape.into_iter().for_each(|shape| self.lengths.settle_on(shape));
             }
             Record::Run(_) | Record::Launch(_) | Record::Close(_) | Record::Abandon(_) => {
@@ -60,21 +62,15 @@ impl Engine {
         }
     }
 
-    fn shape(
-        &self,
-        outcome: &Outcome,
-        outputs: &Outputs,
-        residuals: Option<&Numbers>,
-    ) -> Option<Shape> {
+    fn shape(&self, outcome: &Outcome, outputs: &Outputs, score: Option<&Score>) -> Option<Shape> {
         (outcome.value().is_some() && !outputs.is_empty())
-            .then(|| Shape::of(outputs, residuals.map_or(0, |residuals| residuals.len())))
+            .then(|| Shape::of(outputs, score.map_or(&[], |score| &score.counts)))
     }
 
     /// Takes the last word on an evaluation that has been counted with a value.
     fn revise(&mut self, evaluation: Evaluation) {
         if let Some(failure) = evaluation.outcome.failure() {
-            self.counters.failures += 1;
-            self.counters.last_failure = Some(failure.clone());
+            self.counters.count_failure(failure, true);
             self.table.fail(&evaluation);
             let history = self.history.iter_mut().flatten();
             history

@@ -1,9 +1,11 @@
 //! One search, from its launch to its end.
 
+use std::sync::Arc;
+
 use zosah_cache::Launch;
 use zosah_core::{
-    Belief, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply, Request, Search,
-    Solution, Survey, Verdict,
+    Belief, Goal, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply, Request,
+    Search, Solution, Survey, Verdict,
 };
 
 use super::{
@@ -40,6 +42,8 @@ pub(super) struct SearchTask {
     method: Search,
     /// The search for intervals, if the journal has launched any. It is `Some` while it runs.
     profile: Option<Option<Search>>,
+    /// The goal, if it has limits on parameters alone.
+    guard: Option<Goal>,
     step: u64,
     cached_batches: u64,
     starts: u64,
@@ -78,6 +82,7 @@ impl SearchTask {
             is_beaten: false,
             method,
             profile: None,
+            guard: problem.goal.limits_parameters().then(|| problem.goal.clone()),
             step: 0,
             cached_batches: 0,
             starts,
@@ -96,7 +101,7 @@ impl SearchTask {
     ) {
         (self.profile, self.width, self.cached_batches) = (Some(method), width, 0);
         if self.is_profiling() {
-            self.advance(table, counters);
+            self.advance(table, counters, Arc::default());
         }
     }
 
@@ -161,13 +166,13 @@ impl SearchTask {
     }
 
     /// Gives the method the replies of its closed batch, and takes its next batch or its solution.
-    pub fn advance(&mut self, table: &mut Table, counters: &mut Counters) {
+    pub fn advance(&mut self, table: &mut Table, counters: &mut Counters, counts: Arc<[usize]>) {
         if self.cached_batches >= MAX_CACHED_BATCHES.saturating_mul(self.starts) {
             self.verdict = self.verdict.or(Some(Verdict::Stalled));
             self.profile.iter_mut().for_each(|profile| *profile = None);
             return;
         }
-        match self.tell_method(table) {
+        match self.tell_method(table, counts) {
             Request::Batch(next) if self.is_profiling() => self.ask(next.queries, table, counters),
             Request::End(solution) if self.is_profiling() => {
                 (self.profile, self.is_beaten) = (Some(None), solution.intervals().is_none());
@@ -186,7 +191,7 @@ impl SearchTask {
         }
     }
 
-    fn tell_method(&mut self, table: &Table) -> Request {
+    fn tell_method(&mut self, table: &Table, counts: Arc<[usize]>) -> Request {
         self.needs.clear();
         let replies: Vec<Reply> = self.answers.drain(..).map(reply).collect();
         self.keys.take_if(|_| !self.method.needs_rows());
@@ -196,17 +201,22 @@ impl SearchTask {
         let rows =
             replies.iter().zip(self.keys.iter_mut().flat_map(std::mem::take)).map(row).collect();
         let method = self.profile.as_mut().and_then(Option::as_mut).unwrap_or(&mut self.method);
-        method.advance(Replies { replies, rows, busy: table.stragglers() })
+        method.advance(Replies { replies, rows, counts, busy: table.stragglers() })
     }
 
     fn ask(&mut self, queries: Vec<Query>, table: &mut Table, counters: &mut Counters) {
         for query in queries {
             self.keys.iter_mut().for_each(|keys| keys.push(query.point.key()));
             let need = query.need;
-            let (answer, is_fresh) = table.query(query, counters.steps);
+            let is_beyond =
+                self.guard.as_ref().is_some_and(|goal| !goal.allows(&query.point.to_vec()));
+            let (answer, is_fresh) = match is_beyond {
+                true => (Answer::Known(Reply::Failed), false),
+                false => table.query(query, counters.steps),
+            };
             match is_fresh {
                 true => self.fresh.push(self.answers.len()),
-                false => counters.cache_hits += u64::from(need.is_paid()),
+                false => counters.cache_hits += u64::from(need.is_paid() && !is_beyond),
             }
             self.answers.push(answer);
             self.needs.push(need);

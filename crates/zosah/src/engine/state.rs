@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use zosah_cache::{Close, Evaluation, Launch, Memo, Purpose, Record, ResidualStore, Run};
+use zosah_cache::{Close, Evaluation, Launch, Purpose, Record, Run, Simulation};
 use zosah_core::{
-    Belief, EvalId, Failure, Iteration, Ledger, Numbers, Point, PointKey, Reason, Reply, Solution,
-    Survey, Verdict,
+    Belief, EvalId, Failure, Iteration, Ledger, Outcome, Point, PointKey, Reason, Reply, Score,
+    Solution, Survey, Verdict,
 };
 
 use super::{
-    approach::Approach, counters::Counters, incumbent::Incumbent, lengths::Lengths, limits::Limits,
-    search::SearchTask, sweep::Sweep, table::Table,
+    approach::Approach, cases::Simulated, counters::Counters, incumbent::Incumbent,
+    lengths::Lengths, limits::Limits, search::SearchTask, sweep::Sweep, table::Table,
 };
-use crate::{error::Error, problem::Problem};
+use crate::{error::Error, options::Options, problem::Problem};
 
 pub(crate) struct Engine {
     pub problem: Problem,
@@ -23,6 +23,8 @@ pub(crate) struct Engine {
     pub sweep: Option<Sweep>,
     /// Every evaluation, if they are to be kept.
     pub history: Option<Vec<Evaluation>>,
+    /// With the history, every simulation of a case.
+    pub simulations: Vec<Simulation>,
     /// Whether the history keeps long outputs too.
     pub keeps_outputs: bool,
     /// The violation of each evaluation whose limited outputs are too long for the history.
@@ -31,6 +33,9 @@ pub(crate) struct Engine {
     pub failed: Option<HashMap<PointKey, (EvalId, Point)>>,
     /// The iterations that were completed since the owner last took them.
     pub iterations: Vec<Iteration>,
+    /// Where to set out while no point has all of this run's cases: the best one that has some.
+    pub heir: Option<Point>,
+    pub(super) simulated: Simulated,
     pub(super) counters: Counters,
     pub(super) incumbent: Incumbent,
     /// Among the feasible points.
@@ -49,6 +54,8 @@ pub(crate) struct Engine {
 #[derive(Debug)]
 pub(super) struct Launched {
     pub width: usize,
+    /// The start that was asked for, and as the method has rounded it.
+    pub asked: Point,
     pub start: Point,
     pub start_failure: Option<Failure>,
     /// What many starts had found, if this is a single search that follows them.
@@ -57,7 +64,7 @@ pub(super) struct Launched {
 
 /// # The fold
 impl Engine {
-    pub fn new(problem: Problem, limits: Limits, memo: Memo, residuals: ResidualStore) -> Self {
+    pub fn new(problem: Problem, limits: Limits, options: &Options) -> Self {
         Self {
             width: problem.width(),
             incumbent: Incumbent::new(problem.goal.clone(), &problem.variables),
@@ -66,6 +73,9 @@ impl Engine {
             limits,
             sweep: None,
             history: None,
+            simulations: Vec::new(),
+            heir: None,
+            simulated: Simulated::new(options.store()),
             keeps_outputs: false,
             violations: HashMap::new(),
             failed: None,
@@ -73,7 +83,7 @@ impl Engine {
             counters: Counters::default(),
             approach: Approach::default(),
             lengths: Lengths::default(),
-            table: Table::new(memo, residuals),
+            table: Table::new(options.memo(), options.store()),
             search: None,
             launched: None,
             late_best: None,
@@ -91,20 +101,17 @@ impl Engine {
             return self.apply_scored(record, None);
         }
         let mut record = record.clone();
-        let residuals = self.score(&mut record);
-        self.apply_scored(&record, residuals)
+        let score = self.score(&mut record);
+        self.apply_scored(&record, score)
     }
 
     /// The rest of [`apply`](Self::apply), for a record that has been through [`score`](Self::score).
-    pub fn apply_scored(
-        &mut self,
-        record: &Record,
-        residuals: Option<Numbers>,
-    ) -> Result<(), Error> {
+    pub fn apply_scored(&mut self, record: &Record, score: Option<Score>) -> Result<(), Error> {
         let is_best = self.incumbent.offer(record);
-        if let Some(residuals) = residuals.as_ref().filter(|_| self.problem.needs_residuals) {
-            self.table.keep_residuals(record, residuals);
-            self.enter(record, residuals);
+        let row = score.as_ref().and_then(|score| score.row.as_ref());
+        if let Some(row) = row.filter(|_| self.problem.needs_residuals) {
+            self.table.keep_residuals(record, row);
+            self.enter(record, row);
         }
         match record {
             Record::Run(run) => self.begin_run(run),
@@ -113,6 +120,7 @@ impl Engine {
             }
             Record::Launch(launch) => self.launch(launch)?,
             Record::Evaluation(evaluation) => self.finish(evaluation, is_best),
+            Record::Simulation(simulation) => self.finish_simulation(simulation),
             Record::Given(given) => {
                 self.learn(&given.point, self.problem.goal.reply(&given.outcome), is_best);
             }
@@ -120,7 +128,7 @@ impl Engine {
             Record::Abandon(abandon) => self.abandon(EvalId(abandon.id)),
             _ => {}
         }
-        self.settle_lengths(record, residuals.as_ref());
+        self.settle_lengths(record, score.as_ref());
         while self.has_all_replies() && !self.must_wait() {
             self.advance();
         }
@@ -132,6 +140,8 @@ impl Engine {
         // Nobody evaluates the late points of an earlier process any more.
         self.table.forget_stragglers();
         if self.start_failure().is_some() {
+            // What was mended may have changed the other cases too, and no best point can show it.
+            self.simulated.forget(self.incumbent.best().is_none() && self.heir.is_none());
             self.retire();
         }
     }
@@ -143,16 +153,19 @@ impl Engine {
         let known = self.incumbent.best().map(|best| best.point.clone());
         self.retire();
         self.late_best = None;
+        self.counters.end_batch();
         let Self { problem, table, counters, .. } = self;
         let search = self
             .sweep
             .is_none()
             .then(|| SearchTask::launch(launch, problem, (starts, known), table, counters));
+        let asked = Point::new(launch.start.clone());
         let start = match &search {
             Some(Ok(search)) => search.start.clone(),
-            Some(Err(_)) | None => Point::new(launch.start.clone()),
+            Some(Err(_)) | None => asked.clone(),
         };
-        self.launched = Some(Launched { width: launch.width, start, start_failure: None, survey });
+        self.launched =
+            Some(Launched { width: launch.width, asked, start, start_failure: None, survey });
         self.search = search.transpose()?;
         Ok(())
     }
@@ -181,6 +194,18 @@ impl Engine {
         self.counters.abandoned += 1;
     }
 
+    fn finish_simulation(&mut self, simulation: &Simulation) {
+        self.keep_simulation(simulation);
+        self.count_simulation(simulation);
+        if self.history.is_some() {
+            let mut kept = simulation.clone();
+            if let Outcome::Outputs(outputs) = &mut kept.outcome {
+                outputs.retain(|(_, output)| self.keeps_outputs || output.is_short());
+            }
+            self.simulations.push(kept);
+        }
+    }
+
     fn finish(&mut self, evaluation: &Evaluation, is_best: bool) {
         let reply = self.problem.goal.reply(&evaluation.outcome);
         if evaluation.purpose == Purpose::Search {
@@ -189,7 +214,7 @@ impl Engine {
             self.finish_fixed(evaluation, reply, is_best);
         }
         self.table.use_ids_to(evaluation.id.0.saturating_add(1));
-        self.counters.count(evaluation);
+        self.counters.count(evaluation, self.has_cases());
         if evaluation.purpose == Purpose::Search
             && self.incumbent.goal().violation(&evaluation.outputs) == 0.0
         {
@@ -216,7 +241,7 @@ impl Engine {
             let Evaluation { id, purpose, ref point, .. } = *evaluation;
             match reply {
                 Reply::Value(_) => drop(failed.remove(&point.key())),
-                Reply::Failed if !matches!(purpose, Purpose::Check | Purpose::Repeat) => {
+                Reply::Failed if !purpose.is_replicate() && purpose != Purpose::Draw => {
                     failed.insert(point.key(), (id, point.clone()));
                 }
                 Reply::Failed | Reply::Late => {}
@@ -259,7 +284,7 @@ impl Engine {
         match (evaluation.purpose, reply) {
             (Purpose::Check, _) => streaks.for_each(|streak| streak.judge(reply != Reply::Failed)),
             (Purpose::Retry, Reply::Failed) => streaks.for_each(|streak| streak.end_outage()),
-            (Purpose::Repeat, _) => {}
+            (Purpose::Repeat | Purpose::Draw, _) => {}
             (Purpose::Given, _) => self.learn(&evaluation.point, reply, is_best),
             _ => self.learn(&evaluation.point, reply, true),
         }
@@ -279,7 +304,8 @@ impl Engine {
         self.clear_done();
         self.incumbent.best().into_iter().for_each(|best| self.problem.goal.settle(&best.outputs));
         let Some(search) = &mut self.search else { return };
-        search.advance(&mut self.table, &mut self.counters);
+        self.counters.end_batch();
+        search.advance(&mut self.table, &mut self.counters, self.lengths.counts());
         if let Some(belief) = search.belief().filter(|_| !search.has_profiled) {
             self.incumbent.heed(&belief);
             self.approach.drop_below(if belief.is_noisy {
@@ -406,7 +432,8 @@ impl Engine {
     /// The limit that the search's failures in a row have broken, which puts the objective in doubt.
     pub(super) fn suspect(&self) -> Option<u64> {
         let search = self.search.as_ref()?;
-        let default = 20 + 3 * (self.problem.variables.len() + search.width) as u64;
+        let default =
+            20 + 3 * (self.problem.variables.len() + self.problem.points_in(search.width)) as u64;
         let usual = self.limits.failures_in_a_row.unwrap_or(default);
         search.streak.broken_limit(usual, search.verdict == Some(Verdict::Stalled))
     }

@@ -196,11 +196,7 @@ impl Table {
     /// Keeps a record's residuals, unless it only repeats a point whose reply stands.
     pub fn keep_residuals(&mut self, record: &Record, residuals: &Numbers) {
         let point = match record {
-            Record::Evaluation(done)
-                if !matches!(done.purpose, Purpose::Check | Purpose::Repeat) =>
-            {
-                &done.point
-            }
+            Record::Evaluation(done) if !done.purpose.is_replicate() => &done.point,
             Record::Given(given) => &given.point,
             _ => return,
         };

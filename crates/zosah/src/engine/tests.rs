@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
-use zosah_cache::{Abandon, Close, Evaluation, Journal, Launch, Memo, Reader, Record};
+use zosah_cache::{Abandon, Close, Evaluation, Journal, Launch, Reader, Record};
 use zosah_core::Variable;
 
 use super::{limits::Limits, state::Engine};
@@ -28,7 +28,7 @@ fn engine(cache_size: usize, starts: u64) -> Engine {
         failures_in_a_row: Some(u64::MAX),
         is_eager: false,
     };
-    Engine::new(problem, limits, Memo::new(cache_size), Options::new().residual_store())
+    Engine::new(problem, limits, &Options::new().cache_size(cache_size))
 }
 
 /// Hands out all that can go out, and evaluates one point of those that are out.
@@ -42,6 +42,7 @@ fn finish_any(engine: &mut Engine, rng: &mut ChaCha8Rng) -> Option<Record> {
         point: entry.point.clone(),
         outcome: wells(&entry.point.to_vec()).into(),
         outputs: Vec::new(),
+        simulations: Vec::new(),
         step: entry.step,
         round: entry.round,
         worker: None,

@@ -6,11 +6,15 @@ use zosah_cache::Purpose;
 use zosah_core::{EvalId, Point, Reply};
 use zosah_exec::Task;
 
-use super::{queue::Entry, repeats, state::Engine, sweep::Sweep};
+use super::{jobs::Jobs, queue::Entry, repeats, state::Engine, sweep::Sweep};
 
 impl Engine {
     /// Puts these points before those of the search.
     pub fn fix(&mut self, purpose: Purpose, points: Vec<Point>) {
+        // The check on resuming must leave the counts as they are.
+        if purpose != Purpose::Check && !points.is_empty() {
+            self.counters.end_batch();
+        }
         self.table.fix(purpose, points, self.counters.steps, self.counters.rounds, self.width);
     }
 
@@ -31,11 +35,16 @@ impl Engine {
         if !self.has_fixed_points() {
             self.number();
         }
-        self.table.hand_out(most, self.limits.target_interval(self.width), now)
+        self.table.hand_out(most, self.target_interval(), now)
+    }
+
+    pub(super) fn target_interval(&self) -> usize {
+        self.limits.target_interval(self.problem.points_in(self.width))
     }
 
     /// Makes the points that are out wait again.
     pub fn take_back(&mut self) {
+        self.simulated.jobs = Jobs::default();
         self.table.take_back(|_| true);
     }
 
@@ -44,11 +53,15 @@ impl Engine {
     }
 
     pub fn tasks_out(&self) -> Vec<Task> {
+        if self.has_cases() {
+            return self.simulated.jobs.out().map(|(id, job, _)| job.to_task(id)).collect();
+        }
         self.table.fixed.tasks_out().chain(self.table.searched.tasks_out()).collect()
     }
 
+    /// How many tasks are out.
     pub fn out(&self) -> usize {
-        self.table.out()
+        if self.has_cases() { self.simulated.jobs.out().len() } else { self.table.out() }
     }
 
     /// How many outcomes the batch in hand still lacks.
@@ -62,15 +75,26 @@ impl Engine {
 
     /// How many more points the budget lets go out.
     pub fn affordable(&self) -> usize {
-        let spent = self.counters.evaluations + self.out() as u64;
         let reserved = if self.has_fixed_points() { 0 } else { self.reserve() };
-        self.limits.evaluations.saturating_sub(spent + reserved).try_into().unwrap_or(usize::MAX)
+        self.points_left().saturating_sub(reserved).try_into().unwrap_or(usize::MAX)
     }
 
-    /// The part of the budget that is kept for repeats of the result.
+    /// For how many points the budget is enough, were each to need all its cases.
+    pub(super) fn points_left(&self) -> u64 {
+        let open = if self.has_cases() { self.simulated.jobs.open() } else { self.table.out() };
+        let spent = self.counters.evaluations + open as u64;
+        self.limits.evaluations.saturating_sub(spent) / self.problem.cost()
+    }
+
+    /// How many repeats settle a noisy result.
+    pub(super) fn wanted_repeats(&self) -> u64 {
+        repeats::wanted(self.limits.evaluations / self.problem.cost())
+    }
+
+    /// The points of the budget that are kept for repeats of the result.
     pub(super) fn reserve(&self) -> u64 {
         match self.incumbent.may_be_luck(self.belief().as_ref()) {
-            true => 1 + repeats::wanted(self.limits.evaluations),
+            true => 1 + self.wanted_repeats(),
             false => 2 * u64::from(self.incumbent.has_glitch()),
         }
     }

@@ -5,9 +5,9 @@ mod fitting;
 mod table;
 mod value;
 
-use std::{collections::BTreeMap, mem::take, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, hash::Hash, mem::take, path::PathBuf, time::Duration};
 
-use zosah_cache::{Memo, ResidualStore};
+use zosah_cache::{Bulk, Memo, ResidualStore, Store};
 use zosah_core::{GoodTo, Settings};
 use zosah_exec::Threads;
 
@@ -17,8 +17,8 @@ use self::{
     value::PerVariable,
 };
 use crate::{
-    Error, Evaluation, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce, Variable,
-    default_workers,
+    Case, Error, Evaluation, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce,
+    Variable, default_workers,
 };
 
 /// Sets up a run. Every option has a default that needs no tuning.
@@ -41,6 +41,7 @@ use crate::{
 pub struct Options {
     variables: Variables,
     ends: Ends,
+    cases: Vec<Case>,
     known_arrays: KnownArrays,
     methods: Methods,
     priors: Priors,
@@ -121,7 +122,13 @@ impl Options {
         self
     }
 
-    /// Minimises the largest, or the absolute sum, of the `Vec<f64>` that the objective gives.
+    /// Simulates each point once for each of these cases. The width, the budget and the counts are then
+    /// in simulations, and the goal holds [in each case](Goal::over).
+    pub fn cases(self, cases: Vec<Case>) -> Self {
+        Self { cases, ..self }
+    }
+
+    /// Makes the objective one number of the `Vec<f64>` that is given, or of the values of all cases.
     pub fn reduce(mut self, reduce: Reduce) -> Self {
         self.goal = self.goal.reduce(reduce);
         self
@@ -349,11 +356,11 @@ impl Options {
         Self { cache_bytes: Some(bytes), ..self }
     }
 
-    pub(crate) fn residual_store(&self) -> ResidualStore {
+    pub(crate) fn store<K: Copy + Eq + Hash, V: Bulk>(&self) -> Store<K, V> {
         let journal = self.journal.as_ref().and_then(|path| std::path::absolute(path).ok());
         let folder = journal.and_then(|path| Some(path.parent()?.to_owned()));
         let capacity = self.cache_bytes.unwrap_or(ResidualStore::DEFAULT_CAPACITY);
-        ResidualStore::new(capacity, folder.unwrap_or_else(std::env::temp_dir))
+        Store::new(capacity, folder.unwrap_or_else(std::env::temp_dir))
     }
 
     pub(crate) fn memo(&self) -> Memo {
@@ -369,6 +376,7 @@ impl Options {
         options.settings.method = take(&mut options.methods).chosen()?;
         options.goal = take(&mut options.ends).added_to(options.goal);
         options.complete_fit(variables.len())?;
+        options.goal = take(&mut options.goal).over(&self.cases);
         let known = take(&mut options.known_arrays).evaluations(variables.len())?;
         Ok(options.known(known))
     }
@@ -402,6 +410,15 @@ impl Options {
             return Err(Error::input(format!(
                 "the level of intervals must be between 0 and 1, such as 0.95, not {level:?}"
             )));
+        }
+        let cases = self.goal.cases().len();
+        if let Some(budget) = self.max_evaluations.filter(|&budget| budget < cases as u64) {
+            return Err(Error::input(format!(
+                "max_evaluations counts simulations, and {budget} are too few for one point of {cases} cases"
+            )));
+        }
+        if cases > 0 && !self.known.is_empty() {
+            return Err(Error::input("known evaluations cannot be used with cases"));
         }
         if self.target.is_some_and(f64::is_nan) {
             return Err(Error::input("the target is NaN"));

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use zosah_cache::Evaluation;
+use zosah_cache::{Evaluation, Simulation};
 use zosah_core::{
     EvalId, Iteration, Likelihood, LimitState, Minimum, Output, Outputs, Point, Uncertainty,
 };
@@ -60,8 +60,10 @@ pub struct Report {
     pub gain_left: Option<f64>,
     /// The variables that had no effect on the objective.
     pub idle_variables: Vec<usize>,
-    /// How many points were paid for, failures included. The check on resuming is not among them.
+    /// How many simulations were paid for, failures included. The check on resuming is not among them.
     pub evaluations: u64,
+    /// How many points were evaluated. Without cases, each is one simulation.
+    pub points: u64,
     /// How many of the evaluations failed.
     pub failures: u64,
     /// How many of the evaluations came from the journal.
@@ -93,6 +95,8 @@ pub struct Report {
     pub history: Vec<Evaluation>,
     /// The [`violation`](Self::violation) of each entry of the history, or NaN if it failed.
     pub history_violations: Vec<f64>,
+    /// With cases and `keep_history`, every simulation in the order of ids.
+    pub simulations: Vec<Simulation>,
     /// For a sweep, the evaluation of each given point, unless the run stopped before it.
     pub swept: Vec<Option<Evaluation>>,
 }
@@ -145,6 +149,8 @@ impl fmt::Display for Report {
 pub struct Progress<'a> {
     /// For an observer, the evaluation that has just ended. It is also called between them.
     pub latest: Option<&'a Evaluation>,
+    /// With cases, the simulation that has just ended. Each point that it completes is `latest` next.
+    pub simulation: Option<&'a Simulation>,
     /// The best point so far, or the start.
     pub x: &'a Point,
     /// The value at `x`, or NaN if no point has one yet.
@@ -159,7 +165,9 @@ pub struct Progress<'a> {
     pub outputs: &'a [(String, Output)],
     /// The evaluation that gave `f`.
     pub best_id: Option<EvalId>,
-    /// How many points were paid for.
+    /// How many points were evaluated. Without cases, each is one simulation.
+    pub points: u64,
+    /// How many simulations were paid for.
     pub evaluations: u64,
     /// How many of them failed.
     pub failures: u64,

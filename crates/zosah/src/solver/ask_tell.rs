@@ -2,11 +2,11 @@
 
 use std::{mem, time::Duration};
 
-use zosah_cache::{Evaluation, Journal, JournalError, Purpose, Record};
-use zosah_core::{EvalId, Goal, Iteration, Numbers, Outcome, Point};
+use zosah_cache::{Evaluation, Given, Journal, JournalError, Purpose, Record};
+use zosah_core::{EvalId, Goal, Iteration, Outcome, Point, Score};
 use zosah_exec::{Completion, Task};
 
-use super::{check::Check, given::GivenTable, meter::Meter, waiting::Waiting};
+use super::{cases::News, check::Check, given::GivenTable, meter::Meter, waiting::Waiting};
 use crate::{
     engine::{Decision, Engine, Pace},
     error::Error,
@@ -49,6 +49,7 @@ pub struct Solver {
     pub(super) notes: Vec<String>,
     /// The iterations that the latest outcome completed.
     pub(super) iterations: Vec<Iteration>,
+    pub(super) news: News,
     /// Set once the run has ended.
     pub(super) reason: Option<StopReason>,
 }
@@ -84,13 +85,20 @@ impl Solver {
         if let Some(limit) = self.options.max_time.filter(|&limit| elapsed >= limit) {
             self.conclude(StopReason::Time { elapsed, limit });
         }
-        if self.reason.is_some() {
-            self.end_if_idle();
-            return None;
-        }
+        self.news = News::default();
+        let tasks = match self.reason {
+            Some(_) => None,
+            None if self.engine.has_cases() => self.ask_simulations(most, elapsed),
+            None => Some(self.ask_points(most, elapsed)),
+        };
+        self.end_if_idle();
+        tasks
+    }
+
+    fn ask_points(&mut self, most: usize, now: Duration) -> Vec<Task> {
         // The checks of the preamble are outside the budget.
         let affordable = if self.preamble.is_some() { most } else { self.engine.affordable() };
-        Some(self.engine.poll_work(most.min(affordable), elapsed))
+        self.engine.poll_work(most.min(affordable), now)
     }
 
     /// Takes the outcome of a point: an `f64`, a `Result<f64, E>`, a fit's residuals as a
@@ -106,7 +114,8 @@ impl Solver {
     }
 
     /// Like [`tell`](Self::tell), with the worker and the times. It returns the evaluation as
-    /// journalled, unless it only confirmed a value that was already known.
+    /// journalled, unless it only confirmed a value that was already known. With cases, that is the
+    /// last point which this simulation has completed, if any.
     ///
     /// # Errors
     ///
@@ -166,38 +175,63 @@ impl Solver {
         outcome: Outcome,
         timed: Option<&Completion>,
     ) -> Result<Option<Evaluation>, Error> {
-        let unknown = || Error::input(format!("id {id} was never asked for, or was already told"));
-        let entry = self.engine.entry(id).ok_or_else(unknown)?;
-        let asked = entry.out_since().ok_or_else(unknown)?;
-        let started = timed.map_or(asked, |timed| self.meter.age_at(timed.started));
-        let mut evaluation = Evaluation {
+        self.news = News::default();
+        if self.engine.has_cases() {
+            return self.take_simulation(id, outcome, timed);
+        }
+        let (mut evaluation, asked) =
+            self.evaluation_of(id, outcome, timed).ok_or_else(|| unknown_id(id))?;
+        self.meter.busy += evaluation.duration;
+        let score = self.engine.judge_new(&mut evaluation);
+        self.time(&evaluation, asked, self.meter.times(asked, timed).0);
+        let counted = self.take_judged(evaluation, score)?;
+        self.end_if_idle();
+        Ok(counted)
+    }
+
+    /// That of a point which is out, and when it went out.
+    pub(super) fn evaluation_of(
+        &self,
+        id: EvalId,
+        outcome: Outcome,
+        timed: Option<&Completion>,
+    ) -> Option<(Evaluation, Duration)> {
+        let entry = self.engine.entry(id)?;
+        let asked = entry.out_since()?;
+        let (started, duration) = self.meter.times(asked, timed);
+        let evaluation = Evaluation {
             id,
             purpose: entry.purpose,
             point: entry.point.clone(),
             outcome: outcome.checked(),
             outputs: Vec::new(),
+            simulations: Vec::new(),
             step: entry.step,
             round: entry.round,
             worker: timed.map(|timed| timed.worker),
             started: self.meter.seconds_since_1970(started),
-            duration: timed.map_or_else(|| self.meter.elapsed() - asked, |timed| timed.duration),
+            duration,
         };
-        self.meter.busy += evaluation.duration;
-        let residuals =
-            self.engine.judge(&evaluation.point, &mut evaluation.outcome, &mut evaluation.outputs);
-        self.time(&evaluation, asked, started);
+        Some((evaluation, asked))
+    }
+
+    /// Takes the evaluation of a point, and gives it back if it counts.
+    pub(super) fn take_judged(
+        &mut self,
+        evaluation: Evaluation,
+        score: Option<Score>,
+    ) -> Result<Option<Evaluation>, Error> {
         // The last outcome of a batch sets the method to work.
         let planning = (self.engine.missing() == 1).then(|| self.meter.plan_span().entered());
         let counted = match self.preamble {
-            Some(_) => self.tell_preamble(evaluation, residuals),
-            None => self.record_evaluation(evaluation, residuals).map(Some),
+            Some(_) => self.tell_preamble(evaluation, score),
+            None => self.record_evaluation(evaluation, score).map(Some),
         };
         drop(planning);
         self.announce_iterations();
         let counted = counted.map_err(|error| self.fail(error))?;
         self.reopen_if_outdone();
         self.proceed()?;
-        self.end_if_idle();
         Ok(counted)
     }
 
@@ -255,20 +289,33 @@ impl Solver {
 
     /// Applies a record that reaches the journal with the next evaluation.
     pub(super) fn record(&mut self, record: &Record) -> Result<(), Error> {
-        self.journal.iter_mut().for_each(|journal| journal.add(record));
+        self.add(record);
         self.engine.apply(record)
+    }
+
+    /// Adds a record to the journal, without what formulas have worked out.
+    fn add(&mut self, record: &Record) {
+        let (Some(journal), goal) = (&mut self.journal, &self.engine.problem.goal) else { return };
+        let mut simulated = goal.has_formulas().then(|| record.clone());
+        if let Some(
+            Record::Evaluation(Evaluation { outputs, .. }) | Record::Given(Given { outputs, .. }),
+        ) = &mut simulated
+        {
+            *outputs = goal.simulated(outputs);
+        }
+        journal.add(simulated.as_ref().unwrap_or(record));
     }
 
     /// Writes a scored evaluation, before the method may spend time on it, and applies it.
     pub(super) fn record_evaluation(
         &mut self,
         evaluation: Evaluation,
-        residuals: Option<Numbers>,
+        score: Option<Score>,
     ) -> Result<Evaluation, Error> {
         let record = Record::Evaluation(evaluation.clone());
-        self.journal.iter_mut().for_each(|journal| journal.add(&record));
+        self.add(&record);
         let written = self.write(Journal::commit);
-        written.and(self.engine.apply_scored(&record, residuals)).map(|()| evaluation)
+        written.and(self.engine.apply_scored(&record, score)).map(|()| evaluation)
     }
 
     /// Writes what the journal has in hand, and syncs it if that is due.
@@ -304,7 +351,7 @@ impl Solver {
     }
 
     /// Lets go of the journal once nothing more can be told, so that the next run may have it.
-    fn end_if_idle(&mut self) {
+    pub(super) fn end_if_idle(&mut self) {
         if let Some(reason) = &self.reason
             && !self.meter.has_ended()
             && self.engine.out() == 0
@@ -344,4 +391,8 @@ impl Solver {
         let left = |limit: Duration| limit.saturating_sub(self.meter.elapsed());
         self.options.max_time.map_or(Duration::MAX, left)
     }
+}
+
+pub(super) fn unknown_id(id: EvalId) -> Error {
+    Error::input(format!("id {id} was never asked for, or was already told"))
 }

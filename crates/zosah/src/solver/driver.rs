@@ -1,12 +1,12 @@
 //! The loop between a solver and an evaluator.
 
-use std::{ops::ControlFlow, time::Duration};
+use std::{mem, ops::ControlFlow, time::Duration};
 
-use zosah_cache::Evaluation;
+use zosah_cache::{Evaluation, Simulation};
 use zosah_core::{Cause, EvalId, Outcome};
 use zosah_exec::{Evaluator, Event, Objective};
 
-use super::ask_tell::Solver;
+use super::{ask_tell::Solver, cases::News};
 use crate::{
     error::Error,
     report::{Progress, Report, Stop, StopReason},
@@ -134,10 +134,10 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
     }
 
     /// How many more tasks the evaluator may have. In an eager run none waits in its queues, so that
-    /// the age of a task is how long it has run.
+    /// the age of a task is how long it has run. Nor does a case, which may yet be dropped.
     fn room(&self) -> usize {
         match self.evaluator.pending() {
-            pending if self.solver.options.eager => {
+            pending if self.solver.options.eager || self.solver.engine.has_cases() => {
                 self.evaluator.workers().saturating_sub(pending)
             }
             ..WINDOW => WINDOW,
@@ -147,11 +147,13 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
 
     /// Whether the run goes on.
     fn submit(&mut self) -> bool {
-        let Some(tasks) = self.solver.ask_at_most(self.room()) else { return false };
-        if !tasks.is_empty() {
+        let tasks = self.solver.ask_at_most(self.room());
+        let goes_on = tasks.is_some();
+        if let Some(tasks) = tasks.filter(|tasks| !tasks.is_empty()) {
             self.solver.meter.batch_span().in_scope(|| self.evaluator.submit(tasks));
         }
-        true
+        self.observe_news();
+        goes_on
     }
 
     /// Whether an event came in time.
@@ -177,6 +179,7 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
             None => self.solver.commit().map(|()| None),
         };
         match received {
+            Ok(_) if self.observe_news() => {}
             Ok(latest) => self.observe(latest.as_ref()),
             Err(error) => drop(self.error.get_or_insert(error)),
         }
@@ -191,8 +194,20 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Driver<'_, F> {
         self.solver.stopped() == Some(Stop::Interrupted)
     }
 
+    /// Shows what has come of cases, and says whether there was anything.
+    fn observe_news(&mut self) -> bool {
+        let News { simulation, points } = mem::take(&mut self.solver.news);
+        simulation.iter().for_each(|simulation| self.show(None, Some(simulation)));
+        points.iter().for_each(|point| self.observe(Some(point)));
+        simulation.is_some() || !points.is_empty()
+    }
+
     fn observe(&mut self, latest: Option<&Evaluation>) {
-        if (self.observer)(&Progress { latest, ..self.solver.progress() }).is_break() {
+        self.show(latest, None);
+    }
+
+    fn show(&mut self, latest: Option<&Evaluation>, simulation: Option<&Simulation>) {
+        if (self.observer)(&Progress { latest, simulation, ..self.solver.progress() }).is_break() {
             self.solver.conclude(StopReason::Observer);
         }
     }

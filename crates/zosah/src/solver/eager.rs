@@ -44,13 +44,19 @@ impl Solver {
         Ok(())
     }
 
-    /// The evaluations that are to be ended, if they run on so many `workers`.
+    /// The tasks that are to be ended, if they run on so many `workers`.
     pub(super) fn far_overdue(&mut self, workers: usize) -> Vec<EvalId> {
-        self.engine.poll_endings(&mut self.pace, workers, self.meter.elapsed())
+        let (workers, now) = (self.engine.problem.points_in(workers), self.meter.elapsed());
+        let points = self.engine.poll_endings(&mut self.pace, workers, now);
+        points.into_iter().flat_map(|point| self.engine.tasks_of(point)).collect()
     }
 
-    /// Takes it that an evaluation was ended, and has no outcome.
+    /// Takes it that a task was ended, and has no outcome.
     pub(super) fn abandon(&mut self, id: EvalId) -> Result<(), Error> {
+        self.engine.points_lost_with(id).into_iter().try_for_each(|id| self.abandon_point(id))
+    }
+
+    fn abandon_point(&mut self, id: EvalId) -> Result<(), Error> {
         let Some(entry) = self.engine.entry(id) else { return Ok(()) };
         if entry.purpose != Purpose::Search {
             self.engine.hand_out_again(id);
@@ -99,6 +105,10 @@ impl Solver {
     }
 
     pub(super) fn overdue(&self) -> Option<Overdue> {
+        if self.engine.has_cases() {
+            let (id, age, usual) = self.engine.overdue_simulation(self.meter.elapsed())?;
+            return Some(Overdue { id, age, usual });
+        }
         let (id, age) = self.engine.overdue(&self.pace, self.meter.queued, self.meter.elapsed())?;
         Some(Overdue { id, age, usual: self.pace.usual()? })
     }

@@ -18,7 +18,8 @@ pub(super) struct GivenTable {
 impl GivenTable {
     pub fn new(known: Vec<(Point, Outcome)>, problem: &Problem) -> Result<Self, Error> {
         let (mut rows, mut lacks_residuals) = (Vec::new(), false);
-        let limited = Vec::from_iter(problem.goal.limits().iter().map(|l| l.output.clone()));
+        let limited = problem.goal.limits().iter().map(|limit| limit.output.clone());
+        let limited = Vec::from_iter(limited.filter(|name| !problem.goal.works_out(name)));
         for (number, (point, outcome)) in (1..).zip(known) {
             problem.check_point(&format!("known evaluation {number}"), point.base())?;
             if let Outcome::Outputs(outputs) = &outcome
@@ -32,8 +33,10 @@ impl GivenTable {
                 let point = problem.rounded(point.to_vec());
                 let (mut outcome, mut outputs) = (outcome.checked(), Vec::new());
                 match outcome {
-                    Outcome::Value(_) => {
-                        lacks_residuals |= problem.goal.is_fit() || problem.goal.is_design()
+                    Outcome::Value(_)
+                        if problem.goal.needs_outputs() || !problem.goal.has_formulas() =>
+                    {
+                        lacks_residuals |= problem.goal.needs_outputs()
                     }
                     _ => drop(problem.judge(&point, &mut outcome, &mut outputs)),
                 }

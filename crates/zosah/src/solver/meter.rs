@@ -6,6 +6,7 @@ use std::{
 };
 
 use tracing::{Span, field, info_span};
+use zosah_exec::Completion;
 
 use crate::report::Stop;
 
@@ -54,6 +55,12 @@ impl Meter {
     /// The time of the run at `instant`.
     pub fn age_at(&self, instant: Instant) -> Duration {
         instant - self.began
+    }
+
+    /// When a task began and how long it took, if it was `asked` for then and has just ended.
+    pub fn times(&self, asked: Duration, timed: Option<&Completion>) -> (Duration, Duration) {
+        let own = |timed: &Completion| (self.age_at(timed.started), timed.duration);
+        timed.map_or_else(|| (asked, self.elapsed() - asked), own)
     }
 
     /// To the microsecond, which keeps the journal's numbers short.

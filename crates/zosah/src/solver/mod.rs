@@ -3,6 +3,7 @@
 
 mod agreement;
 mod ask_tell;
+mod cases;
 mod check;
 mod driver;
 mod eager;
@@ -12,6 +13,7 @@ mod minima;
 mod open;
 mod preamble;
 mod reporting;
+mod succession;
 mod waiting;
 
 pub use ask_tell::Solver;

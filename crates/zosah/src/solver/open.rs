@@ -7,9 +7,11 @@ use zosah_core::{Cause, Point, Variable};
 
 use super::{
     ask_tell::{Preamble, Solver},
+    cases::News,
     check::Check,
     given::GivenTable,
     meter::Meter,
+    succession::Succession,
     waiting::Waiting,
 };
 use crate::{
@@ -66,7 +68,8 @@ fn open(
     let problem = Problem::new(variables, &options)?;
     let mut given = GivenTable::new(mem::take(&mut options.known), &problem)?;
     let mut engine = new_engine(problem, &options, points)?;
-    let (journal, Replayed { earlier_start, is_rescored }) = replay(&mut engine, &options)?;
+    let (journal, Replayed { earlier_start, is_rescored, is_recast }) =
+        replay(&mut engine, &options)?;
     let resumed = engine.counters().evaluations;
     if let Some(width) = engine.launched_width()
         && options.width.or(options.workers).is_none()
@@ -77,15 +80,18 @@ fn open(
     let mut notes = Vec::new();
     let fixed = if let Some(sweep) = &engine.sweep {
         let missing = sweep.missing(options.retry_failed);
-        engine.limits.evaluations =
-            options.max_evaluations.unwrap_or(resumed + missing.len() as u64);
+        engine.limits.evaluations = options
+            .max_evaluations
+            .unwrap_or(resumed + missing.len() as u64 * engine.problem.cost());
         given.rows.clear();
         missing
     } else if engine.start_failure().is_some() {
         // A fresh search tries all of them again.
         Vec::new()
     } else {
-        if is_rescored {
+        if is_recast {
+            notes.push("the cases have changed, so the search began afresh from the best point. It pays for no old simulation");
+        } else if is_rescored {
             notes.push("the journal's evaluations were scored anew from their outputs");
         } else if engine.has_departed() {
             notes.push(match engine.problem.starts {
@@ -99,15 +105,17 @@ fn open(
                 }
             });
         }
-        if earlier_start.is_some_and(|start| start != engine.problem.start) {
+        if !is_recast && earlier_start.is_some_and(|start| start != engine.problem.start) {
             notes.push("the start has changed, but the run went on from where its journal ended");
         }
         points_to_retry(&engine)
     };
-    engine.failed = None;
+    if engine.failed.take().is_some() || is_recast {
+        engine.forget_failed_simulations();
+    }
 
     let best = engine.incumbent().result().filter(|_| !options.trust_journal);
-    let check = best.map(|best| Check::new(best.clone(), resumed));
+    let check = best.map(|best| Check::new(best.clone(), engine.counters().points));
     let preamble = Some(Preamble { check, given, fixed });
     let notes = notes.into_iter().map(String::from).collect();
     Ok(Solver {
@@ -121,6 +129,7 @@ fn open(
         resumed,
         notes,
         iterations: Vec::new(),
+        news: News::default(),
         reason: None,
     })
 }
@@ -138,7 +147,7 @@ fn new_engine(
         failures_in_a_row: options.max_failures_in_a_row,
         is_eager: options.eager,
     };
-    let mut engine = Engine::new(problem, limits, options.memo(), options.residual_store());
+    let mut engine = Engine::new(problem, limits, options);
     engine.sweep = points.map(|points| Sweep::new(points, &engine.problem)).transpose()?;
     engine.history = options.keep_history.then(Vec::new);
     engine.keeps_outputs = options.keep_outputs;
@@ -152,6 +161,8 @@ struct Replayed {
     earlier_start: Option<Point>,
     /// Whether the latest evaluation with outputs was journalled with another value than it has now.
     is_rescored: bool,
+    /// Whether the latest run had other cases.
+    is_recast: bool,
 }
 
 /// Opens the journal, if there is one.
@@ -159,13 +170,15 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
     let (mut replayed, mut mismatch, mut unreadable) = (Replayed::default(), None, None);
     let Some(path) = &options.journal else { return Ok((None, replayed)) };
     let header = engine.problem.header(options.fingerprint.clone());
-    let journal = Journal::open(path, &header, |mut record| {
+    let mut succession = Succession::new(&engine.problem);
+    let journal = Journal::open(path, &header, |record| {
+        let Some(mut record) = succession.take(record, engine) else { return };
         let journalled = simulated(&record).map(|(value, _)| value);
         mismatch = mismatch.or(match simulated(&record) {
             Some((Some(_), false)) if engine.problem.goal.is_fit() => {
                 Some("values without residuals, so a fit cannot resume it")
             }
-            Some((Some(_), false)) if engine.problem.goal.is_design() => {
+            Some((Some(_), false)) if engine.problem.goal.needs_outputs() => {
                 Some("bare values, so a run with limits or `reduce` cannot resume it")
             }
             // Bare values among them would spoil the journal for every later fit.
@@ -174,7 +187,7 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
             }
             _ => None,
         });
-        let residuals = engine.score(&mut record);
+        let score = engine.score(&mut record);
         if let Some((value, true)) = simulated(&record) {
             replayed.is_rescored = journalled != Some(value);
         }
@@ -188,7 +201,7 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
                 .or(unreadable.take());
         }
         // A search that cannot be launched here is one more that the journal departs from.
-        let _ = engine.apply_scored(&record, residuals);
+        let _ = engine.apply_scored(&record, score);
         engine.iterations.clear();
         if let Record::Run(run) = record
             && run.method != "sweep"
@@ -196,12 +209,13 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
             replayed.earlier_start = Some(Point::new(run.start));
         }
     })?;
+    replayed.is_recast = succession.is_changed();
     // No point is left for a check of the objective.
     let unscored =
-        unreadable.filter(|_| engine.counters().evaluations == engine.counters().failures);
+        unreadable.filter(|_| engine.counters().points == engine.counters().failed_points);
     let unscored =
         unscored.map(|failure| format!("no evaluation that this run can score: {failure}"));
-    if let Some(mismatch) = mismatch.map(String::from).or(unscored) {
+    if let Some(mismatch) = mismatch.map(String::from).or(succession.refusal).or(unscored) {
         let message =
             format!("the journal {} holds {mismatch}. Choose another journal", path.display());
         return Err(Error::new(ErrorKind::OtherObjective, message));

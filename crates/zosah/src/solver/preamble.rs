@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use zosah_cache::{Evaluation, Purpose, Record, Run};
-use zosah_core::{Discrete, Method, Numbers, Reply};
+use zosah_core::{Discrete, Method, Reply, Score};
 
 use super::{
     agreement::Agreement,
@@ -58,7 +58,7 @@ impl Solver {
     pub(super) fn tell_preamble(
         &mut self,
         evaluation: Evaluation,
-        residuals: Option<Numbers>,
+        score: Option<Score>,
     ) -> Result<Option<Evaluation>, Error> {
         self.engine.strike_off(evaluation.id);
         let Some(Preamble { check, given, .. }) = &mut self.preamble else { return Ok(None) };
@@ -75,7 +75,7 @@ impl Solver {
         let counts = refusal.is_some() && self.engine.affordable() > 0;
         self.notes.extend(refusal);
         self.begin()?;
-        counts.then(|| self.record_evaluation(evaluation, residuals)).transpose()
+        counts.then(|| self.record_evaluation(evaluation, score)).transpose()
     }
 
     /// Journals this run and the given evaluations, and lines up its sweep or its retries.
@@ -127,6 +127,8 @@ impl Solver {
                 .collect(),
             starts: self.options.starts,
             eager: self.options.eager,
+            cases: problem.goal.cases().into(),
+            names: if self.engine.has_cases() { problem.names() } else { Vec::new() },
             next_id: self.engine.next_id(),
             ..Run::default()
         }

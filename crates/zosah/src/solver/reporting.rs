@@ -19,6 +19,8 @@ impl Solver {
         let counters = self.engine.counters();
         Progress {
             latest: None,
+            simulation: None,
+            points: counters.points,
             x: best.map_or(&self.engine.problem.start, |best| &best.point),
             f: best.map_or(f64::NAN, |best| best.value),
             f_error: best.and_then(|best| best.error),
@@ -94,6 +96,8 @@ impl Solver {
         let f = estimated.map_or(f, |parts| parts.chi_square);
         let mut history = self.engine.history.clone().unwrap_or_default();
         history.sort_by_key(|evaluation| evaluation.id);
+        let mut simulations = self.engine.simulations.clone();
+        simulations.sort_by_key(|simulation| simulation.id);
         let mut swept = self.engine.sweep.as_ref().map(Sweep::results).unwrap_or_default();
         if self.withholds_values() {
             swept.fill(None);
@@ -142,6 +146,8 @@ impl Solver {
             notes: self.notes.clone(),
             history_violations: history.iter().map(|entry| self.violation_of(entry)).collect(),
             history,
+            simulations,
+            points: self.engine.counters().points,
             swept,
         };
         report.notes.extend(report.note_on_waiting());

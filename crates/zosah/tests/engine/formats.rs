@@ -38,6 +38,6 @@ fn each_format_opens_whole_and_resumes_whatever_the_method_asks_for() {
         let points: HashSet<_> = stored.iter().map(|done| done.point.key()).collect();
         assert!(all[60..].iter().all(|done| !points.contains(&done.point.key())));
         assert_eq!(all.iter().map(|done| done.id).collect::<HashSet<_>>().len(), all.len());
-        assert!(fs::read_to_string(&scratch.journal).unwrap().starts_with("zosah journal 2\n"));
+        assert!(fs::read_to_string(&scratch.journal).unwrap().starts_with("zosah journal 3\n"));
     }
 }

@@ -1,11 +1,13 @@
 //! The engine through its public face. The methods' own behaviour is tested elsewhere.
 
 mod ask_tell;
+mod cases;
 mod confirmation;
 mod designs;
 mod driver;
 mod fits;
 mod formats;
+mod formulas;
 mod input;
 mod limits;
 mod options;

@@ -69,10 +69,11 @@ pub async fn try_round(
         )),
         Some(rest) => offsets.extend(rest.probes(&state.lagrangian(), &offsets, 1.0, room)),
     }
-    let places: Vec<Vector> = offsets
+    let mut places: Vec<Vector> = offsets
         .iter()
         .map(|s| state.place(&oracle.space, &s.component_mul(&state.sizes)))
         .collect();
+    oracle.keep_within(&mut places, steps.len());
     if state.is_large() {
         state.speculate(oracle, &places, plan);
     }
