@@ -100,7 +100,7 @@ fn is_curved(mut points: Vec<[f64; 2]>) -> bool {
 }
 
 /// The Jacobian of all outputs at the first of the `samples`, from a surrogate of the nearest.
-fn slopes(space: &Space, samples: &[Sample]) -> Option<Matrix> {
+pub fn slopes(space: &Space, samples: &[Sample]) -> Option<Matrix> {
     let (centre, n) = (&samples[0], space.dimension());
     let (sizes, count) = (space.reaches(&centre.x), 2 * n + MODEL_POINTS);
     let distance = |sample: &Sample| (&sample.x - &centre.x).component_div(&sizes).norm();

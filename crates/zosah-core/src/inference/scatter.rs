@@ -58,14 +58,16 @@ impl Scatter {
         }
     }
 
-    /// The rise of f at the ends of an interval with this confidence `level`. For a linear model and one
-    /// noise level, it gives Student's interval.
-    pub fn rise(self, level: f64) -> f64 {
-        let (tail, count) = (f64::midpoint(level, 1.0), self.estimated as f64);
+    /// How many standard errors a linear interval with this confidence `level` reaches.
+    pub fn quantile(self, level: f64) -> f64 {
         let student = self.freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
-        let square = student
-            .map_or_else(|| Normal::standard().inverse_cdf(tail), |t| t.inverse_cdf(tail))
-            .powi(2);
+        let tail = f64::midpoint(level, 1.0);
+        student.map_or_else(|| Normal::standard().inverse_cdf(tail), |t| t.inverse_cdf(tail))
+    }
+
+    /// The rise of f at the ends of such an interval. For a linear model and one noise level, they are Student's.
+    pub fn rise(self, level: f64) -> f64 {
+        let (square, count) = (self.quantile(level).powi(2), self.estimated as f64);
         match self.freedom.filter(|_| count > 0.0) {
             Some(freedom) => self.unit * count * (square / freedom).ln_1p(),
             None => self.unit * square,

@@ -1,7 +1,7 @@
-//! The covariance that all outputs share: k(u) = u² + bu³/3 + b²u⁴/12 + …, where u = s·t.
+//! The covariance that all outputs share. Near one point it is k(u) = u² + bu³/3 + b²u⁴/12 + …, where u = s·t.
 //!
 //! A part for the diagonal of the Hessian is added. Without that and the bend b, it
-//! gives the quadratic of least Frobenius norm through the points.
+//! gives the quadratic of least Frobenius norm through the points. Over a wide region it is Matérn's.
 
 use crate::{Matrix, linalg::dense};
 
@@ -52,4 +52,19 @@ pub fn diagonals(offsets: &Matrix) -> Matrix {
         column.apply(|square| *square = OWN_DIAGONAL * *square + shared);
     }
     squares
+}
+
+/// Matérn's kernel of order 7/2 at the distance d: k, −k′/d, and the slope of that over −d.
+pub fn matern(d: f64) -> [f64; 3] {
+    let decay = (-d).exp();
+    [1.0 + d * (1.0 + d * (0.4 + d / 15.0)), (3.0 + d * (3.0 + d)) / 15.0, (1.0 + d) / 15.0]
+        .map(|polynomial| polynomial * decay)
+}
+
+/// Under that kernel, the covariance of the changes from the origin to the columns of `a` and of `b`.
+pub fn stationary(a: &Matrix, b: &Matrix) -> Matrix {
+    let [from_a, from_b] = [a, b].map(|offsets| dense::column_norms(offsets).map(|d| matern(d)[0]));
+    Matrix::from_fn(a.ncols(), b.ncols(), |i, j| {
+        matern(a.column(i).metric_distance(&b.column(j)))[0] - from_a[i] - from_b[j] + 1.0
+    })
 }

@@ -125,7 +125,7 @@ fn kernel(nugget: i32, bend: i32) -> Kernel {
 }
 
 /// Steps up and then down from `at`, while the `cost` falls by more than `margin`.
-fn walk(
+pub fn walk(
     mut at: i32,
     range: std::ops::RangeInclusive<i32>,
     margin: f64,
@@ -221,7 +221,7 @@ impl Costs<'_> {
 }
 
 /// Sums of the rows, with signs that follow no pattern.
-fn mix(outputs: &Matrix) -> Matrix {
+pub fn mix(outputs: &Matrix) -> Matrix {
     let mut mixed = Matrix::zeros(outputs.nrows().min(MIXTURES), outputs.ncols());
     let sign = |i: usize| {
         let hash = ((i * i) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -11,6 +11,7 @@ pub mod quadratic;
 pub mod regression;
 pub mod residuals;
 pub mod shell;
+pub mod wide;
 
 pub use self::{
     archive::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
@@ -20,4 +21,5 @@ pub use self::{
     quadratic::{Depth, Maturity, Model},
     residuals::{Weights, residual_variance},
     shell::{Lagrangian, Shell, rim},
+    wide::WideModel,
 };

@@ -2,7 +2,7 @@
 //!
 //! The data are changes from the centre. Each carries the noise of its own point, and that of the centre.
 
-use super::kernel::{Kernel, separable};
+use super::kernel::{Kernel, separable, stationary};
 use crate::{Matrix, Vector, linalg::dense};
 
 /// Added to the unit diagonal of the kernel matrix, against round-off.
@@ -16,8 +16,11 @@ pub struct Points {
     pub offsets: Matrix,
     /// The products sᵢ·sⱼ.
     pub products: Matrix,
-    /// The part of their covariance that comes from the diagonal of the Hessian.
+    /// The part of their covariance that no product gives, and what gives it between any offsets.
     separable: Matrix,
+    part: fn(&Matrix, &Matrix) -> Matrix,
+    /// The factor of the products: 1, or 0 if the kernel is stationary.
+    series: f64,
 }
 
 /// With DKD = LLᵀ for the diagonal D of `scales`, and L⁻¹DSᵀ = QR.
@@ -40,6 +43,20 @@ impl Points {
         Self {
             products: dense::inner(&offsets, &offsets),
             separable: separable(&offsets, &offsets),
+            part: separable,
+            series: 1.0,
+            offsets,
+        }
+    }
+
+    /// Those under Matérn's kernel.
+    pub fn stationary(offsets: Matrix) -> Self {
+        let products = Matrix::zeros(offsets.ncols(), offsets.ncols());
+        Self {
+            products,
+            separable: stationary(&offsets, &offsets),
+            part: stationary,
+            series: 0.0,
             offsets,
         }
     }
@@ -72,7 +89,9 @@ impl Points {
             column[count..].iter_mut().zip(given).for_each(|(to, from)| *to = from * scales[j]);
         }
         let tall = dense::cholesky_over(tall)?;
-        let prior = (PRIOR_REACH * self.products.diagonal().max().sqrt()).recip();
+        let reach =
+            if self.series > 0.0 { self.products.diagonal().max().sqrt() } else { PRIOR_REACH };
+        let prior = (PRIOR_REACH * reach).recip();
         let mut design = tall.rows(count, n).transpose().resize_vertically(count + n, 0.0);
         design.rows_mut(count, n).fill_diagonal(prior);
         let (q, triangle) = dense::orthonormalise(design);
@@ -110,13 +129,13 @@ impl Regression {
 
     /// The covariance of the model's errors at the columns of `places`, for an amplitude of 1.
     pub fn covariance(&self, points: &Points, places: &Matrix) -> Matrix {
-        let prior = |u: f64| self.kernel.value(u) + self.kernel.nugget;
-        let mut known =
-            dense::inner(&points.offsets, places).map(prior) + separable(&points.offsets, places);
+        let prior = |u: f64| self.kernel.value(points.series * u) + self.kernel.nugget;
+        let mut known = dense::inner(&points.offsets, places).map(prior)
+            + (points.part)(&points.offsets, places);
         known.column_iter_mut().for_each(|mut column| column.component_mul_assign(&self.scales));
         self.factor.solve_lower_triangular_unchecked_mut(&mut known);
         let trend = self.slope_root() * places - dense::inner(&self.q, &known);
-        dense::inner(places, places).map(prior) + separable(places, places)
+        dense::inner(places, places).map(prior) + (points.part)(places, places)
             - dense::inner(&known, &known)
             + dense::inner(&trend, &trend)
     }
