@@ -42,6 +42,7 @@ Examples:
   zosah run problem.toml --workers 32 --max-evaluations 2000
   zosah run problem.toml --max-time 11h30min --json > result.json
   zosah run problem.toml --retry-failed
+  zosah run fit.toml --intervals
   zosah run finer.toml --start-from problem.run
 
 Exit status:
@@ -114,6 +115,12 @@ pub struct Run {
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
+    /// After a fit, find profile intervals of the parameters and of the outputs without a target
+    #[arg(long)]
+    pub intervals: bool,
+    /// The probability of those intervals [default: 0.95]
+    #[arg(long, value_name = "P", value_parser = probability, allow_hyphen_values = true)]
+    pub level: Option<f64>,
     /// The most evaluations, counting those in the journal [default: grows with the parameters]
     #[arg(long, value_name = "N")]
     pub max_evaluations: Option<NonZero<u64>>,
@@ -149,6 +156,11 @@ pub struct Run {
     pub method: Method,
     #[command(flatten)]
     pub classic: Classic,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let level = text.parse().ok().filter(|&level| level > 0.0 && level < 1.0);
+    level.ok_or("it must lie between 0 and 1, as 0.9 does for 90%")
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -103,15 +103,18 @@ def test_a_fit_shows_its_curves_errors_and_correlations(new_tab, tmp_path):
     browser = new_tab
     (tmp_path / "fit.toml").write_text(FIT)
     (tmp_path / "measured.csv").write_text(f"x,{NAME}\n0,1.1\n1,2.9\n2,5.2\n3,6.8\n4,9.0\n")
-    subprocess.check_call(["zosah", "run", "fit.toml", "--quiet"], cwd=tmp_path)
+    subprocess.check_call(["zosah", "run", "fit.toml", "--quiet", "--intervals"], cwd=tmp_path)
     subprocess.check_call(["zosah", "report", "fit.run", "--plot", "fit.svg"], cwd=tmp_path)
     browser.get(f"file://{tmp_path}/fit.run/report.html")
     assert "1.97 ± 0.16" in text(browser, "#estimates")
+    assert text(browser, "#intervals tr:nth-child(2) th") == NAME
+    for mark in ["#intervals .profile", "#intervals .linear"]:
+        assert browser.find_element(By.CSS_SELECTOR, mark).size["width"] > 100
     assert "-0.82" in text(browser, "#correlations")
     assert text(browser, "#correlations th span") == NAME
     for page in ["fit.run/report.html", "fit.svg"]:
         browser.get(f"file://{tmp_path}/{page}")
         assert text(browser, ".panel .name") == NAME
         assert browser.find_elements(By.CSS_SELECTOR, "img, script, parsererror") == []
-        for mark in [".measured", ".bars", ".panel .line", ".residuals"]:
+        for mark in [".measured", ".bars", ".panel .line", ".band", ".residuals"]:
             assert browser.find_element(By.CSS_SELECTOR, mark).size["height"] > 5

@@ -48,13 +48,13 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     show_files(out, &problem, &folder)?;
     writeln!(out, "Time: {}", text::duration(seconds))?;
     reply.evidence.iter().try_for_each(|evidence| show_lines(out, evidence))?;
-    print_outputs(out, &reply.outputs)?;
-    problem.fit().map_or(Ok(()), |scoring| comparison::show(out, scoring, &reply.outputs))?;
+    print_outputs(out, &reply.outputs, &[])?;
+    let compared = problem.comparison(&problem.start(), &reply.outputs);
+    problem.fit().map_or(Ok(()), |scoring| comparison::show(out, scoring, &compared))?;
     for Account { name, count, .. } in &problem.accounts {
         writeln!(out, "Read from `{name}`: {}", counted(count, "number"))?;
     }
-    let series = problem.fit().and_then(|scoring| scoring.compare(&reply.outputs).ok());
-    left_out::print_all(out, &problem, &series.unwrap_or_default())?;
+    left_out::print_all(out, &problem, &compared.series)?;
     if reply.outcome.value().is_some() {
         limits::print(out, &problem.goal.limit_states(&reply.outputs), "")?;
     }
@@ -62,7 +62,8 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     simulator.advice_on_writes().iter().for_each(|advice| say(format_args!("note: {advice}")));
     let outcome = reply.outcome;
     let Outcome::Failed(failure) = outcome else {
-        writeln!(out, "Value: {}", outcome.value().map(number::exact).unwrap_or_default())?;
+        let value = compared.likelihood.map(|likelihood| likelihood.chi_square).or(outcome.value());
+        writeln!(out, "Value: {}", value.map(number::exact).unwrap_or_default())?;
         return Ok(Exit::Done);
     };
     let advice = problem.advice_on(&failure.detail);
@@ -95,7 +96,9 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
             (_, false) => format!("linear, scale {}", number::rounded(scale, 3)),
         };
         let start = spelling.exact(variable.start);
-        writeln!(out, "  {name:width$} = {start}: {search}")?;
+        let mut priors = problem.scoring.iter().flat_map(|scoring| &scoring.priors);
+        let prior = priors.find(|(at, _)| *at == index).map(|(_, prior)| format!("; {prior}"));
+        writeln!(out, "  {name:width$} = {start}: {search}{}", prior.unwrap_or_default())?;
     }
     match problem.variables.len().saturating_sub(LISTED_PARAMETERS) {
         0 => Ok(()),

@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use zosah::journal::Outputs;
-
 use crate::{
-    scoring::{Scoring, Series},
+    scoring::{Comparison, Scoring, Series},
     text::{counted, dates::Kind, number, printable},
 };
 
@@ -13,8 +11,8 @@ use crate::{
 const COLUMNS: usize = 30;
 const ROWS: usize = 3;
 
-pub fn show(out: &mut impl Write, scoring: &Scoring, outputs: &Outputs) -> io::Result<()> {
-    let all = scoring.compare(outputs).unwrap_or_default();
+pub fn show(out: &mut impl Write, scoring: &Scoring, comparison: &Comparison) -> io::Result<()> {
+    let all = &comparison.series;
     for (part, fit) in scoring.fits.iter().enumerate() {
         writeln!(out, "Read from `{}`: {}", fit.measured, fit.layout)?;
         let matched = match &fit.key {
@@ -22,9 +20,10 @@ pub fn show(out: &mut impl Write, scoring: &Scoring, outputs: &Outputs) -> io::R
             Some(key) => format!("interpolated along `{}`", key.wanted),
             None => "row by row".to_owned(),
         };
+        let scale = if fit.is_logarithmic { "in logarithms, " } else { "" };
         writeln!(
             out,
-            "Fit of {} to {}, {matched}, {} loss:",
+            "Fit of {} to {}, {matched}, {scale}{} loss:",
             fit.simulated, fit.measured, fit.loss
         )?;
         let own: Vec<_> = all.iter().filter(|series| series.part == part).collect();
@@ -37,7 +36,15 @@ pub fn show(out: &mut impl Write, scoring: &Scoring, outputs: &Outputs) -> io::R
     if !targets.is_empty() {
         writeln!(out, "Targets:")?;
     }
-    targets.iter().take(COLUMNS).try_for_each(|series| show_series(out, series))
+    targets.iter().take(COLUMNS).try_for_each(|series| show_series(out, series))?;
+    print_likelihood(out, comparison)
+}
+
+pub fn print_likelihood(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
+    let sentences = comparison.likelihood.iter().flat_map(|likelihood| likelihood.sentences());
+    sentences
+        .into_iter()
+        .try_for_each(|sentence| writeln!(out, "{}", printable(sentence.as_bytes())))
 }
 
 fn show_series(out: &mut impl Write, series: &Series) -> io::Result<()> {

@@ -6,6 +6,7 @@ pub mod dispatch;
 mod earlier;
 mod init;
 mod job;
+mod json;
 mod left_out;
 mod limits;
 mod long_numbers;

@@ -9,6 +9,11 @@ use crate::{arguments, problem::Problem, run_folder::Ended, simulator::is_uncoun
 pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     let problem = job.problem;
     let method = method(arguments)?;
+    ensure!(
+        level(arguments).is_none() || problem.fit().is_some(),
+        "--intervals and --level need a fit: add a [[fit]] or a `target` to {}",
+        problem.path.display()
+    );
     let variables = match &arguments.start_from {
         Some(source) => earlier::starting_at_best(source, problem)?,
         None => problem.variables.clone(),
@@ -22,7 +27,8 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     if report.stop == Stop::Failed {
         say(format_args!("error: {}", report.message));
     }
-    let summary = Summary { problem, report: &report, findings: findings.as_ref() };
+    let comparison = problem.comparison(&report.x, &report.outputs);
+    let summary = Summary { problem, report: &report, findings: findings.as_ref(), comparison };
     if arguments.json {
         report.note_on_waiting().iter().for_each(|note| say(format_args!("note: {note}")));
         summary.print_json()?;
@@ -51,10 +57,17 @@ fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem
     if let Some(tolerance) = arguments.tolerance {
         options = options.tolerance(tolerance);
     }
+    if let Some(level) = level(arguments) {
+        options = options.intervals(level);
+    }
     if let Some(width) = arguments.width {
         options = options.width(width.get());
     }
     options.eager(arguments.eager).seed(arguments.seed)
+}
+
+fn level(arguments: &arguments::Run) -> Option<f64> {
+    arguments.level.or(arguments.intervals.then_some(0.95))
 }
 
 fn method(arguments: &arguments::Run) -> Result<Method> {

@@ -1,15 +1,17 @@
-//! The result of `zosah run`, for people and as JSON.
+//! The result of `zosah run`, for people.
 
-use std::io::{self, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
 
-use serde_json::{Map, Value, json};
 use zosah::{Output, Outputs, Report, Stop, Variable};
 
-use super::{left_out, limits, minima};
+use super::{comparison, left_out, limits, minima};
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
-    scoring::{Findings, Series, Share, Simulated, shares},
+    scoring::{Comparison, Estimate, Findings, shares},
     text::{self, counted, number},
 };
 
@@ -20,86 +22,17 @@ pub struct Summary<'a> {
     pub problem: &'a Problem,
     pub report: &'a Report,
     pub findings: Option<&'a Findings>,
+    pub comparison: Comparison<'a>,
 }
 
 impl Summary<'_> {
-    pub fn print_json(&self) -> io::Result<()> {
-        let Self { problem, report, .. } = self;
-        let mut object = json!({
-            "x": minima::point(problem, &report.x),
-            "f": report.f,
-            "f_error": report.f_error,
-            "evaluations": report.evaluations,
-            "failures": report.failures,
-            "rounds": report.rounds,
-            "late": report.late,
-            "abandoned": report.abandoned,
-            "stop": report.stop.name(),
-            "success": report.success(),
-            "message": report.message,
-            "gain_left": report.gain_left,
-            "outputs": report.outputs.iter().map(|(name, output)| (name.clone(), plain(output))).collect::<Map<_, _>>(),
-        });
-        if problem.has_limits() {
-            object["feasible"] = json!(report.feasible);
-            object["violation"] = json!(report.violation);
-            object["limits"] = limits::json(&report.limits);
-        }
-        if !report.minima.is_empty() {
-            object["minima"] = minima::json(problem, &report.minima);
-            object["starts"] = json!(report.starts);
-            object["may_have_missed"] = json!(report.may_have_missed);
-        }
-        if let Some(scoring) = problem.fit() {
-            let findings = self.findings;
-            let names = |is_named: &dyn Fn(usize) -> bool| -> Value {
-                problem
-                    .names()
-                    .enumerate()
-                    .filter(|&(at, _)| is_named(at))
-                    .map(|(_, n)| n)
-                    .collect()
-            };
-            let share = |share: Share| json!({ "name": share.title, "residuals": share.count, "sum": share.sum });
-            object["standard_errors"] =
-                self.by_name(|at| json!(findings.and_then(|f| f.standard_errors[at])));
-            object["undetermined"] = names(&|at| findings.is_some_and(|f| f.is_undetermined(at)));
-            object["on_bound"] = names(&|at| self.bound(at).is_some() && !problem.is_fixed(at));
-            object["covariance"] = json!(findings.map(|findings| &findings.covariance));
-            object["correlations"] = json!(findings.map(|findings| &findings.correlations));
-            object["absolute_errors"] = json!(scoring.absolute_errors);
-            object["degrees_of_freedom"] =
-                json!(findings.map(|findings| findings.degrees_of_freedom));
-            object["shares"] = shares(&self.series()).into_iter().map(share).collect();
-        }
-        let left_out = left_out::all(problem, &self.series());
-        if !left_out.is_empty() {
-            let file = |(file, parts)| json!({ "file": file, "parts": parts });
-            object["left_out"] = left_out.into_iter().map(file).collect();
-        }
-        // In one piece: standard output is line-buffered, and this line may be long.
-        io::stdout().write_all(format!("{object}\n").as_bytes())
-    }
-
-    fn by_name(&self, value: impl Fn(usize) -> Value) -> Value {
-        let entries = self.problem.names().enumerate().map(|(at, name)| (name.into(), value(at)));
-        Value::Object(entries.collect())
-    }
-
-    fn series(&self) -> Vec<Series<'_>> {
-        self.problem
-            .fit()
-            .and_then(|scoring| scoring.compare(&self.report.outputs).ok())
-            .unwrap_or_default()
-    }
-
     fn value(&self, index: usize) -> f64 {
         let (Variable { lower, upper, .. }, x) =
             (&self.problem.variables[index], self.report.x[index]);
         self.findings.map_or(x, |findings| findings.snapped(index, x, [*lower, *upper]))
     }
 
-    fn bound(&self, index: usize) -> Option<&'static str> {
+    pub(super) fn bound(&self, index: usize) -> Option<&'static str> {
         let (variable, x) = (&self.problem.variables[index], self.value(index));
         let ends = catalogue_of(variable)
             .map(|values| [values.first(), values.last()].map(|end| end == Some(&x)));
@@ -142,8 +75,10 @@ impl Summary<'_> {
         if self.problem.fit().is_some() {
             self.print_fit(out)?;
         }
-        left_out::print_all(out, self.problem, &self.series())?;
-        print_outputs(out, &self.report.outputs)?;
+        left_out::print_all(out, self.problem, &self.comparison.series)?;
+        let predictions = self.findings.map_or(&[][..], |findings| &findings.predictions);
+        print_outputs(out, &report.outputs, predictions)?;
+        self.print_intervals(out)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
         minima::print(out, self.problem, &report.minima)?;
         let (evaluations, rounds) =
@@ -205,19 +140,40 @@ impl Summary<'_> {
         Ok(())
     }
 
+    fn print_intervals(&self, out: &mut impl Write) -> io::Result<()> {
+        let Some((findings, title)) = self.findings.and_then(|f| Some((f, f.intervals_title()?)))
+        else {
+            return Ok(());
+        };
+        let free =
+            findings.parameters.iter().enumerate().filter(|&(at, _)| !self.problem.is_fixed(at));
+        let all = free.map(|(_, estimate)| estimate).chain(&findings.predictions);
+        let all: Vec<_> = all.filter_map(|own| Some((&own.name, own.profile()?))).collect();
+        let (shown, rest) = all.split_at(all.len().min(2 * LISTED));
+        let width = shown.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+        writeln!(out, "{title}:")?;
+        shown.iter().try_for_each(|(name, ends)| writeln!(out, "  {name:width$}   {ends}"))?;
+        if !rest.is_empty() {
+            writeln!(out, "  and {} more, in errors.json", rest.len())?;
+        }
+        findings.legend().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
+    }
+
     fn print_fit(&self, out: &mut impl Write) -> io::Result<()> {
         match self.findings {
             Some(findings) => findings.sentences().iter().try_for_each(|s| writeln!(out, "{s}"))?,
             None => writeln!(
                 out,
-                "There are no standard errors: they are measured when a least-squares search ends by itself."
+                "There are no standard errors: the search has not measured the slopes that they need."
             )?,
         }
-        let shares = shares(&self.series());
+        comparison::print_likelihood(out, &self.comparison)?;
+        let shares = shares(&self.comparison.series);
         // Where the problem file does not name the columns, this shows which were compared.
         let mut fits = self.problem.scoring.iter().flat_map(|scoring| &scoring.fits);
         if shares.len() > 1 || fits.any(|fit| fit.takes_shared) {
-            writeln!(out, "Shares of f:")?;
+            let has_priors = self.problem.fit().is_some_and(|scoring| !scoring.priors.is_empty());
+            writeln!(out, "Shares of {}:", if has_priors { "the misfit" } else { "f" })?;
             for share in shares.iter().take(LISTED) {
                 let (sum, count) =
                     (number::rounded(share.sum, 4), counted(share.count, "residual"));
@@ -228,13 +184,23 @@ impl Summary<'_> {
     }
 }
 
-/// The outputs that are numbers or vectors, if there are any.
-pub fn print_outputs(out: &mut impl Write, outputs: &Outputs) -> io::Result<()> {
+/// The outputs that are numbers or vectors, if there are any. Predictions have their errors.
+pub fn print_outputs(
+    out: &mut impl Write,
+    outputs: &Outputs,
+    predictions: &[Estimate],
+) -> io::Result<()> {
     const SHOWN: usize = 6;
+    let estimates: HashMap<_, _> = predictions.iter().map(|own| (&own.name, own)).collect();
+    let shown = |name: &String, value: f64, digits: usize| {
+        let with_error = estimates.get(name).and_then(|estimate| estimate.with_error());
+        with_error.unwrap_or_else(|| number::rounded(value, digits))
+    };
     let line = |(name, output): &(String, Output)| match output {
-        Output::Number(value) => Some(format!("{name} = {}", number::rounded(*value, 10))),
+        Output::Number(value) => Some(format!("{name} = {}", shown(name, *value, 10))),
         Output::Vector(values) => {
-            let first = values.iter().take(SHOWN).map(|&value| number::rounded(value, 6));
+            let first = (1..=SHOWN).zip(values.iter());
+            let first = first.map(|(number, &value)| shown(&format!("{name}[{number}]"), value, 6));
             let more = if values.len() > SHOWN {
                 format!(", … ({} numbers)", values.len())
             } else {
@@ -252,20 +218,5 @@ pub fn print_outputs(out: &mut impl Write, outputs: &Outputs) -> io::Result<()> 
     match lines.len().saturating_sub(LISTED) {
         0 => Ok(()),
         more => writeln!(out, "  and {more} more"),
-    }
-}
-
-/// A number or an array. A table is an object of its columns, by number if they have no names.
-fn plain(output: &Output) -> Value {
-    match output {
-        Output::Number(value) => json!(value),
-        Output::Vector(values) => json!(**values),
-        Output::Table { columns } => {
-            let columns = (1..).zip(columns.iter().map(Simulated::new));
-            let entry = |(number, column): (usize, Simulated)| {
-                Some((column.key(number)?, json!(**column.values)))
-            };
-            Value::Object(columns.filter_map(entry).collect())
-        }
     }
 }

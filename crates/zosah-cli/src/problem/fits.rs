@@ -9,11 +9,11 @@ use super::{
     document::{Entry, Table as Entries},
     files::name_inside,
     outputs::{Form, Reading},
-    sigma::Sigma,
+    sigma::{Sigma, is_estimate},
     source::{self, Source},
 };
 use crate::{
-    scoring::{Beyond, Fit, Key, Measured, units},
+    scoring::{Beyond, Fit, Key, Measured, SHARED_LEVEL, units},
     text::{
         dates::Kind,
         suggestion,
@@ -28,6 +28,7 @@ const KEYS: &[&str] = &[
     "sigma",
     "columns",
     "loss",
+    "log",
     "missing",
     "beyond",
     "check_units",
@@ -92,6 +93,7 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> 
         takes_shared: choices.is_empty(),
         loss: keys.get("loss").map(loss).transpose()?.unwrap_or_default().name().to_owned(),
         pairs_blindly,
+        is_logarithmic: sheet.is_logarithmic,
         ..Fit::default()
     };
     if fit.count() == 0 {
@@ -171,6 +173,7 @@ struct Sheet<'a> {
     source: Source<'a>,
     table: Table,
     checks_units: bool,
+    is_logarithmic: bool,
 }
 
 impl<'a> Sheet<'a> {
@@ -186,7 +189,8 @@ impl<'a> Sheet<'a> {
             return Err(source
                 .mistake(format_args!("there are more than the limit of {MAX_COLUMNS} columns")));
         }
-        Ok(Self { source, table, checks_units: keys.flag("check_units")?.unwrap_or(true) })
+        let checks_units = keys.flag("check_units")?.unwrap_or(true);
+        Ok(Self { source, table, checks_units, is_logarithmic: keys.flag("log")?.unwrap_or(false) })
     }
 
     /// A number that marks a gap is still a place in the `key` column, where 0 or −1 is common.
@@ -249,6 +253,12 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    fn check_sign(&self, place: usize) -> Result<()> {
+        let row = self.table.columns[place].values.iter().position(|&value| value <= 0.0);
+        let why = "is not above zero, and has no logarithm: remove `log`, or list it in `missing`";
+        row.filter(|_| self.is_logarithmic).map_or(Ok(()), |row| Err(self.in_row(row, place, why)))
+    }
+
     fn key(&self, wanted: Wanted, place: usize, compared: &[Measured]) -> Result<Key> {
         let column = &self.table.columns[place];
         if column.kind != Kind::Name {
@@ -267,7 +277,7 @@ impl<'a> Sheet<'a> {
         let mut columns: Vec<Measured> = Vec::new();
         for Choice { name, entry, sigma } in choices {
             let place = self.locate(name, *entry)?;
-            self.check_cells(place)?;
+            self.check_cells(place).and_then(|()| self.check_sign(place))?;
             let (kind, title) = (self.table.columns[place].kind, self.table.title(place));
             if Some(place) == key || columns.iter().any(|column| column.place == place) {
                 return Err(entry.mistake(format_args!("{title} is used twice in this [[fit]]")));
@@ -295,9 +305,11 @@ impl<'a> Sheet<'a> {
                 Some(_) => Wanted::Name(column.name.clone()),
                 None => Wanted::Number(place + 1),
             };
-            columns.push(match self.check_cells(place) {
-                // A fault matters only in a column that is compared, and remarks seldom are.
-                Err(fault) if column.kind == Kind::Name => Measured {
+            let cells = self.check_cells(place);
+            let may_pass = cells.is_ok() || column.kind == Kind::Name;
+            columns.push(match cells.and_then(|()| self.check_sign(place)) {
+                // Such a fault matters only in a column that is compared, and remarks seldom are.
+                Err(fault) if may_pass => Measured {
                     fault: Some(fault.to_string()),
                     values: column.values.iter().map(|_| f64::NAN).collect(),
                     ..self.measured(&wanted, place, None)?
@@ -316,7 +328,12 @@ impl<'a> Sheet<'a> {
             name: column.name.clone(),
             place,
             values: column.values.iter().copied().collect(),
-            sigma: match sigma {
+            level: match sigma {
+                None => Some(SHARED_LEVEL.to_owned()),
+                Some(entry) if is_estimate(entry) => Some(self.table.title(place).replace('`', "")),
+                Some(_) => None,
+            },
+            sigma: match sigma.filter(|&entry| !is_estimate(entry)) {
                 Some(entry) => self.errors(place, entry)?,
                 None => column.values.iter().map(|_| 1.0).collect(),
             },
@@ -327,19 +344,31 @@ impl<'a> Sheet<'a> {
     /// The column that a `sigma` names, if it is no number and no percentage.
     fn error_column(&self, entry: Entry) -> Option<Result<usize>> {
         let is_name = |text: &&str| entry.number().is_err() && !text.trim_end().ends_with('%');
-        Some(self.locate(&Wanted::Name(entry.text().ok().filter(is_name)?.into()), entry))
+        let name = entry.text().ok().filter(is_name).filter(|_| !is_estimate(entry))?;
+        Some(self.locate(&Wanted::Name(name.into()), entry))
     }
 
     /// The error of each row: a number, a percentage, or what another column holds.
     fn errors(&self, place: usize, entry: Entry) -> Result<Numbers> {
         let values = &self.table.columns[place].values;
+        // In logarithms, each error is a share already.
+        let size = |value: f64| if self.is_logarithmic { 1.0 } else { value };
         let (errors, own_column): (Numbers, _) = match self.error_column(entry).transpose()? {
             Some(own) => {
                 self.check_cells(own)?;
                 let [one, other] = [place, own].map(|at| &self.table.columns[at]);
-                let is_share = other.unit == "%" && one.unit != "%" && !one.name.contains('%');
+                let is_share = other.unit == "%"
+                    && (self.is_logarithmic || (one.unit != "%" && !one.name.contains('%')));
+                if self.is_logarithmic
+                    && self.checks_units
+                    && !is_share
+                    && !units::is_bare((&other.name, &other.unit))
+                {
+                    return Err(entry.mistake(format_args!("with `log = true` an error is relative, and {} has a unit: give it as a share, such as 0.1 or 10%", self.table.title(own))));
+                }
                 let conflict = units::conflict((&one.name, &one.unit), (&other.name, &other.unit));
-                if let Some([unit, own_unit]) = conflict.filter(|_| self.checks_units && !is_share)
+                if let Some([unit, own_unit]) =
+                    conflict.filter(|_| self.checks_units && !is_share && !self.is_logarithmic)
                 {
                     let title = self.table.title(place);
                     return Err(entry.mistake(format_args!(
@@ -348,14 +377,14 @@ impl<'a> Sheet<'a> {
                     )));
                 }
                 let error = |(&error, &value): (&f64, &f64)| match is_share {
-                    true => Sigma::Share(error / 100.0).of(value),
+                    true => Sigma::Share(error / 100.0).of(size(value)),
                     false => error,
                 };
                 (other.values.iter().zip(values).map(error).collect(), Some(own))
             }
             None => {
                 let sigma = Sigma::read(entry)?;
-                (values.iter().map(|&value| sigma.of(value)).collect(), None)
+                (values.iter().map(|&value| sigma.of(size(value))).collect(), None)
             }
         };
         let is_unfit =

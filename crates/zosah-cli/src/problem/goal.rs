@@ -1,9 +1,12 @@
 //! Joins `[outputs]`, `[[fit]]` and `[objective]` into what is read and how it is scored.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::Path,
+};
 
 use anyhow::Result;
-use zosah::{LossKind, MAX_RESIDUALS, Reduce};
+use zosah::{MAX_RESIDUALS, Reduce};
 
 use super::{
     document::{Entry, Table},
@@ -15,8 +18,8 @@ use super::{
     protocol::{OBJECTIVE, Protocol},
 };
 use crate::{
-    scoring::Scoring,
-    text::{suggestion, table::Keys},
+    scoring::{SHARED_LEVEL, Scoring},
+    text::{counted, suggestion, table::Keys},
 };
 
 /// The outputs to read, and their scoring. There is none if the simulator gives only its value.
@@ -63,6 +66,22 @@ pub(super) fn read(
     check_fits(&fit_entries, &scoring)?;
 
     let has_residuals = !scoring.fits.is_empty() || !scoring.targets.is_empty();
+    for (entry, prior) in parameters.priors() {
+        if !has_residuals {
+            return Err(entry.mistake("a `prior` is weighed against measurements: add a [[fit]] or a `target`, or remove it"));
+        }
+        scoring.priors.push(prior);
+        scoring.absolute_errors = true;
+    }
+    if has_residuals {
+        let is_free = |reading: &&Reading| {
+            !matches!(reading.form, Form::Table(..))
+                && scoring.targets.iter().all(|target| target.output != reading.name)
+        };
+        scoring.predictions = readings.iter().filter(is_free).map(|r| r.name.clone()).collect();
+    }
+    scoring.name_levels();
+    check_levels(&fit_entries, &scoring)?;
     let chosen = get("output").or(get("label")).or(get("file")).or(get("reduce"));
     let maximise = get("maximise").filter(|entry| entry.flag().is_ok_and(|flag| flag));
     if let Some(entry) = chosen.or(maximise).filter(|_| has_residuals) {
@@ -149,7 +168,7 @@ fn named_objective(entry: Entry, readings: &[Reading], protocol: &Protocol) -> R
 
 fn check_fits(entries: &[Entry], scoring: &Scoring) -> Result<()> {
     let mut count = 0;
-    for (at, (entry, fit)) in entries.iter().zip(&scoring.fits).enumerate() {
+    for (entry, fit) in entries.iter().zip(&scoring.fits) {
         count += fit.count();
         if count > MAX_RESIDUALS {
             return Err(entry.mistake(format_args!(
@@ -157,13 +176,37 @@ fn check_fits(entries: &[Entry], scoring: &Scoring) -> Result<()> {
                 fit.measured
             )));
         }
-        let targets = scoring.targets.iter().map(|_| LossKind::Linear);
-        let mut later = scoring.fits[at..].iter().map(|fit| fit.loss().kind).chain(targets);
-        if fit.takes_shared && later.any(|kind| kind != fit.loss().kind) {
-            return Err(entry.mistake(
-                "where losses differ, a [[fit]] must name its columns in `sigma` or `columns`",
-            ));
-        }
     }
     Ok(())
+}
+
+/// How many numbers an output has, only a simulation shows, and then the solver refuses too few.
+fn check_levels(entries: &[Entry], scoring: &Scoring) -> Result<()> {
+    const FEWEST: usize = 3;
+    let mut counts = BTreeMap::new();
+    for (entry, fit) in entries.iter().zip(&scoring.fits) {
+        for column in fit.columns.iter().filter(|column| column.fault.is_none()) {
+            let Some(name) =
+                column.level.as_ref().filter(|&own| !fit.takes_shared || own == SHARED_LEVEL)
+            else {
+                continue;
+            };
+            counts.entry(name).or_insert((entry, 0)).1 += column.count();
+        }
+    }
+    let Some((name, (entry, count))) = counts.into_iter().find(|(_, (_, count))| *count < FEWEST)
+    else {
+        return Ok(());
+    };
+    let what = match &**name {
+        SHARED_LEVEL => {
+            "beside a `sigma` or a `prior`, the tables without a `sigma` get a noise level, which"
+                .to_owned()
+        }
+        name => format!("the noise level of `{name}`"),
+    };
+    let count = counted(count, "measurement");
+    Err(entry.mistake(format_args!(
+        "{what} cannot be estimated from {count}: it needs {FEWEST}. Give `sigma` as a number"
+    )))
 }

@@ -14,6 +14,7 @@ mod long_numbers;
 mod nomad;
 mod outputs;
 mod parameters;
+mod prior;
 mod protocol;
 mod shell_words;
 mod sigma;
@@ -27,7 +28,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use zosah::{Goal, Variable};
+use zosah::{Goal, Output, Variable};
 
 pub use self::{
     command::Command,
@@ -44,7 +45,7 @@ use self::{
     parameters::Parameters,
 };
 use crate::{
-    scoring::Scoring,
+    scoring::{Comparison, Scoring},
     text::{spelling::Spelling, template::Template},
 };
 
@@ -148,6 +149,11 @@ impl Problem {
     /// The scoring, if the value is a sum over residuals.
     pub fn fit(&self) -> Option<&Scoring> {
         self.scoring.as_ref().filter(|scoring| scoring.is_fit())
+    }
+
+    /// The measurements beside a point's outputs. It is empty unless the problem is a fit.
+    pub fn comparison(&self, x: &[f64], outputs: &[(String, Output)]) -> Comparison<'_> {
+        self.fit().map(|scoring| scoring.comparison(&self.goal, x, outputs)).unwrap_or_default()
     }
 
     /// The name of each output, in the order in which they are recorded.

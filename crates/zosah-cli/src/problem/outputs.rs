@@ -10,7 +10,7 @@ use super::{
     files::name_inside,
     limits,
     lists::finite_numbers,
-    sigma::Sigma,
+    sigma::{Sigma, is_estimate},
     source::{self, SETTINGS},
 };
 use crate::{
@@ -107,8 +107,10 @@ pub(super) fn label(table: Option<&Table>) -> Result<Option<Label>> {
 pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target> {
     let values = table.get("target").map(|entry| finite_numbers(entry, folder)).transpose()?;
     let values = values.unwrap_or_else(|| Numbers::from_iter([0.0]));
-    let Some(entry) = table.get("sigma") else {
-        return Ok(Target { output: name.to_owned(), values, sigma: Numbers::from_iter([1.0]) });
+    let (output, given) = (name.to_owned(), table.get("sigma"));
+    let Some(entry) = given.filter(|&entry| !is_estimate(entry)) else {
+        let level = given.map(|_| output.clone());
+        return Ok(Target { output, values, sigma: Numbers::from_iter([1.0]), level });
     };
     let given: Vec<_> = entry.items().into_iter().map(Sigma::read).collect::<Result<_>>()?;
     let length = values.len().max(given.len());
@@ -121,5 +123,5 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
     if sigma.contains(&0.0) {
         return Err(entry.mistake("a percentage of a `target` of 0 is no error: give a number"));
     }
-    Ok(Target { output: name.to_owned(), values, sigma })
+    Ok(Target { output, values, sigma, level: None })
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use zosah::{Rounding, Variable};
 
-use super::{discrete, document::Entry};
+use super::{discrete, document::Entry, prior};
+use crate::scoring::Prior;
 use crate::text::{
     counted, field,
     spelling::Spelling,
@@ -13,11 +14,18 @@ use crate::text::{
 };
 
 /// Each parameter, with its place in the file.
-pub struct Parameters<'a>(Vec<(Entry<'a>, Variable, Spelling)>);
+pub struct Parameters<'a>(Vec<Parameter<'a>>);
+
+struct Parameter<'a> {
+    entry: Entry<'a>,
+    variable: Variable,
+    spelling: Spelling,
+    prior: Option<Prior>,
+}
 
 impl<'a> Parameters<'a> {
     pub fn read(table: Entry<'a>, folder: &Path) -> Result<Self> {
-        let read = |entry| variable(entry, folder).map(|(read, spelling)| (entry, read, spelling));
+        let read = |entry| parameter(entry, folder);
         let parameters: Vec<_> = table.entries()?.map(read).collect::<Result<_>>()?;
         if parameters.is_empty() {
             return Err(table.mistake("there is no parameter: add one, as in `a = { start = 1 }`"));
@@ -25,8 +33,13 @@ impl<'a> Parameters<'a> {
         Ok(Self(parameters))
     }
 
+    /// Each prior, with its parameter's entry and place.
+    pub fn priors(&self) -> impl Iterator<Item = (Entry<'a>, (usize, Prior))> {
+        self.0.iter().enumerate().filter_map(|(at, own)| Some((own.entry, (at, own.prior?))))
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
-        self.0.iter().map(|&(entry, ..)| entry)
+        self.0.iter().map(|parameter| parameter.entry)
     }
 
     pub fn names(&self) -> Names<'a> {
@@ -34,7 +47,7 @@ impl<'a> Parameters<'a> {
     }
 
     pub fn spellings(&self) -> Vec<Spelling> {
-        self.0.iter().map(|&(.., spelling)| spelling).collect()
+        self.0.iter().map(|parameter| parameter.spelling).collect()
     }
 
     /// With no placeholder and no template, all the values go to standard input.
@@ -58,7 +71,8 @@ impl<'a> Parameters<'a> {
         for &Placeholder { parameter, width, .. } in placeholders {
             narrowest[parameter] = narrowest[parameter].min(width.unwrap_or(usize::MAX));
         }
-        for ((entry, variable, spelling), width) in self.0.iter_mut().zip(narrowest) {
+        for (Parameter { entry, variable, spelling, .. }, width) in self.0.iter_mut().zip(narrowest)
+        {
             let narrowed = match variable.discrete {
                 _ if width == usize::MAX => Ok(()),
                 Some(_) => narrow_discrete(variable, *spelling, width),
@@ -72,7 +86,7 @@ impl<'a> Parameters<'a> {
                 ))
             })?;
         }
-        Ok(self.0.into_iter().map(|(_, variable, _)| variable).collect())
+        Ok(self.0.into_iter().map(|parameter| parameter.variable).collect())
     }
 }
 
@@ -116,7 +130,7 @@ fn narrow(variable: &mut Variable, width: usize) -> Option<()> {
     is_near.then_some(())
 }
 
-fn variable(entry: Entry, folder: &Path) -> Result<(Variable, Spelling)> {
+fn parameter<'a>(entry: Entry<'a>, folder: &Path) -> Result<Parameter<'a>> {
     let name = entry.key;
     let is_unfit = |c: char| c.is_control() || "{}:\u{fffd}".contains(c);
     if name.is_empty() || name.trim() != name || name.contains(is_unfit) {
@@ -132,7 +146,9 @@ fn variable(entry: Entry, folder: &Path) -> Result<(Variable, Spelling)> {
             "write `{name} = {{ start = 1, lower = 0, upper = 10 }}`; the bounds are optional"
         )));
     }
-    let keys = ["start", "lower", "upper", "scale", "log", "fixed", "integer", "values", "column"];
+    let keys = [
+        "start", "lower", "upper", "scale", "log", "fixed", "integer", "values", "column", "prior",
+    ];
     let table = entry.table(&keys)?;
     let start = table.require("start", "start = 1")?;
     let mut variable = Variable::new(start.number()?);
@@ -149,7 +165,8 @@ fn variable(entry: Entry, folder: &Path) -> Result<(Variable, Spelling)> {
     if table.flag("fixed")? == Some(true) {
         (variable.lower, variable.upper) = (variable.start, variable.start);
     }
-    Ok((variable, spelling))
+    let prior = table.get("prior").map(|entry| prior::read(entry, &variable)).transpose()?;
+    Ok(Parameter { entry, variable, spelling, prior })
 }
 
 /// The solver refuses these too, but cannot give the line.

@@ -12,6 +12,11 @@ pub enum Sigma {
     Share(f64),
 }
 
+/// Whether a `sigma` asks for a level that is estimated with the parameters.
+pub fn is_estimate(entry: Entry) -> bool {
+    entry.text().is_ok_and(|text| text.trim().eq_ignore_ascii_case("estimate"))
+}
+
 impl Sigma {
     /// `0.02` or `"3%"`.
     pub fn read(entry: Entry) -> Result<Self> {

@@ -28,6 +28,11 @@ impl Axis {
         Self { pixels, ..self }
     }
 
+    /// Logarithmic if it spans enough to have ticks then.
+    pub fn logarithmic_if_wide(self) -> Self {
+        Self::new(self.values, self.pixels, self.values[1] > 100.0 * self.values[0])
+    }
+
     pub fn ends(&self) -> [f64; 2] {
         self.values
     }

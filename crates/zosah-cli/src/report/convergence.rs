@@ -45,6 +45,7 @@ pub fn section(run: &Run, best: f64) -> Markup {
                 @if up.is_logarithmic { ", on a logarithmic scale" }
                 ". Grey dots are evaluations, " @if has_limits { "orange ones break a limit, " }
                 "and red ones " @if has_limits { "are " } "failures. Values off the scale lie on its edge."
+                @if run.has_levels() { " Noise levels are estimated, so from here on a value is −2 ln of the likelihood times the priors, less a constant." }
                 @if valued(true).any(|(_, value)| beats_result(value)) {
                     " The line leaves out values that beat the result but do not count: lucky noise, a glitch, or a point that is no longer allowed."
                 }

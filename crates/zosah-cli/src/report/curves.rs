@@ -21,8 +21,9 @@ const RESIDUALS: [f64; 2] = [276.0, 212.0];
 /// With more measurements, they are small dots without error bars.
 const FEW: usize = 150;
 
-/// An SVG picture. One that `stands_alone` has its own style and background.
-pub fn picture(all: &[Series], has_sigma: bool, stands_alone: bool) -> Markup {
+/// An SVG picture. One that `stands_alone` has its own style and background. The `bands` are
+/// those of the fit's findings, or none.
+pub fn picture(all: &[Series], mut bands: &[f32], has_sigma: bool, stands_alone: bool) -> Markup {
     let shown = &all[..all.len().min(PANELS)];
     let across = shown.len().clamp(1, 2);
     let (width, height) = (WIDTH / across, HEIGHT * shown.len().div_ceil(across));
@@ -34,22 +35,28 @@ pub fn picture(all: &[Series], has_sigma: bool, stands_alone: bool) -> Markup {
             }
             @for (at, series) in shown.iter().enumerate() {
                 g.panel transform={ "translate(" (at % across * width) " " (at / across * HEIGHT) ")" } {
-                    (panel(series, width as f64 - 24.0, has_sigma))
+                    (panel(series, bands.split_off(..series.rows.len()).unwrap_or_default(), width as f64 - 24.0, has_sigma))
                 }
             }
         }
     }
 }
 
-fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
+fn panel(series: &Series, band: &[f32], right: f64, has_sigma: bool) -> Markup {
     let places: Vec<_> = series.places().collect();
     let is_few = places.len() <= FEW;
     let curve = curve(series, &places);
-    let bar = |at: usize| if has_sigma && is_few { series.sigma[at] } else { 0.0 };
-    let ends = |at: usize| [series.measured[at] - bar(at), series.measured[at] + bar(at)];
+    let bar = if has_sigma && is_few { 1.0 } else { 0.0 };
+    let ends = |at: usize| series.around(series.measured[at], at, bar);
     let values = (0..places.len()).flat_map(ends).chain(curve.iter().map(|&(_, value)| value));
     let across = axis_over(places.iter().copied(), [LEFT + 8.0, right - 8.0], series.kind());
-    let up = axis_over(values, [VALUES[0] - 6.0, VALUES[1] + 6.0], Kind::Number);
+    let band = edges(series, band, &places, &curve);
+    let up = axis_over(
+        values.chain(band.iter().flat_map(|&(_, ends)| ends)),
+        [VALUES[0] - 6.0, VALUES[1] + 6.0],
+        Kind::Number,
+    );
+    let up = if series.is_logarithmic { up.logarithmic_if_wide() } else { up };
     let largest =
         series.residuals().map(f64::abs).fold(if has_sigma { 1.0 } else { 0.0 }, f64::max);
     let below = Axis::new([-largest, largest], [RESIDUALS[0] - 6.0, RESIDUALS[1] + 6.0], false);
@@ -58,7 +65,7 @@ fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
         let pixels = places.iter().zip(values).map(|(&x, y)| (across.pixel(x), up.pixel(y)));
         axis::dots(pixels, if is_few { 1 } else { 3 })
     };
-    let bars = places.iter().enumerate().filter(|&(at, _)| bar(at) > 0.0).map(|(at, &place)| {
+    let bars = places.iter().enumerate().filter(|_| bar > 0.0).map(|(at, &place)| {
         let [low, high] = ends(at).map(|end| up.pixel(end));
         format!("M{} {low}V{high}", across.pixel(place))
     });
@@ -93,6 +100,7 @@ fn panel(series: &Series, right: f64, has_sigma: bool) -> Markup {
         text x=((LEFT + right) / 2.0) y=(RESIDUALS[0] + 34.0) text-anchor="middle" {
             (text(&along))
         }
+        @if !band.is_empty() { path.band d=(area(&band, across, up)) {} }
         @if is_few { (simulated) }
         path.bars d=(bars.collect::<String>()) {}
         path.measured.many[!is_few] d=(dots(up, &mut series.measured.iter().copied())) {}
@@ -113,6 +121,47 @@ fn curve(series: &Series, places: &[f64]) -> Vec<(f64, f64)> {
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
     points
+}
+
+/// Two standard errors below and above the `curve`. Between measurements, the error is
+/// interpolated.
+fn edges(
+    series: &Series,
+    band: &[f32],
+    places: &[f64],
+    curve: &[(f64, f64)],
+) -> Vec<(f64, [f64; 2])> {
+    let edge = |at: usize, value| series.around(value, at, 2.0 * f64::from(band[at]));
+    let mut order = Vec::from_iter(0..band.len());
+    // A loop of hysteresis has two values at one place, and is drawn in the order of its rows.
+    if !curve.is_sorted_by_key(|point| point.0) {
+        return order.into_iter().map(|at| (places[at], edge(at, series.simulated[at]))).collect();
+    }
+    order.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
+    let around = |&(place, value): &(f64, f64)| {
+        let next = order.partition_point(|&at| places[at] < place);
+        let [before, after] = [*order.get(next.saturating_sub(1))?, *order.get(next)?];
+        let share = ((place - places[before]) / (places[after] - places[before])).max(0.0);
+        let [from, to] = [before, after].map(|at| edge(at, value));
+        Some((place, [0, 1].map(|side| from[side] + share * (to[side] - from[side]))))
+    };
+    curve.iter().filter_map(around).filter(|(_, ends)| ends[1].is_finite()).collect()
+}
+
+/// A closed path around a band, with two corners in each column of pixels.
+fn area(band: &[(f64, [f64; 2])], across: Axis, up: Axis) -> String {
+    let columns = band.chunk_by(|a, b| across.pixel(a.0) == across.pixel(b.0));
+    let column = |own: &[(f64, [f64; 2])]| {
+        let ends = range(own.iter().flat_map(|&(_, ends)| ends));
+        (across.place(own[0].0), ends.map(|end| up.place(end)))
+    };
+    let mut columns: Vec<_> = columns.map(column).collect();
+    if let [(x, ends)] = columns[..] {
+        columns = vec![(x - 6.0, ends), (x + 6.0, ends)];
+    }
+    let side =
+        |side: usize| columns.iter().map(move |(x, ends)| format!("{x:.1} {:.1}", ends[side]));
+    format!("M{}Z", Vec::from_iter(side(0).chain(side(1).rev())).join("L"))
 }
 
 /// A path with at most four corners in each column of pixels.

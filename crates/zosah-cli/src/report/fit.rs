@@ -5,10 +5,11 @@ use zosah::journal::Best;
 
 use super::{
     curves::{self, PANELS},
+    intervals,
     run::Run,
 };
 use crate::{
-    scoring::{Findings, Series, shares},
+    scoring::{Comparison, Findings, shares},
     text::number::rounded,
 };
 
@@ -18,7 +19,7 @@ const IN_MATRIX: usize = 60;
 const WITH_TEXT: usize = 16;
 
 /// A parameter at the best point, with a word on its bounds if it is on one.
-struct Estimate<'a> {
+struct Found<'a> {
     name: &'a str,
     value: f64,
     bound: &'static str,
@@ -26,22 +27,23 @@ struct Estimate<'a> {
 
 /// `None` unless the run is a fit.
 pub fn sections(run: &Run, best: &Best) -> Option<Markup> {
-    let (series, has_sigma) = run.series()?;
+    let (compared, has_sigma) = run.comparison()?;
     let estimate = |(index, value): (usize, f64)| {
         let parameter = &run.parameters[index];
         let bounds = [parameter.lower.unwrap_or(f64::MIN), parameter.upper.unwrap_or(f64::MAX)];
         let value = run.findings.as_ref().map_or(value, |f| f.snapped(index, value, bounds));
-        Estimate { name: &parameter.name, value, bound: parameter.note(value) }
+        Found { name: &parameter.name, value, bound: parameter.note(value) }
     };
     let all: Vec<_> = best.point.to_vec().into_iter().enumerate().map(estimate).collect();
     Some(html! {
         (estimates(&all, run.findings.as_ref()))
-        (comparison(&series, has_sigma))
+        @if let Some(findings) = &run.findings { (intervals::section(run, findings)) }
+        (comparison(&compared, run.bands(), has_sigma))
         @if let Some(findings) = &run.findings { (correlations(&all, findings)) }
     })
 }
 
-fn estimates(estimates: &[Estimate], findings: Option<&Findings>) -> Markup {
+fn estimates(estimates: &[Found], findings: Option<&Findings>) -> Markup {
     let names: Vec<_> = estimates.iter().map(|estimate| estimate.name).collect();
     html! {
         section #estimates {
@@ -58,24 +60,39 @@ fn estimates(estimates: &[Estimate], findings: Option<&Findings>) -> Markup {
                             td.note { (Vec::from_iter([estimate.bound, &remark].into_iter().filter(|part| !part.is_empty())).join("; ")) }
                         }
                     }
+                    @for prediction in findings.predictions.iter().take(LISTED) {
+                        tr.prediction {
+                            th { (prediction.name) }
+                            td title=(prediction.value) { (prediction.with_error().unwrap_or_else(|| rounded(prediction.value, 7))) }
+                            td.note { "a prediction" }
+                        }
+                    }
                 }
             } @else {
-                p { "There are no standard errors yet. They are measured when a least-squares search ends by itself." }
+                p { "There are no standard errors yet. They are worked out when the run ends." }
             }
         }
     }
 }
 
-fn comparison(series: &[Series], has_sigma: bool) -> Markup {
+fn comparison(
+    Comparison { series, likelihood }: &Comparison,
+    bands: &[f32],
+    has_sigma: bool,
+) -> Markup {
     html! {
         section #fit {
             h2 { "Measured and simulated" }
             p {
                 "Dots are measurements" @if has_sigma { ", with bars of one sigma" } ", and the line is the simulation at the best point. "
-                "Below each are the residuals, (simulated − measured) / sigma. A pattern in them is something that the model lacks."
+                @if !bands.is_empty() { "The band is two standard errors of the simulation, from those of the parameters, at each measurement. " }
+                "Below each are the residuals, (simulated − measured) / sigma"
+                @if series.iter().any(|series| series.is_logarithmic) { ", in logarithms where those are compared" }
+                ". A pattern in them is something that the model lacks."
                 @if series.len() > PANELS { " These are the first " (PANELS) " columns; residuals.csv has them all." }
             }
-            (curves::picture(series, has_sigma, false))
+            @if let Some(likelihood) = likelihood { p #likelihood { (likelihood.sentences().join(" ").replace('`', "")) } }
+            (curves::picture(series, bands, has_sigma, false))
             table #shares {
                 tr { th { "Compared" } th.number { "Residuals" } th.number { "Sum" } th.number { "Share" } th.bar {} }
                 @for share in shares(series).iter().take(LISTED) {
@@ -92,7 +109,7 @@ fn comparison(series: &[Series], has_sigma: bool) -> Markup {
     }
 }
 
-fn correlations(estimates: &[Estimate], findings: &Findings) -> Markup {
+fn correlations(estimates: &[Found], findings: &Findings) -> Markup {
     let of = |row: usize, column: usize| *findings.correlations.get(row)?.get(column)?;
     let known = (0..estimates.len()).filter(|&index| of(index, index).is_some());
     let (count, shown) = (known.clone().count(), Vec::from_iter(known.take(IN_MATRIX)));

@@ -8,8 +8,10 @@ use crate::text::{self, number};
 impl Run {
     /// A fit's curves as an SVG file.
     pub fn plot(&self) -> Option<String> {
-        let (series, has_sigma) = self.series()?;
-        Some(curves::picture(&series, has_sigma, true).into_string() + "\n")
+        let (comparison, has_sigma) = self.comparison()?;
+        Some(
+            curves::picture(&comparison.series, self.bands(), has_sigma, true).into_string() + "\n",
+        )
     }
 
     pub fn page(&self) -> String {
@@ -60,7 +62,10 @@ impl Run {
                     }
                 }
                 dl {
-                    @if let Some((mean, error)) = best.and_then(|best| Some((best.value, best.error?))) {
+                    @if let Some(likelihood) = self.comparison().and_then(|(own, _)| own.likelihood).filter(|_| self.has_levels()) {
+                        div { dt { "χ²" } dd #best { (shown(Some(likelihood.chi_square))) } }
+                        div { dt { "−ln likelihood" } dd { (shown(Some(likelihood.negative_logarithm))) } }
+                    } @else if let Some((mean, error)) = best.and_then(|best| Some((best.value, best.error?))) {
                         div { dt { "Mean at the best point" } dd #best { (number::rounded(mean, 6)) " ± " (number::rounded(error, 2)) } }
                     } @else {
                         div { dt { "Best value" } dd #best { (shown(best.map(|best| best.value))) } }
@@ -71,7 +76,9 @@ impl Run {
                     @if let Some(best) = best.filter(|_| !self.limits.is_empty()) {
                         div { dt { "Feasible" } dd #feasible { (if best.violation == 0.0 { "yes" } else { "no" }) } }
                     }
-                    div { dt { "First value" } dd { (shown(self.values().next().map(|(_, value)| value))) } }
+                    @if !self.has_levels() {
+                        div { dt { "First value" } dd { (shown(self.values().next().map(|(_, value)| value))) } }
+                    }
                     div { dt { "Evaluations" } dd #evaluations { (self.evaluations.len()) } }
                     div { dt { "Failed" } dd { (self.evaluations.len() - self.values().count()) } }
                     div { dt { "Simulator time" } dd { (text::duration(busy)) } }

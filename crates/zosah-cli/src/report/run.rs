@@ -10,7 +10,7 @@ use zosah::{
 
 use crate::{
     run_folder::{Manifest, Rescorer, RunFolder},
-    scoring::{Findings, Scoring, Series},
+    scoring::{Comparison, Findings, Scoring},
 };
 
 /// A run, as far as its journal goes.
@@ -134,9 +134,21 @@ impl Run {
     }
 
     /// What a fit compares at its best point, and whether the errors are the user's.
-    pub fn series(&self) -> Option<(Vec<Series<'_>>, bool)> {
+    pub fn comparison(&self) -> Option<(Comparison<'_>, bool)> {
         let scoring = self.scoring.as_ref().filter(|scoring| scoring.is_fit())?;
-        Some((scoring.compare(&self.best.as_ref()?.outputs).ok()?, scoring.absolute_errors))
+        let best = self.best.as_ref()?;
+        let comparison = scoring.comparison(&self.goal, &best.point.to_vec(), &best.outputs);
+        (!comparison.series.is_empty()).then_some((comparison, scoring.absolute_errors))
+    }
+
+    /// The standard error of each simulated value, if the fit has found them.
+    pub fn bands(&self) -> &[f32] {
+        self.findings.as_ref().map_or(&[], |findings| &findings.bands)
+    }
+
+    /// Whether the values of the evaluations are not χ², but rank them by their likelihood.
+    pub fn has_levels(&self) -> bool {
+        self.scoring.as_ref().is_some_and(Scoring::has_levels)
     }
 
     /// The evaluations that have a value.

@@ -25,7 +25,9 @@ impl Rescorer {
                 // The journal is in the order in which they ended, which is nearly that of the ids.
                 Some(first) if evaluation.round > first.round + 1 => break,
                 Some(first) if evaluation.id > first.id => {}
-                _ if goal.judge(&evaluation.outputs).is_ok() => first = Some(evaluation),
+                _ if goal.judge_at(&evaluation.point.to_vec(), &evaluation.outputs).is_ok() => {
+                    first = Some(evaluation)
+                }
                 _ => {}
             }
         }
@@ -36,17 +38,18 @@ impl Rescorer {
         if evaluation.outputs.is_empty() {
             return;
         }
-        evaluation.outcome = match self.goal.judge(&evaluation.outputs) {
-            Err(failure) => Outcome::Failed(failure),
-            Ok(_)
-                if !self.sample.is_empty()
-                    && lengths(&evaluation.outputs) != lengths(&self.sample) =>
-            {
-                let detail = "an output has another length than at the first point";
-                Outcome::failed(Cause::Unreadable, detail)
-            }
-            Ok(score) => Outcome::Value(score.value),
-        };
+        evaluation.outcome =
+            match self.goal.judge_at(&evaluation.point.to_vec(), &evaluation.outputs) {
+                Err(failure) => Outcome::Failed(failure),
+                Ok(_)
+                    if !self.sample.is_empty()
+                        && lengths(&evaluation.outputs) != lengths(&self.sample) =>
+                {
+                    let detail = "an output has another length than at the first point";
+                    Outcome::failed(Cause::Unreadable, detail)
+                }
+                Ok(score) => Outcome::Value(score.value),
+            };
     }
 }
 

@@ -9,10 +9,21 @@ use crate::{
     text::{dates::Kind, number},
 };
 
-const HEADER: [&str; 8] =
-    ["table", "column", "line", "at", "measured", "simulated", "sigma", "residual"];
+const HEADER: [&str; 9] = [
+    "table",
+    "column",
+    "line",
+    "at",
+    "measured",
+    "simulated",
+    "sigma",
+    "residual",
+    "simulated_error",
+];
 
-pub fn table(all: &[Series]) -> Result<Vec<u8>> {
+/// The `bands` are those of the fit's findings, or none.
+pub fn table(all: &[Series], bands: &[f32]) -> Result<Vec<u8>> {
+    let mut bands = bands.iter();
     let mut writer = Writer::from_writer(Vec::new());
     writer.write_record(HEADER)?;
     for series in all {
@@ -26,7 +37,10 @@ pub fn table(all: &[Series]) -> Result<Vec<u8>> {
             };
             let numbers = [series.measured[at], series.simulated[at], series.sigma[at], residual];
             let numbers = numbers.map(number::exact);
-            writer.write_record([&source, &name, &line, &place].into_iter().chain(&numbers))?;
+            let error = |&band: &f32| number::rounded(f64::from(band) * series.sigma[at], 6);
+            let error = bands.next().map(error).unwrap_or_default();
+            let cells = [&source, &name, &line, &place].into_iter().chain(&numbers);
+            writer.write_record(cells.chain([&error]))?;
         }
     }
     Ok(writer.into_inner()?)

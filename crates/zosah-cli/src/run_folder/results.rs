@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     problem::Problem,
-    scoring::Findings,
+    scoring::{Comparison, Findings, Series},
     simulator::{Scratch, write_inputs},
 };
 
@@ -128,9 +128,10 @@ impl<'a> Results<'a> {
     }
 
     pub fn ended(&self, report: Report) -> Ended {
-        let series = self.problem.fit().and_then(|scoring| scoring.compare(&report.outputs).ok());
-        let findings = report.uncertainty.as_ref().zip(series);
-        let findings = findings.map(|(uncertainty, series)| Findings::new(uncertainty, &series));
+        let findings = self.problem.fit().and_then(|scoring| {
+            let comparison = self.problem.comparison(&report.x, &report.outputs);
+            Findings::new(&report, (scoring, comparison), self.problem.names())
+        });
         Ended { report, findings }
     }
 
@@ -139,6 +140,8 @@ impl<'a> Results<'a> {
         self.keep_best(progress)?;
         if let Some(findings) = findings {
             self.folder.replace(FINDINGS, &serde_json::to_vec(findings)?)?;
+            let series = self.problem.comparison(&report.x, &report.outputs).series;
+            self.write_residuals(&series, &findings.bands)?;
         }
         if !report.limits.is_empty() {
             self.folder.replace(LIMITS, &limits::table(&report.limits)?)?;
@@ -158,7 +161,10 @@ impl<'a> Results<'a> {
             return Ok(());
         }
         let (x, best) = (progress.x.to_vec(), self.folder.absolute().join("best"));
-        let table = table::best(self.problem, &x, progress.f, progress.violation)?;
+        let Comparison { series, likelihood } = self.problem.comparison(&x, progress.outputs);
+        let likelihood = likelihood.filter(|own| !own.noise_levels.is_empty());
+        let f = likelihood.map_or(progress.f, |likelihood| likelihood.chi_square);
+        let table = table::best(self.problem, &x, f, progress.violation)?;
         // After a resume with other measurements or limits, the same point has another score.
         let point = |table: &[u8]| -> Vec<Option<f64>> {
             let table = String::from_utf8_lossy(table);
@@ -166,11 +172,8 @@ impl<'a> Results<'a> {
             cells.take(x.len()).map(|cell| cell.parse().ok()).collect()
         };
         let old = fs::read(self.folder.best_table()).unwrap_or_default();
-        if let Some(scoring) = self.problem.fit()
-            && (old != table || !self.folder.path().join(RESIDUALS).exists())
-            && let Ok(series) = scoring.compare(progress.outputs)
-        {
-            self.folder.replace(RESIDUALS, &residuals::table(&series)?)?;
+        if old != table || !self.folder.path().join(RESIDUALS).exists() {
+            self.write_residuals(&series, &[])?;
         }
         if self.problem.has_limits() {
             let mut states = self.problem.goal.limit_states(&progress.outputs.to_vec());
@@ -198,6 +201,13 @@ impl<'a> Results<'a> {
         };
         swap().with_context(|| format!("cannot write {}", best.display()))?;
         self.folder.replace("best.csv", &table)
+    }
+
+    fn write_residuals(&self, series: &[Series], bands: &[f32]) -> Result<()> {
+        match series.is_empty() {
+            true => Ok(()),
+            false => self.folder.replace(RESIDUALS, &residuals::table(series, bands)?),
+        }
     }
 
     /// What cannot be removed now, such as a killed simulator's open files, goes the next time.

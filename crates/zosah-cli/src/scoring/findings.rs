@@ -1,9 +1,10 @@
 //! What a fit says of its parameters and of its tables, in the words that the summary and the page share.
 
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
-use zosah::{Loss, Uncertainty};
+use zosah::{Loss, Output, Report};
 
-use super::series::Series;
+use super::{Comparison, End, Estimate, Likelihood, Scoring, Series};
 use crate::text::{counted, number, shortened};
 
 /// χ² is too large if it exceeds its degrees of freedom by this many of its own deviations, √(2ν).
@@ -28,18 +29,45 @@ pub struct Findings {
     pub excess: Option<f64>,
     /// The compared columns that are no measurements, as they are the same in both tables.
     pub copied_columns: Vec<String>,
+    /// The parameters with their intervals, and each number of the outputs that have no target.
+    #[serde(default)]
+    pub parameters: Vec<Estimate>,
+    #[serde(default)]
+    pub predictions: Vec<Estimate>,
+    /// The probability of the intervals, if there are any.
+    #[serde(default)]
+    pub level: Option<f64>,
+    /// The same in standard errors.
+    #[serde(default)]
+    pub level_in_errors: f64,
+    /// The standard error of each simulated value, in its `sigma`s.
+    #[serde(default)]
+    pub bands: Vec<f32>,
+    #[serde(default)]
+    pub likelihood: Option<Likelihood>,
+    /// Whether the search was stopped early, and whether the fit is too curved for linear errors.
+    #[serde(default)]
+    pub is_rough: bool,
+    #[serde(default)]
+    pub is_nonlinear: bool,
+    /// That of neighbouring residuals, if chance cannot explain it.
+    #[serde(default)]
+    pub autocorrelation: Option<f64>,
 }
 
 impl Findings {
     /// A column such as `time`, which both tables have and no parameter moves, is compared if
     /// nothing says otherwise. Its rows are no degrees of freedom, or errors would come out too small.
-    pub fn new(uncertainty: &Uncertainty, series: &[Series]) -> Self {
-        let mut rows = uncertainty.jacobian.chunks(uncertainty.standard_errors.len());
+    pub fn new<'a>(
+        report: &Report,
+        (scoring, Comparison { series, likelihood }): (&Scoring, Comparison),
+        names: impl Iterator<Item = &'a str>,
+    ) -> Option<Self> {
+        let uncertainty = report.uncertainty.as_ref()?;
+        let mut rows = uncertainty.jacobian.chunks(report.x.len());
         let is_copy = |series: &&Series| {
             let own: Vec<_> = rows.by_ref().take(series.rows.len()).collect();
-            !series.lines.is_empty()
-                && series.residuals().all(|residual| residual == 0.0)
-                && own.concat().iter().all(|&slope| slope == 0.0)
+            series.is_exact() && own.concat().iter().all(|&slope| slope == 0.0)
         };
         let copies: Vec<_> = series.iter().filter(is_copy).collect();
         let copied: usize = copies.iter().map(|series| series.rows.len()).sum();
@@ -51,17 +79,46 @@ impl Findings {
         let times = |list: &[Option<f64>], factor: Option<f64>| -> Vec<_> {
             list.iter().map(|entry| Some((*entry)? * factor?)).collect()
         };
-        Self {
+        let errors = |list| times(list, factor.map(f64::sqrt));
+        let standard_errors = errors(&uncertainty.standard_errors);
+        let covariance =
+            Vec::from_iter(uncertainty.covariance.iter().map(|row| times(row, factor)));
+        let intervals = uncertainty.intervals.as_ref();
+        let mut parameters = estimates(
+            names.map(String::from).zip(report.x.iter().copied()),
+            &standard_errors,
+            intervals.map(|all| &*all.parameters),
+        );
+        for (estimate, &is_logarithmic) in parameters.iter_mut().zip(&uncertainty.logarithmic) {
+            estimate.is_logarithmic = is_logarithmic && estimate.value > 0.0;
+        }
+        let given: Vec<_> = series.iter().filter(|series| series.level.is_none()).collect();
+        let share = given.iter().map(|series| series.rows.len()).sum::<usize>() as f64
+            / series.iter().map(|series| series.rows.len()).sum::<usize>() as f64;
+        Some(Self {
             absolute_errors: uncertainty.absolute_errors,
             degrees_of_freedom: freedom,
-            standard_errors: times(&uncertainty.standard_errors, factor.map(f64::sqrt)),
-            covariance: uncertainty.covariance.iter().map(|row| times(row, factor)).collect(),
             correlations: uncertainty.correlations.clone(),
             undetermined: uncertainty.undetermined.clone(),
             on_bound: uncertainty.on_bound.clone(),
-            excess: excess(series, freedom).filter(|_| uncertainty.absolute_errors),
+            excess: excess(&given, share * freedom as f64).filter(|_| uncertainty.absolute_errors),
             copied_columns: copies.iter().map(|series| series.name.clone()).collect(),
-        }
+            predictions: estimates(
+                scoring.predicted(&report.outputs).flat_map(elements),
+                &errors(&uncertainty.prediction_errors),
+                intervals.map(|all| &*all.predictions),
+            ),
+            level: intervals.map(|intervals| intervals.level),
+            level_in_errors: intervals.map_or(0.0, |intervals| intervals.errors),
+            bands: bands(&uncertainty.jacobian, &covariance, &series),
+            is_rough: uncertainty.is_rough,
+            is_nonlinear: uncertainty.is_nonlinear,
+            autocorrelation: uncertainty.autocorrelation,
+            standard_errors,
+            covariance,
+            parameters,
+            likelihood,
+        })
     }
 
     fn group(&self, index: usize) -> Option<&Vec<usize>> {
@@ -82,12 +139,42 @@ impl Findings {
         }
     }
 
+    /// The parameter at this place. Run folders of earlier releases have only its error.
+    pub fn parameter(&self, index: usize, name: &str, value: f64) -> Estimate {
+        let own = self.parameters.get(index);
+        Estimate {
+            name: name.to_owned(),
+            value,
+            error: self.standard_errors.get(index).copied().flatten(),
+            is_logarithmic: own.is_some_and(|own| own.is_logarithmic),
+            interval: own.and_then(|own| own.interval),
+        }
+    }
+
     /// A parameter's `value`, to the digits that the data support.
     pub fn value(&self, index: usize, value: f64) -> String {
-        match self.standard_errors.get(index).copied().flatten() {
-            Some(error) => with_error(value, error),
-            None => number::rounded(value, if self.is_undetermined(index) { 3 } else { 10 }),
-        }
+        let bare = || number::rounded(value, if self.is_undetermined(index) { 3 } else { 10 });
+        self.parameter(index, "", value).with_error().unwrap_or_else(bare)
+    }
+
+    /// "95% profile intervals", if there are any.
+    pub fn intervals_title(&self) -> Option<String> {
+        Some(format!("{}% profile intervals", number::rounded(100.0 * self.level?, 6)))
+    }
+
+    /// What the words at the ends of the intervals mean.
+    pub fn legend(&self) -> Vec<&'static str> {
+        let all = self.parameters.iter().chain(&self.predictions);
+        let ends = all.flat_map(|estimate| estimate.interval).flatten();
+        let has = |test: fn(End) -> bool| ends.clone().any(test);
+        let open = has(|end| end.value.is_none() && !end.is_unsure)
+            .then_some("At an open end, the data set no limit.");
+        let bound = has(|end| end.is_on_bound)
+            .then_some("At a bound, the data would allow more than the bound does.");
+        let unsure = has(|end| end.is_unsure).then_some(
+            "An unsure end may lie further out: noise, failures or the budget kept it from being settled.",
+        );
+        [open, bound, unsure].into_iter().flatten().collect()
     }
 
     /// Why a parameter has no error, if the data are the reason.
@@ -106,15 +193,36 @@ impl Findings {
     /// Which kind of errors they are, and what speaks against them.
     pub fn sentences(&self) -> Vec<String> {
         let degrees = format!("{} of freedom", counted(self.degrees_of_freedom, "degree"));
-        let mut sentences = vec![match (self.absolute_errors, self.degrees_of_freedom) {
-            (true, _) => {
-                format!("± is one standard error, from `sigma` as absolute errors; {degrees}.")
-            }
-            (false, 0) => {
-                "There are no errors: with no degree of freedom, they need a `sigma`.".into()
-            }
-            (false, _) => format!("± is one standard error, scaled by the residual; {degrees}."),
+        let has_range = self.parameters.iter().any(|own| own.is_logarithmic && own.error.is_some());
+        let mark = if has_range { "± or a range" } else { "±" };
+        let has_levels = self.likelihood.as_ref().is_some_and(|own| !own.noise_levels.is_empty());
+        let kind = match self.absolute_errors {
+            true if has_levels => "at the estimated noise levels",
+            true => "from `sigma` as absolute errors",
+            false => "scaled by the residual",
+        };
+        let mut sentences = vec![match self.absolute_errors || self.degrees_of_freedom > 0 {
+            true => format!("{mark} is one standard error, {kind}; {degrees}."),
+            false => "There are no errors: with no degree of freedom, they need a `sigma`.".into(),
         }];
+        if self.is_rough {
+            sentences.push("These errors are rough, because the search was stopped early.".into());
+        }
+        if self.is_nonlinear {
+            let advice = match self.level {
+                Some(_) => "go by the profile intervals",
+                None => "add `--intervals` to the same command",
+            };
+            sentences.push(format!(
+                "The fit is too curved for these linear errors to be trusted: {advice}."
+            ));
+        }
+        if let Some(correlation) = self.autocorrelation {
+            let effect = if correlation > 0.0 { "too small" } else { "wrong" };
+            sentences.push(format!(
+                "Neighbouring residuals are correlated ({correlation:.2}), so these errors are {effect}: the model lacks something, or the measurements are not independent."
+            ));
+        }
         if let Some(excess) = self.excess {
             sentences.push(format!(
                 "The model misses the measurements by {} times their `sigma`, so these errors are too small.",
@@ -128,10 +236,50 @@ impl Findings {
     }
 }
 
+fn estimates(
+    values: impl Iterator<Item = (String, f64)>,
+    errors: &[Option<f64>],
+    intervals: Option<&[[zosah::End; 2]]>,
+) -> Vec<Estimate> {
+    let estimate = |(at, (name, value))| Estimate {
+        name,
+        value,
+        error: errors.get(at).copied().flatten(),
+        is_logarithmic: false,
+        interval: intervals.and_then(|all| all.get(at)).map(|ends: &[_; 2]| ends.map(End::from)),
+    };
+    values.enumerate().map(estimate).collect()
+}
+
+/// Each number of an output, with its name.
+fn elements((name, output): &(String, Output)) -> impl Iterator<Item = (String, f64)> {
+    (1..).zip(output.numbers().unwrap_or_default()).map(move |(number, &value)| match output {
+        Output::Number(_) => (name.clone(), value),
+        _ => (format!("{name}[{number}]"), value),
+    })
+}
+
+/// The root of the diagonal of J C Jᵀ. A parameter that has no variance counts as held.
+fn bands(jacobian: &[f64], covariance: &[Vec<Option<f64>>], series: &[Series]) -> Vec<f32> {
+    let size = covariance.len();
+    if jacobian.is_empty() || covariance.iter().flatten().all(Option::is_none) {
+        return Vec::new();
+    }
+    let slopes = DMatrix::from_column_slice(size, jacobian.len() / size, jacobian);
+    let spread = DMatrix::from_fn(size, size, |i, j| covariance[i][j].unwrap_or(0.0)) * &slopes;
+    let errors =
+        slopes.column_iter().zip(spread.column_iter()).map(|(a, b)| a.dot(&b).max(0.0).sqrt());
+    // The Jacobian is that of residuals which no estimated level has divided.
+    let levels = series
+        .iter()
+        .flat_map(|own| own.sigma.iter().map(|&sigma| own.level.map_or(1.0, |_| sigma)));
+    errors.zip(levels).map(|(error, level)| ((error / level) as f32).min(f32::MAX)).collect()
+}
+
 /// A robust loss is there to ignore outliers, so with one the median residual is judged.
-fn excess(series: &[Series], freedom: usize) -> Option<f64> {
-    let mut sizes: Vec<_> = series.iter().flat_map(Series::residuals).map(f64::abs).collect();
-    let (middle, freedom) = (sizes.len() / 2, freedom as f64);
+fn excess(series: &[&Series], freedom: f64) -> Option<f64> {
+    let mut sizes: Vec<_> = series.iter().flat_map(|own| own.residuals()).map(f64::abs).collect();
+    let middle = sizes.len() / 2;
     let (variance, worth) = if series.iter().all(|series| series.loss == Loss::default()) {
         (sizes.iter().map(|size| size * size).sum::<f64>() / freedom, freedom)
     } else {
@@ -165,24 +313,4 @@ pub fn shares(series: &[Series]) -> Vec<Share> {
         }
     };
     series.chunk_by(|a, b| a.part == b.part).map(share).collect()
-}
-
-/// `6.03 ± 0.12`: the error to two digits, and the value to the same place, or to twelve digits.
-fn with_error(value: f64, error: f64) -> String {
-    let power = |number: f64, decimals: usize| -> i32 {
-        let text = format!("{number:.decimals$e}");
-        text.split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
-    };
-    let (size, last) = (power(value.abs().max(error), 11), power(error, 1) - 1);
-    if error == 0.0 || size - last >= 12 || last.abs() > 290 {
-        return format!("{} ± {}", number::rounded(value, 12), number::rounded(error, 2));
-    }
-    let shift = if (-3..6).contains(&size) && last <= 0 { 0 } else { size.max(last + 1) };
-    let show = |number: f64| {
-        let decimals = (shift - last) as usize;
-        let digits = (number / 10_f64.powi(last)).round() + 0.0;
-        let mantissa = format!("{:.decimals$}", digits / 10_f64.powi(shift - last));
-        if shift == 0 { mantissa } else { format!("{mantissa}e{shift}") }
-    };
-    format!("{} ± {}", show(value), show(error))
 }

@@ -41,6 +41,8 @@ pub struct Fit {
     /// Whether rows are paired, and columns compared, whatever else the tables say.
     pub pairs_blindly: bool,
     pub ignores_units: bool,
+    /// Whether logarithms are compared.
+    pub is_logarithmic: bool,
 }
 
 /// A column of measurements.
@@ -56,6 +58,9 @@ pub struct Measured {
     /// NaN where a cell is empty.
     pub values: Numbers,
     pub sigma: Numbers,
+    /// The name of the noise level that stands in for its `sigma`, and is estimated.
+    #[serde(default)]
+    pub level: Option<String>,
     /// Why it cannot be compared, should the simulated table have it too.
     pub fault: Option<String>,
 }
@@ -68,6 +73,12 @@ struct Table<'a> {
     for_others: Vec<Vec<usize>>,
 }
 
+impl Measured {
+    pub fn count(&self) -> usize {
+        self.values.iter().filter(|value| !value.is_nan()).count()
+    }
+}
+
 impl Fit {
     pub fn loss(&self) -> Loss {
         Loss { kind: self.loss.parse().unwrap_or_default(), ..Loss::default() }
@@ -75,7 +86,7 @@ impl Fit {
 
     /// How many measurements it has.
     pub fn count(&self) -> usize {
-        self.columns.iter().map(|column| column.values.iter().filter(|v| !v.is_nan()).count()).sum()
+        self.columns.iter().map(Measured::count).sum()
     }
 
     /// What it compares, and then what it matches by.
@@ -83,11 +94,11 @@ impl Fit {
         self.columns.iter().map(|column| &column.wanted).chain(self.key.iter().map(|k| &k.wanted))
     }
 
-    pub(super) fn compare(
-        &self,
+    pub(super) fn compare<'a>(
+        &'a self,
         part: usize,
         stored: &[(String, Numbers)],
-    ) -> Result<Vec<Series<'_>>, Mismatch> {
+    ) -> Result<Vec<Series<'a>>, Mismatch> {
         let table = self.table(stored);
         let locate =
             |key: &Key| self.column(&table, (&key.wanted, &[]), (&key.name, &key.unit), key.kind);
@@ -106,14 +117,16 @@ impl Fit {
             Some((key, column, places)) => self.interpolate(key, column, places)?,
         };
         let axis = key.filter(|(key, _)| key.kind != Kind::Name);
-        let series = |(measured, column): (&Measured, usize)| {
+        let series = |(measured, column): (&'a Measured, usize)| {
             let values = table.columns[column].values;
             let name = [&*measured.name, table.names[column]].into_iter().find(|n| !n.is_empty());
             let name = name.map_or_else(|| format!("column {}", column + 1), str::to_owned);
             let rows: Vec<_> =
                 (0..self.lines.len()).filter(|&row| !measured.values[row].is_nan()).collect();
             let value = |&row: &usize| match positions[row].and_then(|at| at.value(values)) {
-                Some(value) if value.is_finite() => Ok(value),
+                Some(value) if value.is_finite() && (value > 0.0 || !self.is_logarithmic) => {
+                    Ok(value)
+                }
                 value => Err(self.gap(&name, column, row, value)),
             };
             let is_beyond = |&&row: &&usize| matches!(positions[row], Some(Position::Beyond(..)));
@@ -121,6 +134,8 @@ impl Fit {
                 part,
                 source: &self.simulated,
                 loss: self.loss(),
+                is_logarithmic: self.is_logarithmic,
+                level: measured.level.as_deref(),
                 lines: &self.lines,
                 key: axis.map(|(key, _)| key),
                 place: measured.place,
@@ -262,11 +277,14 @@ impl Fit {
         )))
     }
 
-    /// The simulated `value` for a measured `row` is not finite, or there are two.
+    /// The simulated `value` for a measured `row` cannot be compared, or there are two.
     fn gap(&self, name: &str, column: usize, row: usize, value: Option<f64>) -> Mismatch {
         let place = format!("for the measurement in line {} of {}", self.lines[row], self.measured);
         match value {
             None => self.has(format_args!("two values under `{name}` {place}")),
+            Some(value) if value.is_finite() => self
+                .has(format_args!("{value:?} under `{name}` {place}, which has no logarithm"))
+                .of(Cause::NotFinite),
             Some(value) => self
                 .in_column(column, format_args!("{value} under `{name}` {place}"))
                 .of(Cause::NotFinite),

@@ -1,10 +1,12 @@
 //! Turns what was simulated into residuals and a value. It reads no file and runs nothing, so the
 //! same code scores a new evaluation, one from the journal, and one on the report's page.
 
+mod estimate;
 mod findings;
 mod fit;
 mod interpolation;
 mod limit;
+mod noise;
 mod pairing;
 mod rows;
 mod series;
@@ -12,17 +14,21 @@ mod simulated;
 pub mod standing;
 pub mod units;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use zosah::{
-    Fitting, Goal, Loss, Reduce,
+    Goal, Loss, Reduce,
     journal::{Numbers, Output},
 };
 
 pub use self::{
+    estimate::{End, Estimate},
     findings::{Findings, Share, shares},
     fit::{Fit, Measured},
     interpolation::Beyond,
     limit::Limit,
+    noise::{Comparison, Likelihood, Prior, SHARED_LEVEL},
     series::{Key, Mismatch, Series},
     simulated::{Simulated, stored_name},
 };
@@ -40,7 +46,13 @@ pub struct Scoring {
     pub limits: Vec<Limit>,
     pub fits: Vec<Fit>,
     pub targets: Vec<Target>,
-    /// Whether the user gave a `sigma`. If not, errors are scaled by the residual.
+    /// Each prior, with the place of its parameter.
+    #[serde(default)]
+    pub priors: Vec<(usize, Prior)>,
+    /// The outputs of a fit that have no target.
+    #[serde(default)]
+    pub predictions: Vec<String>,
+    /// Whether the user gave a `sigma` or a prior. If not, errors are scaled by the residual.
     pub absolute_errors: bool,
 }
 
@@ -51,6 +63,9 @@ pub struct Target {
     pub values: Numbers,
     /// An infinite error switches its element off.
     pub sigma: Numbers,
+    /// The name of the noise level that stands in for them, and is estimated.
+    #[serde(default)]
+    pub level: Option<String>,
 }
 
 type Outputs = [(String, Output)];
@@ -77,13 +92,28 @@ impl Scoring {
 
     fn goal_without_limits(&self) -> Goal {
         let Some(name) = &self.objective else {
-            let scoring = self.clone();
-            return Goal::default().fitting(self.fitting()).residuals_from(move |outputs| {
-                Ok(scoring.compare(outputs)?.iter().flat_map(Series::residuals).collect())
-            });
+            let scoring = Arc::new(self.clone());
+            let same = Arc::clone(&scoring);
+            let goal = Goal::default()
+                .fitting(self.fitting(&[]))
+                .fitting_from(move |outputs| {
+                    same.fitting(&same.compare(outputs).unwrap_or_default())
+                })
+                .residuals_from(move |outputs| {
+                    Ok(scoring.compare(outputs)?.iter().flat_map(Series::residuals).collect())
+                });
+            return self.predictions.iter().fold(goal, Goal::predict);
         };
         let reduce = Reduce::ALL.into_iter().find(|way| Some(way.name()) == self.reduce.as_deref());
         reduce.into_iter().fold(Goal::default().objective(name), Goal::reduce)
+    }
+
+    /// The outputs that have no target, in the order of the solver's predictions.
+    pub fn predicted<'a>(
+        &self,
+        outputs: &'a Outputs,
+    ) -> impl Iterator<Item = &'a (String, Output)> {
+        self.predictions.iter().filter_map(|wanted| outputs.iter().find(|(name, _)| name == wanted))
     }
 
     /// Each compared column and each output with a target, in the order of the residuals.
@@ -99,22 +129,6 @@ impl Scoring {
             all.push(target.compare(part, numbers(outputs, &target.output)?)?);
         }
         Ok(all)
-    }
-
-    /// The loss of each residual. A table whose columns are not named has an unknown number of
-    /// them, so the problem file lets it have only the loss of all that follow it.
-    fn fitting(&self) -> Fitting {
-        let mut fitting = Fitting { absolute_errors: self.absolute_errors, ..Fitting::default() };
-        let mut start = 0;
-        for fit in &self.fits {
-            if fit.takes_shared {
-                fitting.loss = fit.loss();
-                break;
-            }
-            fitting.sections.push((start..start + fit.count(), fit.loss()));
-            start += fit.count();
-        }
-        fitting
     }
 }
 
@@ -151,6 +165,8 @@ impl Target {
             source: name,
             name: name.clone(),
             loss: Loss::default(),
+            is_logarithmic: false,
+            level: self.level.as_deref(),
             lines: &[],
             key: None,
             place: 0,

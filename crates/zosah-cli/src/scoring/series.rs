@@ -28,6 +28,9 @@ pub struct Series<'a> {
     pub source: &'a str,
     pub name: String,
     pub loss: Loss,
+    pub is_logarithmic: bool,
+    /// The name of its noise level, if that is estimated.
+    pub level: Option<&'a str>,
     /// The rows of the measured table that have a value, and the line of every row.
     pub rows: Vec<usize>,
     pub lines: &'a [usize],
@@ -45,8 +48,21 @@ pub struct Series<'a> {
 
 impl Series<'_> {
     pub fn residuals(&self) -> impl Iterator<Item = f64> {
-        let differences = self.simulated.iter().zip(&self.measured).map(|(a, b)| a - b);
+        let difference =
+            |(a, b): (&f64, &f64)| if self.is_logarithmic { (a / b).ln() } else { a - b };
+        let differences = self.simulated.iter().zip(&self.measured).map(difference);
         differences.zip(&self.sigma).map(|(difference, sigma)| difference / sigma)
+    }
+
+    /// The values that lie so many `sigmas` below and above `value`, in the row at this place.
+    pub fn around(&self, value: f64, at: usize, sigmas: f64) -> [f64; 2] {
+        let moved = |by: f64| if self.is_logarithmic { value * by.exp() } else { value + by };
+        [-sigmas, sigmas].map(|sigmas| moved(sigmas * self.sigma[at]))
+    }
+
+    /// Whether it is a column such as `time`, which the simulator only copies.
+    pub fn is_exact(&self) -> bool {
+        !self.lines.is_empty() && self.simulated == self.measured
     }
 
     /// What it adds to the value.

@@ -41,6 +41,11 @@ pub fn conflict<'a>(one: Heading<'a>, other: Heading<'a>) -> Option<[&'a str; 2]
     (units.iter().all(is_stated) && !agree).then_some(units)
 }
 
+/// Whether a column states no unit.
+pub fn is_bare((name, row): Heading) -> bool {
+    [without_unit(name).1, row].iter().all(|unit| ["", "-"].contains(unit))
+}
+
 /// The words of a unit and the signs between them, each in one spelling.
 fn parts(unit: &str) -> Vec<String> {
     let usual = |c: char| match c {

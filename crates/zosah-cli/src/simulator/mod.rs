@@ -89,7 +89,7 @@ impl<'a> Simulator<'a> {
             .map_err(|error| cannot_start(&error, command.get_program().as_ref()))?;
         let finished =
             group.wait(self.problem.timeout, &is_stopped, &mut |bytes| excerpt.push(bytes))?;
-        let reply = reply::read(self.problem, (folder, id), &finished, excerpt, &is_stopped);
+        let reply = reply::read(self.problem, (folder, id, x), &finished, excerpt, &is_stopped);
 
         if reply.outcome.value().is_none() {
             wait_for_stop(finished.ending, started.elapsed(), &is_stopped);

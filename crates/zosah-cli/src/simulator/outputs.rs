@@ -55,12 +55,12 @@ impl<'a> Reader<'a> {
 
     /// Outputs that were read whole are given also if they have no value, as they may get one
     /// against other measurements.
-    pub fn read(&mut self) -> (Outcome, Outputs) {
+    pub fn read(&mut self, x: &[f64]) -> (Outcome, Outputs) {
         let problem = self.sources.problem;
         if problem.scoring.is_none() {
             return (self.value().unwrap_or_else(|failure| failure), Outputs::new());
         }
-        match self.outputs().map(|outputs| (problem.goal.judge(&outputs), outputs)) {
+        match self.outputs().map(|outputs| (problem.goal.judge_at(x, &outputs), outputs)) {
             Ok((Ok(score), outputs)) => (Outcome::Value(score.value), outputs),
             Ok((Err(failure), outputs)) => match self.unreadable_cell(&outputs) {
                 Some(fault) => (unreadable(fault), Outputs::new()),

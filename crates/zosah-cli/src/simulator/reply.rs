@@ -31,7 +31,7 @@ impl From<Outcome> for Reply {
 /// `stdout` is the excerpt of standard output. A failure ends with the simulator's last words.
 pub fn read<'a>(
     problem: &'a Problem,
-    (folder, id): (&Path, EvalId),
+    (folder, id, x): (&Path, EvalId, &[f64]),
     finished: &Finished,
     stdout: Excerpt<'a>,
     is_stopped: &dyn Fn() -> bool,
@@ -57,7 +57,7 @@ pub fn read<'a>(
     let mut reply: Reply = match finished.ending {
         _ if has_ended_well => {
             let mut reader = Reader::new(sources);
-            let (outcome, outputs) = reader.read();
+            let (outcome, outputs) = reader.read(x);
             Reply { outcome, outputs, evidence: reader.evidence }
         }
         end @ Ending::TimedOut(_) => Outcome::failed(Cause::Timeout, end.to_string()).into(),

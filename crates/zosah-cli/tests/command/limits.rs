@@ -239,7 +239,11 @@ fn mistakes_are_refused_with_their_line_before_anything_runs() {
         ("\"f =\" }", "\"f =\", upper = [1, 2] }", "line 3: a `label` gives one number"),
         ("\"mass\"", "\"mas\"", "line 6: there is no output `mas`: did you mean `mass`?"),
         ("\"mass\"", "\"mass\"\nreduce = 'max'", "line 7: `reduce` needs a vector"),
-        ("\"mass\"", "\"g\"\nreduce = 'median'", "line 7: `reduce` must be one of `max`, `max_abs`"),
+        (
+            "\"mass\"",
+            "\"g\"\nreduce = 'median'",
+            "line 7: `reduce` must be one of `max`, `max_abs`",
+        ),
     ] {
         let sandbox = bowl();
         sandbox.edit("problem.toml", from, to);

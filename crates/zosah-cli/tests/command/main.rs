@@ -8,6 +8,7 @@ mod fits;
 mod folders;
 mod frames;
 mod journal;
+mod knowledge;
 mod labels;
 mod layouts;
 mod limits;
