@@ -26,7 +26,7 @@ impl Limit {
     }
 }
 
-fn named<'a>(outputs: &'a Outputs, name: &str) -> Option<&'a [f64]> {
+pub fn named<'a>(outputs: &'a Outputs, name: &str) -> Option<&'a [f64]> {
     outputs.iter().find(|(other, _)| other == name)?.1.numbers()
 }
 

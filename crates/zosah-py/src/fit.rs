@@ -1,8 +1,8 @@
 //! Fits: the measurements of `curve_fit` on their way in, and the uncertainty on its way out.
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
-use zosah::{Cause, Failure, Goal, Options, Outputs, Report};
+use zosah::{Cause, End, EndKind, Failure, Goal, Intervals, Options, Outputs, Report};
 
 /// What a model's values are compared with. It is done here and not in the workers, so that the
 /// journal holds the model's values, and a resume may bring other measurements.
@@ -73,5 +73,42 @@ pub fn describe(fields: &Bound<'_, PyDict>, report: &Report, goal: &Goal) -> PyR
     fields.set_item("undetermined", undetermined)?;
     fields.set_item("undetermined_groups", groups)?;
     fields.set_item("on_bound", known.map(|known| known.on_bound.clone()).unwrap_or_default())?;
-    fields.set_item("jac", jacobian.transpose()?)
+    fields.set_item("jac", jacobian.transpose()?)?;
+
+    let unknown = || vec![f64::NAN; report.predictions.len()];
+    let errors = known.map_or_else(unknown, |known| numbers(&known.prediction_errors));
+    fields.set_item("predictions", PyArray1::from_slice(py, &report.predictions))?;
+    fields.set_item("prediction_errors", PyArray1::from_vec(py, errors))?;
+    describe_intervals(fields, known.and_then(|known| known.intervals.as_ref()))?;
+
+    let likelihood = report.likelihood.as_ref();
+    fields.set_item("noise_levels", likelihood.map_or(&[][..], |l| &l.noise_levels))?;
+    fields.set_item("misfit", likelihood.map_or(report.f, |l| l.misfit))?;
+    fields.set_item("negative_log_likelihood", likelihood.map(|l| l.negative_log_likelihood))?;
+    fields.set_item("rough", known.is_some_and(|known| known.is_rough))?;
+    fields.set_item("nonlinear", known.is_some_and(|known| known.is_nonlinear))?;
+    fields.set_item("autocorrelation", known.and_then(|known| known.autocorrelation))?;
+    fields.set_item("logarithmic", known.map_or(&[][..], |known| &known.logarithmic))
+}
+
+fn describe_intervals(fields: &Bound<'_, PyDict>, found: Option<&Intervals>) -> PyResult<()> {
+    let py = fields.py();
+    let values = |ends: &[[End; 2]]| pairs(py, ends, |end| end.value);
+    let flags = |found: &Intervals| {
+        let ends = [&found.parameters[..], &found.predictions].concat();
+        pairs(py, &ends, |end| end.kind == EndKind::Unsure)
+    };
+    fields.set_item("interval_level", found.map(|found| found.level))?;
+    fields.set_item("intervals", found.map(|found| values(&found.parameters)).transpose()?)?;
+    let predictions = found.map(|found| values(&found.predictions));
+    fields.set_item("prediction_intervals", predictions.transpose()?)?;
+    fields.set_item("unsure_ends", found.map(flags).transpose()?)
+}
+
+fn pairs<'py, T: Element>(
+    py: Python<'py>,
+    ends: &[[End; 2]],
+    of: impl Fn(&End) -> T,
+) -> PyResult<Bound<'py, PyArray2<T>>> {
+    PyArray1::from_iter(py, ends.as_flattened().iter().map(of)).reshape([ends.len(), 2])
 }

@@ -31,6 +31,8 @@ struct Scoring {
 pub struct Run {
     traced: Mutex<Traced>,
     goal: Goal,
+    #[pyo3(get)]
+    scoring: Py<PyAny>,
 }
 
 struct Traced {
@@ -63,12 +65,13 @@ impl Run {
         keywords: &Bound<'_, PyDict>,
         trace: Option<PathBuf>,
         default_workers: usize,
-        scoring: Scoring,
+        scoring: Py<PyAny>,
         known: Vec<(Vec<f64>, Answer)>,
     ) -> PyResult<Self> {
         let options = Options::new().default_workers(default_workers).known(known);
-        let goal = scoring.limits.into_iter().fold(Goal::default(), |goal, l| l.added_to(goal));
-        let mut options = match scoring.measurements {
+        let Scoring { measurements, limits } = scoring.extract(py)?;
+        let goal = limits.into_iter().fold(Goal::default(), |goal, l| l.added_to(goal));
+        let mut options = match measurements {
             Some(measurements) => measurements.set_in(options, goal),
             None => options.goal(goal),
         };
@@ -77,7 +80,7 @@ impl Run {
         let solver = py.detach(|| recording(trace.as_ref(), || options.solver(&start)));
         let solver = solver.map_err(exception)?;
         let goal = solver.goal().clone();
-        Ok(Self { traced: Mutex::new(Traced { solver, trace }), goal })
+        Ok(Self { traced: Mutex::new(Traced { solver, trace }), goal, scoring })
     }
 
     /// The ids and the coordinates of the next points.

@@ -40,8 +40,9 @@ def test_every_option_of_the_library_is_typed():
     typed = {*zosah.Options.__annotations__, *zosah.minimize.__kwdefaults__}
     typed |= {f"adaptive.{name}" for name in zosah.Adaptive.__annotations__}
     typed |= {f"classic.{name}" for name in zosah.Classic.__annotations__}
-    # Python writes these as `bounds`, `known` and `history`.
+    # Python writes these as `bounds`, `known`, `prior` and `history`.
     renamed = {"lower", "upper", "known_x", "known_f", "keep_history"}
     renamed |= {"known_residuals", "loss_scale", "absolute_errors"}
     renamed |= {"lower_limits", "upper_limits", "known_constraints", "integers", "catalogues"}
+    renamed |= {"prior_mean", "prior_sigma", "prior_logarithmic", "known_predictions"}
     assert set(zosah._native.option_names()) - typed == renamed

@@ -11,6 +11,7 @@ from ._least_squares import least_squares
 from ._methods import Adaptive, Classic
 from ._minimize import minimize
 from ._native import VERSION, JournalError, default_workers
+from ._prior import Prior
 from ._result import FitResult, History, Limits, Minimum, Result
 from ._solver import Solver
 
@@ -24,6 +25,7 @@ __all__ = [
     "Limits",
     "Minimum",
     "Options",
+    "Prior",
     "Result",
     "Solver",
     "curve_fit",

@@ -1,7 +1,7 @@
 """The arguments that `minimize` and `Solver` share, brought into the form that Rust reads."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any, Literal, Protocol, TypedDict
@@ -14,7 +14,8 @@ from ._known import known_of
 from ._methods import Adaptive, Classic
 from ._native import Run
 from ._numbers import Array, pairs_of, reals
-from ._objective import Form, Scoring
+from ._objective import Scoring
+from ._prior import Prior, prior_options
 
 # A history takes 8 bytes for each coordinate, and a long run has about n² of them or more.
 MOST_VARIABLES_WITH_HISTORY = 200
@@ -62,7 +63,7 @@ class Options(TypedDict, total=False):
         logarithmic: Whether to search in the logarithm: one choice, or one for each variable.
         names: What messages and the journal call the variables.
         known: Evaluations already made, as (points, values) or (points, values, constraints). The
-            search starts from the best.
+            predictions come last, if there are any. The search starts from the best.
             If the objective has another value there, they are set aside with a note.
         fingerprint: What decides the values, as {part: version}. Another journal is refused.
         trust_journal: Resume without evaluating the best journalled point again.
@@ -72,6 +73,10 @@ class Options(TypedDict, total=False):
         f_scale: The size beyond which such a loss takes a residual for an outlier.
         absolute_sigma: Whether a fit's residuals were divided by true standard deviations. If not,
             its errors are scaled by their scatter.
+        prior: What is known of a fit's parameters beforehand: a `Prior`, or a list of them.
+        noise_groups: A label for each residual. Each label gets a noise level, which is estimated.
+        predictions: How many numbers `fun` returns after the residuals, to be given errors too.
+        intervals: The level of the profile intervals to find after the fit, such as 0.95.
         cache_bytes: How much of a fit's earlier residuals stays in memory. The rest go to a file.
         keep_outputs: Whether the history keeps vectors of more than 64 numbers.
         cache_size: How many of the latest points are never paid for twice.
@@ -95,7 +100,7 @@ class Options(TypedDict, total=False):
     scales: float | Sequence[float | None] | Array | None
     logarithmic: bool | Sequence[bool | None] | None
     names: Sequence[str] | None
-    known: tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, ArrayLike] | None
+    known: tuple[ArrayLike, ...] | None
     fingerprint: Mapping[str, str] | None
     trust_journal: bool | None
     retry_failed: bool | None
@@ -103,16 +108,15 @@ class Options(TypedDict, total=False):
     loss: str | None
     f_scale: float | None
     absolute_sigma: bool | None
+    prior: Prior | Sequence[Prior] | None
+    noise_groups: Iterable[Hashable] | None
+    predictions: int | None
+    intervals: float | None
     cache_bytes: int | None
     keep_outputs: bool | None
     cache_size: int | None
     history: bool | None
     trace: Path | None
-
-
-def form_of(keywords: Mapping[str, Any]) -> Form:
-    is_vector = bool(keywords.get("residuals")) or keywords.get("reduce") is not None
-    return Form(is_vector, is_pair=keywords.get("limits") is not None)
 
 
 def start_of(x0: ArrayLike) -> Array:
@@ -155,6 +159,16 @@ def catalogues_of(values: Any) -> list[Array | None]:
     return catalogues
 
 
+def labels_of(groups: Any) -> list[Any]:
+    rule = "noise_groups must have a label for each residual"
+    if not np.iterable(groups) or isinstance(groups, str | Mapping):
+        raise TypeError(f"{rule}, not {groups!r:.80}")
+    labels = groups.tolist() if hasattr(groups, "tolist") else list(groups)
+    if not all(isinstance(label, Hashable) for label in labels):
+        raise TypeError(f"{rule}, such as a name or a number, all in one row")
+    return [label.item() if isinstance(label, np.generic) else label for label in labels]
+
+
 def open_run(
     x0: ArrayLike, default_workers: int, constraints: Sequence[Constraint] = (), /, **keywords: Any
 ) -> Run:
@@ -165,7 +179,9 @@ def open_run(
     if (bounds := keywords.pop("bounds")) is not None:
         options["lower"], options["upper"] = ends_of(bounds, n)
     limits = limits_of(keywords.pop("limits", None))
-    known = known_of(keywords.pop("known", None), limits, constraints)
+    known = known_of(
+        keywords.pop("known", None), limits, constraints, bool(keywords.get("predictions"))
+    )
     limits += [constraint.limit for constraint in constraints]
     if parts := fingerprint_of(constraints):
         own = keywords.get("fingerprint") or {}
@@ -181,7 +197,19 @@ def open_run(
     for ours, theirs in SCIPY_NAMES.items():
         if ours in keywords:
             options[theirs] = keywords.pop(ours)
-    scoring = Scoring(keywords.pop("measurements", None), limits)
+    if (prior := keywords.pop("prior", None)) is not None:
+        options |= prior_options(prior, n)
+    texts: dict[Any, str] = {}
+    if (groups := keywords.pop("noise_groups", None)) is not None:
+        options["noise_groups"] = [
+            None if label is None else texts.setdefault(label, str(label))
+            for label in labels_of(groups)
+        ]
+    labels = {text: label for label, text in texts.items()}
+    names: list[str | None] = [None] * n
+    if np.iterable(given := keywords.get("names")) and not isinstance(given, str | Mapping):
+        names = keywords["names"] = list(given)
+    scoring = Scoring(keywords.pop("measurements", None), limits, labels, names)
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:

@@ -5,14 +5,16 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arguments import labels_of
 from ._least_squares import Ends, box_of, least_squares
 from ._numbers import Array, filled, has_mask, reals
-from ._objective import Measurements, pair_of
+from ._objective import Form, Measurements
 from ._result import FitResult
 
 # The options of `leastsq` that `least_squares` does not have. They tune parts that zosah lacks.
@@ -25,16 +27,13 @@ class Curve:
 
     f: Callable[..., Any]
     size: int
-    has_limits: bool
+    form: Form
     # Which measurements are fitted, if a mask hides some.
     shown: NDArray[np.bool_] | None
 
     def __call__(self, parameters: Array, xdata: Any) -> Any:
-        values = self.f(xdata, *parameters)
-        if not self.has_limits:
-            return self._spread(values)
-        values, limited = pair_of(values)
-        return self._spread(values), limited
+        values, *further = self.form.parts_of(self.f(xdata, *parameters))
+        return (self._spread(values), *further) if further else self._spread(values)
 
     def _spread(self, values: Any) -> Any:
         # A constant model may give one number for all.
@@ -85,7 +84,8 @@ def curve_fit(  # type: ignore[misc]
             scatter of the residuals.
         full_output: Also return the result of `least_squares`, its message and its status.
         nan_policy: "raise", or "omit" to leave out the measurements that have a NaN.
-        **kwargs: `maxfev`, and the keywords of `least_squares`, such as `workers` or `journal`.
+        **kwargs: `maxfev`, and the keywords of `least_squares`, such as `workers`, `journal`,
+            `prior` or `intervals`. With `predictions`, `f` returns (values, predicted).
 
     Raises:
         ValueError: If an argument is wrong, or the model has no values at `p0`.
@@ -95,7 +95,11 @@ def curve_fit(  # type: ignore[misc]
         raise ValueError("args is not supported: f takes xdata and the parameters, and no more")
     n = parameter_count(f) if p0 is None else np.size(p0)
     lower, upper = box_of(bounds, n)
-    xdata, measured, errors, shown = data_of(xdata, ydata, sigma, check_finite, nan_policy)
+    xdata, measured, errors, keep, shown = data_of(xdata, ydata, sigma, check_finite, nan_policy)
+    if kwargs.get("noise_groups") is not None and not keep.all():
+        if len(labels := labels_of(kwargs["noise_groups"])) != keep.size:
+            raise ValueError(f"noise_groups has {len(labels)} labels, but ydata has {keep.size}")
+        kwargs["noise_groups"] = list(compress(labels, keep))
     for name in IGNORED:
         kwargs.pop(name, None)
     if maxfev := kwargs.pop("maxfev", None):
@@ -103,7 +107,7 @@ def curve_fit(  # type: ignore[misc]
         is_lm = method == "lm" or method is None and np.isinf([lower, upper]).all()
         kwargs.setdefault("max_evaluations" if is_lm else "max_nfev", maxfev)
     fit = least_squares(
-        Curve(f, measured.size, kwargs.get("limits") is not None, shown),
+        Curve(f, measured.size, Form.of(kwargs | {"residuals": True}), shown),
         default_start(lower, upper) if p0 is None else p0,
         bounds=(lower, upper),
         method="trf" if method is None else method,
@@ -142,11 +146,11 @@ def default_start(lower: Array, upper: Array) -> list[float]:
 
 def data_of(
     xdata: Any, ydata: ArrayLike, sigma: Any, check_finite: bool | None, nan_policy: str | None
-) -> tuple[Any, Array, Array, NDArray[np.bool_] | None]:
+) -> tuple[Any, Array, Array, Any, NDArray[np.bool_] | None]:
     """`xdata`, `ydata` and `sigma`, checked and without the measurements that are omitted.
 
-    Where only `ydata` or `sigma` is masked, the model still gets all of `xdata`, which may be any
-    object. The last result then says which of its values count.
+    The fourth result marks those that are kept. Where only `ydata` or `sigma` is masked, the model
+    still gets all of `xdata`, which may be any object. The last result then marks them too.
     """
     if nan_policy not in (None, "raise", "omit"):
         raise ValueError(f"nan_policy must be None, 'raise' or 'omit', not {nan_policy!r}")
@@ -175,7 +179,7 @@ def data_of(
         refuse(xdata, ~np.isfinite(xdata), "xdata")
     elif is_numbers and nan_policy == "raise":
         refuse(xdata, np.isnan(xdata), "xdata")
-    return xdata, y, errors, None if omitted.any() or keep.all() else keep
+    return xdata, y, errors, keep, None if omitted.any() or keep.all() else keep
 
 
 def measurements_of(ydata: ArrayLike, sigma: Any) -> tuple[Array, Array]:

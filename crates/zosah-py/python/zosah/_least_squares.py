@@ -79,9 +79,10 @@ def least_squares(
         loss: "linear", or one of "soft_l1", "huber", "cauchy" and "arctan" against outliers.
         f_scale: The size beyond which a residual counts as an outlier.
         max_nfev: As in SciPy, it leaves out the differences: the budget is n + 1 times this.
-        verbose: 1 prints how the run ended, and 2 draws a progress bar too.
+        verbose: 1 prints how the run ended and the `summary`, and 2 draws a progress bar too.
         workers: How many processes call `fun`; an executor; or a function like `map`.
-        **options: `absolute_sigma`, and the keywords of `minimize`, such as `journal`.
+        **options: `absolute_sigma`, `prior`, `noise_groups`, `predictions`, `intervals`, and the
+            keywords of `minimize`, such as `journal`. See `Options`.
 
     Raises:
         ValueError: If an argument is wrong, or the start has no residuals.
@@ -131,6 +132,7 @@ def least_squares(
         raise failure
     if verbose:
         print(f"{fit.stop}: {fit.message}\n{fit.nfev} evaluations, final cost {fit.cost:.4e}")
+        print(fit.summary)
     return fit
 
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Bounds, Options, Path, form_of, open_run, start_of
+from ._arguments import Bounds, Options, Path, open_run, start_of
 from ._constraints import constraints_of
 from ._methods import Method
 from ._native import default_workers
-from ._objective import Failures, Objective
+from ._objective import Failures, Form, Objective
 from ._progress import progress_bar
 from ._result import Result, result_of
 from ._scipy import StepObserver, add_scipy_fields, translated
@@ -87,7 +87,7 @@ def minimize(
     if constraints and keywords.get("tolerance") is None:
         # Programs that were written for SLSQP count on its last digits.
         keywords["tolerance"] = 1e-12
-    objective = Objective.of(fun, args, failures, form_of(keywords), constraints)
+    objective = Objective.of(fun, args, failures, Form.of(keywords), constraints)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
     if callable(workers):
         if keywords.get("eager"):

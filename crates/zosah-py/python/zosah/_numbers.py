@@ -63,7 +63,7 @@ def as_value(value: Any, source: str) -> float:
 
 
 def as_limited(value: Any, source: str) -> Array:
-    """Limited numbers of any shape, in one row."""
+    """Limited or predicted numbers of any shape, in one row."""
     return as_vector(value if value is None else reals(filled(value), source).ravel(), source)
 
 
@@ -90,3 +90,16 @@ def unpacked(args: Any) -> tuple[Any, ...]:
     """The `args` of a fit or a constraint, where SciPy unpacks any sequence."""
     is_several = np.iterable(args) and not isinstance(args, str | bytes | Mapping)
     return tuple(args) if is_several else (args,)
+
+
+def indices_of(chosen: Any, n: int, name: str) -> NDArray[np.intp]:
+    """Some of n variables, chosen as in a NumPy array. None stands for all."""
+    if not isinstance(chosen, slice | None):
+        chosen = np.asarray(chosen) if np.size(chosen) else slice(0)
+    try:
+        indices = np.atleast_1d(np.arange(n)[slice(None) if chosen is None else chosen])
+    except IndexError as error:
+        raise ValueError(f"{name} must be indices of the {n} variables: {error}") from None
+    if indices.ndim != 1 or len(np.unique(indices)) < len(indices):
+        raise ValueError(f"{name} must be one row of indices, with none twice")
+    return indices

@@ -1,6 +1,6 @@
 """The user's function, and what its answers mean."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,16 @@ from ._constraints import LIMITED, Constraint, Limit
 from ._numbers import Array, as_limited, as_value, as_vector, has_mask, is_failed
 
 MASKED = "the function returned masked entries. To leave them out, return `array.compressed()`"
+# The output that has the numbers of `predictions=`.
+PREDICTED = "predictions"
+FORMS: dict[tuple[str, ...], str] = {
+    (LIMITED,): "with limits, fun must return a pair (f, values)",
+    (PREDICTED,): "with predictions, fun must return a pair (residuals, predicted)",
+    (
+        LIMITED,
+        PREDICTED,
+    ): "with limits and predictions, fun must return (residuals, values, predicted)",
+}
 
 
 class Failure(NamedTuple):
@@ -32,27 +42,57 @@ class Measurements(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """What a run compares the outputs with."""
+    """What a run compares the outputs with, and what its result calls things."""
 
     measurements: Measurements | None
     limits: list[Limit]
+    # The user's label of each noise group, by the text that stands for it in Rust.
+    labels: dict[str, Any]
+    names: Sequence[str | None]
 
 
 class Outputs(NamedTuple):
-    """What one point gave, if that includes limited numbers."""
+    """What one point gave, if that includes limited or predicted numbers."""
 
     named: list[tuple[str, float | Array]]
 
     @classmethod
-    def of(cls, value: float | Array, limited: Iterable[tuple[str, Array]]) -> "Outputs":
-        return cls([("f" if isinstance(value, float) else "residuals", value), *limited])
+    def of(cls, value: float | Array, further: Iterable[tuple[str, Array]]) -> "Outputs":
+        # Rust takes the last output for the predictions.
+        further = sorted(further, key=lambda output: output[0] == PREDICTED)
+        return cls([("f" if isinstance(value, float) else "residuals", value), *further])
 
 
 class Form(NamedTuple):
-    """What `fun` returns: a number or a vector, alone or in a pair with limited numbers."""
+    """What `fun` returns: a number or a vector, and after it the `further` outputs."""
 
     is_vector: bool
-    is_pair: bool
+    further: tuple[str, ...]
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Form":
+        is_vector = bool(keywords.get("residuals")) or keywords.get("reduce") is not None
+        further = [LIMITED] * (keywords.get("limits") is not None)
+        return cls(is_vector, (*further, *[PREDICTED] * bool(keywords.get("predictions"))))
+
+    def parts_of(self, answer: Any) -> Sequence[Any]:
+        """The objective's part, and one for each further output. A bare NaN is a failed point."""
+        count = 1 + len(self.further)
+        if isinstance(answer, tuple) and len(answer) == count + 1 and np.ndim(answer[-1]) > 0:
+            if not np.size(answer[-1]):
+                return answer[:-1]
+            if not self.further:
+                wanted = "`limits` or `predictions`" if self.is_vector else "`limits`"
+                raise ValueError(
+                    f"fun returned a pair, but there are no {wanted} for its second part"
+                )
+        if not self.further:
+            return [answer]
+        if isinstance(answer, tuple | list) and len(answer) == count:
+            return answer
+        if isinstance(answer, float | np.floating | np.ndarray) and is_failed(np.asarray(answer)):
+            return [np.nan] * count
+        raise TypeError(f"{FORMS[self.further]}, not {answer!r:.80}")
 
 
 Outcome = float | Array | Outputs | Failure
@@ -93,15 +133,12 @@ class Objective:
         answer = self._attempt(self.fun, x.copy() if self.constraints else x, *self.args)
         if isinstance(answer, Failure):
             return answer
-        if self.form.is_pair:
-            answer, limited = pair_of(answer)
-        elif isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[1]) > 0:
-            raise ValueError("fun returned a pair, but there are no `limits` for its second part")
+        answer, *further = self.form.parts_of(answer)
         value = (as_vector if self.form.is_vector else as_value)(answer, "the value of fun")
-        if not (self.form.is_pair or self.constraints) or is_failed(value):
+        if not (further or self.constraints) or is_failed(value):
             return value
-        if self.form.is_pair:
-            found[LIMITED] = as_limited(limited, "the second value of fun")
+        for name, part, place in zip(self.form.further, further, ("second", "third"), strict=False):
+            found[name] = as_limited(part, f"the {place} value of fun")
         return self._constrain(x, found, kept=False) or Outputs.of(value, found.items())
 
     def _constrain(self, x: Array, found: dict[str, Array], kept: bool) -> Failure | None:
@@ -125,12 +162,3 @@ class Objective:
             return Failure.of(error)
         # NumPy also masks what it cannot compute, so a fit without those entries could win by it.
         return Failure(crashed=False, detail=MASKED) if has_mask(answer) else answer
-
-
-def pair_of(answer: Any) -> tuple[Any, Any]:
-    """The objective's part and the limited numbers. A bare NaN is a failed point."""
-    if isinstance(answer, tuple | list) and len(answer) == 2:
-        return answer[0], answer[1]
-    if isinstance(answer, float | np.floating | np.ndarray) and is_failed(np.asarray(answer)):
-        return np.nan, None
-    raise TypeError(f"with limits, fun must return a pair (f, values), not {answer!r:.80}")

@@ -8,8 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ._estimates import summary_of
 from ._native import Run
 from ._numbers import Array
+from ._objective import Scoring
 
 Stop = Literal[
     "converged",
@@ -44,6 +46,7 @@ class History:
         fun: Their values. A failed point has NaN.
         outputs: For a fit or `reduce`, the vector of each point. None if too long to keep.
         constraints: The limited numbers of each point. None if there are none, or too many to keep.
+        predictions: The predicted numbers of each point, in the same way.
         violation: How far each point misses its worst limit: 0 if it is feasible, NaN if it failed.
         step: The step of the method that asked.
         round: The round to which the evaluation belongs.
@@ -57,6 +60,7 @@ class History:
     fun: Array
     outputs: Array | None
     constraints: Array | None
+    predictions: Array | None
     violation: Array
     step: NDArray[np.int64]
     round: NDArray[np.int64]
@@ -218,7 +222,7 @@ class FitResult(Result):
     """The result of `least_squares`, whose `fun` is the vector of residuals.
 
     `cost` is half the sum of their squares. `gain_left` is in units of the whole sum, as `good_to`
-    and the message are.
+    and the message are. With priors, that sum has their terms too, and `misfit` is the data's part.
     """
 
     fun: Array  # type: ignore[assignment]
@@ -232,6 +236,19 @@ class FitResult(Result):
     undetermined: list[int]
     undetermined_groups: list[list[int]]
     on_bound: list[int]
+    predictions: Array
+    prediction_errors: Array
+    interval_level: float | None
+    intervals: Array | None
+    prediction_intervals: Array | None
+    unsure_ends: NDArray[np.bool_] | None
+    noise_levels: dict[Any, float]
+    misfit: float
+    negative_log_likelihood: float | None
+    rough: bool
+    nonlinear: bool
+    autocorrelation: float | None
+    summary: str
     jac: Array
     grad: Array
     optimality: float
@@ -258,4 +275,18 @@ def result_of(run: Run) -> Result:
     limits = report["limits"] and Limits(**report["limits"])
     report["minima"] = [Minimum(fields) for fields in report["minima"]]
     report.update(history=history if was_kept else None, status=status, limits=limits)
-    return as_result(report | {"multipliers": limits.multiplier if limits else np.empty(0)})
+    report["multipliers"] = limits.multiplier if limits else np.empty(0)
+    if "residuals" in report:
+        complete_fit(report, run.scoring)
+    return as_result(report)
+
+
+def complete_fit(fit: dict[str, Any], scoring: Scoring) -> None:
+    """Adds what only Python knows: the user's names, and the errors that `curve_fit` was given."""
+    levels = fit["noise_levels"]
+    fit["noise_levels"] = {scoring.labels.get(text, text): level for text, level in levels}
+    if scoring.measurements and fit["negative_log_likelihood"] is not None:
+        sigma = np.resize(scoring.measurements.sigma, len(fit["residuals"]))
+        fit["negative_log_likelihood"] += float(np.log(sigma[sigma < np.inf]).sum())
+    names = [name or f"x[{i}]" for i, name in enumerate(scoring.names)]
+    fit["summary"] = summary_of(fit, names, fit.pop("logarithmic"))

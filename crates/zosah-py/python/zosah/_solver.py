@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import Bounds, Options, Path, form_of, open_run
+from ._arguments import Bounds, Options, Path, open_run
 from ._constraints import LIMITED
 from ._methods import Method
 from ._native import default_workers
 from ._numbers import Array, as_limited, as_value, as_vector, is_failed
-from ._objective import Outcome, Outputs
+from ._objective import PREDICTED, Form, Outcome, Outputs
 from ._result import Result, result_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
+
+# The option that makes each further keyword of `tell` needed.
+OPTIONS = {LIMITED: "limits", PREDICTED: "predictions"}
 
 Indices = SupportsIndex | Iterable[SupportsIndex]
 
@@ -68,7 +71,7 @@ class Solver:
         self._ids: list[int] = []
         self._awaited: dict[int, Array] = {}  # by id, the points that have no value yet
         self._lock = Lock()
-        self._form = form_of(options)
+        self._form = Form.of(options)
         self._is_eager = bool(options.get("eager"))
 
     @property
@@ -122,18 +125,21 @@ class Solver:
         *,
         ids: Indices | None = None,
         constraints: Any = None,
+        predictions: Any = None,
     ) -> None:
         """Takes the values of the last batch, of some `rows` of it, or of the points with `ids`.
 
         NaN is a failed point.
         With `residuals=True` or `reduce`, each point has a row, and fails if that holds NaN.
         With `limits`, `constraints` has a row of limited numbers for each point.
+        With `predictions`, that keyword has a row of predicted numbers for each point.
         With a journal, they are in it when this returns. After a wrong argument, none is taken.
         """
         if rows is not None and ids is not None:
             raise TypeError("give rows or ids, not both")
         named = rows if ids is None else ids
-        numbers = self._outcomes(values, constraints, named is not None and not np.iterable(named))
+        further = {LIMITED: constraints, PREDICTED: predictions}
+        numbers = self._outcomes(values, further, named is not None and not np.iterable(named))
         with self._lock:
             told = self._ids_of(rows) if ids is None else self._check_ids(ids)
             if len(numbers) != len(told):
@@ -158,7 +164,7 @@ class Solver:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _outcomes(self, values: Any, constraints: Any, is_lone: bool) -> Sequence[Outcome]:
+    def _outcomes(self, values: Any, further: dict[str, Any], is_lone: bool) -> Sequence[Outcome]:
         def by_point(table: Any) -> list[Any]:
             return [table] if is_lone and np.ndim(table) == 1 else listed(table)
 
@@ -167,17 +173,21 @@ class Solver:
             numbers = [as_residuals(row) for row in by_point(values)]
         else:
             numbers = [as_value(value, "each of values") for value in listed(values)]
-        if not self._form.is_pair:
-            if constraints is not None:
-                raise ValueError("constraints can be told only to a Solver that has limits")
-            return numbers
-        if constraints is None:
-            if all(map(is_failed, numbers)):
-                return numbers
-            raise ValueError("with limits, tell needs constraints: a row of numbers for each point")
-        if len(limited := by_point(constraints)) != len(numbers):
-            raise ValueError(f"constraints has {len(limited)} rows, for {len(numbers)} values")
-        return list(map(with_limited, numbers, limited))
+        tables = {}
+        for name, table in further.items():
+            if name not in self._form.further:
+                if table is not None:
+                    raise ValueError(
+                        f"{name} can be told only to a Solver that has {OPTIONS[name]}"
+                    )
+            elif table is not None:
+                tables[name] = by_point(table)
+                if (count := len(tables[name])) != len(numbers):
+                    raise ValueError(f"{name} has {count} rows, for {len(numbers)} values")
+            elif not all(map(is_failed, numbers)):
+                needed = f"{name}: a row of numbers for each point"
+                raise ValueError(f"with {OPTIONS[name]}, tell needs {needed}")
+        return [with_further(numbers[row], tables, row) for row in range(len(numbers))]
 
     def _ids_of(self, rows: Indices | None) -> list[int]:
         if not self._awaited:
@@ -215,10 +225,11 @@ def as_residuals(row: Any) -> Array:
     return vector
 
 
-def with_limited(value: float | Array, row: Any) -> Outcome:
-    if is_failed(value):
+def with_further(value: float | Array, tables: dict[str, list[Any]], row: int) -> Outcome:
+    if not tables or is_failed(value):
         return value
-    return Outputs.of(value, [(LIMITED, as_limited(row, "each row of constraints"))])
+    named = ((name, as_limited(tables[name][row], f"each row of {name}")) for name in tables)
+    return Outputs.of(value, named)
 
 
 def listed(one_or_many: Any) -> list[Any]:

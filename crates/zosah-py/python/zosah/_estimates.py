@@ -1,0 +1,62 @@
+"""What a fit has learnt, as a table for people to read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+MOST_ROWS_SHOWN = 30
+
+
+def summary_of(fit: Mapping[str, Any], names: Sequence[str], logarithmic: Sequence[bool]) -> str:
+    """A line for each parameter and prediction, and then the reasons to doubt them."""
+    labels = [*names, *(f"predictions[{i}]" for i in range(len(fit["predictions"])))]
+    shown = range(min(len(labels), MOST_ROWS_SHOWN))
+    rows = [[labels[i], *cells(fit, i, i < len(logarithmic) and logarithmic[i])] for i in shown]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if len(labels) > len(rows):
+        lines.append(f"and {len(labels) - len(rows)} more")
+    return "\n".join([*lines, *doubts(fit)])
+
+
+def cells(fit: Mapping[str, Any], i: int, is_logarithmic: bool) -> list[str]:
+    """The value, the error, the interval and a remark."""
+    n = len(fit["x"])
+    keys = ("x", "standard_errors", "intervals")
+    if i >= n:
+        keys = ("predictions", "prediction_errors", "prediction_intervals")
+    value, error, ends = (entry(fit[key], i if i < n else i - n) for key in keys)
+    remark = "undetermined" * (i in fit["undetermined"]) or "on a bound" * (i in fit["on_bound"])
+    interval = ""
+    if ends is not None:
+        marked = zip(ends, fit["unsure_ends"][i], strict=True)
+        low, high = (f"{end:.6g}" + "?" * int(is_unsure) for end, is_unsure in marked)
+        interval = f"{100 * fit['interval_level']:g}%: [{low}, {high}]"
+    return [f"{value:.6g}", spread(value, error, is_logarithmic), interval, remark]
+
+
+def entry(values: Any, i: int) -> Any:
+    return None if values is None or i >= len(values) else values[i]
+
+
+def spread(value: Any, error: Any, is_logarithmic: bool) -> str:
+    if error is None or np.isnan(error):
+        return ""
+    if not is_logarithmic:
+        return f"± {error:.2g}"
+    # With ±, such a parameter could seem to cross zero.
+    with np.errstate(over="ignore"):
+        low, high = sorted(value * np.exp(np.array([-error, error]) / value))
+    return f"({low:.6g} to {high:.6g})"
+
+
+def doubts(fit: Mapping[str, Any]) -> Iterator[str]:
+    if fit["unsure_ends"] is not None and fit["unsure_ends"].any():
+        yield "An end with ? is unsure: the interval may be wider."
+    if fit["rough"]:
+        yield "The errors are rough, because the fit was stopped before its end."
+    if fit["nonlinear"] and fit["intervals"] is None:
+        yield "The model is too far from linear to trust these errors. Pass intervals=0.95."
+    if (correlation := fit["autocorrelation"]) is not None:
+        yield f"Neighbouring residuals are correlated ({correlation:.2f}): errors are too small."
