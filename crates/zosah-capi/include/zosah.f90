@@ -35,6 +35,14 @@ module zosah_c_interface
     logical(c_bool) :: may_have_missed
     integer(c_int64_t) :: late, abandoned
     real(c_double) :: waited, gain_left
+    integer(c_size_t) :: result_count
+    type(c_ptr) :: results
+  end type
+
+  type, bind(c) :: c_named
+    type(c_ptr) :: name
+    integer(c_size_t) :: count
+    type(c_ptr) :: values
   end type
 
   type, bind(c) :: c_minimum
@@ -282,7 +290,7 @@ module zosah
 
   interface zosah_option
     module procedure int32_option, int64_option, logical_option, real32_option, real64_option, &
-      text_option, array_option, logicals_option, matrix_option
+      text_option, array_option, logicals_option, integers_option, matrix_option
   end interface
 
   ! The fields of zosah_fit in zosah.h, with indices from 1. jacobian(i, j) is dr(i)/dx(j). The
@@ -309,6 +317,12 @@ module zosah
     logical :: checked
   end type
 
+  ! The fields of zosah_named in zosah.h.
+  type, public :: zosah_named
+    character(:), allocatable :: name
+    real(real64), allocatable :: values(:)
+  end type
+
   ! The fields of zosah_report in zosah.h. `stop` is a word, such as 'converged'.
   type, public :: zosah_report
     real(real64), allocatable :: x(:), history_x(:, :), history_f(:)
@@ -328,6 +342,9 @@ module zosah
     logical :: may_have_missed = .false.
     integer(int64) :: late = 0, abandoned = 0
     real(real64) :: waited = 0, gain_left = 0
+    type(zosah_named), allocatable :: results(:)
+  contains
+    procedure :: result => named_result
   end type
 
   type, public :: zosah_progress
@@ -768,8 +785,41 @@ contains
     if (c_associated(c%fit)) call copy_fit(c%fit, c%n, report%fit)
     if (c_associated(c%limits)) call copy_limits(c%limits, report%limits)
     call copy_minima(c, report%minima)
+    call copy_results(c, report%results)
     call c_report_free(address)
   end subroutine
+
+  recursive subroutine copy_results(report, results)
+    type(c_report), intent(in) :: report
+    type(zosah_named), allocatable, intent(out) :: results(:)
+    type(c_named), pointer :: c(:)
+    integer :: i
+
+    allocate (results(report%result_count))
+    call c_f_pointer(report%results, c, [size(results)])
+    do i = 1, size(results)
+      call copy_text(c(i)%name, results(i)%name)
+      results(i)%values = reals(c(i)%values, c(i)%count)
+    end do
+  end subroutine
+
+  ! The numbers of a result that goes by name, such as 'intervals'. zosah.h lists them.
+  recursive function named_result(self, name) result(values)
+    class(zosah_report), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), allocatable :: values(:)
+    integer :: i
+
+    allocate (values(0))
+    if (.not. allocated(self%results)) return
+    do i = 1, size(self%results)
+      if (self%results(i)%name /= name) cycle
+      values = self%results(i)%values
+      return
+    end do
+    write (error_unit, '(3a)') 'zosah: ', name, ' is not a result'
+    error stop 1
+  end function
 
   recursive subroutine copy_minima(report, minima)
     type(c_report), intent(in) :: report
@@ -898,6 +948,12 @@ contains
     character(*), intent(in) :: name
     logical, intent(in) :: values(:)
     option = array_option(name, merge(1.0_real64, 0.0_real64, values))
+  end function
+
+  pure type(zosah_option) function integers_option(name, values) result(option)
+    character(*), intent(in) :: name
+    integer, intent(in) :: values(:)
+    option = array_option(name, real(values, real64))
   end function
 
   ! The option that lets x(variable) take only these values, in any order.

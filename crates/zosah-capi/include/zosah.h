@@ -80,16 +80,16 @@ typedef int (*zosah_objective)(size_t n, const double *x, double *f, size_t work
 typedef struct zosah_fit {
   // The number of residuals, or 0 if no point has any.
   size_t m;
-  // The residuals at the report's `x`. Its `f` is the sum of their squares, or of their losses.
+  // The residuals at the report's `x`. Its `f` is the sum of their squares, or of their losses,
+  // and of the priors' terms. With noise levels, each is first divided by its level.
   const double *residuals;
-  // One for each variable. NaN if it is undetermined, pinned or on a bound, or without
-  // `has_uncertainty`.
+  // One for each variable. NaN if there is no finite one, if the variable is pinned or on a
+  // bound, or without `has_uncertainty`.
   const double *standard_errors;
   // Whether the residuals were taken to have a variance of 1. If not, the errors are scaled by
   // their scatter.
   bool absolute_errors;
-  // Whether a Jacobian was measured at `x`, which takes a run that came to its own end. If not,
-  // all the fields below are null or 0.
+  // Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
   bool has_uncertainty;
   // n rows of n, with NaN where there is no such number.
   const double *covariance;
@@ -144,6 +144,16 @@ typedef struct zosah_minimum {
   // Whether `x` passed the check of a minimum.
   bool checked;
 } zosah_minimum;
+
+// One of a report's results that go by name. `zosah_result` looks them up.
+typedef struct zosah_named {
+  // Its name.
+  const char *name;
+  // How many numbers it has.
+  size_t count;
+  // Those numbers, or null if there are none.
+  const double *values;
+} zosah_named;
 
 // The result of a run. Its counts include all that a resumed journal held.
 typedef struct zosah_report {
@@ -229,6 +239,10 @@ typedef struct zosah_report {
   double waited;
   // After ZOSAH_STOP_GOOD, about how much of `f` may be left to gain near `x`. Otherwise NaN.
   double gain_left;
+  // How many further results go by name.
+  size_t result_count;
+  // All of them. `zosah_result` finds one.
+  const struct zosah_named *results;
 } zosah_report;
 
 // A run so far. It lasts until the observer returns.
@@ -260,7 +274,8 @@ typedef struct zosah_progress {
 typedef int (*zosah_observer)(const struct zosah_progress *progress, void *user);
 
 // Writes the `m` residuals at `x` to `r` and returns 0. One that is not finite, or is left unset,
-// makes a failed point. All else is as for `zosah_objective`.
+// makes a failed point. With the option predictions, the last so many of the `m` are predicted
+// numbers instead. All else is as for `zosah_objective`.
 typedef int (*zosah_residuals)(size_t n,
                                const double *x,
                                size_t m,
@@ -373,14 +388,14 @@ void zosah_options_free(struct zosah_options *options);
 // Sets a count or a switch (0 or 1). A real option may be set this way too.
 //
 // Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
-// stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
+// predictions, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 // Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 // fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 // adaptive.planes, adaptive.secant, adaptive.speculation.
 enum zosah_status zosah_set_integer(struct zosah_options *options, const char *name, int64_t value);
 
-// Sets target, good_to, tolerance, max_time (seconds), loss_scale, classic.step_size,
-// classic.difference_step or classic.ridge.
+// Sets target, good_to, tolerance, max_time (seconds), loss_scale, intervals (their level),
+// classic.step_size, classic.difference_step or classic.ridge.
 enum zosah_status zosah_set_real(struct zosah_options *options, const char *name, double value);
 
 // Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or
@@ -390,9 +405,12 @@ enum zosah_status zosah_set_text(struct zosah_options *options,
                                  const char *name,
                                  const char *value);
 
-// Sets lower, upper, scales, logarithmic (0 or 1) or integers (0 or 1), with one value for each
-// variable. Or lower_limits and upper_limits, with one for each limited number. Or known_x (one
-// point after another), known_f or known_residuals, and known_constraints: evaluations already made.
+// Sets lower, upper, scales, logarithmic (0 or 1), integers (0 or 1), prior_mean, prior_sigma
+// (infinite for none) or prior_logarithmic (0 or 1), with one value for each variable.
+// Or lower_limits and upper_limits, with one for each limited number.
+// Or noise_groups, with a whole number for each residual (negative for a level of 1).
+// Or known_x (one point after another), known_f or known_residuals, known_constraints and
+// known_predictions: evaluations already made.
 enum zosah_status zosah_set_array(struct zosah_options *options,
                                   const char *name,
                                   size_t length,
@@ -406,6 +424,19 @@ enum zosah_status zosah_set_catalogue(struct zosah_options *options,
 
 // Frees a report, with its arrays and texts.
 void zosah_report_free(struct zosah_report *report);
+
+// Gets the numbers of the result with this `name`. They are freed with the report. `*count` is 0
+// and `*values` null if this run has no such result. `count` may be null.
+//
+// One for each of a fit's p predictions: predictions, prediction_errors.
+// A low and a high end for each variable or prediction: intervals, prediction_intervals.
+// A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
+// One for each group, by rising label: noise_levels.
+// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1).
+enum zosah_status zosah_result(const struct zosah_report *report,
+                               const char *name,
+                               size_t *count,
+                               const double **values);
 
 // Makes a solver that sets out from the `n` values of `start`, or from where its journal ends.
 // Set the option width to the number of points that you evaluate at once. `options` may be null.
@@ -433,7 +464,8 @@ void zosah_batch_free(struct zosah_batch *batch);
 enum zosah_status zosah_tell(const struct zosah_solver *solver, uint64_t id, double f);
 
 // Gives the `m` residuals of a point, to a solver that has the option residuals. The point fails
-// if one of them is not finite, or if the start had another number of them.
+// if one of them is not finite, or if the start had another number of them. Any predictions
+// follow them, and count in `m`.
 enum zosah_status zosah_tell_residuals(const struct zosah_solver *solver,
                                        uint64_t id,
                                        size_t m,

@@ -125,6 +125,14 @@ class Report : public zosah_report {
   std::optional<Limits> limits;
   std::vector<Minimum> minima;
 
+  // A result that goes by name, such as "intervals". zosah_result lists them.
+  std::vector<double> result(const char *name) const {
+    size_t count;
+    const double *values;
+    detail::check(zosah_result(owner_.get(), name, &count, &values));
+    return detail::copy(values, count);
+  }
+
   // Takes over what `call` writes to its argument, even if it then fails.
   template <class Call>
   static Report from(Call call) {
@@ -180,6 +188,12 @@ class Options {
   }
   Options &catalogue(size_t index, Values values) {
     return checked(zosah_set_catalogue(handle_.get(), index, values.size(), values.data()));
+  }
+  Options &prior(Values mean, Values sigma) {
+    return set_array("prior_mean", mean).set_array("prior_sigma", sigma);
+  }
+  Options &noise_groups(const std::vector<int> &labels) {
+    return set_array("noise_groups", std::vector<double>(labels.begin(), labels.end()));
   }
   Options &workers(std::integral auto count) { return set("workers", count); }
   Options &width(std::integral auto count) { return set("width", count); }

@@ -35,7 +35,8 @@ pub type zosah_objective = Option<
 >;
 
 /// Writes the `m` residuals at `x` to `r` and returns 0. One that is not finite, or is left unset,
-/// makes a failed point. All else is as for `zosah_objective`.
+/// makes a failed point. With the option predictions, the last so many of the `m` are predicted
+/// numbers instead. All else is as for `zosah_objective`.
 pub type zosah_residuals = Option<
     unsafe extern "C" fn(
         n: usize,
@@ -124,6 +125,7 @@ pub(crate) struct Callbacks<'a> {
     pub user: *mut c_void,
     pub host: &'a HostMode,
     pub goal: Goal,
+    pub predictions: usize,
 }
 
 // SAFETY: `user` is only handed back, and a caller who asks for workers shares it knowingly.
@@ -148,7 +150,7 @@ impl Objective for Callbacks<'_> {
                 let mut r = vec![f64::NAN; m];
                 // SAFETY: as above.
                 let call = || unsafe { residuals(n, x, m, r.as_mut_ptr(), worker, user) };
-                (self.host.call(call), r.into())
+                (self.host.call(call), form::outcome(&self.goal, r, Vec::new(), self.predictions))
             }
             Function::Design(simulate, Form { m, k }) => {
                 let (mut f, mut c) = (vec![f64::NAN; m], vec![f64::NAN; k]);
@@ -156,7 +158,7 @@ impl Objective for Callbacks<'_> {
                 let call = || unsafe {
                     simulate(n, x, m, f.as_mut_ptr(), k, c.as_mut_ptr(), worker, user)
                 };
-                (self.host.call(call), form::outcome(&self.goal, f, c))
+                (self.host.call(call), form::outcome(&self.goal, f, c, self.predictions))
             }
         };
         match code {

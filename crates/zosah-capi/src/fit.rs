@@ -9,16 +9,16 @@ use crate::boundary::Backing;
 pub struct zosah_fit {
     /// The number of residuals, or 0 if no point has any.
     pub m: usize,
-    /// The residuals at the report's `x`. Its `f` is the sum of their squares, or of their losses.
+    /// The residuals at the report's `x`. Its `f` is the sum of their squares, or of their losses,
+    /// and of the priors' terms. With noise levels, each is first divided by its level.
     pub residuals: *const f64,
-    /// One for each variable. NaN if it is undetermined, pinned or on a bound, or without
-    /// `has_uncertainty`.
+    /// One for each variable. NaN if there is no finite one, if the variable is pinned or on a
+    /// bound, or without `has_uncertainty`.
     pub standard_errors: *const f64,
     /// Whether the residuals were taken to have a variance of 1. If not, the errors are scaled by
     /// their scatter.
     pub absolute_errors: bool,
-    /// Whether a Jacobian was measured at `x`, which takes a run that came to its own end. If not,
-    /// all the fields below are null or 0.
+    /// Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
     pub has_uncertainty: bool,
     /// n rows of n, with NaN where there is no such number.
     pub covariance: *const f64,

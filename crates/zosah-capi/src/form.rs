@@ -41,14 +41,29 @@ fn is_vector(goal: &Goal) -> bool {
     goal.is_fit() || goal.reduction().is_some()
 }
 
-/// The outcome of numbers whose form has been checked.
-pub(crate) fn outcome(goal: &Goal, f: Vec<f64>, c: Vec<f64>) -> Outcome {
-    match (is_vector(goal), goal.limits().is_empty()) {
+/// A fit's `m` numbers end in its `p` predictions.
+pub(crate) fn check_predictions(m: usize, p: usize) -> Result<()> {
+    match p > 0 && m <= p {
+        true => Err(Fault::input(format!(
+            "m is {m}, but it must count the residuals and the {p} predictions after them"
+        ))),
+        false => Ok(()),
+    }
+}
+
+/// The outcome of numbers whose form has been checked. The last `p` of `f` are predictions.
+pub(crate) fn outcome(goal: &Goal, mut f: Vec<f64>, c: Vec<f64>, p: usize) -> Outcome {
+    let predicted = f.split_off(f.len() - p);
+    let mut outcome = match (is_vector(goal), goal.limits().is_empty()) {
         (true, true) => f.into(),
         (true, false) => (f, c).into(),
         (false, true) => f[0].into(),
         (false, false) => (f[0], c).into(),
+    };
+    if let (Outcome::Outputs(outputs), 1..) = (&mut outcome, p) {
+        outputs.push(("predictions".into(), predicted.into()));
     }
+    outcome
 }
 
 /// For the calls that have no place for limited numbers or terms.

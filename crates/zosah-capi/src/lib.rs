@@ -14,6 +14,7 @@ mod minima;
 mod minimize;
 mod options;
 mod report;
+mod results;
 mod run;
 mod solver;
 mod status;

@@ -9,7 +9,7 @@ use crate::{
     callbacks::{
         Callbacks, Function, zosah_objective, zosah_observer, zosah_residuals, zosah_simulation,
     },
-    form::{Form, refuse_design},
+    form::{Form, check_predictions, refuse_design},
     options::zosah_options,
     report::zosah_report,
     run::Run,
@@ -147,7 +147,11 @@ unsafe fn run(
             Function::Design(_, form) => form.check(&goal)?,
             Function::Value(_) | Function::Residuals(..) => refuse_design(&goal, "zosah_design")?,
         }
-        let callbacks = Callbacks { function, observer, user, host, goal };
+        let predictions = run.predictions;
+        if let Function::Residuals(_, m) | Function::Design(_, Form { m, .. }) = function {
+            check_predictions(m, predictions)?;
+        }
+        let callbacks = Callbacks { function, observer, user, host, goal, predictions };
         let mut expander = Expander::default();
         let observer = |progress: &Progress| callbacks.observe(progress, &mut expander);
         run.end(report, |solver| solver.run_on_threads(&callbacks, observer))

@@ -9,6 +9,7 @@ use crate::{
     fit::{self, zosah_fit},
     limits::{self, zosah_limits},
     minima::{self, zosah_minimum},
+    results::{self, zosah_named},
 };
 
 /// Why a run ended. No release changes these numbers.
@@ -121,6 +122,10 @@ pub struct zosah_report {
     pub waited: f64,
     /// After ZOSAH_STOP_GOOD, about how much of `f` may be left to gain near `x`. Otherwise NaN.
     pub gain_left: f64,
+    /// How many further results go by name.
+    pub result_count: usize,
+    /// All of them. `zosah_result` finds one.
+    pub results: *const zosah_named,
 }
 
 /// Frees a report, with its arrays and texts.
@@ -134,54 +139,60 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
     let value = |evaluation: &Evaluation| evaluation.outcome.value().unwrap_or(f64::NAN);
     let first = report.outputs.first().filter(|_| goal.reduction().is_some());
     let terms = first.and_then(|(_, output)| output.numbers()).unwrap_or_default();
-    Lent::into_raw(|backing| zosah_report {
-        n: report.x.len(),
-        x: backing.array(report.x.clone()),
-        f: report.f,
-        f_error: report.f_error.unwrap_or(f64::NAN),
-        success: report.success(),
-        stop: report.stop.into(),
-        stop_name: backing.text(report.stop.name()),
-        message: backing.text(&report.message),
-        stop_value: report.stop_value,
-        stop_threshold: report.stop_threshold,
-        gain_left: report.gain_left.unwrap_or(f64::NAN),
-        evaluations: report.evaluations,
-        failures: report.failures,
-        resumed: report.resumed,
-        rounds: report.rounds,
-        steps: report.steps,
-        cache_hits: report.cache_hits,
-        steals: report.steals,
-        utilisation: report.utilisation.unwrap_or(f64::NAN),
-        width: report.width,
-        seconds: report.elapsed.as_secs_f64(),
-        notes: backing.text(&report.notes.join("\n")),
-        idle_count: report.idle_variables.len(),
-        idle_variables: backing.array(report.idle_variables.clone()),
-        fit: {
-            let fit = goal.is_fit().then(|| fit::lend(report, goal, backing));
-            backing.array(fit)
-        },
-        feasible: report.feasible,
-        violation: report.violation,
-        limits: {
-            let limits = (!goal.limits().is_empty()).then(|| limits::lend(&report.limits, backing));
-            backing.array(limits)
-        },
-        term_count: terms.len(),
-        terms: backing.array(terms.to_vec()),
-        history_violations: backing.array(report.history_violations.clone()),
-        starts: report.starts,
-        minimum_count: report.minima.len(),
-        minima: minima::lend(&report.minima, backing),
-        may_have_missed: report.may_have_missed,
-        late: report.late,
-        abandoned: report.abandoned,
-        waited: report.waited.as_secs_f64(),
-        history_count: report.history.len(),
-        history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
-        history_f: backing.array(report.history.iter().map(value)),
+    Lent::into_raw(|backing| {
+        let results = results::lend(report, goal.is_fit(), backing);
+        zosah_report {
+            result_count: results.len(),
+            results: backing.array(results),
+            n: report.x.len(),
+            x: backing.array(report.x.clone()),
+            f: report.f,
+            f_error: report.f_error.unwrap_or(f64::NAN),
+            success: report.success(),
+            stop: report.stop.into(),
+            stop_name: backing.text(report.stop.name()),
+            message: backing.text(&report.message),
+            stop_value: report.stop_value,
+            stop_threshold: report.stop_threshold,
+            gain_left: report.gain_left.unwrap_or(f64::NAN),
+            evaluations: report.evaluations,
+            failures: report.failures,
+            resumed: report.resumed,
+            rounds: report.rounds,
+            steps: report.steps,
+            cache_hits: report.cache_hits,
+            steals: report.steals,
+            utilisation: report.utilisation.unwrap_or(f64::NAN),
+            width: report.width,
+            seconds: report.elapsed.as_secs_f64(),
+            notes: backing.text(&report.notes.join("\n")),
+            idle_count: report.idle_variables.len(),
+            idle_variables: backing.array(report.idle_variables.clone()),
+            fit: {
+                let fit = goal.is_fit().then(|| fit::lend(report, goal, backing));
+                backing.array(fit)
+            },
+            feasible: report.feasible,
+            violation: report.violation,
+            limits: {
+                let limits =
+                    (!goal.limits().is_empty()).then(|| limits::lend(&report.limits, backing));
+                backing.array(limits)
+            },
+            term_count: terms.len(),
+            terms: backing.array(terms.to_vec()),
+            history_violations: backing.array(report.history_violations.clone()),
+            starts: report.starts,
+            minimum_count: report.minima.len(),
+            minima: minima::lend(&report.minima, backing),
+            may_have_missed: report.may_have_missed,
+            late: report.late,
+            abandoned: report.abandoned,
+            waited: report.waited.as_secs_f64(),
+            history_count: report.history.len(),
+            history_x: backing.array(report.history.iter().flat_map(|each| each.point.to_vec())),
+            history_f: backing.array(report.history.iter().map(value)),
+        }
     })
 }
 

@@ -12,6 +12,8 @@ use crate::{
 pub(crate) struct Run {
     solver: Solver,
     trace: Option<Trace>,
+    /// How many of a fit's numbers are predictions.
+    pub predictions: usize,
 }
 
 impl Run {
@@ -29,7 +31,8 @@ impl Run {
             choices = choices.for_fit(is_fit);
         }
         let trace = choices.create_trace()?;
-        Ok(Self { solver: traced(&trace, || choices.solver(start))?, trace })
+        let solver = traced(&trace, || choices.solver(start))?;
+        Ok(Self { solver, trace, predictions: choices.predictions })
     }
 
     pub fn with<T>(&mut self, body: impl FnOnce(&mut Solver) -> T) -> T {

@@ -97,7 +97,8 @@ pub extern "C" fn zosah_tell(solver: Option<&zosah_solver>, id: u64, f: f64) -> 
 }
 
 /// Gives the `m` residuals of a point, to a solver that has the option residuals. The point fails
-/// if one of them is not finite, or if the start had another number of them.
+/// if one of them is not finite, or if the start had another number of them. Any predictions
+/// follow them, and count in `m`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_tell_residuals(
     solver: Option<&zosah_solver>,
@@ -108,7 +109,14 @@ pub unsafe extern "C" fn zosah_tell_residuals(
     guard(|| {
         // SAFETY: the header's contract.
         let residuals = unsafe { array("residuals", residuals, m, MAX_RESIDUALS) }?;
-        tell(solver, id, residuals.to_vec().into())
+        with_predictions(solver, m, |solver, p| {
+            form::refuse_design(solver.goal(), "zosah_tell_design")?;
+            if !solver.goal().is_fit() {
+                return Err(Fault::input("residuals can be told only with the option residuals"));
+            }
+            let outcome = form::outcome(solver.goal(), residuals.to_vec(), Vec::new(), p);
+            Ok(solver.tell(EvalId(id), outcome)?)
+        })
     })
 }
 
@@ -126,11 +134,11 @@ pub unsafe extern "C" fn zosah_tell_design(
     guard(|| {
         // SAFETY: the header's contract.
         let (f, c) = unsafe { (array("f", f, m, MAX_RESIDUALS)?, array("c", c, k, MAX_LIMITS)?) };
-        with(solver, |solver| {
+        with_predictions(solver, m, |solver, p| {
             Form { m, k }.check(solver.goal())?;
-            let outcome = form::outcome(solver.goal(), f.to_vec(), c.to_vec());
+            let outcome = form::outcome(solver.goal(), f.to_vec(), c.to_vec(), p);
             Ok(solver.tell(EvalId(id), outcome)?)
-        })?
+        })
     })
 }
 
@@ -177,21 +185,28 @@ fn with<T>(solver: Option<&zosah_solver>, body: impl FnOnce(&mut Solver) -> T) -
     Ok(required("solver", solver)?.0.lock().with(body))
 }
 
+/// The same for telling `m` numbers. `body` also gets how many of them are predictions.
+fn with_predictions(
+    solver: Option<&zosah_solver>,
+    m: usize,
+    body: impl FnOnce(&mut Solver, usize) -> Result<()>,
+) -> Result<()> {
+    let mut run = required("solver", solver)?.0.lock();
+    let p = run.predictions;
+    form::check_predictions(m, p)?;
+    run.with(|solver| body(solver, p))
+}
+
 /// An outcome of the wrong kind is the program's mistake, and must not cost its point.
 fn tell(solver: Option<&zosah_solver>, id: u64, outcome: Outcome) -> Result<()> {
     with(solver, |solver| {
         if outcome.failure().is_none() {
             form::refuse_design(solver.goal(), "zosah_tell_design")?;
-        }
-        match (&outcome, solver.goal().is_fit()) {
-            (Outcome::Value(_), true) => {
-                Err(Fault::input("a fit must be told residuals, not a value"))
+            if solver.goal().is_fit() {
+                return Err(Fault::input("a fit must be told residuals, not a value"));
             }
-            (Outcome::Outputs(_), false) => {
-                Err(Fault::input("residuals can be told only with the option residuals"))
-            }
-            _ => Ok(solver.tell(EvalId(id), outcome)?),
         }
+        Ok(solver.tell(EvalId(id), outcome)?)
     })?
 }
 

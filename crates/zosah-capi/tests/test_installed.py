@@ -121,10 +121,12 @@ def test_only_a_good_run_says_what_is_left_to_gain(build, suffix):
 @pytest.mark.parametrize(("page", "suffix"), [("c", "c"), ("cpp", "cpp"), ("fortran", "f90")])
 def test_the_programs_of_each_page(build, page, suffix):
     text = (ROOT / f"docs/{page}.md").read_text()
-    first, fit, design, *_ = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
-    assert "converged" in run(build(f"first.{suffix}", text=first))
-    assert "slope 1.970 +- 0.055" in run(build(f"second.{suffix}", text=fit))
-    assert "13.57 by 54.29, feasible" in run(build(f"third.{suffix}", text=design))
+    programs = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
+    printed = ["converged", "slope 1.970 +- 0.055", "13.57 by 54.29, feasible"]
+    if page == "c":
+        printed.insert(2, "at 10: 20.3 to 21.5")
+    for i, (program, words) in enumerate(zip(programs, printed, strict=True)):
+        assert words in run(build(f"program_{i}.{suffix}", text=program))
 
 
 @pytest.mark.parametrize("suffix", COMPILERS)
@@ -229,6 +231,29 @@ def rational_from_the_command(simulator):
 def test_every_front_end_fits_to_the_same_bits(build):
     agreed = same_bits(build, "rational", rational_from_python, rational_from_the_command)
     assert len(agreed) == 8 and agreed[1] < 0.02
+
+
+def forecast_from_python():
+    import numpy as np
+
+    import zosah
+
+    def rational(x):
+        curve = x[0] / (1 + x[1] * np.arange(13)) + x[2]
+        return curve[:12] - [4.1, 2.9, 2.5, 2.2, 2.0, 1.8, 1.9, 1.6, 1.7, 1.5, 1.6, 1.4], curve[12:]
+
+    options = {"prior": zosah.Prior([0, 1, 1], [np.inf, 0.5, 0.3], log=[False, True, False])}
+    options |= {"noise_groups": [7] * 6 + [2] * 6, "predictions": 1, "intervals": 0.9}
+    fit = zosah.least_squares(rational, [1, 1, 1], seed=11, width=6, **options)
+    fit.noise_levels = [fit.noise_levels[2], fit.noise_levels[7]]
+    names = "predictions prediction_errors intervals prediction_intervals unsure_ends noise_levels "
+    names += "misfit negative_log_likelihood"
+    return [fit.nfev, *fit.x, *(number for name in names.split() for number in np.ravel(fit[name]))]
+
+
+def test_every_front_end_forecasts_to_the_same_bits(build):
+    agreed = same_bits(build, "forecast", forecast_from_python)
+    assert len(agreed) == 26 and agreed[12] < agreed[4] < agreed[13]
 
 
 def beams_from_python():

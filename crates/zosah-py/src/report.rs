@@ -73,7 +73,8 @@ pub fn progress<'py>(
     let outputs = progress.outputs.to_vec();
     design::describe(&fields, &outputs, progress.violation, goal)?;
     if goal.is_fit() {
-        let residuals = goal.judge_at(&progress.x.to_vec(), &outputs).ok().and_then(|score| score.residuals);
+        let residuals =
+            goal.judge_at(&progress.x.to_vec(), &outputs).ok().and_then(|score| score.residuals);
         fields.set_item("residuals", PyArray1::from_slice(py, &residuals.unwrap_or_default()))?;
         fields.set_item("cost", progress.f / 2.0)?;
     }
@@ -109,7 +110,8 @@ fn history<'py>(py: Python<'py>, report: &Report, goal: &Goal) -> PyResult<Bound
     let (history, dimension) = (&report.history, report.x.len());
     let vector = |entry: &Evaluation| design::vector_of(&entry.outputs).map(Vec::from);
     let limited = |entry: &Evaluation| design::limited(&entry.outputs, goal);
-    let predicted = |entry: &Evaluation| design::named(&entry.outputs, "predictions").map(Vec::from);
+    let predicted =
+        |entry: &Evaluation| design::named(&entry.outputs, "predictions").map(Vec::from);
     let counts = |of: fn(&Evaluation) -> i64| PyArray1::from_iter(py, history.iter().map(of));
     let reals = |of: fn(&Evaluation) -> f64| PyArray1::from_iter(py, history.iter().map(of));
     let errors = history.iter().enumerate().filter_map(|(row, entry)| match &entry.outcome {

@@ -16,13 +16,14 @@ pub(crate) struct Choices {
     options: Options,
     one_based: bool,
     trace: Option<PathBuf>,
+    pub predictions: usize,
 }
 
 impl Default for Choices {
     fn default() -> Self {
         // A legacy code keeps global state, so more than one worker must be asked for.
         let options = Options::new().default_workers(1).stack_size(default_stack_size());
-        Self { options, one_based: false, trace: None }
+        Self { options, one_based: false, trace: None, predictions: 0 }
     }
 }
 
@@ -34,6 +35,16 @@ impl Choices {
             ("one_based", value) => return Err(must_be("the integer 0 or 1", value)),
             ("trace", Value::Text(path)) if !path.is_empty() => self.trace = Some(path.into()),
             ("trace", value) => return Err(must_be("a path", value)),
+            ("noise_groups", Value::Reals(labels)) => self.options.set(name, texts(&labels)?)?,
+            // Fortran writes no prior as `huge`.
+            ("prior_sigma", Value::Reals(sigma)) => {
+                let opened = |&sigma: &f64| if sigma == f64::MAX { f64::INFINITY } else { sigma };
+                self.options.set(name, Vec::from_iter(sigma.iter().map(opened)))?;
+            }
+            ("predictions", Value::Integer(count)) => {
+                self.options.set(name, Value::Integer(count))?;
+                self.predictions = count as usize;
+            }
             (_, value) => self.options.set(name, value)?,
         }
         Ok(())
@@ -60,6 +71,16 @@ impl Choices {
         let options = if self.one_based { options.count_from_one() } else { options };
         Ok(options.solver_for(variables)?)
     }
+}
+
+/// A label is a whole number here. A negative one stands for none.
+fn texts(labels: &[f64]) -> Result<Value> {
+    let text = |&label: &f64| match label {
+        ..0.0 => Ok(Value::Unset),
+        _ if label == f64::from(label as u32) => Ok(Value::Text((label as u32).to_string().into())),
+        _ => Err(Fault::input(format!("noise_groups must hold whole numbers, not {label}"))),
+    };
+    labels.iter().map(text).collect::<Result<_>>().map(Value::List)
 }
 
 pub(super) fn text(text: &CStr) -> Value {

@@ -45,7 +45,7 @@ pub extern "C" fn zosah_options_free(options: Option<Box<zosah_options>>) {
 /// Sets a count or a switch (0 or 1). A real option may be set this way too.
 ///
 /// Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
-/// stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
+/// predictions, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 /// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 /// fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 /// adaptive.planes, adaptive.secant, adaptive.speculation.
@@ -59,8 +59,8 @@ pub unsafe extern "C" fn zosah_set_integer(
     unsafe { set(options, name, |_| Ok(value.into())) }
 }
 
-/// Sets target, good_to, tolerance, max_time (seconds), loss_scale, classic.step_size,
-/// classic.difference_step or classic.ridge.
+/// Sets target, good_to, tolerance, max_time (seconds), loss_scale, intervals (their level),
+/// classic.step_size, classic.difference_step or classic.ridge.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_real(
     options: Option<&mut zosah_options>,
@@ -84,9 +84,12 @@ pub unsafe extern "C" fn zosah_set_text(
     unsafe { set(options, name, |name| c_str(name, value).map(choices::text)) }
 }
 
-/// Sets lower, upper, scales, logarithmic (0 or 1) or integers (0 or 1), with one value for each
-/// variable. Or lower_limits and upper_limits, with one for each limited number. Or known_x (one
-/// point after another), known_f or known_residuals, and known_constraints: evaluations already made.
+/// Sets lower, upper, scales, logarithmic (0 or 1), integers (0 or 1), prior_mean, prior_sigma
+/// (infinite for none) or prior_logarithmic (0 or 1), with one value for each variable.
+/// Or lower_limits and upper_limits, with one for each limited number.
+/// Or noise_groups, with a whole number for each residual (negative for a level of 1).
+/// Or known_x (one point after another), known_f or known_residuals, known_constraints and
+/// known_predictions: evaluations already made.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_array(
     options: Option<&mut zosah_options>,

@@ -53,7 +53,7 @@ static void what_is_not_known_is_named(void) {
   OK(zosah_set_array(options, "upper", 2, (double[]){INFINITY, 1.5}));
   OK(fit(2, 5, NULL));
   assert(report->fit->on_bound_count == 1 && report->fit->on_bound[0] == 1);
-  OK(zosah_set_integer(options, "max_evaluations", 2));
+  OK(zosah_set_text(options, "method", "classic"));
   OK(fit(2, 5, NULL));
   known = report->fit;
   assert(!known->has_uncertainty && !known->covariance && isnan(known->standard_errors[0]));
@@ -103,10 +103,43 @@ static void ask_and_tell_gives_the_same_bits(void) {
   zosah_solver_free(solver);
 }
 
+static void results_go_by_name(void) {
+  const double *values;
+  size_t count;
+  zosah_solver *solver;
+  zosah_batch *batch;
+  reset();
+  OK(zosah_set_integer(options, "predictions", 1));
+  OK(fit(2, 5, NULL));
+  OK(zosah_result(report, "predictions", &count, &values));
+  assert(report->fit->m == 4 && count == 1 && values[0] == report->x[0] + report->x[1] * 4 - 9);
+  OK(zosah_result(report, "intervals", &count, &values));
+  assert(count == 0 && !values);
+  OK(zosah_result(report, "misfit", NULL, &values));
+  assert(*values == report->f);
+  REFUSED(zosah_result(report, "forecasts", &count, &values), "forecasts is not a result");
+  REFUSED(zosah_result(NULL, "misfit", &count, &values), "report is a null");
+  REFUSED(zosah_set_array(options, "noise_groups", 1, (double[]){0.5}), "whole numbers");
+
+  OK(zosah_set_integer(options, "residuals", 1));
+  OK(zosah_solver_new(2, start, options, &solver));
+  OK(zosah_ask(solver, 1, &batch));
+  REFUSED(zosah_tell_residuals(solver, batch->ids[0], 1, measured), "m is 1");
+  OK(zosah_tell_residuals(solver, batch->ids[0], 5, measured));
+  zosah_report_free(report);
+  OK(zosah_finish(solver, &report));
+  OK(zosah_result(report, "predictions", &count, &values));
+  assert(count == 1 && values[0] == 9);
+  zosah_batch_free(batch);
+  zosah_solver_free(solver);
+  REFUSED(fit(2, 1, NULL), "m is 1");
+}
+
 int main(void) {
   a_line_has_its_errors();
   what_is_not_known_is_named();
   mistakes_are_named();
+  results_go_by_name();
   ask_and_tell_gives_the_same_bits();
   zosah_report_free(report);
   zosah_options_free(options);

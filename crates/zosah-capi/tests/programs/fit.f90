@@ -26,8 +26,8 @@ program fits
   call solver%finish(told)
   if (any(told%x /= three) .or. any(told%fit%residuals /= report%fit%residuals)) error stop 'told'
 
-  call zosah_least_squares(line, two, 5, report, max_evaluations=1)
-  if (report%fit%has_uncertainty .or. allocated(report%fit%covariance)) error stop 'the budget'
+  call zosah_least_squares(line, two, 5, report, options=[zosah_option('method', 'classic')])
+  if (report%fit%has_uncertainty .or. allocated(report%fit%covariance)) error stop 'no Jacobian'
   call zosah_least_squares(line, two, 5, report, upper=[9d0, 1.5d0])
   if (size(report%fit%on_bound) /= 1 .or. any(report%fit%on_bound /= 2)) error stop 'the bound'
   call zosah_least_squares(line, two, -5, report, stat=status)
