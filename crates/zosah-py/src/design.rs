@@ -2,7 +2,7 @@
 
 use numpy::PyArray1;
 use pyo3::{prelude::*, types::PyDict};
-use zosah::{Goal, LimitState, Outputs};
+use zosah::{Case, Goal, LimitState, Output, Outputs};
 
 use crate::fit::vector;
 
@@ -26,19 +26,50 @@ impl Limit {
     }
 }
 
-pub fn named<'a>(outputs: &'a Outputs, name: &str) -> Option<&'a [f64]> {
-    outputs.iter().find(|(other, _)| other == name)?.1.numbers()
+/// The numbers of the outputs whose names are `wanted`, case after case, if there are any.
+fn gathered(outputs: &Outputs, goal: &Goal, wanted: impl Fn(&str) -> bool) -> Option<Vec<f64>> {
+    let parts = match goal.cases() {
+        [] => vec![outputs.clone()],
+        cases => Case::split(cases, outputs),
+    };
+    let found = parts.iter().flatten().filter(|(name, _)| wanted(name));
+    let rows: Vec<_> = found.filter_map(|(_, output)| output.numbers()).collect();
+    (!rows.is_empty()).then(|| rows.concat())
 }
 
-/// A fit's residuals or its model's values, or the terms that are reduced.
-pub fn vector_of(outputs: &Outputs) -> Option<&[f64]> {
-    named(outputs, "residuals")
+/// A fit's residuals or its model's values, the terms that are reduced, or the cases' values.
+pub fn vector_of(outputs: &Outputs, goal: &Goal) -> Option<Vec<f64>> {
+    gathered(outputs, goal, |name| name == "residuals" || name == "f" && !goal.cases().is_empty())
+}
+
+pub fn predicted(outputs: &Outputs, goal: &Goal) -> Option<Vec<f64>> {
+    gathered(outputs, goal, |name| name == "predictions")
 }
 
 /// All limited numbers in one row, if there are limits and `outputs` has their numbers.
 pub fn limited(outputs: &Outputs, goal: &Goal) -> Option<Vec<f64>> {
-    let parts = goal.limits().iter().map(|limit| named(outputs, &limit.output));
-    Some(parts.collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty())?.concat())
+    let values: Vec<_> = goal.limit_states(outputs).iter().map(|state| state.value).collect();
+    (!values.is_empty()).then_some(values)
+}
+
+/// What each case gave for the objective, by its name.
+pub fn by_case<'py>(
+    py: Python<'py>,
+    outputs: &Outputs,
+    cases: &[Case],
+) -> PyResult<Bound<'py, PyDict>> {
+    let fields = PyDict::new(py);
+    for (case, own) in cases.iter().zip(Case::split(cases, outputs)) {
+        match own.first().map(|(_, output)| output) {
+            Some(Output::Number(value)) => fields.set_item(&case.name, value)?,
+            Some(other) => {
+                let numbers = PyArray1::from_slice(py, other.numbers().unwrap_or_default());
+                fields.set_item(&case.name, numbers)?;
+            }
+            None => {}
+        }
+    }
+    Ok(fields)
 }
 
 /// Adds what results and callbacks say of the best point.
@@ -59,8 +90,10 @@ pub fn describe(
         PyArray1::from_vec(py, limited(outputs, goal).unwrap_or_default()),
     )?;
     if goal.reduction().is_some() {
-        fields
-            .set_item("terms", PyArray1::from_slice(py, vector_of(outputs).unwrap_or_default()))?;
+        fields.set_item(
+            "terms",
+            PyArray1::from_vec(py, vector_of(outputs, goal).unwrap_or_default()),
+        )?;
     }
     Ok(())
 }

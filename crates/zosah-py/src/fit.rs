@@ -61,14 +61,16 @@ pub fn describe(fields: &Bound<'_, PyDict>, report: &Report, goal: &Goal) -> PyR
     let groups = known.map(|known| known.undetermined.clone()).unwrap_or_default();
     let mut undetermined = groups.concat();
     undetermined.sort_unstable();
-    let jacobian = known.map(|known| PyArray1::from_slice(py, &known.jacobian).reshape([m, n]));
+    // A fit with very many variables has only its errors.
+    let whole = known.filter(|known| !known.covariance.is_empty());
+    let jacobian = whole.map(|known| PyArray1::from_slice(py, &known.jacobian).reshape([m, n]));
 
     fields.set_item("residuals", PyArray1::from_slice(py, &report.residuals))?;
     fields.set_item("cost", report.f / 2.0)?;
     fields.set_item("standard_errors", PyArray1::from_vec(py, errors))?;
     fields.set_item("absolute_sigma", goal.fitting.absolute_errors)?;
-    fields.set_item("covariance", known.map(|known| square(&known.covariance)).transpose()?)?;
-    fields.set_item("correlations", known.map(|known| square(&known.correlations)).transpose()?)?;
+    fields.set_item("covariance", whole.map(|known| square(&known.covariance)).transpose()?)?;
+    fields.set_item("correlations", whole.map(|known| square(&known.correlations)).transpose()?)?;
     fields.set_item("degrees_of_freedom", known.map(|known| known.degrees_of_freedom))?;
     fields.set_item("undetermined", undetermined)?;
     fields.set_item("undetermined_groups", groups)?;

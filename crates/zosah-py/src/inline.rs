@@ -45,7 +45,7 @@ impl Evaluator for Inline<'_> {
     }
 
     fn receive(&mut self, _timeout: Duration) -> Option<Event> {
-        let (Task { id, point, plane, .. }, batch) = self.queue.pop_front()?;
+        let (Task { id, point, plane, case }, batch) = self.queue.pop_front()?;
         if self.cancelled > 0 {
             self.cancelled -= 1;
             return Some(Event::Cancelled(id));
@@ -53,7 +53,7 @@ impl Evaluator for Inline<'_> {
         let (worker, started) = (0, Instant::now());
         let span = tracing::info_span!(parent: &batch, "evaluation", id = id.0, worker, plane);
         let x = self.expander.expand(&point);
-        Some(match span.in_scope(|| self.workers.call(&self.worker, x, &self.event)) {
+        Some(match span.in_scope(|| self.workers.call(&self.worker, x, case, &self.event)) {
             Ok(outcome) => {
                 let duration = started.elapsed();
                 Event::Completed(Completion { id, outcome, worker, started, duration })

@@ -27,6 +27,7 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         x: PyArray1::from_slice(py, &report.x),
         nit: report.steps,
         nfev: report.evaluations,
+        points: report.points,
         failures: report.failures,
         rounds: report.rounds,
         width: report.width,
@@ -48,6 +49,7 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         notes: &report.notes,
         history: history,
         limits: (!goal.limits().is_empty()).then(|| design::limits(py, &report.limits)).transpose()?,
+        cases: (!goal.cases().is_empty()).then(|| design::by_case(py, &report.outputs, goal.cases())).transpose()?,
     );
     design::describe(&fields, &report.outputs, report.violation, goal)?;
     if goal.is_fit() {
@@ -66,6 +68,7 @@ pub fn progress<'py>(
         x: PyArray1::from_vec(py, progress.x.to_vec()),
         nit: progress.steps,
         nfev: progress.evaluations,
+        points: progress.points,
         failures: progress.failures,
         rounds: progress.rounds,
         elapsed: progress.elapsed.as_secs_f64(),
@@ -94,24 +97,21 @@ fn minima<'py>(py: Python<'py>, report: &Report) -> PyResult<Vec<Bound<'py, PyDi
     report.minima.iter().map(fields).collect()
 }
 
-/// One point a row.
-pub fn matrix<'py, 'a>(
+/// One point after another.
+pub fn coordinates<'py, 'a>(
     py: Python<'py>,
-    points: impl ExactSizeIterator<Item = &'a Point>,
-    dimension: usize,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let shape = [points.len(), dimension];
-    let mut coordinates = Vec::with_capacity(points.len() * dimension);
+    points: impl Iterator<Item = &'a Point> + Clone,
+) -> Bound<'py, PyArray1<f64>> {
+    let mut coordinates = Vec::with_capacity(points.clone().map(Point::dimension).sum());
     points.for_each(|point| coordinates.append(&mut point.to_vec()));
-    PyArray1::from_vec(py, coordinates).reshape(shape)
+    PyArray1::from_vec(py, coordinates)
 }
 
 fn history<'py>(py: Python<'py>, report: &Report, goal: &Goal) -> PyResult<Bound<'py, PyDict>> {
     let (history, dimension) = (&report.history, report.x.len());
-    let vector = |entry: &Evaluation| design::vector_of(&entry.outputs).map(Vec::from);
+    let vector = |entry: &Evaluation| design::vector_of(&entry.outputs, goal);
     let limited = |entry: &Evaluation| design::limited(&entry.outputs, goal);
-    let predicted =
-        |entry: &Evaluation| design::named(&entry.outputs, "predictions").map(Vec::from);
+    let predicted = |entry: &Evaluation| design::predicted(&entry.outputs, goal);
     let counts = |of: fn(&Evaluation) -> i64| PyArray1::from_iter(py, history.iter().map(of));
     let reals = |of: fn(&Evaluation) -> f64| PyArray1::from_iter(py, history.iter().map(of));
     let errors = history.iter().enumerate().filter_map(|(row, entry)| match &entry.outcome {
@@ -119,7 +119,7 @@ fn history<'py>(py: Python<'py>, report: &Report, goal: &Goal) -> PyResult<Bound
         Outcome::Value(_) | Outcome::Outputs(_) => None,
     });
     Ok(dict!(py,
-        x: matrix(py, history.iter().map(|entry| &entry.point), dimension)?,
+        x: coordinates(py, history.iter().map(|entry| &entry.point)).reshape([history.len(), dimension])?,
         fun: reals(|entry| entry.outcome.value().unwrap_or(f64::NAN)),
         outputs: rows(py, history, vector)?,
         constraints: rows(py, history, limited)?,

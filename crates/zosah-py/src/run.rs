@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use numpy::PyArray2;
+use numpy::PyArray1;
 use parking_lot::Mutex;
 use pyo3::{prelude::*, types::PyDict};
-use zosah::{Error, EvalId, Goal, Options, Solver, Trace};
+use zosah::{Case, Error, EvalId, Goal, Options, Solver, Trace};
 
 use crate::{
     design::Limit,
@@ -17,13 +17,21 @@ use crate::{
     workers::{Answer, Workers},
 };
 
-type Batch<'py> = (Vec<u64>, Bound<'py, PyArray2<f64>>);
+type Batch<'py> = (Vec<u64>, Bound<'py, PyArray1<f64>>, Vec<usize>);
 
 /// What Python states of a goal, beside its keywords.
 #[derive(FromPyObject)]
 struct Scoring {
     measurements: Option<Measurements>,
     limits: Vec<Limit>,
+    cases: Vec<StatedCase>,
+}
+
+#[derive(FromPyObject)]
+struct StatedCase {
+    name: String,
+    variables: Vec<usize>,
+    digest: String,
 }
 
 /// One run, with its trace. Python's other threads go on while it works.
@@ -69,12 +77,14 @@ impl Run {
         known: Vec<(Vec<f64>, Answer)>,
     ) -> PyResult<Self> {
         let options = Options::new().default_workers(default_workers).known(known);
-        let Scoring { measurements, limits } = scoring.extract(py)?;
+        let Scoring { measurements, limits, cases } = scoring.extract(py)?;
         let goal = limits.into_iter().fold(Goal::default(), |goal, l| l.added_to(goal));
         let mut options = match measurements {
             Some(measurements) => measurements.set_in(options, goal),
             None => options.goal(goal),
         };
+        let case = |c: StatedCase| Case::new(c.name).variables(c.variables).digest(c.digest);
+        options = options.cases(cases.into_iter().map(case).collect());
         options::set_all(&mut options, keywords)?;
         let trace = trace.map(Trace::create).transpose().map_err(exception)?;
         let solver = py.detach(|| recording(trace.as_ref(), || options.solver(&start)));
@@ -83,15 +93,15 @@ impl Run {
         Ok(Self { traced: Mutex::new(Traced { solver, trace }), goal, scoring })
     }
 
-    /// The ids and the coordinates of the next points.
-    fn ask<'py>(&self, py: Python<'py>, most: Option<usize>) -> PyResult<Option<Batch<'py>>> {
-        let (tasks, dimension) = self.with(py, |solver| match most {
-            Some(most) => (solver.ask_at_most(most), solver.dimension()),
-            None => (solver.ask(), solver.dimension()),
-        });
-        let Some(tasks) = tasks else { return Ok(None) };
-        let points = report::matrix(py, tasks.iter().map(|task| &task.point), dimension)?;
-        Ok(Some((tasks.iter().map(|task| task.id.0).collect(), points)))
+    /// The ids of the next tasks, their coordinates one after another, and any cases.
+    fn ask<'py>(&self, py: Python<'py>, most: Option<usize>) -> Option<Batch<'py>> {
+        let tasks = self.with(py, |solver| match most {
+            Some(most) => solver.ask_at_most(most),
+            None => solver.ask(),
+        })?;
+        let ids = tasks.iter().map(|task| task.id.0).collect();
+        let x = report::coordinates(py, tasks.iter().map(|task| &task.point));
+        Some((ids, x, tasks.iter().filter_map(|task| task.case).collect()))
     }
 
     fn tell(&self, py: Python<'_>, answers: Vec<(u64, Answer)>) -> PyResult<()> {

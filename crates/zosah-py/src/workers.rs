@@ -59,10 +59,19 @@ impl From<Answer> for Outcome {
 }
 
 impl Workers<'_> {
-    pub fn call(&self, worker: &Worker, x: &[f64], cancelled: &Py<PyAny>) -> Result<Outcome, Halt> {
+    pub fn call(
+        &self,
+        worker: &Worker,
+        x: &[f64],
+        case: Option<usize>,
+        cancelled: &Py<PyAny>,
+    ) -> Result<Outcome, Halt> {
         Python::attach(|py| {
-            let arguments = (PyArray1::from_slice(py, x), cancelled);
-            let answer = worker.0.bind(py).call_method1("evaluate", arguments);
+            let (worker, x) = (worker.0.bind(py), PyArray1::from_slice(py, x));
+            let answer = match case {
+                Some(case) => worker.call_method1("evaluate", ((x, case), cancelled)),
+                None => worker.call_method1("evaluate", (x, cancelled)),
+            };
             match answer.and_then(|answer| answer.extract::<Option<Answer>>()) {
                 Ok(Some(answer)) => Ok(answer.into()),
                 Ok(None) => Err(Halt::Cancelled),
@@ -104,7 +113,7 @@ impl Objective for Workers<'_> {
             self.running.lock().insert(call.id, cancelled.clone_ref(py));
             let outcome = match call.is_cancelled() {
                 true => Err(Halt::Cancelled),
-                false => self.call(worker, call.x, &cancelled),
+                false => self.call(worker, call.x, call.case, &cancelled),
             };
             self.running.lock().remove(&call.id);
             outcome

@@ -6,6 +6,7 @@ array([ 3., -3.])
 """
 
 from ._arguments import Options
+from ._cases import Case
 from ._curve_fit import curve_fit
 from ._least_squares import least_squares
 from ._methods import Adaptive, Classic
@@ -18,6 +19,7 @@ from ._solver import Solver
 __version__ = VERSION
 __all__ = [
     "Adaptive",
+    "Case",
     "Classic",
     "FitResult",
     "History",

@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._cases import Case, StatedCase
 from ._constraints import Constraint, fingerprint_of, limits_of
 from ._known import known_of
 from ._methods import Adaptive, Classic
@@ -56,7 +57,9 @@ class Options(TypedDict, total=False):
         maximize: Seek the greatest value instead.
         limits: A (low, high) pair for each simulated number that has limits, or one bare pair for
             all. None is open, and equal ends make an equality. `fun` then returns (f, numbers).
-        reduce: "max", "max_abs" or "abs_sum": `fun` returns a vector, and this is minimised.
+        reduce: "max", "min", "max_abs", "abs_sum", "mean" or "sum": what makes the objective of
+            the vector that `fun` returns, or of the values of the cases.
+        cases: The simulations that make up each point, as a list of `Case`.
         integrality: Whether a variable takes only whole numbers: one choice, or one for each.
         values: For each variable, the only values that it may take, or None for any.
         scales: The size of a change that matters: one number, or one for each variable.
@@ -94,7 +97,8 @@ class Options(TypedDict, total=False):
     eager: bool | None
     maximize: bool | None
     limits: Bounds | tuple[float | None, float | None]
-    reduce: Literal["max", "max_abs", "abs_sum"] | None
+    reduce: Literal["max", "min", "max_abs", "abs_sum", "mean", "sum"] | None
+    cases: Sequence[Case] | None
     integrality: ArrayLike | None
     values: Iterable[Iterable[float] | None] | None
     scales: float | Sequence[float | None] | Array | None
@@ -170,7 +174,12 @@ def labels_of(groups: Any) -> list[Any]:
 
 
 def open_run(
-    x0: ArrayLike, default_workers: int, constraints: Sequence[Constraint] = (), /, **keywords: Any
+    x0: ArrayLike,
+    default_workers: int,
+    cases: Sequence[StatedCase],
+    constraints: Sequence[Constraint] = (),
+    /,
+    **keywords: Any,
 ) -> Run:
     """Translates what Python writes in its own way. Rust's table of options takes the rest."""
     start = start_of(x0)
@@ -209,7 +218,7 @@ def open_run(
     names: list[str | None] = [None] * n
     if np.iterable(given := keywords.get("names")) and not isinstance(given, str | Mapping):
         names = keywords["names"] = list(given)
-    scoring = Scoring(keywords.pop("measurements", None), limits, labels, names)
+    scoring = Scoring(keywords.pop("measurements", None), limits, labels, names, cases)
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:

@@ -93,6 +93,8 @@ def curve_fit(  # type: ignore[misc]
     """
     if "args" in kwargs:
         raise ValueError("args is not supported: f takes xdata and the parameters, and no more")
+    if kwargs.get("cases") is not None:
+        raise TypeError("curve_fit has one set of measurements: for cases, call least_squares")
     n = parameter_count(f) if p0 is None else np.size(p0)
     lower, upper = box_of(bounds, n)
     xdata, measured, errors, keep, shown = data_of(xdata, ydata, sigma, check_finite, nan_policy)

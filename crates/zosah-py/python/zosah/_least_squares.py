@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import SciPyBounds, start_of
+from ._cases import cases_of
 from ._minimize import minimize
 from ._numbers import Array, reals, unpacked
 from ._result import FitResult, Result, as_result
@@ -82,7 +83,7 @@ def least_squares(
         verbose: 1 prints how the run ended and the `summary`, and 2 draws a progress bar too.
         workers: How many processes call `fun`; an executor; or a function like `map`.
         **options: `absolute_sigma`, `prior`, `noise_groups`, `predictions`, `intervals`, and the
-            keywords of `minimize`, such as `journal`. See `Options`.
+            keywords of `minimize`, such as `cases` or `journal`. See `Options`.
 
     Raises:
         ValueError: If an argument is wrong, or the start has no residuals.
@@ -102,7 +103,8 @@ def least_squares(
             raise ValueError(f"max_nfev must be at least 1, not {max_nfev}")
         if options.get("max_evaluations") is not None:
             raise TypeError("max_nfev and max_evaluations both set the budget, and both are given")
-        options["max_evaluations"] = np.floor(max_nfev) * (len(start) + 1)
+        sizes = [len(case.variables) for case in cases_of(options.get("cases"), len(start))]
+        options["max_evaluations"] = np.floor(max_nfev) * sum(k + 1 for k in sizes or [len(start)])
     # SciPy reads `f_scale` only for a robust loss.
     options.update(loss=loss, f_scale=None if loss == "linear" else f_scale)
     as_scipy = partial(in_scipy_terms, lower=lower, upper=upper, loss=loss, f_scale=f_scale)

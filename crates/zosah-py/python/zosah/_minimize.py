@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from ._arguments import Bounds, Options, Path, open_run, start_of
+from ._cases import cases_of
 from ._constraints import constraints_of
 from ._methods import Method
 from ._native import default_workers
@@ -83,11 +84,12 @@ def minimize(
     fun, x0, bounds, keywords = translated(fun, x0, bounds, keywords)
     progress = keywords.pop("progress")
     on_step = StepObserver(callback, keeps_points=bool(keywords.pop("return_all", False)))
-    constraints = constraints_of(constraints, len(start_of(x0)))
+    n = len(start_of(x0))
+    cases, constraints = cases_of(keywords.pop("cases", None), n), constraints_of(constraints, n)
     if constraints and keywords.get("tolerance") is None:
         # Programs that were written for SLSQP count on its last digits.
         keywords["tolerance"] = 1e-12
-    objective = Objective.of(fun, args, failures, Form.of(keywords), constraints)
+    objective = Objective.of(fun, args, failures, Form.of(keywords), constraints, cases)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
     if callable(workers):
         if keywords.get("eager"):
@@ -95,7 +97,7 @@ def minimize(
                 "a function like map waits for whole batches, so with eager, workers must be a "
                 "number or an Executor"
             )
-        run = open_run(x0, default_workers(), constraints, **keywords)
+        run = open_run(x0, default_workers(), cases, constraints, **keywords)
         drive = partial(drive_by_map, run, objective, workers)
     else:
         open_worker, count = choose_workers(objective, workers, width, threads)
@@ -103,7 +105,14 @@ def minimize(
         # Workers that the user did not ask for must not change the width of a resumed run.
         given = None if workers is None else count
         run = open_run(
-            x0, 1, constraints, workers=given, pinned=pinned, stack_size=stack_size, **keywords
+            x0,
+            1,
+            cases,
+            constraints,
+            workers=given,
+            pinned=pinned,
+            stack_size=stack_size,
+            **keywords,
         )
         drive = partial(run.drive, open_worker, inline)
     if progress and (advice := run.advice()):

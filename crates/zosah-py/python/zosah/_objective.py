@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._cases import StatedCase
 from ._constraints import LIMITED, Constraint, Limit
 from ._numbers import Array, as_limited, as_value, as_vector, has_mask, is_failed
 
@@ -49,6 +50,7 @@ class Scoring(NamedTuple):
     # The user's label of each noise group, by the text that stands for it in Rust.
     labels: dict[str, Any]
     names: Sequence[str | None]
+    cases: Sequence[StatedCase]
 
 
 class Outputs(NamedTuple):
@@ -95,6 +97,8 @@ class Form(NamedTuple):
         raise TypeError(f"{FORMS[self.further]}, not {answer!r:.80}")
 
 
+# A point, or the variables of a case together with its index.
+Request = Array | tuple[Array, int]
 Outcome = float | Array | Outputs | Failure
 Failures = type[BaseException] | Iterable[type[BaseException]]
 
@@ -108,6 +112,7 @@ class Objective:
     failures: tuple[type[BaseException], ...]
     form: Form
     constraints: tuple[Constraint, ...]
+    case_args: tuple[tuple[Any, ...], ...]
 
     @classmethod
     def of(
@@ -117,6 +122,7 @@ class Objective:
         failures: Failures,
         form: Form,
         constraints: tuple[Constraint, ...],
+        cases: Sequence[StatedCase],
     ) -> "Objective":
         """Checks the arguments. Like SciPy, it takes a lone `args` for a tuple of one."""
         if not callable(fun):
@@ -124,13 +130,20 @@ class Objective:
         kinds = tuple(failures) if isinstance(failures, Iterable) else (failures,)
         if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
             raise TypeError(f"failures must be exception types, not {failures!r}")
-        return cls(fun, args if isinstance(args, tuple) else (args,), kinds, form, constraints)
+        if cases and constraints:
+            raise TypeError("with cases, give limits on what fun returns, and not constraints")
+        args = args if isinstance(args, tuple) else (args,)
+        return cls(fun, args, kinds, form, constraints, tuple(case.args for case in cases))
 
-    def __call__(self, x: Array) -> Outcome:
+    def __call__(self, request: Request) -> Outcome:
+        if isinstance(request, tuple):
+            x, args = request[0], self.case_args[request[1]] + self.args
+        else:
+            x, args = request, self.args
         found: dict[str, Array] = {}
         if failure := self._constrain(x, found, kept=True):
             return failure
-        answer = self._attempt(self.fun, x.copy() if self.constraints else x, *self.args)
+        answer = self._attempt(self.fun, x.copy() if self.constraints else x, *args)
         if isinstance(answer, Failure):
             return answer
         answer, *further = self.form.parts_of(answer)

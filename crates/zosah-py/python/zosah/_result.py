@@ -41,6 +41,8 @@ MOST_LIMITS_SHOWN = 20
 class History:
     """Every evaluation, one a row, in the order in which the points were asked for.
 
+    With cases a row is a whole point, and its vectors have one case after another.
+
     Attributes:
         x: The points.
         fun: Their values. A failed point has NaN.
@@ -50,7 +52,7 @@ class History:
         violation: How far each point misses its worst limit: 0 if it is feasible, NaN if it failed.
         step: The step of the method that asked.
         round: The round to which the evaluation belongs.
-        worker: Who ran it, counted from zero; -1 under ask and tell.
+        worker: Who ran it, counted from zero; -1 under ask and tell, and with cases.
         started: When it began, in seconds since 1970.
         duration: How long it took, in seconds.
         errors: Why a point failed, by its row.
@@ -168,6 +170,7 @@ class Result(dict[str, Any]):
     message: str
     nit: int
     nfev: int
+    points: int
     failures: int
     rounds: int
     width: int
@@ -193,6 +196,7 @@ class Result(dict[str, Any]):
     constraints: Array
     multipliers: Array
     limits: Limits | None
+    cases: dict[str, Any] | None
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -270,7 +274,7 @@ def derived_from(base: type) -> type[Result]:
 def result_of(run: Run) -> Result:
     report = run.report()
     history = History(**report["history"])
-    was_kept = len(history) > 0 or report["nfev"] == 0
+    was_kept = len(history) > 0 or report["points"] == 0
     status = STATUS.get(report["stop"], 0)
     limits = report["limits"] and Limits(**report["limits"])
     report["minima"] = [Minimum(fields) for fields in report["minima"]]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from threading import Lock
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import Bounds, Options, Path, open_run
+from ._arguments import Bounds, Options, Path, open_run, start_of
+from ._batch import Batch
+from ._cases import cases_of
 from ._constraints import LIMITED
 from ._methods import Method
 from ._native import default_workers
@@ -56,9 +59,11 @@ class Solver:
             raise TypeError(
                 "a Solver calls no functions: give it limits, and tell it their numbers"
             )
+        cases = cases_of(options.pop("cases", None), len(start_of(x0)))
         self._run = open_run(
             x0,
             default_workers(),
+            cases,
             bounds=bounds,
             width=width,
             max_evaluations=max_evaluations,
@@ -69,16 +74,25 @@ class Solver:
         )
         self._points: Array = np.empty((0, 0))
         self._ids: list[int] = []
+        self._cases: list[int] = []
         self._awaited: dict[int, Array] = {}  # by id, the points that have no value yet
         self._lock = Lock()
         self._form = Form.of(options)
         self._is_eager = bool(options.get("eager"))
+        # The one number of each case may be what is reduced.
+        self._needs_rows = not cases or bool(options.get("residuals"))
 
     @property
     def ids(self) -> NDArray[np.int64]:
         """The id of each row of the latest `ask`. It names that point for good."""
         with self._lock:
             return np.array(self._ids, dtype=np.int64)
+
+    @property
+    def cases(self) -> NDArray[np.int64]:
+        """With `cases`, the index of the case to simulate for each row of the latest `ask`."""
+        with self._lock:
+            return np.array(self._cases, dtype=np.int64)
 
     @property
     def pending(self) -> dict[int, Array]:
@@ -99,24 +113,25 @@ class Solver:
 
         It has `most` rows at most. Until something is told, it is the same batch again.
         With `eager`, no point comes twice, and there are no rows while the search waits.
+        With `cases`, a row is one simulation, and has only the variables of its case.
         """
         if most is not None and operator.index(most) < (least := 0 if self._is_eager else 1):
             raise ValueError(f"most must be at least {least}, not {most}")
         with self._lock:
             if self._is_eager or not self._awaited:
-                if (batch := self._run.ask(most)) is None:
+                if (batch := Batch.ask(self._run, most)) is None:
                     # Late points may still be told.
                     if not self._awaited:
                         self._run.close()
                     return None
-                self._ids, self._points = batch
+                self._ids, self._points, self._cases = batch
                 self._awaited.update(zip(self._ids, self._points, strict=True))
             elif len(self._awaited) < len(self._points):
                 raise RuntimeError(
                     f"{len(self._awaited)} points of the last batch have no value yet. "
                     "Tell those first: `pending` has them"
                 )
-            return self._points.copy()
+            return deepcopy(self._points)
 
     def tell(
         self,
@@ -170,7 +185,7 @@ class Solver:
 
         numbers: Sequence[float | Array]
         if self._form.is_vector:
-            numbers = [as_residuals(row) for row in by_point(values)]
+            numbers = [as_row(row, self._needs_rows) for row in by_point(values)]
         else:
             numbers = [as_value(value, "each of values") for value in listed(values)]
         tables = {}
@@ -216,9 +231,9 @@ def distinct(indices: Indices, name: str, each: str) -> list[int]:
     return numbers
 
 
-def as_residuals(row: Any) -> Array:
+def as_row(row: Any, needs_row: bool) -> Array:
     vector = as_vector(row, "each row of values")
-    if np.ndim(row) == 0 and np.isfinite(vector).all():
+    if needs_row and np.ndim(row) == 0 and np.isfinite(vector).all():
         raise ValueError(
             "values must have a row of residuals for each point, or of terms to reduce"
         )

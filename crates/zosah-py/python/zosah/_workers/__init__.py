@@ -6,8 +6,7 @@ it one point at a time.
 
 from threading import Event
 
-from .._numbers import Array
-from .._objective import Objective, Outcome
+from .._objective import Objective, Outcome, Request
 
 # How often a waiting worker looks whether its outcome is still wanted, in seconds.
 POLL = 0.05
@@ -19,7 +18,7 @@ class Worker:
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
 
-    def evaluate(self, x: Array, cancelled: Event) -> Outcome | None:
+    def evaluate(self, x: Request, cancelled: Event) -> Outcome | None:
         """The outcome at `x`, or None if the call was given up because it is `cancelled`."""
         return self.objective(x)
 

@@ -12,8 +12,7 @@ from threading import Event, local
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from .._numbers import Array
-from .._objective import Failure, Objective, Outcome
+from .._objective import Failure, Objective, Outcome, Request
 from . import POLL, Worker
 
 T = TypeVar("T")
@@ -28,7 +27,7 @@ class Call:
 
     run: str
     objective: Objective | None
-    x: Array
+    x: Request
     # The places in `args` of the values that Dask passes to the call.
     places: tuple[int, ...]
 
@@ -68,7 +67,7 @@ class Courier:
         # Where each call gets a new process, or a batch job, a call in vain would be dear.
         self.threads_return = False
 
-    def evaluate(self, x: Array, cancelled: Event) -> Outcome | None:
+    def evaluate(self, x: Request, cancelled: Event) -> Outcome | None:
         if isinstance(self.executor, ThreadPoolExecutor):
             return self._run(cancelled, self.objective, x)
         for objective in [None, self.objective] if self.threads_return else [self.objective]:
@@ -102,7 +101,7 @@ class ExecutorWorker(Worker):
     def __init__(self, courier: Courier) -> None:
         self.courier = courier
 
-    def evaluate(self, x: Array, cancelled: Event) -> Outcome | None:
+    def evaluate(self, x: Request, cancelled: Event) -> Outcome | None:
         try:
             return self.courier.evaluate(x, cancelled)
         except Exception as error:

@@ -13,8 +13,7 @@ from multiprocessing import resource_tracker
 
 from loky.backend import resource_tracker as loky_tracker
 
-from .._numbers import Array
-from .._objective import Outcome
+from .._objective import Outcome, Request
 
 
 @contextmanager
@@ -44,7 +43,7 @@ class Interruptible:
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
-    def call(self, objective: Callable[[Array], Outcome], x: Array) -> Outcome:
+    def call(self, objective: Callable[[Request], Outcome], x: Request) -> Outcome:
         try:
             self.is_calling = True
             return objective(x)

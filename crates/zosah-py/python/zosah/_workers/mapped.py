@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._batch import Batch
 from .._native import Run
 from .._objective import Failure, Objective, Outputs
 from .._progress import OnEvaluation
@@ -23,10 +24,9 @@ def drive_by_map(
     on_step: Callable[[dict[str, Any]], bool] | None,
 ) -> None:
     steps = run.progress()["nit"]
-    while (batch := run.ask(None)) is not None:
-        ids, points = batch
-        outcomes = iter(map_like(objective, list(points)))
-        for evaluation in ids:
+    while (batch := Batch.ask(run, None)) is not None:
+        outcomes = iter(map_like(objective, batch.requests()))
+        for evaluation in batch.ids:
             if not isinstance(
                 outcome := next(outcomes, None), float | np.ndarray | Outputs | Failure
             ):

@@ -14,8 +14,7 @@ import psutil
 from loky.backend import get_context
 
 from .._native import default_workers
-from .._numbers import Array
-from .._objective import Failure, Objective, Outcome
+from .._objective import Failure, Objective, Outcome, Request
 from . import POLL, Worker
 from .child import Raised, serve
 from .interrupts import interrupts_blocked
@@ -60,7 +59,7 @@ class ProcessWorker(Worker):
         self.payload, self.environment = objective, environment
         self._start()
 
-    def evaluate(self, x: Array, cancelled: Event) -> Outcome | None:
+    def evaluate(self, x: Request, cancelled: Event) -> Outcome | None:
         try:
             if self._exit_status() is not None:
                 self.close()
@@ -104,7 +103,7 @@ class ProcessWorker(Worker):
             raise RuntimeError(f"a worker process {death} while it loaded fun") from None
         self.loaded = True
 
-    def _send(self, request: Array | bytes) -> None:
+    def _send(self, request: Request | bytes) -> None:
         with suppress(OSError):  # If the process has died, `_receive` says how.
             self.pipe.send(request)
 
