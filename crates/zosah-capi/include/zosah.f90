@@ -78,7 +78,7 @@ module zosah_c_interface
 
   type, bind(c) :: c_batch
     integer(c_size_t) :: count, n
-    type(c_ptr) :: ids, x
+    type(c_ptr) :: ids, x, cases, sizes
   end type
 
   interface
@@ -144,6 +144,14 @@ module zosah_c_interface
       integer(c_size_t), value :: index, count
       real(c_double), intent(in) :: values(*)
     end function
+    integer(c_int) function c_add_case(options, name, m, count, variables) &
+        bind(c, name='zosah_add_case')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_size_t), value :: m, count
+      integer(c_size_t), intent(in) :: variables(*)
+    end function
     integer(c_int) function c_minimize(objective, observer, user, n, start, options, report) &
         bind(c, name='zosah_minimize_observed')
       import
@@ -168,6 +176,15 @@ module zosah_c_interface
       type(c_funptr), value :: simulation, observer
       type(c_ptr), value :: user, options
       integer(c_size_t), value :: n, m, k
+      real(c_double), intent(in) :: start(*)
+      type(c_ptr), intent(out) :: report
+    end function
+    integer(c_int) function c_cases(simulation, observer, user, n, start, k, options, report) &
+        bind(c, name='zosah_cases')
+      import
+      type(c_funptr), value :: simulation, observer
+      type(c_ptr), value :: user, options
+      integer(c_size_t), value :: n, k
       real(c_double), intent(in) :: start(*)
       type(c_ptr), intent(out) :: report
     end function
@@ -269,8 +286,8 @@ module zosah
   use zosah_c_interface
   implicit none
   private
-  public :: zosah_minimize, zosah_least_squares, zosah_design, zosah_catalogue
-  public :: zosah_objective, zosah_residuals, zosah_simulation, zosah_observer
+  public :: zosah_minimize, zosah_least_squares, zosah_design, zosah_cases, zosah_catalogue, zosah_case
+  public :: zosah_objective, zosah_residuals, zosah_simulation, zosah_case_simulation, zosah_observer
 
   ! The values of `stat`. zosah.h explains them.
   integer, parameter, public :: zosah_ok = 0, zosah_error_input = -1, zosah_error_io = -2, &
@@ -286,6 +303,7 @@ module zosah
     integer(int64), allocatable :: count, variable
     real(real64), allocatable :: number, array(:)
     character(:), allocatable :: text
+    integer(c_size_t), allocatable :: seen(:)
   end type
 
   interface zosah_option
@@ -394,6 +412,15 @@ module zosah
       integer, intent(inout) :: stat
     end subroutine
 
+    ! The same for the case `which`, counted from 1. `x` has only the variables of that case.
+    subroutine zosah_case_simulation(which, x, f, c, worker, stat)
+      import :: real64
+      integer, intent(in) :: which, worker
+      real(real64), intent(in) :: x(:)
+      real(real64), intent(out) :: f(:), c(:)
+      integer, intent(inout) :: stat
+    end subroutine
+
     ! Returns whether the run should go on.
     logical function zosah_observer(progress)
       import :: zosah_progress
@@ -405,6 +432,7 @@ module zosah
     procedure(zosah_objective), pointer, nopass :: objective => null()
     procedure(zosah_residuals), pointer, nopass :: residuals => null()
     procedure(zosah_simulation), pointer, nopass :: simulation => null()
+    procedure(zosah_case_simulation), pointer, nopass :: one_case => null()
     procedure(zosah_observer), pointer, nopass :: observer => null()
   end type
 
@@ -472,9 +500,31 @@ contains
       options, observer, stat, errmsg, lower_limits, upper_limits)
   end subroutine
 
+  ! Runs each point in every one of `cases`, which `zosah_case` makes. Each limit holds in each. The
+  ! objective is the sum of their values, unless the option residuals or reduce is set.
+  recursive subroutine zosah_cases(simulation, x, cases, report, lower_limits, upper_limits, lower, &
+      upper, workers, width, max_evaluations, seed, journal, options, observer, stat, errmsg)
+    procedure(zosah_case_simulation) :: simulation
+    real(real64), intent(inout) :: x(:)
+    type(zosah_option), intent(in) :: cases(:)
+    type(zosah_report), intent(out) :: report
+    real(real64), intent(in), optional :: lower_limits(:), upper_limits(:), lower(:), upper(:)
+    integer, intent(in), optional :: workers, width, max_evaluations, seed
+    character(*), intent(in), optional :: journal
+    type(zosah_option), intent(in), optional :: options(:)
+    procedure(zosah_observer), optional :: observer
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(callbacks) :: user
+    user%one_case => simulation
+    call run(user, x, 0, report, lower, upper, workers, width, max_evaluations, seed, journal, &
+      options, observer, stat, errmsg, lower_limits, upper_limits, cases)
+  end subroutine
+
   recursive subroutine run(user, x, m, report, lower, upper, workers, width, max_evaluations, &
-      seed, journal, options, observer, stat, errmsg, lower_limits, upper_limits)
+      seed, journal, options, observer, stat, errmsg, lower_limits, upper_limits, cases)
     type(callbacks), intent(inout), target :: user
+    type(zosah_option), intent(in), optional :: cases(:)
     real(real64), intent(in), optional :: lower_limits(:), upper_limits(:)
     real(real64), intent(inout) :: x(:)
     integer, intent(in) :: m
@@ -497,12 +547,15 @@ contains
       on_progress = c_funloc(observe)
     end if
     call gather(handle, status, lower, upper, workers, width, max_evaluations, seed, journal, &
-      options, lower_limits, upper_limits)
+      options, lower_limits, upper_limits, cases)
     if (status == zosah_ok) then
-      if (associated(user%simulation)) then
-        k = 0
-        if (present(lower_limits)) k = size(lower_limits)
-        if (present(upper_limits)) k = size(upper_limits)
+      k = 0
+      if (present(lower_limits)) k = size(lower_limits)
+      if (present(upper_limits)) k = size(upper_limits)
+      if (associated(user%one_case)) then
+        status = c_cases(c_funloc(evaluate_case), on_progress, c_loc(user), &
+          size(x, kind=c_size_t), x, k, handle, result)
+      else if (associated(user%simulation)) then
         status = c_design(c_funloc(evaluate_design), on_progress, c_loc(user), &
           size(x, kind=c_size_t), x, int(m, c_size_t), k, handle, result)
       else if (associated(user%residuals)) then
@@ -559,6 +612,20 @@ contains
     evaluate_design = int(stat, c_int)
   end function
 
+  recursive integer(c_int) function evaluate_case(which, n, x, m, f, k, c, worker, address) &
+      bind(c, name='')
+    integer(c_size_t), value :: which, n, m, k, worker
+    real(c_double), intent(in) :: x(n)
+    real(c_double), intent(inout) :: f(m), c(k)
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: user
+    integer :: stat
+    call c_f_pointer(address, user)
+    stat = 0
+    call user%one_case(int(which) + 1, x, f, c, int(worker) + 1, stat)
+    evaluate_case = int(stat, c_int)
+  end function
+
   recursive integer(c_int) function observe(now, address) bind(c, name='')
     type(c_progress), intent(in) :: now
     type(c_ptr), value :: address
@@ -573,8 +640,9 @@ contains
 
   ! Begins a run from `x`, or from where its journal ends. `width` points run at once.
   recursive subroutine start(self, x, lower, upper, width, max_evaluations, seed, journal, &
-      options, stat, errmsg, lower_limits, upper_limits)
+      options, stat, errmsg, lower_limits, upper_limits, cases)
     class(zosah_solver), intent(inout) :: self
+    type(zosah_option), intent(in), optional :: cases(:)
     real(real64), intent(in) :: x(:)
     real(real64), intent(in), optional :: lower(:), upper(:), lower_limits(:), upper_limits(:)
     integer, intent(in), optional :: width, max_evaluations, seed
@@ -588,15 +656,17 @@ contains
     call release(self)
     call gather(handle, status, lower, upper, width=width, max_evaluations=max_evaluations, &
       seed=seed, journal=journal, options=options, lower_limits=lower_limits, &
-      upper_limits=upper_limits)
+      upper_limits=upper_limits, cases=cases)
     if (status == zosah_ok) status = c_solver_new(size(x, kind=c_size_t), x, handle, self%handle)
     call c_options_free(handle)
     call settle(status, stat, errmsg)
   end subroutine
 
   ! Gets the next points, one a column: none while the solver waits. False once the run has ended.
-  recursive logical function ask(self, ids, x, most, stat, errmsg)
+  ! With cases, `which` has the case of each, and a column begins with the variables of that case.
+  recursive logical function ask(self, ids, x, most, stat, errmsg, which)
     class(zosah_solver), intent(in) :: self
+    integer, allocatable, intent(out), optional :: which(:)
     integer(int64), allocatable, intent(out) :: ids(:)
     real(real64), allocatable, intent(out) :: x(:, :)
     integer, intent(in), optional :: most
@@ -619,6 +689,8 @@ contains
       call c_f_pointer(batch%ids, lent_ids, [batch%count])
       ids(:) = lent_ids
     end if
+    if (present(which)) which = indices(batch%cases, merge(batch%count, 0_c_size_t, &
+      c_associated(batch%cases)))
     call c_batch_free(address)
   end function
 
@@ -713,14 +785,13 @@ contains
 
   ! Makes the C options from whichever arguments are present.
   recursive subroutine gather(handle, status, lower, upper, workers, width, max_evaluations, &
-      seed, journal, options, lower_limits, upper_limits)
+      seed, journal, options, lower_limits, upper_limits, cases)
     type(c_ptr), intent(out) :: handle
     integer(c_int), intent(out) :: status
     real(real64), intent(in), optional :: lower(:), upper(:), lower_limits(:), upper_limits(:)
     integer, intent(in), optional :: workers, width, max_evaluations, seed
     character(*), intent(in), optional :: journal
-    type(zosah_option), intent(in), optional :: options(:)
-    integer :: i
+    type(zosah_option), intent(in), optional :: options(:), cases(:)
 
     status = c_options_new(c_null_ptr, handle)
     call apply(zosah_option('one_based', .true.))
@@ -733,17 +804,28 @@ contains
     if (present(max_evaluations)) call apply(zosah_option('max_evaluations', max_evaluations))
     if (present(seed)) call apply(zosah_option('seed', seed))
     if (present(journal)) call apply(zosah_option('journal', journal))
-    if (.not. present(options)) return
-    do i = 1, size(options)
-      call apply(options(i))
-    end do
+    if (present(cases)) call apply_all(cases)
+    if (present(options)) call apply_all(options)
 
   contains
+
+    recursive subroutine apply_all(list)
+      type(zosah_option), intent(in) :: list(:)
+      integer :: i
+      do i = 1, size(list)
+        call apply(list(i))
+      end do
+    end subroutine
 
     recursive subroutine apply(option)
       type(zosah_option), intent(in) :: option
       character(len(option%name) + 1) :: name
       if (status /= zosah_ok) return
+      if (allocated(option%seen)) then
+        status = c_add_case(handle, option%text//c_null_char, int(option%count, c_size_t), &
+          size(option%seen, kind=c_size_t), option%seen)
+        return
+      end if
       name = trim(option%name)//c_null_char
       if (allocated(option%count)) status = c_set_integer(handle, name, option%count)
       if (allocated(option%number)) status = c_set_real(handle, name, option%number)
@@ -867,7 +949,7 @@ contains
     fit%degrees_of_freedom = int(c%degrees_of_freedom)
     fit%absolute_errors = c%absolute_errors
     fit%has_uncertainty = c%has_uncertainty
-    if (.not. fit%has_uncertainty) return
+    if (.not. c_associated(c%covariance)) return
     call c_f_pointer(c%covariance, rows, [n, n])
     allocate (fit%covariance, source=rows)
     call c_f_pointer(c%correlations, rows, [n, n])
@@ -962,6 +1044,17 @@ contains
     real(real64), intent(in) :: values(:)
     option = array_option('catalogue', values)
     option%variable = variable
+  end function
+
+  ! A case that gives `m` residuals or terms, or one value, and sees these variables, or all of them.
+  pure type(zosah_option) function zosah_case(name, m, variables) result(option)
+    character(*), intent(in) :: name
+    integer, intent(in), optional :: m, variables(:)
+    option = text_option('case', name)
+    option%count = 1
+    if (present(m)) option%count = m
+    allocate (option%seen(0))
+    if (present(variables)) option%seen = variables - 1
   end function
 
   ! For known_x, with one point a column.

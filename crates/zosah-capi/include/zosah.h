@@ -91,7 +91,8 @@ typedef struct zosah_fit {
   bool absolute_errors;
   // Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
   bool has_uncertainty;
-  // n rows of n, with NaN where there is no such number.
+  // n rows of n, with NaN where there is no such number. The three matrices are null for a fit
+  // with cases that has over 500 variables.
   const double *covariance;
   // The same, scaled to a diagonal of ones.
   const double *correlations;
@@ -175,7 +176,7 @@ typedef struct zosah_report {
   double stop_value;
   // What that figure was held against, or NaN.
   double stop_threshold;
-  // How many points were paid for, failures included.
+  // How many points were paid for, failures included. With cases, how many simulations.
   uint64_t evaluations;
   // How many of them failed.
   uint64_t failures;
@@ -217,7 +218,7 @@ typedef struct zosah_report {
   double violation;
   // Each limit at `x`, or null if the run has none.
   const struct zosah_limits *limits;
-  // With the option reduce, the number of terms; otherwise 0.
+  // With the option reduce, the number of terms; with cases and no fit, of their values. Or 0.
   size_t term_count;
   // The terms at `x`.
   const double *terms;
@@ -297,16 +298,32 @@ typedef int (*zosah_simulation)(size_t n,
                                 size_t worker,
                                 void *user);
 
+// Simulates the case with the index `which`. `n` and `x` are the variables of that case, and `m` is
+// its own count. All else is as for `zosah_simulation`.
+typedef int (*zosah_case_simulation)(size_t which,
+                                     size_t n,
+                                     const double *x,
+                                     size_t m,
+                                     double *f,
+                                     size_t k,
+                                     double *c,
+                                     size_t worker,
+                                     void *user);
+
 // Points to evaluate, in any order and anywhere.
 typedef struct zosah_batch {
   // The number of points.
   size_t count;
-  // The number of variables.
+  // The number of variables. With cases, the most that any case in the batch has.
   size_t n;
   // The id of each point, for `zosah_tell`.
   const uint64_t *ids;
   // Point `i` begins at `x + i * n`.
   const double *x;
+  // With cases, the index of the one to simulate at each point; otherwise null.
+  const size_t *cases;
+  // How many variables each point has. That is `n`, unless its case sees fewer.
+  const size_t *sizes;
 } zosah_batch;
 
 #ifdef __cplusplus
@@ -378,6 +395,18 @@ enum zosah_status zosah_design_observed(zosah_simulation simulation,
                                         const struct zosah_options *options,
                                         struct zosah_report **report);
 
+// Runs each point in every case that `zosah_add_case` has put into `options`. Each limit holds in
+// each case. The objective is the sum of the cases' values, unless the option residuals or reduce
+// is set. `observer` may be null. All else is as in `zosah_design_observed`.
+enum zosah_status zosah_cases(zosah_case_simulation simulation,
+                              zosah_observer observer,
+                              void *user,
+                              size_t n,
+                              const double *start,
+                              size_t k,
+                              const struct zosah_options *options,
+                              struct zosah_report **report);
+
 // Makes options: a copy of `original`, or the defaults if that is null.
 enum zosah_status zosah_options_new(const struct zosah_options *original,
                                     struct zosah_options **options);
@@ -400,7 +429,8 @@ enum zosah_status zosah_set_real(struct zosah_options *options, const char *name
 
 // Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or
 // "classic"), classic.planes ("coordinate" or "orthonormal"), loss ("linear", "soft_l1",
-// "huber", "cauchy" or "arctan") or reduce ("max", "max_abs" or "abs_sum").
+// "huber", "cauchy" or "arctan") or reduce ("max", "min", "max_abs", "abs_sum", "mean" or
+// "sum").
 enum zosah_status zosah_set_text(struct zosah_options *options,
                                  const char *name,
                                  const char *value);
@@ -422,6 +452,15 @@ enum zosah_status zosah_set_catalogue(struct zosah_options *options,
                                       size_t count,
                                       const double *values);
 
+// Adds a case: one of the simulations of each point, which gives `m` residuals or terms, or 1 for a
+// value. It gets the `count` variables with these indices, from 0, or all of them if `count` is 0.
+// A journal knows it by its `name`.
+enum zosah_status zosah_add_case(struct zosah_options *options,
+                                 const char *name,
+                                 size_t m,
+                                 size_t count,
+                                 const size_t *variables);
+
 // Frees a report, with its arrays and texts.
 void zosah_report_free(struct zosah_report *report);
 
@@ -432,7 +471,8 @@ void zosah_report_free(struct zosah_report *report);
 // A low and a high end for each variable or prediction: intervals, prediction_intervals.
 // A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
 // One for each group, by rising label: noise_levels.
-// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1).
+// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
+// points (which differs from the evaluations if there are cases).
 enum zosah_status zosah_result(const struct zosah_report *report,
                                const char *name,
                                size_t *count,

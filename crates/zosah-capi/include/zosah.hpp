@@ -195,6 +195,11 @@ class Options {
   Options &noise_groups(const std::vector<int> &labels) {
     return set_array("noise_groups", std::vector<double>(labels.begin(), labels.end()));
   }
+  // A case that gives `m` numbers, and sees these variables, or all of them.
+  Options &add_case(const std::string &name, size_t m = 1, const std::vector<size_t> &variables = {}) {
+    return checked(
+        zosah_add_case(handle_.get(), name.c_str(), m, variables.size(), variables.data()));
+  }
   Options &workers(std::integral auto count) { return set("workers", count); }
   Options &width(std::integral auto count) { return set("width", count); }
   Options &starts(std::integral auto count) { return set("starts", count); }
@@ -254,6 +259,12 @@ class Callbacks {
                             size_t worker, void *user) noexcept {
     auto &self = *static_cast<Callbacks *>(user);
     return self.fill(worker, std::span(x, n), std::span(f, m), std::span(c, k));
+  }
+
+  static int one_case(size_t which, size_t n, const double *x, size_t m, double *f, size_t k,
+                      double *c, size_t worker, void *user) noexcept {
+    auto &self = *static_cast<Callbacks *>(user);
+    return self.fill(worker, which, std::span(x, n), std::span(f, m), std::span(c, k));
   }
 
   static int observe(const Progress *progress, void *user) noexcept {
@@ -388,10 +399,27 @@ Report design(Simulation &&simulation, Values start, size_t m, size_t k, const O
   });
 }
 
-// A point to evaluate.
+// Runs each point in every case of `options`. `simulation(which, x, f, c)` or
+// `simulation(which, x, f, c, worker)` gets the index of a case and its variables. It writes that
+// case's value, residuals or terms to f, and `k` limited numbers to c.
+//
+// It returns nothing, or false for a failed point.
+template <class Simulation>
+Report cases(Simulation &&simulation, Values start, size_t k, const Options &options,
+             const Observer &observer = {}) {
+  using Callbacks = detail::Callbacks<Simulation>;
+  Callbacks callbacks(simulation, observer);
+  return callbacks.run([&](zosah_observer observe, zosah_report **raw) {
+    return zosah_cases(Callbacks::one_case, observe, &callbacks, start.size(), start.data(), k,
+                       options.get(), raw);
+  });
+}
+
+// A point to evaluate. With cases, `x` has the variables of the case with the index `which`.
 struct Task {
   uint64_t id;
   std::vector<double> x;
+  size_t which = 0;
 };
 
 // A run that its caller drives. Any threads may use one solver at once.
@@ -411,7 +439,7 @@ class Solver {
     std::vector<Task> tasks;
     for (size_t i = 0; i < batch->count; ++i) {
       const double *x = batch->x + i * batch->n;
-      tasks.push_back({batch->ids[i], {x, x + batch->n}});
+      tasks.push_back({batch->ids[i], {x, x + batch->sizes[i]}, batch->cases ? batch->cases[i] : 0});
     }
     return tasks;
   }

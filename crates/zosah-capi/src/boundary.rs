@@ -44,12 +44,12 @@ pub fn output<'a, T>(
 }
 
 /// The limit also catches a negative length that has become a huge one.
-pub unsafe fn array<'a>(
+pub unsafe fn array<'a, T>(
     name: &str,
-    values: *const f64,
+    values: *const T,
     length: usize,
     limit: usize,
-) -> Result<&'a [f64]> {
+) -> Result<&'a [T]> {
     if length > limit {
         return Err(Fault::input(format!("{name}: the length is {length}, and the limit {limit}")));
     }

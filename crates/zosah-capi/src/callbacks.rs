@@ -66,6 +66,22 @@ pub type zosah_simulation = Option<
     ) -> c_int,
 >;
 
+/// Simulates the case with the index `which`. `n` and `x` are the variables of that case, and `m` is
+/// its own count. All else is as for `zosah_simulation`.
+pub type zosah_case_simulation = Option<
+    unsafe extern "C" fn(
+        which: usize,
+        n: usize,
+        x: *const f64,
+        m: usize,
+        f: *mut f64,
+        k: usize,
+        c: *mut f64,
+        worker: usize,
+        user: *mut c_void,
+    ) -> c_int,
+>;
+
 /// Called on the caller's thread after each evaluation, and twenty times a second between them.
 /// A return other than 0 stops the run as `ZOSAH_STOP_INTERRUPTED`.
 pub type zosah_observer =
@@ -105,10 +121,25 @@ pub(crate) enum Function {
         usize,
     ),
     Design(Simulation, Form),
+    /// With the count of limited numbers.
+    Cases(CaseSimulation, usize),
 }
 
 /// cbindgen:ignore
 type Simulation = unsafe extern "C" fn(
+    usize,
+    *const f64,
+    usize,
+    *mut f64,
+    usize,
+    *mut f64,
+    usize,
+    *mut c_void,
+) -> c_int;
+
+/// cbindgen:ignore
+type CaseSimulation = unsafe extern "C" fn(
+    usize,
     usize,
     *const f64,
     usize,
@@ -126,6 +157,8 @@ pub(crate) struct Callbacks<'a> {
     pub host: &'a HostMode,
     pub goal: Goal,
     pub predictions: usize,
+    /// The `m` of each case.
+    pub counts: Vec<usize>,
 }
 
 // SAFETY: `user` is only handed back, and a caller who asks for workers shares it knowingly.
@@ -147,18 +180,19 @@ impl Objective for Callbacks<'_> {
                 (self.host.call(|| unsafe { objective(n, x, &mut f, worker, user) }), f.into())
             }
             Function::Residuals(residuals, m) => {
-                let mut r = vec![f64::NAN; m];
                 // SAFETY: as above.
-                let call = || unsafe { residuals(n, x, m, r.as_mut_ptr(), worker, user) };
-                (self.host.call(call), form::outcome(&self.goal, r, Vec::new(), self.predictions))
+                self.gather(Form { m, k: 0 }, |r, _| unsafe { residuals(n, x, m, r, worker, user) })
             }
-            Function::Design(simulate, Form { m, k }) => {
-                let (mut f, mut c) = (vec![f64::NAN; m], vec![f64::NAN; k]);
+            Function::Design(simulate, form @ Form { m, k }) => {
                 // SAFETY: as above.
-                let call = || unsafe {
-                    simulate(n, x, m, f.as_mut_ptr(), k, c.as_mut_ptr(), worker, user)
-                };
-                (self.host.call(call), form::outcome(&self.goal, f, c, self.predictions))
+                self.gather(form, |f, c| unsafe { simulate(n, x, m, f, k, c, worker, user) })
+            }
+            Function::Cases(simulate, k) => {
+                let which = call.case.unwrap_or_default();
+                let m = self.counts[which];
+                // SAFETY: as above.
+                let call = |f, c| unsafe { simulate(which, n, x, m, f, k, c, worker, user) };
+                self.gather(Form { m, k }, call)
             }
         };
         match code {
@@ -170,6 +204,13 @@ impl Objective for Callbacks<'_> {
 }
 
 impl Callbacks<'_> {
+    /// The code of a `call`, and the outcome of the numbers that it has written.
+    fn gather(&self, form: Form, call: impl Fn(*mut f64, *mut f64) -> c_int) -> (c_int, Outcome) {
+        let (mut f, mut c) = (vec![f64::NAN; form.m], vec![f64::NAN; form.k]);
+        let code = self.host.call(|| call(f.as_mut_ptr(), c.as_mut_ptr()));
+        (code, form::outcome(&self.goal, f, c, self.predictions))
+    }
+
     pub fn observe(&self, progress: &Progress, expander: &mut Expander) -> ControlFlow<()> {
         let Some(observer) = self.observer else { return ControlFlow::Continue(()) };
         let &Progress {

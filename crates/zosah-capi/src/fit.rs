@@ -20,7 +20,8 @@ pub struct zosah_fit {
     pub absolute_errors: bool,
     /// Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
     pub has_uncertainty: bool,
-    /// n rows of n, with NaN where there is no such number.
+    /// n rows of n, with NaN where there is no such number. The three matrices are null for a fit
+    /// with cases that has over 500 variables.
     pub covariance: *const f64,
     /// The same, scaled to a diagonal of ones.
     pub correlations: *const f64,

@@ -68,7 +68,7 @@ pub(crate) fn outcome(goal: &Goal, mut f: Vec<f64>, c: Vec<f64>, p: usize) -> Ou
 
 /// For the calls that have no place for limited numbers or terms.
 pub(crate) fn refuse_design(goal: &Goal, instead: &str) -> Result<()> {
-    match goal.is_design() {
+    match !goal.limits().is_empty() || goal.reduction().is_some() {
         true => Err(Fault::input(format!("with limits or the option reduce, call {instead}"))),
         false => Ok(()),
     }

@@ -7,7 +7,8 @@ use zosah::{Expander, MAX_RESIDUALS, Progress};
 use crate::{
     boundary::{guard_in, output, required},
     callbacks::{
-        Callbacks, Function, zosah_objective, zosah_observer, zosah_residuals, zosah_simulation,
+        Callbacks, Function, zosah_case_simulation, zosah_objective, zosah_observer,
+        zosah_residuals, zosah_simulation,
     },
     form::{Form, check_predictions, refuse_design},
     options::zosah_options,
@@ -123,6 +124,25 @@ pub unsafe extern "C" fn zosah_design_observed(
     unsafe { run(function, observer, user, n, start, options, report) }
 }
 
+/// Runs each point in every case that `zosah_add_case` has put into `options`. Each limit holds in
+/// each case. The objective is the sum of the cases' values, unless the option residuals or reduce
+/// is set. `observer` may be null. All else is as in `zosah_design_observed`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_cases(
+    simulation: zosah_case_simulation,
+    observer: zosah_observer,
+    user: *mut c_void,
+    n: usize,
+    start: *const f64,
+    k: usize,
+    options: Option<&zosah_options>,
+    report: Option<&mut MaybeUninit<*mut zosah_report>>,
+) -> zosah_status {
+    let function = required("simulation", simulation).map(|s| Function::Cases(s, k));
+    // SAFETY: the same contract.
+    unsafe { run(function, observer, user, n, start, options, report) }
+}
+
 unsafe fn run(
     function: Result<Function, Fault>,
     observer: zosah_observer,
@@ -138,20 +158,27 @@ unsafe fn run(
         let is_fit = match function {
             Function::Value(_) => Some(false),
             Function::Residuals(..) => Some(true),
-            Function::Design(..) => None,
+            Function::Design(..) | Function::Cases(..) => None,
         };
         // SAFETY: the header's contract.
         let mut run = unsafe { Run::begin(n, start, options, is_fit) }?;
         let goal = run.with(|solver| solver.goal().clone());
-        match function {
-            Function::Design(_, form) => form.check(&goal)?,
-            Function::Value(_) | Function::Residuals(..) => refuse_design(&goal, "zosah_design")?,
+        let (predictions, counts) = (run.predictions, run.counts.clone());
+        match (function, &counts[..]) {
+            (Function::Cases(..), []) => {
+                return Err(Fault::input("there are no cases: add them with zosah_add_case"));
+            }
+            (Function::Cases(_, k), _) => counts.iter().try_for_each(|&m| {
+                Form { m, k }.check(&goal).and(check_predictions(m, predictions))
+            })?,
+            (_, [_, ..]) => return Err(Fault::input("with cases, call zosah_cases")),
+            (Function::Design(_, form), _) => form.check(&goal)?,
+            _ => refuse_design(&goal, "zosah_design")?,
         }
-        let predictions = run.predictions;
         if let Function::Residuals(_, m) | Function::Design(_, Form { m, .. }) = function {
             check_predictions(m, predictions)?;
         }
-        let callbacks = Callbacks { function, observer, user, host, goal, predictions };
+        let callbacks = Callbacks { function, observer, user, host, goal, predictions, counts };
         let mut expander = Expander::default();
         let observer = |progress: &Progress| callbacks.observe(progress, &mut expander);
         run.end(report, |solver| solver.run_on_threads(&callbacks, observer))

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use zosah::{Evaluation, Goal, Report, Stop};
+use zosah::{Case, Evaluation, Goal, Report, Stop};
 
 use crate::{
     boundary::Lent,
@@ -58,7 +58,7 @@ pub struct zosah_report {
     pub stop_value: f64,
     /// What that figure was held against, or NaN.
     pub stop_threshold: f64,
-    /// How many points were paid for, failures included.
+    /// How many points were paid for, failures included. With cases, how many simulations.
     pub evaluations: u64,
     /// How many of them failed.
     pub failures: u64,
@@ -100,7 +100,7 @@ pub struct zosah_report {
     pub violation: f64,
     /// Each limit at `x`, or null if the run has none.
     pub limits: *const zosah_limits,
-    /// With the option reduce, the number of terms; otherwise 0.
+    /// With the option reduce, the number of terms; with cases and no fit, of their values. Or 0.
     pub term_count: usize,
     /// The terms at `x`.
     pub terms: *const f64,
@@ -136,9 +136,8 @@ pub unsafe extern "C" fn zosah_report_free(report: *mut zosah_report) {
 }
 
 pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
+    let terms = terms(report, goal);
     let value = |evaluation: &Evaluation| evaluation.outcome.value().unwrap_or(f64::NAN);
-    let first = report.outputs.first().filter(|_| goal.reduction().is_some());
-    let terms = first.and_then(|(_, output)| output.numbers()).unwrap_or_default();
     Lent::into_raw(|backing| {
         let results = results::lend(report, goal.is_fit(), backing);
         zosah_report {
@@ -180,7 +179,7 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
                 backing.array(limits)
             },
             term_count: terms.len(),
-            terms: backing.array(terms.to_vec()),
+            terms: backing.array(terms),
             history_violations: backing.array(report.history_violations.clone()),
             starts: report.starts,
             minimum_count: report.minima.len(),
@@ -194,6 +193,15 @@ pub(crate) fn lend(report: &Report, goal: &Goal) -> *mut zosah_report {
             history_f: backing.array(report.history.iter().map(value)),
         }
     })
+}
+
+fn terms(report: &Report, goal: &Goal) -> Vec<f64> {
+    let parts = match goal.cases() {
+        _ if goal.is_fit() => Vec::new(),
+        [] => Vec::from_iter(goal.reduction().map(|_| report.outputs.clone())),
+        cases => Case::split(cases, &report.outputs),
+    };
+    parts.iter().filter_map(|own| own.first()?.1.numbers()).flatten().copied().collect()
 }
 
 impl From<Stop> for zosah_stop {

@@ -32,7 +32,8 @@ pub struct zosah_named {
 /// A low and a high end for each variable or prediction: intervals, prediction_intervals.
 /// A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
 /// One for each group, by rising label: noise_levels.
-/// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1).
+/// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
+/// points (which differs from the evaluations if there are cases).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_result(
     report: Option<&zosah_report>,
@@ -80,6 +81,7 @@ fn named(report: &Report, is_fit: bool) -> Vec<(&'static str, Vec<f64>)> {
     levels.sort_by_key(|(label, _)| label.parse::<u32>().ok());
     let of_a_fit = |value: f64| Vec::from_iter(is_fit.then_some(value));
     vec![
+        ("points", vec![report.points as f64]),
         ("predictions", report.predictions.clone()),
         ("prediction_errors", (0..report.predictions.len()).map(error).collect()),
         ("intervals", values(own)),

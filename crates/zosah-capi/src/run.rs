@@ -14,6 +14,8 @@ pub(crate) struct Run {
     trace: Option<Trace>,
     /// How many of a fit's numbers are predictions.
     pub predictions: usize,
+    /// The `m` of each case.
+    pub counts: Vec<usize>,
 }
 
 impl Run {
@@ -32,7 +34,7 @@ impl Run {
         }
         let trace = choices.create_trace()?;
         let solver = traced(&trace, || choices.solver(start))?;
-        Ok(Self { solver, trace, predictions: choices.predictions })
+        Ok(Self { solver, trace, predictions: choices.predictions, counts: choices.counts })
     }
 
     pub fn with<T>(&mut self, body: impl FnOnce(&mut Solver) -> T) -> T {

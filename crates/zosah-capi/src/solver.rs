@@ -1,6 +1,6 @@
 //! Ask and tell, for codes that own their loop or their parallelism.
 
-use std::{ffi::c_char, mem::MaybeUninit};
+use std::{ffi::c_char, iter::repeat, mem::MaybeUninit};
 
 use parking_lot::Mutex;
 use zosah::{Cause, EvalId, MAX_LIMITS, MAX_RESIDUALS, Outcome, Solver, Task};
@@ -22,12 +22,16 @@ pub struct zosah_solver(Mutex<Run>);
 pub struct zosah_batch {
     /// The number of points.
     pub count: usize,
-    /// The number of variables.
+    /// The number of variables. With cases, the most that any case in the batch has.
     pub n: usize,
     /// The id of each point, for `zosah_tell`.
     pub ids: *const u64,
     /// Point `i` begins at `x + i * n`.
     pub x: *const f64,
+    /// With cases, the index of the one to simulate at each point; otherwise null.
+    pub cases: *const usize,
+    /// How many variables each point has. That is `n`, unless its case sees fewer.
+    pub sizes: *const usize,
 }
 
 /// Makes a solver that sets out from the `n` values of `start`, or from where its journal ends.
@@ -210,11 +214,15 @@ fn tell(solver: Option<&zosah_solver>, id: u64, outcome: Outcome) -> Result<()> 
     })?
 }
 
-fn lend_batch(tasks: &[Task], n: usize) -> *mut zosah_batch {
+fn lend_batch(tasks: &[Task], dimension: usize) -> *mut zosah_batch {
+    let n = tasks.iter().map(|task| task.point.dimension()).max().unwrap_or(dimension);
+    let padded = |task: &Task| task.point.to_vec().into_iter().chain(repeat(0.0)).take(n);
     Lent::into_raw(|backing| zosah_batch {
         count: tasks.len(),
         n,
         ids: backing.array(tasks.iter().map(|task| task.id.0)),
-        x: backing.array(tasks.iter().flat_map(|task| task.point.to_vec())),
+        x: backing.array(tasks.iter().flat_map(padded)),
+        cases: backing.array(tasks.iter().filter_map(|task| task.case)),
+        sizes: backing.array(tasks.iter().map(|task| task.point.dimension())),
     })
 }

@@ -124,7 +124,7 @@ def test_the_programs_of_each_page(build, page, suffix):
     programs = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
     printed = ["converged", "slope 1.970 +- 0.055", "13.57 by 54.29, feasible"]
     if page == "c":
-        printed.insert(2, "at 10: 20.3 to 21.5")
+        printed = [*printed[:2], "at 10: 20.3 to 21.5", printed[2], "shared slope 1.94"]
     for i, (program, words) in enumerate(zip(programs, printed, strict=True)):
         assert words in run(build(f"program_{i}.{suffix}", text=program))
 
@@ -254,6 +254,25 @@ def forecast_from_python():
 def test_every_front_end_forecasts_to_the_same_bits(build):
     agreed = same_bits(build, "forecast", forecast_from_python)
     assert len(agreed) == 26 and agreed[12] < agreed[4] < agreed[13]
+
+
+def experiments_from_python():
+    import numpy as np
+
+    import zosah
+
+    def rational(x, measured):
+        return x[0] / (1 + x[1] * np.arange(len(measured))) + x[2:].sum() - measured
+
+    cold, warm = [4.1, 2.9, 2.5, 2.2, 2.0, 1.8], [3.0, 1.1, 0.7, 0.5]
+    cases = [zosah.Case((cold,), [0, 1, 3], "cold"), zosah.Case((warm,), [0, 2], "warm")]
+    fit = zosah.least_squares(rational, [1, 1, 1, 1], cases=cases, seed=11, width=6)
+    return [fit.nfev, fit.points, 2 * fit.cost, *fit.x, *fit.standard_errors]
+
+
+def test_every_front_end_fits_cases_to_the_same_bits(build):
+    agreed = same_bits(build, "experiments", experiments_from_python)
+    assert len(agreed) == 11 and agreed[2] < 0.1
 
 
 def beams_from_python():

@@ -7,7 +7,7 @@ use std::{
     path::PathBuf,
 };
 
-use zosah::{Options, Solver, Trace, Value, Variable};
+use zosah::{Case, Options, Solver, Trace, Value, Variable};
 
 use crate::status::{Fault, Result};
 
@@ -17,13 +17,23 @@ pub(crate) struct Choices {
     one_based: bool,
     trace: Option<PathBuf>,
     pub predictions: usize,
+    cases: Vec<Case>,
+    /// The `m` of each case.
+    pub counts: Vec<usize>,
 }
 
 impl Default for Choices {
     fn default() -> Self {
         // A legacy code keeps global state, so more than one worker must be asked for.
         let options = Options::new().default_workers(1).stack_size(default_stack_size());
-        Self { options, one_based: false, trace: None, predictions: 0 }
+        Self {
+            options,
+            one_based: false,
+            trace: None,
+            predictions: 0,
+            cases: Vec::new(),
+            counts: Vec::new(),
+        }
     }
 }
 
@@ -54,6 +64,11 @@ impl Choices {
         self.options = take(&mut self.options).catalogue(index, values);
     }
 
+    pub(super) fn add_case(&mut self, case: Case, m: usize) {
+        self.cases.push(case);
+        self.counts.push(m);
+    }
+
     pub fn for_fit(self, is_fit: bool) -> Self {
         Self { options: self.options.residuals(is_fit), ..self }
     }
@@ -67,7 +82,7 @@ impl Choices {
         for (variable, number) in variables.iter_mut().zip(1..) {
             variable.name = self.one_based.then(|| format!("x({number})"));
         }
-        let options = self.options.clone();
+        let options = self.options.clone().cases(self.cases.clone());
         let options = if self.one_based { options.count_from_one() } else { options };
         Ok(options.solver_for(variables)?)
     }

@@ -4,7 +4,7 @@ mod choices;
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use zosah::{MAX_CATALOGUE, Value};
+use zosah::{Case, MAX_CATALOGUE, MAX_VARIABLES, Value};
 
 use self::choices::Choices;
 use crate::{
@@ -73,7 +73,8 @@ pub unsafe extern "C" fn zosah_set_real(
 
 /// Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or
 /// "classic"), classic.planes ("coordinate" or "orthonormal"), loss ("linear", "soft_l1",
-/// "huber", "cauchy" or "arctan") or reduce ("max", "max_abs" or "abs_sum").
+/// "huber", "cauchy" or "arctan") or reduce ("max", "min", "max_abs", "abs_sum", "mean" or
+/// "sum").
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_text(
     options: Option<&mut zosah_options>,
@@ -116,6 +117,28 @@ pub unsafe extern "C" fn zosah_set_catalogue(
         // SAFETY: the header's contract.
         choices
             .set_catalogue(index, unsafe { array("the catalogue", values, count, MAX_CATALOGUE) }?);
+        Ok(())
+    })
+}
+
+/// Adds a case: one of the simulations of each point, which gives `m` residuals or terms, or 1 for a
+/// value. It gets the `count` variables with these indices, from 0, or all of them if `count` is 0.
+/// A journal knows it by its `name`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zosah_add_case(
+    options: Option<&mut zosah_options>,
+    name: *const c_char,
+    m: usize,
+    count: usize,
+    variables: *const usize,
+) -> zosah_status {
+    guard(|| {
+        let choices = &mut required("options", options)?.0;
+        // SAFETY: the header's contract.
+        let (name, variables) = unsafe {
+            (c_str("the case's name", name)?, array("variables", variables, count, MAX_VARIABLES)?)
+        };
+        choices.add_case(Case::new(name.to_string_lossy()).variables(variables.to_vec()), m);
         Ok(())
     })
 }

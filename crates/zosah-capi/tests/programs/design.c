@@ -119,11 +119,39 @@ static void ask_and_tell_gives_the_same_bits(void) {
   zosah_solver_free(solver);
 }
 
+static int loaded(size_t which, size_t n, const double *x, size_t m, double *f, size_t k, double *c,
+                  size_t worker, void *user) {
+  *f = *x;
+  *c = (2 + which) / *x;
+  return 0;
+}
+
+static void each_limit_holds_in_each_case(void) {
+  const double nine = 9;
+  zosah_report_free(report);
+  reset();
+  OK(zosah_set_real(options, "lower", 0.1));
+  OK(zosah_set_real(options, "upper_limits", 1));
+  REFUSED(zosah_cases(loaded, NULL, NULL, 1, &nine, 1, options, &report), "no cases");
+  OK(zosah_add_case(options, "day", 1, 0, NULL));
+  OK(zosah_add_case(options, "storm", 1, 1, (size_t[]){0}));
+  REFUSED(zosah_add_case(options, NULL, 1, 0, NULL), "null");
+  REFUSED(zosah_cases(loaded, NULL, NULL, 1, &nine, 0, options, &report), "k is 0");
+  REFUSED(zosah_design(bowl, NULL, 1, &nine, 1, 1, options, &report), "call zosah_cases");
+  OK(zosah_cases(loaded, NULL, NULL, 1, &nine, 1, options, &report));
+  assert(fabs(report->f - 6) < 1e-5 && report->term_count == 2 && report->terms[1] == *report->x);
+  assert(report->limits->k == 2 && !report->limits->active[0] && report->limits->active[1]);
+  zosah_report_free(report);
+  OK(zosah_add_case(options, "gale", 1, 1, (size_t[]){1}));
+  REFUSED(zosah_cases(loaded, NULL, NULL, 1, &nine, 1, options, &report), "gale");
+}
+
 int main(void) {
   a_limit_holds_and_has_its_multiplier();
   limits_that_conflict_are_marked();
   a_vector_is_fitted_or_reduced();
   mistakes_are_named();
+  each_limit_holds_in_each_case();
   ask_and_tell_gives_the_same_bits();
   zosah_report_free(report);
   zosah_options_free(options);

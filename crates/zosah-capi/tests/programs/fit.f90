@@ -28,6 +28,7 @@ program fits
 
   call zosah_least_squares(line, two, 5, report, options=[zosah_option('method', 'classic')])
   if (report%fit%has_uncertainty .or. allocated(report%fit%covariance)) error stop 'no Jacobian'
+  two = 0
   call zosah_least_squares(line, two, 5, report, upper=[9d0, 1.5d0])
   if (size(report%fit%on_bound) /= 1 .or. any(report%fit%on_bound /= 2)) error stop 'the bound'
   call zosah_least_squares(line, two, -5, report, stat=status)
