@@ -28,7 +28,7 @@ use crate::{
 /// A size is at most this many times the distance over which the residuals bend.
 const BENDS_IN_SIZE: f64 = 20.0;
 /// Noise is tolerable at this share of what one standard error gains.
-const TOLERABLE_NOISE: f64 = 0.1;
+pub const TOLERABLE_NOISE: f64 = 0.1;
 
 /// A sum of squares at `centre`. Limits that do not hold it count by their `penalties`.
 pub struct Residuals {

@@ -26,7 +26,7 @@ pub struct Linear<'a> {
 }
 
 /// What is kept of it. Its rows are the user's variables, in their units.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ellipsoid {
     pub scatter: Option<Scatter>,
     /// The axes, cut at the bounds, and the directions that are free without end.

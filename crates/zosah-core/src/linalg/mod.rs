@@ -1,5 +1,6 @@
 //! Dense linear algebra, and the quadratic program behind every constrained step.
 
+pub mod arrow;
 pub mod dense;
 pub mod qp;
 pub mod spectrum;

@@ -140,8 +140,11 @@ impl Goal {
         if self.cases.is_empty() {
             return Ok(vec![of(0, outputs)?]);
         }
-        let known =
-            outputs.iter().rev().take_while(|(name, _)| self.formulas.is_known(name)).count();
+        let known = outputs
+            .iter()
+            .rev()
+            .take_while(|(name, _)| self.formulas.is_known(name) && !self.derives(name))
+            .count();
         let each =
             Case::split(&self.cases, &outputs[..outputs.len() - known]).into_iter().enumerate();
         each.map(|(k, own)| of(k, &own).map_err(|failure| self.cases[k].blame(&failure))).collect()

@@ -117,6 +117,14 @@ impl Goal {
             || self.formulas.derived.iter().any(|(name, _)| name == output)
     }
 
+    /// Whether an output of the joined cases with this `label` is a derived one.
+    pub(super) fn derives(&self, label: &str) -> bool {
+        self.formulas.derived.iter().any(|(name, _)| match label.strip_prefix(name) {
+            Some(rest) if !self.cases().is_empty() => rest.starts_with('[') && rest.ends_with(']'),
+            rest => rest == Some(""),
+        })
+    }
+
     /// Adds what the formulas give at `x` to the `outputs` that were simulated there.
     ///
     /// # Errors
@@ -139,7 +147,7 @@ impl Goal {
         })?;
         *outputs =
             if self.cases().is_empty() { each.remove(0) } else { Case::join(self.cases(), each) };
-        let known = self.formulas.known.iter();
+        let known = self.formulas.known.iter().filter(|limit| !self.derives(&limit.name));
         outputs.extend(known.map(|limit| (limit.name.clone(), (limit.value)(x).into())));
         Ok(())
     }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Goal, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Reply, Settings,
-    Solution, Survey, space::Space,
+    Solution, Survey, descent::cases::Structure, space::Space,
 };
 
 /// The default budget, in gradients' worth of rounds.
@@ -90,7 +90,8 @@ impl Search {
         let (gradient_cost, mailbox) =
             ((space.dimension() + 1).next_multiple_of(settings.width), Arc::default());
         let needs_rows = goal.is_design()
-            || goal.is_fit() && (space.has_discrete() || holds_residuals(&space, settings));
+            || goal.is_fit() && (space.has_discrete() || holds_residuals(&space, settings))
+            || Structure::of(&space, goal, settings).is_some();
         let oracle =
             Oracle::new(space, &goal.without_predictions(), settings, Arc::clone(&mailbox));
         let method = method(oracle);

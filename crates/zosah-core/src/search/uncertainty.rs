@@ -12,7 +12,10 @@ pub const MAX_ENDS: usize = 400;
 /// Everything is in the user's units, and indexed by the user's variables, pinned ones included.
 /// A variable that is pinned or on a bound is held there, so the errors of the others are conditional
 /// on it. But one that has only drifted to its bound counts as free.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// A fit by cases may be too large for a dense Jacobian. It then has its standard errors, but the
+/// `jacobian`, the `covariance` and the `correlations` are empty.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Uncertainty {
     /// ∂rᵢ/∂xⱼ at `[i * n + j]`, for the data alone, without any loss or noise level. A pinned variable has zeros.

@@ -3,7 +3,13 @@
 use super::{discrete::walk_designs, multistart::from_many_starts};
 use crate::{
     Goal, InvalidInput, Method, Point, Reason, Search, Settings, Solution, Variable,
-    descent::{classic::ZoSah, least_squares::LeastSquares, quasi_newton::QuasiNewton, sqp::Sqp},
+    descent::{
+        cases::{Structure, fit_by_case},
+        classic::ZoSah,
+        least_squares::LeastSquares,
+        quasi_newton::QuasiNewton,
+        sqp::Sqp,
+    },
     driver::{minimize, solution_for},
     problem::validation,
     search::{Oracle, allowed::retract, holds_residuals},
@@ -92,6 +98,8 @@ async fn solve(oracle: &mut Oracle) -> Solution {
     } else if oracle.goal.is_design() {
         let descent = Sqp::open(oracle).await;
         return minimize(oracle, descent).await;
+    } else if let Some(structure) = Structure::of(&oracle.space, &oracle.goal, &oracle.settings) {
+        return fit_by_case(oracle, structure).await;
     } else if oracle.goal.is_fit() && holds_residuals(&oracle.space, &oracle.settings) {
         match LeastSquares::open(oracle).await {
             Err(Reason::TooLarge { .. }) => oracle.mailbox.lock().ignores_rows = true,

@@ -29,6 +29,11 @@ impl Engine {
     pub fn uncertainty(&self, result: &Best) -> Option<Uncertainty> {
         self.problem.goal.settle(&result.outputs);
         let measured = self.solution().and_then(|solution| solution.uncertainty.as_deref());
+        // A fit by cases may have no more than its standard errors.
+        if let Some(mut alone) = measured.filter(|known| known.covariance.is_empty()).cloned() {
+            alone.prediction_errors = vec![None; self.score_of(result)?.predictions.len()];
+            return Some(alone);
+        }
         let ledger = self.ledger.as_ref();
         let known = ledger
             .and_then(|ledger| ledger.conclude(&result.point, &self.score_of(result)?, measured));

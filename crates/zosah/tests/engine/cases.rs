@@ -101,7 +101,7 @@ fn a_fit_joins_the_residuals_of_its_cases_and_counts_simulations() {
         (report.simulations.len() as u64, report.history.len() as u64),
         (report.evaluations, report.points)
     );
-    assert!(report.evaluations < 4 * report.points && repeats(&report.simulations) == 0);
+    assert!(report.evaluations < 4 * whole.evaluations && repeats(&report.simulations) == 0);
     assert!(report.rounds >= report.evaluations.div_ceil(8));
     assert_eq!(report.outputs[2].0, "residuals[e2]");
 }

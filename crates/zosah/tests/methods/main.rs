@@ -1,6 +1,7 @@
 //! The two methods and the stopping rule, on objectives whose answers are known.
 
 mod bounds;
+mod cases;
 mod classic;
 mod designs;
 mod discrete;

@@ -12,7 +12,7 @@ use crate::{
 /// A point that raises χ² by this factor is kept out of the surrogate.
 pub const WILD: f64 = 100.0;
 /// A size is multiplied by the root of the median response over its own, within these limits.
-const LEAST_BALANCE: f64 = 0.03;
+pub const LEAST_BALANCE: f64 = 0.03;
 const MOST_BALANCE: f64 = 2.5;
 /// The most m·n·N for which each residual of a robust fit has a model of its own.
 const ROBUST_WORK: usize = 20_000_000;

@@ -33,6 +33,11 @@ pub struct LeastSquares {
 impl LeastSquares {
     pub async fn open(oracle: &mut Oracle) -> Result<Self, Reason> {
         let (start, jacobian) = first_jacobian(oracle).await?;
+        Ok(Self::take_over(oracle, start, jacobian))
+    }
+
+    /// One that sets out from the best point, or else from `start`, with this `jacobian` there.
+    pub fn take_over(oracle: &mut Oracle, start: Sample, jacobian: Matrix) -> Self {
         let (fitting, (m, n)) = (oracle.goal.fitting.clone(), jacobian.shape());
         let budget = Budget::new(n, m, oracle.width.0, &fitting);
         let (centre, probes) =
@@ -41,7 +46,7 @@ impl LeastSquares {
         let fit = Fit { fitting, budget, is_cautious: false };
         let archive = fit.archive(&centre, jacobian.clone(), &probes);
         let steps = TrustRegionSteps::new(centre.clone(), archive, first_radius(n, oracle.width.0));
-        Ok(Self { fit, steps, was_stuck: false, opening: (centre, probes, jacobian) })
+        Self { fit, steps, was_stuck: false, opening: (centre, probes, jacobian) }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The shares of each inner step that are tried on the surrogate.
-const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
+pub const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
 /// The most Newton steps on the surrogate.
 const INNER_STEPS: usize = 12;
 /// A robust loss has at least this share of ρ′ for its curvature in those.

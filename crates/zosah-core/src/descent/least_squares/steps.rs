@@ -31,10 +31,10 @@ const WIDEST_DIFFERENCE: f64 = 2e-3;
 const LONE_SPACING: f64 = 0.3;
 const DOUBT: f64 = 2.0;
 /// The shares of the predicted gain above which the radius grows, and stays.
-const GOOD_RATIO: f64 = 0.7;
-const FAIR_RATIO: f64 = 0.25;
+pub const GOOD_RATIO: f64 = 0.7;
+pub const FAIR_RATIO: f64 = 0.25;
 /// The next radius over the length of a good step.
-const GROWTH: f64 = 1.8;
+pub const GROWTH: f64 = 1.8;
 
 pub struct TrustRegionSteps {
     tuning: Tuning,
