@@ -29,6 +29,17 @@ sigma = 0.5
 "{NAME}" = {{ start = 0 }}
 b = {{ start = 0 }}
 """
+CASE = "$(x) =1;<b>"
+CASES = """
+cases = "cases.csv"
+command = '''echo {{case}}; awk 'BEGIN { printf "s = %.17g", {{load}} / {{a}} }' '''
+objective.output = "size"
+[outputs]
+size = { formula = "a" }
+stress = { label = "s =", upper = 10 }
+[parameters]
+a = { start = 2, lower = 1 }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +129,16 @@ def test_a_fit_shows_its_curves_errors_and_correlations(new_tab, tmp_path):
         assert browser.find_elements(By.CSS_SELECTOR, "img, script, parsererror") == []
         for mark in [".measured", ".bars", ".panel .line", ".band", ".residuals"]:
             assert browser.find_element(By.CSS_SELECTOR, mark).size["height"] > 5
+
+
+def test_a_design_shows_each_limit_in_each_case(new_tab, tmp_path):
+    browser = new_tab
+    (tmp_path / "bar.toml").write_text(CASES)
+    (tmp_path / "cases.csv").write_text(f"case,load\nlight,10\n{CASE},50\n")
+    subprocess.check_call(["zosah", "run", "bar.toml", "--quiet"], cwd=tmp_path)
+    subprocess.check_call(["zosah", "report", "bar.run"], cwd=tmp_path)
+    browser.get(f"file://{tmp_path}/bar.run/report.html")
+    assert text(browser, "#grid th:last-child") == CASE
+    assert text(browser, "#grid td").splitlines() == ["2", "margin 8", "start 5"]
+    assert text(browser, "#grid .active .broken") == "start 25"
+    assert browser.find_elements(By.CSS_SELECTOR, "b") == []

@@ -84,6 +84,21 @@ def test_antenna(tmp_path):
     assert -result["f"] >= 11.85
 
 
+def test_opamp(tmp_path):
+    result = run(copy_of("opamp", tmp_path), "--width", "60", workers=2)
+    assert result["success"] and result["feasible"]
+    assert result["f"] == max(result["outputs"]["pw"].values()) < 0.67
+    assert len(result["limits"]) == 35
+
+
+def test_kinetics(tmp_path):
+    result = run(copy_of("kinetics", tmp_path))
+    assert result["success"]
+    for name, truth in {"rate1": 0.08, "rate2": 0.02, "energy2": 70, "charge[hot]": 1.08}.items():
+        assert abs(result["x"][name] - truth) < 3 * result["standard_errors"][name] < truth / 5
+    assert result["noise_levels"] == pytest.approx({"A": 0.005, "B": 0.015}, rel=0.4)
+
+
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")
 def test_groundwater(tmp_path):
     folder = copy_of("groundwater", tmp_path)

@@ -9,13 +9,19 @@ use std::{
 
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
-use zosah::{EvalId, Outcome, Scaling};
+use zosah::{Case, EvalId, Outcome, Scaling};
 
-use super::{Exit, comparison, left_out, limits, say, signals, summary::print_outputs};
+use super::{
+    Exit, comparison, left_out, limits,
+    outputs::{print_outputs, print_tied},
+    say, signals,
+};
 use crate::{
     arguments::Check,
-    problem::{Account, Problem, catalogue_of},
-    simulator::{Environment, Evidence, Scratch, Simulator},
+    problem::{Account, Problem, Setting, catalogue_of},
+    run_folder::folder_name,
+    scoring::At,
+    simulator::{Environment, Evidence, Reply, Scratch, Simulator},
     text::{self, counted, number, printable, shortened},
 };
 
@@ -36,31 +42,55 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     let scratch = Scratch::new(temporary.path(), &problem);
     let environment = Environment::new(&problem, Environment::default_workers(&problem));
     let simulator = Simulator::new(&problem, scratch, environment, signals::stop_flag()?)?;
-    let started = Instant::now();
-    let ran = simulator.run_in(&folder, &problem.start(), (EvalId(0), 0), &|| false)?;
-    let Some((reply, finished)) = ran else { return Ok(Exit::Stopped) };
-    let seconds = started.elapsed().as_secs_f64();
-    finished.save_output(&folder)?;
+    let (out, start) = (&mut io::stdout().lock(), problem.start());
+    if let Some(name) = problem.goal.broken_by(&start) {
+        show_parameters(out, &problem)?;
+        say(format_args!(
+            "error: the start breaks the limit on `{name}`, so it is not simulated. A run moves it \
+             onto the limit; to check the simulator, give a start within it"
+        ));
+        return Ok(Exit::Failed);
+    }
+    let (cases, mut each, mut outcome) =
+        (problem.scope.solver_cases(), Vec::new(), Outcome::Value(0.0));
+    if problem.has_cases() {
+        fs::create_dir(&folder)?;
+    }
+    while each.len() < cases.len().max(1) && outcome.value().is_some() {
+        let (at, case) = (each.len(), cases.get(each.len()));
+        let folder = case.map_or(folder.clone(), |case| folder.join(folder_name(&case.name)));
+        let Some(reply) = simulate(out, (&problem, &simulator), at, &folder)? else {
+            return Ok(Exit::Stopped);
+        };
+        outcome = match (reply.outcome, case) {
+            (Outcome::Failed(failure), Some(case)) => Outcome::Failed(case.blame(&failure)),
+            (outcome, _) => outcome,
+        };
+        each.push(reply.outputs);
+        if arguments.keep.is_none() {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+    let mut outputs = if cases.is_empty() { each.concat() } else { Case::join(&cases, each) };
+    if problem.scoring.is_some() && outcome.value().is_some() {
+        let score = problem
+            .goal
+            .complete(&start, &mut outputs)
+            .and_then(|()| problem.goal.judge_at(&start, &outputs));
+        outcome = score.map_or_else(Outcome::Failed, |score| Outcome::Value(score.value));
+    }
 
-    let out = &mut io::stdout().lock();
-    writeln!(out, "Command: {}", problem.command.show(&problem.start()))?;
-    show_parameters(out, &problem)?;
-    show_files(out, &problem, &folder)?;
-    writeln!(out, "Time: {}", text::duration(seconds))?;
-    reply.evidence.iter().try_for_each(|evidence| show_lines(out, evidence))?;
-    print_outputs(out, &reply.outputs, &[])?;
-    let compared = problem.comparison(&problem.start(), &reply.outputs);
+    print_outputs(out, &problem, &outputs, &[])?;
+    let compared = problem.comparison(&start, &outputs);
     problem.fit().map_or(Ok(()), |scoring| comparison::show(out, scoring, &compared))?;
-    for Account { name, count, .. } in &problem.accounts {
-        writeln!(out, "Read from `{name}`: {}", counted(count, "number"))?;
+    for Account { name, amount, .. } in &problem.accounts {
+        writeln!(out, "Read from `{name}`: {amount}")?;
     }
     left_out::print_all(out, &problem, &compared.series)?;
-    if reply.outcome.value().is_some() {
-        limits::print(out, &problem.goal.limit_states(&reply.outputs), "")?;
+    if outcome.value().is_some() {
+        limits::print(out, &problem.goal.limit_states(&outputs), "")?;
     }
-    simulator.check_unchanged(started, Some(&reply)).map_err(anyhow::Error::msg)?;
     simulator.advice_on_writes().iter().for_each(|advice| say(format_args!("note: {advice}")));
-    let outcome = reply.outcome;
     let Outcome::Failed(failure) = outcome else {
         let value = compared.likelihood.map(|likelihood| likelihood.chi_square).or(outcome.value());
         writeln!(out, "Value: {}", value.map(number::exact).unwrap_or_default())?;
@@ -68,10 +98,43 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     };
     let advice = problem.advice_on(&failure.detail);
     say(format_args!("error: the start failed: {failure}{advice}"));
-    let long =
-        problem.advice_on_long_numbers().filter(|_| problem.has_long_number(&problem.start()));
+    let long = problem.advice_on_long_numbers().filter(|_| problem.has_long_number(&start));
     long.iter().for_each(|advice| say(format_args!("note: {advice}")));
     Ok(Exit::Failed)
+}
+
+/// Runs one `case` at the start. It shows each step of the first, and of one that fails.
+fn simulate(
+    out: &mut impl Write,
+    (problem, simulator): (&Problem, &Simulator),
+    case: usize,
+    folder: &Path,
+) -> Result<Option<Reply>> {
+    let (start, started) = (problem.start(), Instant::now());
+    let own = Vec::from_iter(problem.scope.seen_by(case).map(|at| start[at]));
+    let setting = match problem.setting(At::Own(&own), case) {
+        Ok(setting) => setting,
+        Err(failure) => return Ok(Some(Outcome::Failed(failure).into())),
+    };
+    let ran = simulator.run_in(folder, (&setting, &own), (EvalId(case as u64), 0), &|| false)?;
+    let Some((reply, finished)) = ran else { return Ok(None) };
+    let time = text::duration(started.elapsed().as_secs_f64());
+    finished.save_output(folder)?;
+
+    let (name, is_shown) =
+        (problem.scope.cases.name(case), case == 0 || reply.outcome.value().is_none());
+    name.iter().try_for_each(|name| {
+        writeln!(out, "Case `{name}`:{}", if is_shown { String::new() } else { format!(" {time}") })
+    })?;
+    if is_shown {
+        writeln!(out, "Command: {}", problem.command.show(&setting))?;
+        (case == 0).then(|| show_parameters(out, problem)).transpose()?;
+        show_files(out, &setting, folder)?;
+        writeln!(out, "Time: {time}")?;
+        reply.evidence.iter().try_for_each(|evidence| show_lines(out, evidence))?;
+    }
+    simulator.check_unchanged(started, Some(&reply)).map_err(anyhow::Error::msg)?;
+    Ok(Some(reply))
 }
 
 fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
@@ -100,10 +163,10 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
         let prior = priors.find(|(at, _)| *at == index).map(|(_, prior)| format!("; {prior}"));
         writeln!(out, "  {name:width$} = {start}: {search}{}", prior.unwrap_or_default())?;
     }
-    match problem.variables.len().saturating_sub(LISTED_PARAMETERS) {
-        0 => Ok(()),
-        more => writeln!(out, "  and {more} more"),
+    if problem.variables.len() > LISTED_PARAMETERS {
+        writeln!(out, "  and {} more", problem.variables.len() - LISTED_PARAMETERS)?;
     }
+    print_tied(out, problem, &problem.start())
 }
 
 fn show_lines(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
@@ -121,7 +184,7 @@ fn show_lines(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
     Ok(())
 }
 
-fn show_files(out: &mut impl Write, problem: &Problem, folder: &Path) -> Result<()> {
+fn show_files(out: &mut impl Write, setting: &Setting, folder: &Path) -> Result<()> {
     writeln!(out, "Files:")?;
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().flatten();
     let mut files = entries.filter(|entry| !entry.file_type().is_dir());
@@ -129,13 +192,21 @@ fn show_files(out: &mut impl Write, problem: &Problem, folder: &Path) -> Result<
         let name = entry.path().strip_prefix(folder)?;
         let shown = printable(name.as_os_str().as_encoded_bytes());
         let size = entry.metadata()?.len();
-        if let Some(file) = problem.files.templates.iter().find(|file| file.name == name) {
+        if let Some(file) = setting.files().templates.iter().find(|file| file.name == name) {
             writeln!(out, "  {shown}: {size} bytes, from its template")?;
-            let (text, lines) =
-                (file.template.fill(&problem.start()), file.template.lines_with_values());
+            let (text, lines) = (
+                file.template.fill(|placeholder, _| setting.text(placeholder)),
+                file.template.lines_with_values(),
+            );
             let text: Vec<_> = text.split(|&byte| byte == b'\n').collect();
             for &line in lines.iter().take(SHOWN_LINES) {
-                writeln!(out, "  {line:>5} | {}", shortened(printable(text[line - 1]).trim_end()))?;
+                writeln!(
+                    out,
+                    "  {line:>5} | {}",
+                    shortened(
+                        printable(text.get(line - 1).copied().unwrap_or_default()).trim_end()
+                    )
+                )?;
             }
             if lines.len() > SHOWN_LINES {
                 writeln!(

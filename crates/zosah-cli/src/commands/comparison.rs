@@ -13,7 +13,7 @@ const ROWS: usize = 3;
 
 pub fn show(out: &mut impl Write, scoring: &Scoring, comparison: &Comparison) -> io::Result<()> {
     let all = &comparison.series;
-    for (part, fit) in scoring.fits.iter().enumerate() {
+    for (part, fit) in scoring.fits.iter().enumerate().take(COLUMNS) {
         writeln!(out, "Read from `{}`: {}", fit.measured, fit.layout)?;
         let matched = match &fit.key {
             Some(key) if key.kind == Kind::Name => format!("by the names under `{}`", key.wanted),
@@ -24,13 +24,18 @@ pub fn show(out: &mut impl Write, scoring: &Scoring, comparison: &Comparison) ->
         writeln!(
             out,
             "Fit of {} to {}, {matched}, {scale}{} loss:",
-            fit.simulated, fit.measured, fit.loss
+            scoring.scope.cases.label(&fit.simulated, fit.case),
+            fit.measured,
+            fit.loss
         )?;
         let own: Vec<_> = all.iter().filter(|series| series.part == part).collect();
         own.iter().take(COLUMNS).try_for_each(|series| show_series(out, series))?;
         if own.len() > COLUMNS {
             writeln!(out, "  and {}", counted(own.len() - COLUMNS, "more column"))?;
         }
+    }
+    if scoring.fits.len() > COLUMNS {
+        writeln!(out, "and {}", counted(scoring.fits.len() - COLUMNS, "more fit"))?;
     }
     let targets: Vec<_> = all.iter().filter(|series| series.part >= scoring.fits.len()).collect();
     if !targets.is_empty() {
@@ -53,7 +58,8 @@ fn show_series(out: &mut impl Write, series: &Series) -> io::Result<()> {
         0 => String::new(),
         empty => format!(" ({} left out)", counted(empty, "empty cell")),
     };
-    let (name, sum) = (printable(series.name.as_bytes()), number::rounded(series.sum(), 6));
+    let (name, sum) =
+        (printable(series.label(&series.name).as_bytes()), number::rounded(series.sum(), 6));
     writeln!(out, "  {name}: {sum} from {}{empty}", counted(count, "residual"))?;
     let place = series.key.map_or("row".into(), |key| key.wanted.to_string());
     let [line, wanted] = if is_table { ["line", "measured"] } else { ["", "target"] };

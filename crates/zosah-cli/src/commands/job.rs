@@ -20,6 +20,7 @@ use crate::{
     arguments,
     problem::Problem,
     run_folder::{Ended, Results, RunFolder},
+    scoring::Scoring,
     simulator::{Environment, Scratch, Simulator},
     text::quoted,
 };
@@ -108,9 +109,10 @@ impl Job<'_> {
         has_end: bool,
         make: impl FnOnce(Options) -> Result<Solver, zosah::Error>,
     ) -> Result<Ended> {
-        let manifest = self.folder.prepare(self.problem)?;
+        let mut manifest = self.folder.prepare(self.problem)?;
+        manifest.cases = signals::abandonable(|| self.problem.cases(self.folder.absolute()))??;
         let digest = || self.problem.fingerprint(&manifest.named_inputs, self.folder.absolute());
-        let options = self.options(signals::abandonable(digest)??);
+        let options = self.options(signals::abandonable(digest)??).cases(manifest.cases.clone());
         let mut solver = make(options).map_err(|error| self.explain(error))?;
         let mut results = Results::open(self.folder, self.problem, manifest, &solver.progress())?;
         results.notes().iter().for_each(|note| say(format_args!("note: {note}")));
@@ -153,7 +155,7 @@ impl Job<'_> {
     fn options(&self, fingerprint: Vec<(String, String)>) -> Options {
         let mut options = Options::new()
             .journal(self.folder.journal())
-            .goal(self.problem.goal.clone())
+            .goal(self.problem.scoring.as_ref().map(Scoring::stated_goal).unwrap_or_default())
             .maximize(self.problem.maximise)
             .retry_failed(self.arguments.retry_failed)
             .default_workers(self.evaluator.workers());

@@ -24,8 +24,15 @@ impl Summary<'_> {
             "success": report.success(),
             "message": report.message,
             "gain_left": report.gain_left,
-            "outputs": report.outputs.iter().map(|(name, output)| (name.clone(), plain(output))).collect::<Map<_, _>>(),
+            "outputs": self.by_case(report.outputs.iter().map(|(name, output)| (name.clone(), plain(output)))),
         });
+        if problem.has_cases() {
+            object["points"] = json!(report.points);
+        }
+        let tied = problem.tied(&report.x);
+        if !tied.is_empty() {
+            object["tied"] = tied.into_iter().map(|(name, value)| (name, json!(value))).collect();
+        }
         if problem.has_limits() {
             object["feasible"] = json!(report.feasible);
             object["violation"] = json!(report.violation);
@@ -74,6 +81,21 @@ impl Summary<'_> {
         Value::Object(entries.collect())
     }
 
+    /// An object of these outputs. With cases, each is an object of its cases.
+    fn by_case(&self, outputs: impl Iterator<Item = (String, Value)>) -> Value {
+        let cases = &self.problem.scope.cases;
+        let (unlabel, mut object) = (cases.unlabeller(), Value::Object(Map::new()));
+        for (label, value) in outputs {
+            match unlabel(&label) {
+                Some((name, case)) => object[name][cases.name(case).unwrap_or_default()] = value,
+                // With cases, a limit on parameters alone only repeats what each case has.
+                None if cases.is_empty() => object[label] = value,
+                None => {}
+            }
+        }
+        object
+    }
+
     fn add_likelihood(&self, object: &mut Value) {
         let likelihood = self.comparison.likelihood.as_ref();
         let levels = likelihood.iter().flat_map(|likelihood| &likelihood.noise_levels);
@@ -94,7 +116,7 @@ impl Summary<'_> {
                 Output::Vector(values) => (name.clone(), values.iter().map(|_| next()).collect()),
                 _ => (name.clone(), next()),
             };
-            Value::Object(scoring.predicted(&self.report.outputs).map(entry).collect())
+            self.by_case(scoring.predicted(&self.report.outputs).map(entry))
         };
         object["output_errors"] = of_outputs(|estimate| json!(estimate.error));
         let Some(findings) = self.findings else { return };

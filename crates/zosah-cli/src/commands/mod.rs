@@ -13,6 +13,7 @@ mod long_numbers;
 mod minima;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod outputs;
 mod points;
 mod progress;
 mod recorded;

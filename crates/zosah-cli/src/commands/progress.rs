@@ -16,6 +16,7 @@ use crate::text::{counted, number};
 pub struct Display {
     is_quiet: bool,
     is_verbose: bool,
+    has_cases: bool,
     bar: Option<ProgressBar>,
     causes_shown: BTreeSet<Cause>,
     notes_shown: usize,
@@ -37,6 +38,7 @@ impl Display {
         Self {
             is_quiet,
             is_verbose,
+            has_cases: false,
             bar,
             causes_shown: BTreeSet::new(),
             notes_shown: 0,
@@ -48,8 +50,11 @@ impl Display {
     pub fn begin(&mut self, solver: &Solver, workers: usize, folder: &Path) {
         let (parameters, workers) =
             (counted(solver.dimension(), "parameter"), counted(workers, "worker"));
+        let cases = Some(solver.cases().len()).filter(|&count| count > 0);
+        self.has_cases = cases.is_some();
+        let cases = cases.map(|count| format!(", {}", counted(count, "case"))).unwrap_or_default();
         self.line(&format!(
-            "{parameters}, {workers}, width {}, in {}",
+            "{parameters}{cases}, {workers}, width {}, in {}",
             solver.width(),
             folder.display()
         ));
@@ -84,7 +89,8 @@ impl Display {
             && let Some(failure) = latest.outcome.failure()
             && self.causes_shown.insert(failure.cause)
         {
-            self.line(&format!("evaluation {} failed, and the run goes on: {failure}", latest.id));
+            let noun = if self.has_cases { "point" } else { "evaluation" };
+            self.line(&format!("{noun} {} failed, and the run goes on: {failure}", latest.id));
         }
         if let Some(overdue) = progress.overdue
             && self.overdue_shown.replace(overdue.id) != Some(overdue.id)

@@ -1,22 +1,22 @@
 //! The result of `zosah run`, for people.
 
-use std::{
-    collections::HashMap,
-    io::{self, Write},
+use std::io::{self, Write};
+
+use zosah::{Report, Stop, Variable};
+
+use super::{
+    comparison, left_out, limits, minima,
+    outputs::{print_outputs, print_tied},
 };
-
-use zosah::{Output, Outputs, Report, Stop, Variable};
-
-use super::{comparison, left_out, limits, minima};
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
-    scoring::{Comparison, Estimate, Findings, shares},
+    scoring::{Comparison, Findings, shares},
     text::{self, counted, number},
 };
 
 /// The most parameters, outputs and tables that the summary lists.
-const LISTED: usize = 50;
+pub const LISTED: usize = 50;
 
 pub struct Summary<'a> {
     pub problem: &'a Problem,
@@ -76,13 +76,18 @@ impl Summary<'_> {
             self.print_fit(out)?;
         }
         left_out::print_all(out, self.problem, &self.comparison.series)?;
+        print_tied(out, self.problem, &report.x)?;
         let predictions = self.findings.map_or(&[][..], |findings| &findings.predictions);
-        print_outputs(out, &report.outputs, predictions)?;
+        print_outputs(out, self.problem, &report.outputs, predictions)?;
         self.print_intervals(out)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
         minima::print(out, self.problem, &report.minima)?;
         let (evaluations, rounds) =
             (counted(report.evaluations, "evaluation"), counted(report.rounds, "round"));
+        let evaluations = match self.problem.has_cases() {
+            true => format!("{} took {evaluations}", counted(report.points, "point")),
+            false => evaluations,
+        };
         let time = text::duration(report.elapsed.as_secs_f64());
         writeln!(
             out,
@@ -181,42 +186,5 @@ impl Summary<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// The outputs that are numbers or vectors, if there are any. Predictions have their errors.
-pub fn print_outputs(
-    out: &mut impl Write,
-    outputs: &Outputs,
-    predictions: &[Estimate],
-) -> io::Result<()> {
-    const SHOWN: usize = 6;
-    let estimates: HashMap<_, _> = predictions.iter().map(|own| (&own.name, own)).collect();
-    let shown = |name: &String, value: f64, digits: usize| {
-        let with_error = estimates.get(name).and_then(|estimate| estimate.with_error());
-        with_error.unwrap_or_else(|| number::rounded(value, digits))
-    };
-    let line = |(name, output): &(String, Output)| match output {
-        Output::Number(value) => Some(format!("{name} = {}", shown(name, *value, 10))),
-        Output::Vector(values) => {
-            let first = (1..=SHOWN).zip(values.iter());
-            let first = first.map(|(number, &value)| shown(&format!("{name}[{number}]"), value, 6));
-            let more = if values.len() > SHOWN {
-                format!(", … ({} numbers)", values.len())
-            } else {
-                String::new()
-            };
-            Some(format!("{name} = {}{more}", Vec::from_iter(first).join(", ")))
-        }
-        Output::Table { .. } => None,
-    };
-    let lines: Vec<_> = outputs.iter().filter_map(line).collect();
-    if !lines.is_empty() {
-        writeln!(out, "Outputs:")?;
-    }
-    lines.iter().take(LISTED).try_for_each(|line| writeln!(out, "  {line}"))?;
-    match lines.len().saturating_sub(LISTED) {
-        0 => Ok(()),
-        more => writeln!(out, "  and {more} more"),
     }
 }

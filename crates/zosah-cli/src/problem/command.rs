@@ -9,9 +9,10 @@ use std::{
 };
 
 use anyhow::Result;
+use regex::regex;
 
 use super::{
-    Files,
+    Files, Setting,
     document::Entry,
     files::{is_executable, is_program},
     shell_words::{self, Word},
@@ -71,17 +72,24 @@ impl Command {
         self.arguments.iter()
     }
 
-    /// The command at the point `x`, for people to read.
-    pub fn show(&self, x: &[f64]) -> String {
-        let mut filled = self.arguments.iter().map(|argument| printable(&argument.fill(x)));
+    /// The command of a simulation, for people to read.
+    pub fn show(&self, setting: &Setting) -> String {
+        let mut filled = self.filled(setting).map(|argument| printable(&argument));
         let Some(program) = &self.program else { return filled.next().unwrap_or_default() };
         let words = [quoted(program)].into_iter().chain(filled.map(|word| quoted(word.as_ref())));
         words.collect::<Vec<_>>().join(" ")
     }
 
-    /// The process for the point `x`, to be run in `folder`, with `extra` after its own arguments.
-    pub fn build(&self, x: &[f64], folder: &Path, extra: &[&str]) -> process::Command {
-        let mut filled = self.arguments.iter().map(|argument| argument.fill(x));
+    fn filled(&self, setting: &Setting) -> impl Iterator<Item = Vec<u8>> {
+        self.arguments.iter().map(|argument| match self.program {
+            Some(_) => argument.fill(|placeholder, _| setting.text(placeholder)),
+            None => script(argument, setting),
+        })
+    }
+
+    /// The process of a simulation, to be run in `folder`, with `extra` after its own arguments.
+    pub fn build(&self, setting: &Setting, folder: &Path, extra: &[&str]) -> process::Command {
+        let mut filled = self.filled(setting);
         let mut command;
         if let Some(program) = &self.program {
             command = process::Command::new(folder.join(program));
@@ -98,6 +106,26 @@ impl Command {
         command.current_dir(folder);
         command
     }
+}
+
+/// A script with its values. A cell that the shell could take for more than text comes through a
+/// variable, which is never run, wherever in the script it stands.
+fn script(template: &Template, setting: &Setting) -> Vec<u8> {
+    let mut assignments = String::new();
+    let script = template.fill(|placeholder, before| {
+        let text = setting.text(placeholder);
+        if placeholder.slot < setting.values.len() || regex!(r"^[\w.+/:@-]+$").is_match(&text) {
+            return text;
+        }
+        let variable = format!("zosah_{}", before.len());
+        assignments += &format!("{variable}={}; ", quoted(text.as_ref()));
+        match shell_words::open_quote(before) {
+            None => format!(r#""${variable}""#),
+            Some(b'"') => format!("${{{variable}}}"),
+            Some(_) => format!(r#"'"${variable}"'"#),
+        }
+    });
+    [assignments.into_bytes(), script].concat()
 }
 
 /// The program of an array: one that is put in each evaluation's folder, or else an absolute path.

@@ -10,6 +10,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use toml::de::{DeTable, DeValue};
 
 use super::source::Account;
+use crate::scoring::Cases;
 use crate::text::{self, decode, number, printable, shortened, suggestion};
 
 const MAX_BYTES: usize = 32 << 20;
@@ -32,6 +33,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("observed", "measured"),
     ("data", "measured"),
     ("error", "sigma"),
+    ("expression", "formula"),
+    ("corners", "cases"),
     ("choices", "values"),
     ("catalogue", "values"),
     ("catalog", "values"),
@@ -94,6 +97,8 @@ pub struct Entry<'a> {
     value: &'a DeValue<'a>,
     offset: usize,
     document: &'a Document,
+    /// The case whose cells fill its paths.
+    case: Option<(&'a Cases, usize)>,
 }
 
 impl<'a> Entry<'a> {
@@ -121,6 +126,30 @@ impl<'a> Entry<'a> {
     /// Whether it is a table or text that is no number, where numbers may stand.
     pub fn names_file(self) -> bool {
         self.is_table() || (self.text().is_ok() && self.number().is_err())
+    }
+
+    /// Whether any text or key in it has a placeholder.
+    pub fn has_placeholder(self) -> bool {
+        let inner = if self.is_list() {
+            self.items()
+        } else {
+            self.entries().into_iter().flatten().collect()
+        };
+        let texts = [self.value.as_str().unwrap_or_default(), self.key];
+        texts.iter().any(|text| text.contains("{{")) || inner.into_iter().any(Self::has_placeholder)
+    }
+
+    pub fn in_case(self, cases: &'a Cases, case: usize) -> Self {
+        Self { case: (!cases.is_empty()).then_some((cases, case)), ..self }
+    }
+
+    /// A `path` with its placeholders filled, if it is read for one case.
+    pub fn fill(self, path: &str) -> String {
+        self.case.map_or(path.to_owned(), |(cases, case)| cases.fill(path, case))
+    }
+
+    pub fn path(self) -> Result<String> {
+        Ok(self.fill(self.text()?))
     }
 
     pub fn account(self, account: Account) {
@@ -234,7 +263,17 @@ impl<'a> Table<'a> {
         tree: &'a DeValue<'a>,
         keys: &[&'static str],
     ) -> Result<Self> {
-        Entry { key: "", value: tree, offset: 0, document }.table(keys)
+        Entry { key: "", value: tree, offset: 0, document, case: None }.table(keys)
+    }
+
+    pub fn in_case(&self, cases: &'a Cases, case: usize) -> Self {
+        let entries = self.entries.iter().map(|entry| entry.in_case(cases, case)).collect();
+        Self { whole: self.whole, entries }
+    }
+
+    /// The first of its keys that is not among these.
+    pub fn other_than(&self, keys: &[&str]) -> Option<Entry<'a>> {
+        self.entries.iter().copied().find(|entry| !keys.contains(&entry.key))
     }
 
     pub fn get(&self, key: &str) -> Option<Entry<'a>> {

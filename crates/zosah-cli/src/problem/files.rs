@@ -16,6 +16,7 @@ use super::{
     document::{Entry, Table, mistake_in},
     wildcards::{self, has_wildcard},
 };
+use crate::scoring::Cases;
 use crate::text::{
     self, suggestion,
     template::{Names, Template},
@@ -43,6 +44,8 @@ pub struct TemplateFile {
     pub template: Template,
     pub is_executable: bool,
     pub(super) digest: u128,
+    /// Whether a placeholder in its path makes it a case's own.
+    pub(super) is_of_case: bool,
 }
 
 /// One of the user's files or folders.
@@ -53,6 +56,8 @@ pub struct Provided {
     /// Where it really is.
     pub source: PathBuf,
     origin: Origin,
+    /// Whether a placeholder in its path makes it a case's own.
+    pub(super) is_of_case: bool,
 }
 
 /// How a folder reaches the evaluations.
@@ -77,8 +82,54 @@ impl Provided {
     }
 }
 
+/// The files of every case. Cases whose paths come out the same share one set.
+#[derive(Debug)]
+pub struct FileSets {
+    pub sets: Vec<Files>,
+    places: Vec<usize>,
+}
+
+impl FileSets {
+    pub(super) fn read(
+        top: &Table,
+        (folder, problem): (&Path, &Path),
+        names: &Names,
+        cases: &Cases,
+    ) -> Result<Self> {
+        let templates = top.get("templates").map(Entry::entries).transpose()?.into_iter().flatten();
+        let entries = ["link", "copy"].into_iter().flat_map(|key| top.items(key)).chain(templates);
+        let varying: Vec<_> = entries.filter(|entry| entry.has_placeholder()).collect();
+        let (mut all, mut known) = (Self { sets: Vec::new(), places: Vec::new() }, HashMap::new());
+        for case in 0..cases.count() {
+            let paths = varying.iter().map(|entry| entry.in_case(cases, case));
+            let paths =
+                Vec::from_iter(paths.map(|entry| (entry.fill(entry.key), entry.path().ok())));
+            let place = *known.entry(paths).or_insert(all.sets.len());
+            if place == all.sets.len() {
+                all.sets.push(Files::read(&top.in_case(cases, case), folder, problem, names)?);
+            }
+            all.places.push(place);
+        }
+        Ok(all)
+    }
+
+    pub fn of(&self, case: usize) -> &Files {
+        &self.sets[self.places[case]]
+    }
+
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.sets.iter().flat_map(|files| &files.templates).map(|file| &file.template)
+    }
+
+    /// One of the lists of each set, with each file once.
+    pub fn all(&self, list: fn(&Files) -> &[Provided]) -> impl Iterator<Item = &Provided> {
+        let mut seen = HashSet::new();
+        self.sets.iter().flat_map(list).filter(move |file| seen.insert((&file.name, &file.source)))
+    }
+}
+
 impl Files {
-    pub(super) fn read(top: &Table, folder: &Path, problem: &Path, names: &Names) -> Result<Self> {
+    fn read(top: &Table, folder: &Path, problem: &Path, names: &Names) -> Result<Self> {
         let list = |key| provided(&top.items(key), folder, problem);
         let templates = top.get("templates").map(Entry::entries).transpose()?.into_iter().flatten();
         let ignored = top.items("ignore").into_iter().map(|entry| Ok(folder.join(entry.text()?)));
@@ -129,16 +180,18 @@ impl Files {
     /// Links the programs among the command's `words`. Any other file beside the problem could be
     /// the output of an earlier run, which must be neither read nor overwritten.
     pub(super) fn add_named(&mut self, words: &[String], folder: &Path, replies: &[&Path]) {
-        let origin = Origin::Command;
+        let (origin, is_of_case) = (Origin::Command, false);
         let values = words.iter().filter_map(|word| Some(word.split_once('=')?.1));
         for word in words.iter().map(String::as_str).chain(values) {
             let path = expand(word, folder);
             let source = folder.join(&path);
             match inside(&path) {
                 _ if !source.is_file() || self.holds(&path) || is_stream(&source) => {}
-                None => self.elsewhere.push(Provided { name: word.into(), source, origin }),
+                None => {
+                    self.elsewhere.push(Provided { name: word.into(), source, origin, is_of_case })
+                }
                 Some(name) if is_program(&source) && !replies.contains(&&*name) => {
-                    self.links.push(Provided { name, source, origin });
+                    self.links.push(Provided { name, source, origin, is_of_case });
                 }
                 Some(_) => {}
             }
@@ -171,7 +224,7 @@ impl Files {
 }
 
 fn template(entry: Entry, folder: &Path, names: &Names) -> Result<TemplateFile> {
-    let name = name_inside(entry.key, entry)?;
+    let name = name_inside(&entry.fill(entry.key), entry)?;
     let source = existing(entry, folder).map_err(|mistake| match folder.join(entry.key).is_file() {
         true => entry.mistake(format_args!(
             "there is no template `{}`: the file to write stands on the left, its template on the right",
@@ -183,7 +236,7 @@ fn template(entry: Entry, folder: &Path, names: &Names) -> Result<TemplateFile> 
         return Err(entry.mistake("a template must be a regular file, not a folder or a FIFO"));
     }
     let bytes = text::read(&source).map_err(|error| entry.mistake(format_args!("{error:#}")))?;
-    let written = Path::new(entry.text()?);
+    let written = &PathBuf::from(entry.path()?);
     let template = Template::parse(&bytes, names)
         .map_err(|mistake| mistake_in(written, &bytes, mistake.offset, mistake.message))?;
     Ok(TemplateFile {
@@ -191,6 +244,7 @@ fn template(entry: Entry, folder: &Path, names: &Names) -> Result<TemplateFile> 
         template,
         is_executable: is_executable(&source),
         digest: xxh3_128(&bytes),
+        is_of_case: entry.has_placeholder(),
     })
 }
 
@@ -199,7 +253,7 @@ fn provided(entries: &[Entry], folder: &Path, problem: &Path) -> Result<Vec<Prov
     let mut files = Vec::new();
     let mut matched = HashMap::new();
     for (item, &entry) in entries.iter().enumerate() {
-        let written = entry.text()?;
+        let written = &entry.path()?;
         let path = expand(written, folder);
         if !has_wildcard(written) || folder.join(&path).exists() {
             files.push(named(entry, item, folder)?);
@@ -221,7 +275,12 @@ fn provided(entries: &[Entry], folder: &Path, problem: &Path) -> Result<Vec<Prov
                      the wildcard"
                 )));
             }
-            files.push(Provided { name, source, origin: Origin::Wildcard(item) });
+            files.push(Provided {
+                name,
+                source,
+                origin: Origin::Wildcard(item),
+                is_of_case: entry.has_placeholder(),
+            });
         }
     }
     Ok(files)
@@ -236,14 +295,14 @@ fn is_zosahs(path: &Path, folder: &Path, problem: &Path) -> bool {
 /// A file inside the problem's folder keeps its relative path, and any other its last part.
 fn named(entry: Entry, item: usize, folder: &Path) -> Result<Provided> {
     let source = existing(entry, folder)?;
-    let written = Path::new(entry.text()?);
+    let written = &PathBuf::from(entry.path()?);
     let name = inside(written).or_else(|| written.file_name().map(PathBuf::from));
     let name = name.ok_or_else(|| entry.mistake("name the files one by one, not their folder"))?;
-    Ok(Provided { name, source, origin: Origin::Named(item) })
+    Ok(Provided { name, source, origin: Origin::Named(item), is_of_case: entry.has_placeholder() })
 }
 
 pub(super) fn existing(entry: Entry, folder: &Path) -> Result<PathBuf> {
-    let written = entry.text()?;
+    let written = &entry.path()?;
     let path = folder.join(expand(written, folder));
     if path.exists() {
         return Ok(path);
@@ -266,6 +325,24 @@ pub(super) fn name_inside(name: &str, entry: Entry) -> Result<PathBuf> {
             "`{name}` must be a relative path without `..`: each evaluation has a folder of its own"
         ))
     })
+}
+
+/// A file that outputs are read from. Its placeholders are filled for each simulation.
+pub(super) fn reply_name(entry: Entry, cases: &Cases) -> Result<PathBuf> {
+    for case in (0..cases.count()).filter(|_| entry.has_placeholder()) {
+        let path = entry.in_case(cases, case).path()?;
+        if !cases.is_empty() && path.contains("{{") {
+            let advice = suggestion(
+                &path,
+                cases.columns.iter().map(String::as_str).filter(|name| !name.is_empty()),
+            );
+            return Err(entry.mistake(format_args!(
+                "in a path, a placeholder names a column of the cases: {advice}"
+            )));
+        }
+        name_inside(&path, entry)?;
+    }
+    name_inside(entry.text()?, entry)
 }
 
 /// The plain form of a path that stays below the folder that it starts from.

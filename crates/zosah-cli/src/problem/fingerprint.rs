@@ -3,7 +3,7 @@
 //! Journals store these names and digests, so neither may change from one release to the next.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs::{self, File, Metadata},
     io,
     path::{Path, PathBuf},
@@ -13,11 +13,13 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use zosah::Case;
 
 use super::{
-    Files, Form, NomadOutput, Problem, Protocol, Provided, Reading, Sharing,
+    Files, Form, NomadOutput, Problem, Protocol, Provided, Reading, Sharing, Written,
     files::{is_dangling, is_program},
 };
+use crate::scoring::{Cases, Origin, Slot};
 use crate::text::{labelled::Label, table::Keys};
 
 /// Folders that tools fill behind the user's back.
@@ -38,41 +40,90 @@ impl Problem {
             ("the command", json!(self.command.written)),
             ("[objective]", json!([maximise, describe(&self.protocol)])),
             ("[environment]", json!(environment)),
-            ("the parameters' names", self.names().collect()),
+            ("the parameters' names", self.written.iter().map(Written::name).collect()),
         ];
         let digest = |value: Value| xxh3_128(value.to_string().as_bytes());
         let mut parts = Vec::from(settings.map(|(name, value)| (name.to_owned(), digest(value))));
         for reading in &self.readings {
             parts.push((format!("the output {}", reading.name), digest(describe_output(reading))));
         }
-        for file in &self.files.templates {
-            parts.push((format!("the template of {}", file.name.display()), file.digest));
+        for &slot in &self.given {
+            if let Slot { name, origin: Origin::Worked(worked) } = &self.scope.slots[slot] {
+                parts.push((
+                    format!("the formula of {name}"),
+                    digest(json!([worked.formula, worked.is_integer])),
+                ));
+            }
         }
-        let elsewhere = self.files.elsewhere.iter().filter(|file| named.contains(&file.name));
-        for file in self.files.links.iter().chain(&self.files.copies).chain(elsewhere) {
-            let cannot_read = || format!("cannot read {}", file.source.display());
-            let digest = self.digest_files(file, run_folder).with_context(cannot_read)?;
-            parts.push((format!("the file {}", file.name.display()), digest));
-        }
+        let files = self.files.of(0);
+        let elsewhere = files.elsewhere.iter().filter(|file| named.contains(&file.name));
+        parts.extend(self.file_parts(files, elsewhere, (false, run_folder))?);
         parts.sort();
         parts.dedup();
         Ok(parts.into_iter().map(|(name, digest)| (name, format!("{digest:032x}"))).collect())
     }
 
+    /// The cases, each with a digest of the cells and the files that it alone gives the simulator.
+    pub fn cases(&self, run_folder: &Path) -> Result<Vec<Case>> {
+        let Cases { columns, rows } = &self.scope.cases;
+        let paths = self.output_files().chain(self.protocol.reply_file());
+        let paths: Vec<_> = paths.filter_map(Path::to_str).collect();
+        let given = self.given.range(self.written.len()..self.written.len() + columns.len());
+        let given: Vec<_> = given.map(|slot| slot - self.written.len()).collect();
+        let with_digest = |(at, case): (usize, Case)| {
+            let cells: BTreeMap<_, _> =
+                given.iter().map(|&column| (&columns[column], &rows[at][column])).collect();
+            let paths = Vec::from_iter(paths.iter().map(|path| self.scope.cases.fill(path, at)));
+            let files = self.file_parts(self.files.of(at), [], (true, run_folder))?;
+            let files =
+                Vec::from_iter(files.iter().map(|(name, digest)| format!("{name} {digest:x}")));
+            let all = json!([cells, BTreeSet::from_iter(paths), BTreeSet::from_iter(files)]);
+            Ok(case.digest(format!("{:032x}", xxh3_128(all.to_string().as_bytes()))))
+        };
+        self.scope.solver_cases().into_iter().enumerate().map(with_digest).collect()
+    }
+
+    /// The parts for these `files`: those that are a case's own, or the others.
+    fn file_parts<'a>(
+        &self,
+        files: &'a Files,
+        elsewhere: impl IntoIterator<Item = &'a Provided>,
+        (of_case, run_folder): (bool, &Path),
+    ) -> Result<Vec<(String, u128)>> {
+        let mut parts = Vec::new();
+        for file in files.templates.iter().filter(|file| file.is_of_case == of_case) {
+            parts.push((format!("the template of {}", file.name.display()), file.digest));
+        }
+        let provided = files.links.iter().chain(&files.copies).chain(elsewhere);
+        for file in provided.filter(|file| file.is_of_case == of_case) {
+            let cannot_read = || format!("cannot read {}", file.source.display());
+            let digest = self.digest_files(file, run_folder).with_context(cannot_read)?;
+            parts.push((format!("the file {}", file.name.display()), digest));
+        }
+        Ok(parts)
+    }
+
     /// The files elsewhere that hold something now. The rest are logs that are yet to be written.
     pub fn named_inputs(&self) -> Vec<PathBuf> {
         let has_content = |file: &&Provided| fs::metadata(&file.source).is_ok_and(|m| m.len() > 0);
-        self.files.elsewhere.iter().filter(has_content).map(|file| file.name.clone()).collect()
+        self.files
+            .of(0)
+            .elsewhere
+            .iter()
+            .filter(has_content)
+            .map(|file| file.name.clone())
+            .collect()
     }
 
     /// The files that must not change while evaluations run.
     pub fn watched_files(&self) -> BTreeSet<PathBuf> {
-        let Files { links, copies, elsewhere, .. } = &self.files;
+        let Files { elsewhere, .. } = self.files.of(0);
         let source = |file: &Provided| file.source.clone();
         let words = self.command.inputs.iter().map(|word| self.folder.join(word));
         let programs = words.chain(elsewhere.iter().map(source)).filter(|path| is_program(path));
-        let all = links.iter().chain(copies).map(source).chain(programs);
-        all.filter(|path| path.is_file() && !self.files.is_ignored(path)).collect()
+        let all = self.files.all(|own| &own.links).chain(self.files.all(|own| &own.copies));
+        let all = all.map(source).chain(programs);
+        all.filter(|path| path.is_file() && !self.files.of(0).is_ignored(path)).collect()
     }
 
     /// The linked and copied folders and all that they hold, as far as they can be read now.
@@ -80,8 +131,8 @@ impl Problem {
         &'a self,
         run_folder: &'a Path,
     ) -> impl Iterator<Item = (PathBuf, Metadata, Sharing)> {
-        let linked = self.files.links.iter().map(|link| (link, Sharing::Linked));
-        let copied = self.files.copies.iter().map(|copy| (copy, Sharing::Copied));
+        let linked = self.files.all(|own| &own.links).map(|link| (link, Sharing::Linked));
+        let copied = self.files.all(|own| &own.copies).map(|copy| (copy, Sharing::Copied));
         let is_run_folder = move |entry: &DirEntry| {
             entry.file_type().is_dir()
                 && fs::canonicalize(entry.path()).is_ok_and(|path| path == run_folder)
@@ -102,7 +153,7 @@ impl Problem {
 
     /// Whether a change at this path may change a value.
     fn counts(&self, path: &Path) -> bool {
-        !CACHES.iter().any(|cache| path.ends_with(cache)) && !self.files.is_ignored(path)
+        !CACHES.iter().any(|cache| path.ends_with(cache)) && !self.files.of(0).is_ignored(path)
     }
 
     fn digest_files(&self, provided: &Provided, run_folder: &Path) -> Result<u128> {
@@ -123,7 +174,7 @@ impl Problem {
 }
 
 /// A table is journalled whole, so its compared columns are no part of this.
-fn describe_output(Reading { file, form, .. }: &Reading) -> Value {
+fn describe_output(Reading { file, form, reduce, .. }: &Reading) -> Value {
     let (mut parts, keys) = match form {
         Form::Labelled(label) => return json!([file, "label", describe_label(label)]),
         Form::Numbers(keys) => (vec![json!(file), json!("numbers")], keys),
@@ -140,6 +191,7 @@ fn describe_output(Reading { file, form, .. }: &Reading) -> Value {
         parts.push(settings);
     }
     parts.extend((*counts_totals == Some(false)).then(|| json!("without totals")));
+    parts.extend(reduce.map(|way| json!(way.name())));
     parts.into()
 }
 

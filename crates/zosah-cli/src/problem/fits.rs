@@ -1,19 +1,20 @@
 //! `[[fit]]`, and the table of measurements that it names.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use anyhow::{Error, Result};
 use zosah::{LossKind, journal::Numbers};
 
 use super::{
+    by_case,
     document::{Entry, Table as Entries},
-    files::name_inside,
+    files::reply_name,
     outputs::{Form, Reading},
     sigma::{Sigma, is_estimate},
     source::{self, Source},
 };
 use crate::{
-    scoring::{Beyond, Fit, Key, Measured, SHARED_LEVEL, units},
+    scoring::{Beyond, Cases, Fit, Key, Measured, SHARED_LEVEL, units},
     text::{
         dates::Kind,
         suggestion,
@@ -46,20 +47,53 @@ struct Choice<'a> {
     sigma: Option<Entry<'a>>,
 }
 
-/// The fit, the reading of its simulated table, and whether it has a `sigma`.
-pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> {
+/// The fit of each case that has measurements, the reading of its simulated table, and whether it
+/// has a `sigma`.
+pub(super) fn read(
+    entry: Entry,
+    folder: &Path,
+    cases: &Cases,
+) -> Result<(Vec<Fit>, Reading, bool)> {
     let keys = entry.table(KEYS)?;
+    let mut fits = Vec::new();
+    if cases.is_empty() || keys.get("measured").is_some_and(Entry::has_placeholder) {
+        for case in 0..cases.count() {
+            fits.push(Fit { case, ..fit(entry, &keys.in_case(cases, case), folder, false)?.0 });
+        }
+    } else {
+        let (whole, names) = fit(entry, &keys, folder, true)?;
+        fits = by_case::split(&whole, &names, cases).map_err(|why| entry.mistake(why))?;
+    }
+    let reading = simulated(keys.get("simulated"), &fits, cases)?;
+    fits.iter_mut().for_each(|fit| fit.simulated.clone_from(&reading.name));
+    Ok((fits, reading, keys.get("sigma").is_some()))
+}
+
+/// One file of measurements. If it is that of `all_cases`, also the case of each row.
+fn fit(entry: Entry, keys: &Entries, folder: &Path, all_cases: bool) -> Result<(Fit, Vec<f64>)> {
     let pairs_blindly = keys.get("match").is_some_and(|entry| entry.flag().is_ok_and(|is| !is));
     let key = keys
         .get("match")
         .filter(|_| !pairs_blindly)
         .map(|entry| choice(entry, None))
         .transpose()?;
-    let choices = choices(&keys)?;
+    let choices = choices(keys)?;
     let wanted = key.iter().chain(&choices).map(|choice| choice.name.clone());
     // Beside the column of `match`, there is at least one more.
     let second = (key.is_some() && choices.is_empty()).then_some(Wanted::Number(2));
-    let mut sheet = Sheet::read(&keys, wanted.chain(second).collect(), folder)?;
+    let mut sheet = Sheet::read(
+        keys,
+        wanted.chain(second).chain(all_cases.then(by_case::column)).collect(),
+        folder,
+    )?;
+    let case_place =
+        all_cases.then(|| by_case::locate(&sheet.table, &sheet.source.name)).transpose();
+    let case_place = case_place.map_err(|why| entry.mistake(why))?;
+    // Its cells are neither measurements nor marks of gaps.
+    let names = case_place.map(|at| std::mem::take(&mut sheet.table.columns[at]).identities());
+    case_place
+        .into_iter()
+        .for_each(|at| sheet.table.columns[at].values = vec![f64::NAN; sheet.table.lines.len()]);
 
     let key_place = key.as_ref().map(|key| sheet.locate(&key.name, key.entry)).transpose()?;
     sheet.mark_gaps(&keys.items("missing"), key_place);
@@ -79,8 +113,8 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> 
 
     let key = key.zip(key_place).map(|(key, place)| sheet.key(key.name, place, &columns));
     let others = sheet.others(if choices.is_empty() { &named } else { &used }, key.is_some());
-    let mut fit = Fit {
-        measured: sheet.source.name.to_owned(),
+    let fit = Fit {
+        measured: sheet.source.name.clone(),
         layout: sheet.table.describe(),
         left_out: sheet.table.left_out(&sheet.source.text),
         width: sheet.table.columns.len(),
@@ -103,24 +137,32 @@ pub(super) fn read(entry: Entry, folder: &Path) -> Result<(Fit, Reading, bool)> 
             entry.mistake(format_args!("{} has no measurement to compare{why}", fit.measured))
         );
     }
-    let reading = simulated(keys.get("simulated"), &fit)?;
-    fit.simulated.clone_from(&reading.name);
-    Ok((fit, reading, keys.get("sigma").is_some()))
+    Ok((fit, names.unwrap_or_default()))
 }
 
-fn simulated(entry: Option<Entry>, fit: &Fit) -> Result<Reading> {
+fn simulated(entry: Option<Entry>, fits: &[Fit], cases: &Cases) -> Result<Reading> {
     let (file, table) =
         entry.map(|entry| source::parts(entry, &[])).transpose()?.unwrap_or_default();
-    let file = file.map(|entry| name_inside(entry.text()?, entry)).transpose()?;
+    let file = file.map(|entry| reply_name(entry, cases)).transpose()?;
     let written = file.as_ref().map(|file| format!("file = {file:?}, ")).unwrap_or_default();
     let keys = source::keys(table.as_ref(), format!("simulated = {{ {written}"))?;
-    let keys = Keys { wanted: fit.wanted().cloned().collect(), is_simulated: true, ..keys };
-    let text = fit.key.iter().chain(&fit.others).filter(|column| column.kind == Kind::Name);
+    let keys =
+        Keys { wanted: distinct(fits.iter().flat_map(Fit::wanted)), is_simulated: true, ..keys };
+    let text = fits
+        .iter()
+        .flat_map(|fit| fit.key.iter().chain(&fit.others))
+        .filter(|column| column.kind == Kind::Name);
     Ok(Reading {
         name: file.as_ref().map_or(STANDARD_OUTPUT.into(), |file| file.display().to_string()),
-        form: Form::Table(keys, text.map(|column| column.wanted.clone()).collect()),
+        form: Form::Table(keys, distinct(text.map(|column| &column.wanted))),
         file,
+        reduce: None,
     })
+}
+
+fn distinct<'a>(all: impl Iterator<Item = &'a Wanted>) -> Vec<Wanted> {
+    let mut seen = HashSet::new();
+    all.filter(|wanted| seen.insert(wanted.to_string())).cloned().collect()
 }
 
 fn beyond(entry: Entry, has_key: bool) -> Result<Beyond> {
@@ -169,15 +211,15 @@ fn loss(entry: Entry) -> Result<LossKind> {
 }
 
 /// A file of measurements.
-struct Sheet<'a> {
-    source: Source<'a>,
+struct Sheet {
+    source: Source,
     table: Table,
     checks_units: bool,
     is_logarithmic: bool,
 }
 
-impl<'a> Sheet<'a> {
-    fn read(keys: &Entries<'a>, wanted: Vec<Wanted>, folder: &Path) -> Result<Self> {
+impl Sheet {
+    fn read(keys: &Entries, wanted: Vec<Wanted>, folder: &Path) -> Result<Self> {
         let entry = keys.require("measured", r#"measured = "measured.csv""#)?;
         let mut source = Source::read(entry, &[], folder)?;
         let words = keys.items("missing").into_iter().filter(|mark| mark.number().is_err());

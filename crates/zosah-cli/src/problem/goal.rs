@@ -6,66 +6,138 @@ use std::{
 };
 
 use anyhow::Result;
-use zosah::{MAX_RESIDUALS, Reduce};
+use zosah::MAX_RESIDUALS;
 
 use super::{
     document::{Entry, Table},
-    files::name_inside,
+    files::reply_name,
     fits,
+    formulas::Binder,
     nomad::Nomad,
     outputs::{self, Form, Reading},
     parameters::Parameters,
     protocol::{OBJECTIVE, Protocol},
 };
 use crate::{
-    scoring::{SHARED_LEVEL, Scoring},
+    scoring::{Origin, SHARED_LEVEL, Scoring, Target},
     text::{counted, suggestion, table::Keys},
 };
 
 /// The outputs to read, and their scoring. There is none if the simulator gives only its value.
-pub(super) fn read(
-    top: &Table,
+pub(super) fn read<'a>(
+    top: &Table<'a>,
     objective: Option<&Table>,
     (protocol, parameters): (&Protocol, &Parameters),
     folder: &Path,
+    binder: &mut Binder<'a>,
 ) -> Result<(Vec<Reading>, Option<Scoring>)> {
     let (mut readings, mut scoring) = (Vec::new(), Scoring::default());
-    let get = |key| objective.and_then(|table| table.get(key));
+    let cases = &binder.scope.cases.clone();
     if let Protocol::Dakota(dakota) = protocol
         && let Some(terms) = &dakota.calibration
     {
-        scoring.targets.push(terms.target.clone());
+        scoring
+            .targets
+            .extend((0..cases.count()).map(|case| Target { case, ..terms.target.clone() }));
         scoring.absolute_errors = terms.has_sigma;
     }
-    let fit_entries = top.items("fit");
-    for &entry in &fit_entries {
-        let (fit, reading, has_sigma) = fits::read(entry, folder)?;
+    let mut fit_entries = Vec::new();
+    for (number, entry) in (1..).zip(top.items("fit")) {
+        let (fits, reading, has_sigma) = fits::read(entry, folder, cases)?;
         add_table(&mut readings, reading, entry)?;
         scoring.absolute_errors |= has_sigma;
-        scoring.fits.push(fit);
+        fit_entries.extend(fits.iter().map(|_| entry));
+        scoring.add_fits(fits, number);
+        if scoring.fits.iter().map(|fit| fit.count()).sum::<usize>() > MAX_RESIDUALS {
+            return Err(entry.mistake(format_args!(
+                "with this [[fit]], there are more than the limit of {MAX_RESIDUALS} measurements"
+            )));
+        }
     }
     scoring.limits = protocol.limits();
-    let of_protocol = || protocol.output_name().into_iter().map(String::from);
-    let others = parameters.entries().map(|parameter| parameter.key.to_owned());
-    let others = others.chain(readings.iter().map(|r| r.name.clone())).chain(of_protocol());
-    let mut taken: HashSet<_> = others.map(|name| name.to_lowercase()).collect();
+    let others = binder.scope.slots.iter().map(|slot| &*slot.name);
+    let others = others.chain(readings.iter().map(|r| &*r.name)).chain(protocol.output_name());
+    let mut taken: HashSet<_> = others.map(str::to_lowercase).collect();
     let mut take = |name: &str, entry: Entry| match taken.insert(name.to_lowercase()) {
         true => Ok(()),
         false => Err(entry.mistake(format_args!("the name `{name}` is taken: choose another"))),
     };
+    if let Some(name) = protocol.output_name() {
+        binder.add(name, Origin::Read, None);
+    }
     if let Some(driver) = top.get("dakota").or(top.get("nomad")) {
         let limited = scoring.limits.iter().map(|limit| &*limit.output);
-        limited
-            .chain(protocol.has_count().then_some(Nomad::COUNT))
-            .try_for_each(|name| take(name, driver))?;
+        for name in limited.chain(protocol.has_count().then_some(Nomad::COUNT)) {
+            take(name, driver)?;
+            binder.add(name, Origin::Read, None);
+        }
     }
-    for entry in top.get("outputs").map(Entry::entries).transpose()?.into_iter().flatten() {
+    let entries: Vec<_> =
+        top.get("outputs").map(Entry::entries).transpose()?.into_iter().flatten().collect();
+    for &entry in &entries {
         take(entry.key, entry)?;
-        readings.push(outputs::read(entry, folder, &mut scoring)?);
+        readings.extend(outputs::read(entry, folder, &mut scoring, binder)?);
     }
-    check_fits(&fit_entries, &scoring)?;
 
+    let get = |key| objective.and_then(|table| table.get(key));
     let has_residuals = !scoring.fits.is_empty() || !scoring.targets.is_empty();
+    add_priors(&mut scoring, parameters, has_residuals)?;
+    if scoring.absolute_errors {
+        check_levels(&fit_entries, &scoring)?;
+    }
+    let place = get("label").or(get("file"));
+    let maximise = get("maximise").filter(|entry| entry.flag().is_ok_and(|flag| flag));
+    if let Some(entry) =
+        get("output").or(place).or(get("reduce")).or(maximise).filter(|_| has_residuals)
+    {
+        return Err(entry.mistake(format_args!(
+            "with a [[fit]] or a `target`, the sum of the squared residuals is minimised: remove \
+             `{}`, or remove those",
+            entry.key
+        )));
+    }
+    let is_bare = entries.is_empty() && cases.is_empty() && scoring.limits.is_empty();
+    scoring.objective = match (get("output"), protocol.output_name()) {
+        _ if has_residuals => None,
+        (Some(entry), _) => Some(named_objective(entry, &entries, protocol)?),
+        _ if is_bare && get("reduce").is_none() && !protocol.has_count() => return Ok((readings, None)),
+        (None, Some(name)) => Some(name.to_owned()),
+        (None, None) if readings.is_empty() || place.is_some() => {
+            entries.iter().filter(|own| own.key.eq_ignore_ascii_case(OBJECTIVE)).try_for_each(|&own| take(OBJECTIVE, own))?;
+            let file = get("file").map(|entry| reply_name(entry, cases)).transpose()?;
+            let form = outputs::form(OBJECTIVE, objective)?;
+            readings.push(Reading { name: OBJECTIVE.to_owned(), file, form, reduce: None });
+            binder.add(OBJECTIVE, Origin::Read, None);
+            Some(OBJECTIVE.to_owned())
+        }
+        (None, None) => Err(top.get("outputs").unwrap_or(entries[0]).mistake(format_args!(
+            r#"there is nothing to optimise: give an output a `target`, or add `output = "{}"` under [objective]"#,
+            readings[0].name
+        )))?,
+    };
+    if let Some(entry) = get("reduce") {
+        let reading = readings.iter().find(|r| Some(&r.name) == scoring.objective.as_ref());
+        let is_one = reading
+            .map_or(scoring.objective.as_deref() == protocol.output_name(), |own| {
+                matches!(own.form, Form::Labelled(_)) || own.reduce.is_some()
+            });
+        if is_one && cases.is_empty() {
+            return Err(entry.mistake(
+                "`reduce` needs a vector or cases, and this objective is one number: read it from a `file` or a `column`, without a `label`",
+            ));
+        }
+        scoring.reduce = Some(outputs::reduce(entry)?.name().to_owned());
+    }
+    binder.bind(if cases.is_empty() {
+        "parameter and no output"
+    } else {
+        "parameter, output or column of the cases"
+    })?;
+    scoring.finish(binder.scope.clone(), entries.iter().map(|entry| entry.key));
+    Ok((readings, Some(scoring)))
+}
+
+fn add_priors(scoring: &mut Scoring, parameters: &Parameters, has_residuals: bool) -> Result<()> {
     for (entry, prior) in parameters.priors() {
         if !has_residuals {
             return Err(entry.mistake("a `prior` is weighed against measurements: add a [[fit]] or a `target`, or remove it"));
@@ -73,64 +145,7 @@ pub(super) fn read(
         scoring.priors.push(prior);
         scoring.absolute_errors = true;
     }
-    if has_residuals {
-        let is_free = |reading: &&Reading| {
-            !matches!(reading.form, Form::Table(..))
-                && scoring.targets.iter().all(|target| target.output != reading.name)
-        };
-        scoring.predictions = readings.iter().filter(is_free).map(|r| r.name.clone()).collect();
-    }
-    scoring.name_levels();
-    check_levels(&fit_entries, &scoring)?;
-    let chosen = get("output").or(get("label")).or(get("file")).or(get("reduce"));
-    let maximise = get("maximise").filter(|entry| entry.flag().is_ok_and(|flag| flag));
-    if let Some(entry) = chosen.or(maximise).filter(|_| has_residuals) {
-        return Err(entry.mistake(format_args!(
-            "with a [[fit]] or a `target`, the sum of the squared residuals is minimised: remove \
-             `{}`, or remove those",
-            entry.key
-        )));
-    }
-    let outputs = top.get("outputs").filter(|_| !readings.is_empty());
-    scoring.objective = match (get("output"), protocol.output_name(), get("reduce")) {
-        _ if has_residuals => None,
-        (Some(entry), ..) => Some(named_objective(entry, &readings, protocol)?),
-        (None, None, Some(reduce)) if outputs.is_none() || chosen.is_some_and(|e| e.key != "reduce") => {
-            take(OBJECTIVE, reduce)?;
-            let file = get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
-            let form = outputs::form(OBJECTIVE, objective)?;
-            readings.push(Reading { name: OBJECTIVE.to_owned(), file, form });
-            Some(OBJECTIVE.to_owned())
-        }
-        (_, _, None) if outputs.is_none() && scoring.limits.is_empty() && !protocol.has_count() => return Ok((readings, None)),
-        (None, name, _) => match (name, outputs) {
-            (None, Some(entry)) => Err(entry.mistake(format_args!(
-                r#"there is nothing to optimise: give an output a `target`, or add `output = "{}"` under [objective]"#,
-                readings[0].name
-            )))?,
-            _ => name.map(String::from),
-        },
-    };
-    if let Some(entry) = get("reduce") {
-        let vector = readings.iter().find(|r| Some(&r.name) == scoring.objective.as_ref());
-        scoring.reduce = Some(reduce(entry, vector)?.name().to_owned());
-    }
-    Ok((readings, Some(scoring)))
-}
-
-fn reduce(entry: Entry, objective: Option<&Reading>) -> Result<Reduce> {
-    if objective.is_none_or(|reading| matches!(reading.form, Form::Labelled(_))) {
-        return Err(entry.mistake(
-            "`reduce` needs a vector, and this objective is one number: read it from a `file` or a \
-             `column`, without a `label`",
-        ));
-    }
-    let written = entry.text()?;
-    let way = Reduce::ALL.into_iter().find(|way| way.name().eq_ignore_ascii_case(written));
-    way.ok_or_else(|| {
-        let ways = Reduce::ALL.map(|way| way.name()).join("`, `");
-        entry.mistake(format_args!("`reduce` must be one of `{ways}`"))
-    })
+    Ok(())
 }
 
 /// Fits of one simulated table share its reading.
@@ -153,33 +168,20 @@ fn add_table(readings: &mut Vec<Reading>, new: Reading, entry: Entry) -> Result<
     Ok(())
 }
 
-fn named_objective(entry: Entry, readings: &[Reading], protocol: &Protocol) -> Result<String> {
+fn named_objective(entry: Entry, outputs: &[Entry], protocol: &Protocol) -> Result<String> {
     let wanted = entry.text()?;
-    let names = || readings.iter().map(|reading| &*reading.name).chain(protocol.output_name());
+    let names = || outputs.iter().map(|output| output.key).chain(protocol.output_name());
     if names().any(|name| name == wanted) {
         return Ok(wanted.to_owned());
     }
-    let advice = match readings.is_empty() {
+    let advice = match outputs.is_empty() {
         true => "add it under [outputs]".to_owned(),
         false => suggestion(wanted, names()),
     };
     Err(entry.mistake(format_args!("there is no output `{wanted}`: {advice}")))
 }
 
-fn check_fits(entries: &[Entry], scoring: &Scoring) -> Result<()> {
-    let mut count = 0;
-    for (entry, fit) in entries.iter().zip(&scoring.fits) {
-        count += fit.count();
-        if count > MAX_RESIDUALS {
-            return Err(entry.mistake(format_args!(
-                "with {}, there are more than the limit of {MAX_RESIDUALS} measurements",
-                fit.measured
-            )));
-        }
-    }
-    Ok(())
-}
-
+/// The `entries` are those of the fits, one for each.
 /// How many numbers an output has, only a simulation shows, and then the solver refuses too few.
 fn check_levels(entries: &[Entry], scoring: &Scoring) -> Result<()> {
     const FEWEST: usize = 3;

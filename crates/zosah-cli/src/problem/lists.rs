@@ -10,6 +10,7 @@ use super::{
     source::{Account, Source},
 };
 use crate::text::{
+    counted,
     dates::Kind,
     listed,
     table::{Keys, Table},
@@ -105,8 +106,8 @@ pub(super) fn account(source: &Source, table: &Table, column: usize) -> Account 
     let gaps = listed("line", gaps.map(|(line, _)| line));
     let gaps = gaps.map(|lines| format!("the gaps in {lines}"));
     Account {
-        name: source.name.to_owned(),
-        count: values.iter().filter(|value| !value.is_nan()).count(),
+        name: source.name.clone(),
+        amount: counted(values.iter().filter(|value| !value.is_nan()).count(), "number"),
         left_out: table
             .left_out(&source.text)
             .into_iter()

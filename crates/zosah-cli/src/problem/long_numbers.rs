@@ -1,26 +1,30 @@
 //! Numbers that are too long for some simulators, though the start is short.
 
+use std::collections::BTreeSet;
+
 use zosah::Variable;
 
 use super::{Problem, discrete::catalogue_of};
+use crate::scoring::At;
 use crate::text::{counted, number, template::Template};
 
 /// The most characters of a number that CalculiX reads.
 const LONGEST: usize = 20;
 
 impl Problem {
-    /// Whether the simulator is given a number of more than 20 characters at `x`.
+    /// Whether the simulator is given a number of more than 20 characters at `x`, in any case.
     pub fn has_long_number(&self, x: &[f64]) -> bool {
-        self.unbounded_fields().any(|index| is_long(x[index]))
+        let fields = self.unbounded_fields();
+        let mut settings =
+            (0..self.scope.cases.count()).flat_map(|case| self.setting(At::Point(x), case));
+        settings.any(|setting| fields.iter().any(|&slot| is_long(setting.values[slot])))
     }
 
     /// What to write for the parameters that a run may give so many characters, if there are any.
     pub fn advice_on_long_numbers(&self) -> Option<String> {
-        let mut indices: Vec<_> = self.unbounded_fields().collect();
-        indices.sort_unstable();
-        indices.dedup();
-        indices.retain(|&index| may_be_long(&self.variables[index]));
-        let name = self.names().nth(*indices.first()?)?;
+        let mut indices = self.unbounded_fields();
+        indices.retain(|&slot| may_be_long(&self.written[slot].variable));
+        let name = self.written[*indices.first()?].name();
         let others = match indices.len() - 1 {
             0 => String::new(),
             count => format!(", and likewise for {}", counted(count, "more parameter")),
@@ -32,10 +36,11 @@ impl Problem {
     }
 
     /// The parameter of each placeholder that has no width.
-    fn unbounded_fields(&self) -> impl Iterator<Item = usize> {
-        let files = self.files.templates.iter().map(|file| &file.template);
-        let placeholders = files.chain(self.command.templates()).flat_map(Template::placeholders);
-        placeholders.filter(|place| place.width.is_none()).map(|place| place.parameter)
+    fn unbounded_fields(&self) -> BTreeSet<usize> {
+        let templates = self.files.templates().chain(self.command.templates());
+        let fields =
+            templates.flat_map(Template::placeholders).filter(|place| place.width.is_none());
+        fields.map(|place| place.slot).filter(|&slot| slot < self.written.len()).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! The problem file: what to run, what to write for it, and where its answer stands.
 
+mod by_case;
+mod cases;
 mod command;
 mod dakota;
 mod discrete;
@@ -7,6 +9,7 @@ mod document;
 mod files;
 mod fingerprint;
 mod fits;
+mod formulas;
 mod goal;
 mod limits;
 mod lists;
@@ -16,12 +19,14 @@ mod outputs;
 mod parameters;
 mod prior;
 mod protocol;
+mod setting;
 mod shell_words;
 mod sigma;
 mod source;
 mod wildcards;
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -30,27 +35,31 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use zosah::{Goal, Output, Variable};
 
+use self::{
+    cases::Sheet,
+    document::{Document, Entry, Table},
+    formulas::Binder,
+    parameters::Parameters,
+};
 pub use self::{
     command::Command,
     dakota::Dakota,
     discrete::{catalogue_of, nearest_allowed, objection},
-    files::{Files, Provided, Sharing, is_dangling, is_executable},
+    files::{FileSets, Files, Provided, Sharing, is_dangling, is_executable},
     nomad::{Nomad, NomadOutput},
     outputs::{Form, Reading},
     protocol::Protocol,
+    setting::{Setting, Written},
     source::Account,
 };
-use self::{
-    document::{Document, Entry, Table},
-    parameters::Parameters,
-};
 use crate::{
-    scoring::{Comparison, Scoring},
-    text::{spelling::Spelling, template::Template},
+    scoring::{Comparison, Scope, Scoring},
+    text::{counted, spelling::Spelling, template::Template},
 };
 
 const KEYS: &[&str] = &[
     "command",
+    "cases",
     "timeout",
     "link",
     "copy",
@@ -75,19 +84,25 @@ pub struct Problem {
     pub command: Command,
     pub timeout: Option<Duration>,
     pub environment: Vec<(String, String)>,
-    pub files: Files,
+    pub files: FileSets,
     pub protocol: Protocol,
     /// The named outputs, besides the protocol's own reply.
     pub readings: Vec<Reading>,
     /// `None` if the simulator gives only its value.
     pub scoring: Option<Scoring>,
-    /// The files of targets, limits and allowed values.
+    /// The files of cases, targets, limits and allowed values.
     pub accounts: Vec<Account>,
     pub goal: Goal,
     pub maximise: bool,
     pub good_to: Option<zosah::GoodTo>,
+    /// What is searched. A parameter may have one variable for each case, or none.
     pub variables: Vec<Variable>,
     pub spellings: Vec<Spelling>,
+    /// What the simulator is given.
+    pub written: Vec<Written>,
+    pub scope: Scope,
+    /// The slots that decide what the simulator is given.
+    given: BTreeSet<usize>,
 }
 
 impl Problem {
@@ -100,36 +115,61 @@ impl Problem {
         let folder = fs::canonicalize(Path::new(".").join(path).parent().unwrap_or(path))
             .with_context(|| format!("cannot find the folder of {}", path.display()))?;
 
-        let parameters = Parameters::read(top.require("parameters", "[parameters]")?, &folder)?;
-        let names = parameters.names();
-        let mut files = Files::read(&top, &folder, path, &names)?;
+        let sheet = Sheet::read(top.get("cases"), &folder)?;
+        let (cases, mut binder) = (&sheet.cases, Binder::new(&sheet));
+        let mut parameters =
+            Parameters::read(top.require("parameters", "[parameters]")?, &folder, &mut binder)?;
+        let names = parameters.names(&sheet);
+        let mut files = FileSets::read(&top, (&folder, path), &names, cases)?;
         let command = top.require("command", r#"command = "./simulator""#)?;
-        let command = Command::read(command, &folder, &names, &files)?;
-        let templates =
-            files.templates.iter().map(|file| &file.template).chain(command.templates());
+        let command = Command::read(command, &folder, &names, files.of(0))?;
+        let templates = files.templates().chain(command.templates());
         let placeholders: Vec<_> = templates.flat_map(Template::placeholders).collect();
         let objective = top.get("objective").map(objective).transpose()?;
         let objective = objective.as_ref();
         let maximise = objective.map(|table| table.flag("maximise")).transpose()?.flatten();
-        let protocol =
-            Protocol::read(&top, objective, (&parameters, &folder), placeholders.is_empty())?;
-        let (readings, scoring) = goal::read(&top, objective, (&protocol, &parameters), &folder)?;
-        if matches!(protocol, Protocol::Plain { .. }) {
-            parameters.check_all_used(&placeholders, !files.templates.is_empty())?;
-        }
+        let uses_stdin = !parameters.are_among(&placeholders) && files.templates().next().is_none();
+        let protocol = Protocol::read(&top, objective, (&parameters, &folder, cases), uses_stdin)?;
+        let (readings, scoring) =
+            goal::read(&top, objective, (&protocol, &parameters), &folder, &mut binder)?;
+        let (scope, placed) =
+            (binder.scope, placeholders.iter().map(|placeholder| placeholder.slot));
+        let given = match protocol {
+            Protocol::Plain { uses_stdin: false, .. } => scope.needs(placed),
+            _ => scope.needs(placed.chain(0..parameters.entries().count())),
+        };
+        let scored = scope.needs(scoring.iter().flat_map(|scoring| scoring.formulas()));
+        parameters.check_all_used(&(&given | &scored))?;
+        parameters.fit_into(&placeholders, &sheet)?;
         let read = readings.iter().filter_map(|reading| reading.file.as_deref());
         let replies: Vec<_> = read.chain(protocol.reply_file()).collect();
-        files.make_way(&protocol.own_files().chain(replies.iter().copied()).collect::<Vec<_>>());
-        files.add_named(&command.inputs, &folder, &replies);
-        files.check_overlaps(&top, &replies)?;
+        for files in &mut files.sets {
+            files
+                .make_way(&protocol.own_files().chain(replies.iter().copied()).collect::<Vec<_>>());
+            files.add_named(&command.inputs, &folder, &replies);
+            files.check_overlaps(&top, &replies)?;
+        }
+        let (variables, spellings) = parameters.variables(&scope);
+        let of_cases = Account {
+            name: sheet.file.clone(),
+            amount: counted(cases.count(), "case"),
+            left_out: sheet.left_out.clone(),
+        };
 
         Ok(Self {
             path: path.to_owned(),
             timeout: top.get("timeout").map(timeout).transpose()?,
             environment: top.get("environment").map(environment).transpose()?.unwrap_or_default(),
-            spellings: parameters.spellings(),
-            variables: parameters.into_variables(&placeholders)?,
-            accounts: document.accounts.take(),
+            variables,
+            spellings,
+            written: parameters.into_written(),
+            accounts: (!cases.is_empty())
+                .then_some(of_cases)
+                .into_iter()
+                .chain(document.accounts.take())
+                .collect(),
+            given,
+            scope,
             folder,
             command,
             files,
@@ -174,20 +214,18 @@ impl Problem {
         self.variables.get(index).is_some_and(|variable| variable.lower == variable.upper)
     }
 
+    pub fn has_cases(&self) -> bool {
+        !self.scope.cases.is_empty()
+    }
+
     /// Whether any output has a limit.
     pub fn has_limits(&self) -> bool {
-        self.scoring.as_ref().is_some_and(|scoring| !scoring.limits.is_empty())
+        self.scoring.as_ref().is_some_and(Scoring::has_limits)
     }
 
     /// The text of each value of a point.
     pub fn spell(&self, x: &[f64]) -> Vec<String> {
         x.iter().zip(&self.spellings).map(|(&value, spelling)| spelling.exact(value)).collect()
-    }
-
-    /// The value, if a driver gets it as an integer. A fixed parameter may stand in for one.
-    pub fn driver_integer(&self, index: usize, value: f64) -> Option<i64> {
-        let stands_in = self.is_fixed(index) && self.variables[index].discrete.is_none();
-        if stands_in { Spelling::Integer } else { self.spellings[index] }.integer(value)
     }
 
     /// A line of advice if the command or a failure's text names a file that only lies beside the
@@ -205,7 +243,7 @@ impl Problem {
             name.is_relative()
                 && !is_measured
                 && self.folder.join(name).is_file()
-                && !self.files.holds(name)
+                && !self.files.of(0).holds(name)
                 && !is_reply
         };
         names.find(is_left_out).map_or_else(String::new, |name| {

@@ -3,24 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use zosah::{MAX_RESIDUALS, journal::Numbers};
+use zosah::{MAX_RESIDUALS, Reduce, journal::Numbers};
 
 use super::{
     document::{Entry, Table},
-    files::name_inside,
+    files::reply_name,
+    formulas::{self, Binder},
     limits,
     lists::finite_numbers,
     sigma::{Sigma, is_estimate},
     source::{self, SETTINGS},
 };
 use crate::{
-    scoring::{Scoring, Target},
+    scoring::{Origin, Scoring, Target, reduction},
     text::{
         counted,
         labelled::Label,
         table::{Keys, Wanted},
     },
 };
+
+/// The keys of an output that do not say where it is read.
+const JUDGING: [&str; 6] = ["formula", "reduce", "target", "sigma", "lower", "upper"];
 
 /// One named output, and where it stands.
 #[derive(Debug)]
@@ -29,6 +33,8 @@ pub struct Reading {
     /// `None` for standard output.
     pub file: Option<PathBuf>,
     pub form: Form,
+    /// What makes one number of it, before it is recorded.
+    pub reduce: Option<Reduce>,
 }
 
 #[derive(Debug)]
@@ -59,8 +65,21 @@ pub(super) fn form(name: &str, table: Option<&Table>) -> Result<Form> {
     })
 }
 
-/// Reads an output, and adds its target and its limits to the `scoring`.
-pub(super) fn read(entry: Entry, folder: &Path, scoring: &mut Scoring) -> Result<Reading> {
+pub(super) fn reduce(entry: Entry) -> Result<Reduce> {
+    reduction(entry.text()?).ok_or_else(|| {
+        let ways = Reduce::ALL.map(|way| way.name()).join("`, `");
+        entry.mistake(format_args!("`reduce` must be one of `{ways}`"))
+    })
+}
+
+/// Adds an output to the `binder`, and its target and its limits to the `scoring`. Gives where it is
+/// read, unless it has a formula.
+pub(super) fn read<'a>(
+    entry: Entry<'a>,
+    folder: &Path,
+    scoring: &mut Scoring,
+    binder: &mut Binder<'a>,
+) -> Result<Option<Reading>> {
     let name = entry.key;
     if name.trim().is_empty() || name.contains(char::is_control) {
         return Err(entry.mistake(format_args!("{name:?} cannot be the name of an output")));
@@ -68,25 +87,56 @@ pub(super) fn read(entry: Entry, folder: &Path, scoring: &mut Scoring) -> Result
     if !entry.is_table() {
         return Err(entry.mistake(format_args!(r#"write `{name} = {{ label = "{name} =" }}`"#)));
     }
-    let own = ["label", "whole", "file", "column", "target", "sigma", "lower", "upper"];
-    let table = entry.table(&[&own[..], &SETTINGS].concat())?;
-    let form = form(name, Some(&table))?;
-    let file = table.get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?;
+    let table =
+        entry.table(&[&["label", "whole", "file", "column"][..], &JUDGING, &SETTINGS].concat())?;
+    let reduce = table.get("reduce").map(reduce).transpose()?;
+    let reading = match (table.get("formula"), table.other_than(&JUDGING)) {
+        (Some(_), Some(other)) => {
+            Err(other.mistake(format_args!("give `formula` or `{}`, not both", other.key)))?
+        }
+        (Some(formula), None) => {
+            let worked = formulas::worked(formula, reduce.map(|way| way.name().to_owned()), false)?;
+            scoring.derived.push(binder.add(name, worked, Some(entry)));
+            None
+        }
+        (None, _) => {
+            binder.add(name, Origin::Read, None);
+            let file = table.get("file").map(|entry| reply_name(entry, &binder.scope.cases));
+            let (file, form) = (file.transpose()?, form(name, Some(&table))?);
+            Some(Reading { name: name.to_owned(), file, form, reduce })
+        }
+    };
+    let is_labelled = table.get("label").is_some();
+    if let Some(entry) = table.get("reduce").filter(|_| is_labelled) {
+        return Err(entry.mistake("a `label` gives one number, so there is nothing to `reduce`. To reduce over the cases, put `reduce` under [objective]"));
+    }
     match (table.get("target"), table.get("sigma")) {
         (None, Some(sigma)) => Err(sigma.mistake("`sigma` is the error of a `target`: add one"))?,
         (None, None) => {}
-        (Some(_), _) => scoring.targets.push(target(name, &table, folder)?),
+        (Some(entry), _) => {
+            let cases = &binder.scope.cases;
+            let shared =
+                (!entry.has_placeholder()).then(|| target(name, &table, folder)).transpose()?;
+            for case in 0..cases.count() {
+                let own = shared
+                    .clone()
+                    .map_or_else(|| target(name, &table.in_case(cases, case), folder), Ok)?;
+                scoring.targets.push(Target { case, ..own });
+            }
+        }
     }
     scoring.absolute_errors |= table.get("sigma").is_some();
     let ends = ["lower", "upper"].map(|key| table.get(key));
     if ends.iter().any(Option::is_some) {
         let limit = limits::read(name, ends, [f64::NEG_INFINITY, f64::INFINITY], folder)?;
-        if matches!(form, Form::Labelled(_)) && limit.length() > 1 {
-            return Err(entry.mistake("a `label` gives one number, so its limits cannot be lists"));
+        if (is_labelled || reduce.is_some()) && limit.length() > 1 {
+            let key = if is_labelled { "a `label`" } else { "`reduce`" };
+            return Err(entry
+                .mistake(format_args!("{key} gives one number, so its limits cannot be lists")));
         }
         scoring.limits.push(limit);
     }
-    Ok(Reading { name: name.to_owned(), file, form })
+    Ok(reading)
 }
 
 pub(super) fn label(table: Option<&Table>) -> Result<Option<Label>> {
@@ -110,7 +160,7 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
     let (output, given) = (name.to_owned(), table.get("sigma"));
     let Some(entry) = given.filter(|&entry| !is_estimate(entry)) else {
         let level = given.map(|_| output.clone());
-        return Ok(Target { output, values, sigma: Numbers::from_iter([1.0]), level });
+        return Ok(Target { output, values, sigma: Numbers::from_iter([1.0]), level, case: 0 });
     };
     let given: Vec<_> = entry.items().into_iter().map(Sigma::read).collect::<Result<_>>()?;
     let length = values.len().max(given.len());
@@ -123,5 +173,5 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
     if sigma.contains(&0.0) {
         return Err(entry.mistake("a percentage of a `target` of 0 is no error: give a number"));
     }
-    Ok(Target { output, values, sigma, level: None })
+    Ok(Target { output, values, sigma, level: None, case: 0 })
 }

@@ -1,17 +1,47 @@
 //! The `[parameters]` table.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    path::Path,
+};
 
 use anyhow::Result;
-use zosah::{Rounding, Variable};
+use zosah::{Discrete, Rounding, Variable};
 
-use super::{discrete, document::Entry, prior};
-use crate::scoring::Prior;
-use crate::text::{
-    counted, field,
-    spelling::Spelling,
-    template::{Names, Placeholder},
+use super::{
+    Written,
+    cases::Sheet,
+    discrete,
+    document::{Entry, Table},
+    formulas::{self, Binder},
+    prior,
+    sigma::Sigma,
 };
+use crate::{
+    scoring::{Origin, Prior, Scope},
+    text::{
+        counted, field,
+        spelling::Spelling,
+        template::{Names, Placeholder},
+    },
+};
+
+const KEYS: &[&str] = &[
+    "start",
+    "lower",
+    "upper",
+    "scale",
+    "log",
+    "fixed",
+    "integer",
+    "values",
+    "column",
+    "prior",
+    "formula",
+    "each_case",
+    "scatter",
+];
 
 /// Each parameter, with its place in the file.
 pub struct Parameters<'a>(Vec<Parameter<'a>>);
@@ -21,42 +51,71 @@ struct Parameter<'a> {
     variable: Variable,
     spelling: Spelling,
     prior: Option<Prior>,
+    origin: Origin,
+    /// Its places among the solver's variables: none, one, or one for each case.
+    places: Range<usize>,
 }
 
 impl<'a> Parameters<'a> {
-    pub fn read(table: Entry<'a>, folder: &Path) -> Result<Self> {
-        let read = |entry| parameter(entry, folder);
-        let parameters: Vec<_> = table.entries()?.map(read).collect::<Result<_>>()?;
-        if parameters.is_empty() {
-            return Err(table.mistake("there is no parameter: add one, as in `a = { start = 1 }`"));
+    /// The parameters, and then the columns of the cases, become the first slots of the `binder`.
+    pub fn read(table: Entry<'a>, folder: &Path, binder: &mut Binder<'a>) -> Result<Self> {
+        let cases = binder.scope.cases.clone();
+        let (mut all, mut seen, mut count) = (Vec::new(), 0, 0);
+        for entry in table.entries()? {
+            let mut parameter = parameter(entry, folder, !cases.is_empty())?;
+            if cases.columns.iter().any(|column| column == entry.key) {
+                return Err(entry.mistake(format_args!(
+                    "`{}` is a column of the cases too: rename one",
+                    entry.key
+                )));
+            }
+            if let Origin::Searched { own, first, for_each_case } = &mut parameter.origin {
+                (*own, *first) = (seen, count);
+                (seen, count) = (seen + 1, count + if *for_each_case { cases.count() } else { 1 });
+                parameter.places = *first..count;
+            }
+            binder.add(entry.key, parameter.origin.clone(), Some(entry));
+            all.push(parameter);
         }
-        Ok(Self(parameters))
+        if count == 0 {
+            return Err(table
+                .mistake("there is no parameter to search: add one, as in `a = { start = 1 }`"));
+        }
+        for (at, column) in cases.columns.iter().enumerate() {
+            binder.add(column, Origin::Column(at), None);
+        }
+        binder.bind(if cases.is_empty() {
+            "parameter"
+        } else {
+            "parameter and no column of the cases"
+        })?;
+        Ok(Self(all))
     }
 
-    /// Each prior, with its parameter's entry and place.
+    /// Each prior, with its parameter's entry and the place of its variable.
     pub fn priors(&self) -> impl Iterator<Item = (Entry<'a>, (usize, Prior))> {
-        self.0.iter().enumerate().filter_map(|(at, own)| Some((own.entry, (at, own.prior?))))
+        let all = self.0.iter().flat_map(|own| own.places.clone().map(move |at| (own, at)));
+        all.filter_map(|(own, at)| Some((own.entry, (at, own.prior?))))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
         self.0.iter().map(|parameter| parameter.entry)
     }
 
-    pub fn names(&self) -> Names<'a> {
-        Names::new(self.entries().map(|entry| entry.key).zip(self.spellings()))
+    /// What placeholders may name.
+    pub fn names(&self, sheet: &'a Sheet) -> Names<'a> {
+        let columns = sheet.cases.columns.iter().map(|name| (&**name, Spelling::Integer));
+        Names::new(self.0.iter().map(|own| (own.entry.key, own.spelling)).chain(columns))
     }
 
-    pub fn spellings(&self) -> Vec<Spelling> {
-        self.0.iter().map(|parameter| parameter.spelling).collect()
+    /// Whether any of these is that of a parameter.
+    pub fn are_among(&self, placeholders: &[Placeholder]) -> bool {
+        placeholders.iter().any(|placeholder| placeholder.slot < self.0.len())
     }
 
-    /// With no placeholder and no template, all the values go to standard input.
-    pub fn check_all_used(&self, placeholders: &[Placeholder], has_templates: bool) -> Result<()> {
-        let mut used = vec![placeholders.is_empty() && !has_templates; self.0.len()];
-        for placeholder in placeholders {
-            used[placeholder.parameter] = true;
-        }
-        let Some((entry, _)) = self.entries().zip(used).find(|(_, used)| !used) else {
+    /// Refuses a parameter that is not among the `used` slots.
+    pub fn check_all_used(&self, used: &BTreeSet<usize>) -> Result<()> {
+        let Some((_, entry)) = self.entries().enumerate().find(|(at, _)| !used.contains(at)) else {
             return Ok(());
         };
         Err(entry.mistake(format_args!(
@@ -65,28 +124,58 @@ impl<'a> Parameters<'a> {
         )))
     }
 
-    /// The variables, each held to the values that its narrowest field can show.
-    pub fn into_variables(mut self, placeholders: &[Placeholder]) -> Result<Vec<Variable>> {
-        let mut narrowest = vec![usize::MAX; self.0.len()];
-        for &Placeholder { parameter, width, .. } in placeholders {
-            narrowest[parameter] = narrowest[parameter].min(width.unwrap_or(usize::MAX));
+    /// Holds each variable to the values that its narrowest field can show.
+    pub fn fit_into(&mut self, placeholders: &[Placeholder], sheet: &Sheet) -> Result<()> {
+        let mut narrowest = BTreeMap::new();
+        for &Placeholder { slot, width } in placeholders {
+            let least = narrowest.entry(slot).or_insert(usize::MAX);
+            *least = width.unwrap_or(usize::MAX).min(*least);
         }
-        for (Parameter { entry, variable, spelling, .. }, width) in self.0.iter_mut().zip(narrowest)
-        {
+        let first_column = self.0.len();
+        for (slot, width) in narrowest {
+            let characters = counted(width, "character");
+            let Some(Parameter { entry, variable, spelling, places, .. }) = self.0.get_mut(slot)
+            else {
+                let fault = format!("is wider than its field of {characters}");
+                sheet.check_cells(
+                    slot - first_column,
+                    |cell| cell.chars().count() <= width,
+                    &fault,
+                )?;
+                continue;
+            };
             let narrowed = match variable.discrete {
-                _ if width == usize::MAX => Ok(()),
+                _ if width == usize::MAX || places.start == places.end => Ok(()),
                 Some(_) => narrow_discrete(variable, *spelling, width),
                 None => narrow(variable, width)
                     .ok_or("give a start that it can hold within the bounds".to_owned()),
             };
             narrowed.map_err(|advice| {
-                let (name, characters) = (entry.key, counted(width, "character"));
+                let name = entry.key;
                 entry.mistake(format_args!(
                     "a field of {characters} is too narrow for `{name}`: widen it, or {advice}"
                 ))
             })?;
         }
-        Ok(self.0.into_iter().map(|parameter| parameter.variable).collect())
+        Ok(())
+    }
+
+    /// The solver's variables, and how each is spelt.
+    pub fn variables(&self, scope: &Scope) -> (Vec<Variable>, Vec<Spelling>) {
+        let searched = self.0.iter().enumerate().filter(|(_, own)| !own.places.is_empty());
+        let labelled = searched
+            .flat_map(|(slot, own)| scope.labels(slot).into_iter().map(move |label| (own, label)));
+        let named = |(own, label): (&Parameter, String)| {
+            let mut variable = own.variable.clone();
+            variable.name = Some(label);
+            (variable, own.spelling)
+        };
+        labelled.map(named).unzip()
+    }
+
+    pub fn into_written(self) -> Vec<Written> {
+        let written = |Parameter { variable, spelling, .. }| Written { variable, spelling };
+        self.0.into_iter().map(written).collect()
     }
 }
 
@@ -130,14 +219,20 @@ fn narrow(variable: &mut Variable, width: usize) -> Option<()> {
     is_near.then_some(())
 }
 
-fn parameter<'a>(entry: Entry<'a>, folder: &Path) -> Result<Parameter<'a>> {
-    let name = entry.key;
+/// Says why a name cannot be that of a placeholder.
+pub fn check_name(name: &str) -> Result<(), String> {
     let is_unfit = |c: char| c.is_control() || "{}:\u{fffd}".contains(c);
-    if name.is_empty() || name.trim() != name || name.contains(is_unfit) {
-        return Err(entry.mistake(format_args!(
+    match name.is_empty() || name.trim() != name || name.contains(is_unfit) {
+        true => Err(format!(
             "{name:?} cannot be a name: use UTF-8 text without braces, colons or outer spaces"
-        )));
+        )),
+        false => Ok(()),
     }
+}
+
+fn parameter<'a>(entry: Entry<'a>, folder: &Path, has_cases: bool) -> Result<Parameter<'a>> {
+    let name = entry.key;
+    check_name(name).map_err(|why| entry.mistake(why))?;
     if !entry.is_table() && super::KEYS.contains(&name) {
         return Err(entry.mistake(format_args!("`{name}` belongs above the first [table]")));
     }
@@ -146,10 +241,10 @@ fn parameter<'a>(entry: Entry<'a>, folder: &Path) -> Result<Parameter<'a>> {
             "write `{name} = {{ start = 1, lower = 0, upper = 10 }}`; the bounds are optional"
         )));
     }
-    let keys = [
-        "start", "lower", "upper", "scale", "log", "fixed", "integer", "values", "column", "prior",
-    ];
-    let table = entry.table(&keys)?;
+    let table = entry.table(KEYS)?;
+    if let Some(formula) = table.get("formula") {
+        return tied(entry, formula, &table);
+    }
     let start = table.require("start", "start = 1")?;
     let mut variable = Variable::new(start.number()?);
     let (discrete, spelling) = discrete::read(&table, start, folder)?;
@@ -166,7 +261,31 @@ fn parameter<'a>(entry: Entry<'a>, folder: &Path) -> Result<Parameter<'a>> {
         (variable.lower, variable.upper) = (variable.start, variable.start);
     }
     let prior = table.get("prior").map(|entry| prior::read(entry, &variable)).transpose()?;
-    Ok(Parameter { entry, variable, spelling, prior })
+    table.get("scatter").map(Sigma::read).transpose()?;
+    let for_each_case = table.flag("each_case")?.unwrap_or(false);
+    if for_each_case && !has_cases {
+        return Err(entry.mistake(
+            r#"`each_case` needs cases: add `cases = "cases.csv"` above the first [table]"#,
+        ));
+    }
+    let origin = Origin::Searched { own: 0, first: 0, for_each_case };
+    Ok(Parameter { entry, variable, spelling, prior, origin, places: 0..0 })
+}
+
+/// A parameter that is not searched, because a `formula` gives its value.
+fn tied<'a>(entry: Entry<'a>, formula: Entry, table: &Table) -> Result<Parameter<'a>> {
+    if let Some(other) = table.other_than(&["formula", "integer"]) {
+        return Err(other.mistake(format_args!(
+            "a parameter with a `formula` is not searched, so it takes no `{}`. To limit it, add `limited = {{ formula = \"{}\", lower = … }}` under [outputs]",
+            other.key, entry.key
+        )));
+    }
+    let (mut variable, is_integer) = (Variable::new(0.0), table.flag("integer")?.unwrap_or(false));
+    variable.name = Some(entry.key.to_owned());
+    variable.discrete = is_integer.then_some(Discrete::Integer);
+    let spelling = if is_integer { Spelling::Integer } else { Spelling::Real };
+    let origin = formulas::worked(formula, None, is_integer)?;
+    Ok(Parameter { entry, variable, spelling, prior: None, origin, places: 0..0 })
 }
 
 /// The solver refuses these too, but cannot give the line.

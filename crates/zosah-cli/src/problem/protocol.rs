@@ -8,12 +8,15 @@ use zosah::EvalId;
 use super::{
     dakota::{CALIBRATION_TERMS, Dakota},
     document::Table,
-    files::name_inside,
+    files::reply_name,
     nomad::Nomad,
     outputs::label,
     parameters::Parameters,
 };
-use crate::{scoring::Limit, text::labelled::Label};
+use crate::{
+    scoring::{Cases, Limit},
+    text::labelled::Label,
+};
 
 /// The name of the protocol's own value among the outputs.
 pub(super) const OBJECTIVE: &str = "objective";
@@ -34,7 +37,7 @@ impl Protocol {
     pub(super) fn read(
         top: &Table,
         objective: Option<&Table>,
-        (parameters, folder): (&Parameters, &Path),
+        (parameters, folder, cases): (&Parameters, &Path, &Cases),
         uses_stdin: bool,
     ) -> Result<Self> {
         let get = |key| objective.and_then(|table| table.get(key));
@@ -50,7 +53,7 @@ impl Protocol {
             (None, None, _) => Self::Plain {
                 uses_stdin,
                 label: label(objective)?,
-                file: get("file").map(|entry| name_inside(entry.text()?, entry)).transpose()?,
+                file: get("file").map(|entry| reply_name(entry, cases)).transpose()?,
             },
             (Some(_), Some(nomad), _) => Err(nomad.mistake("give [dakota] or [nomad], not both"))?,
             (_, _, Some(entry)) => Err(entry.mistake(format_args!(

@@ -39,6 +39,33 @@ pub fn split(command: &str) -> Vec<Word> {
     words
 }
 
+/// The quote that is open at the end of a `script`. Each `$(…)` begins afresh.
+pub fn open_quote(script: &[u8]) -> Option<u8> {
+    let (mut open, mut at) = (Vec::new(), 0);
+    while let Some(rest) = script.get(at..).filter(|rest| !rest.is_empty()) {
+        let begins_word = at == 0 || script[at - 1].is_ascii_whitespace();
+        match (open.last().copied(), rest) {
+            (Some(b'\''), [b'\'', ..]) | (Some(b'"'), [b'"', ..]) | (Some(b'('), [b')', ..]) => {
+                open.pop();
+            }
+            (Some(b'\''), _) => {}
+            (_, [b'\\', ..]) => at += 1,
+            (_, [b'$', b'(', ..]) => {
+                open.push(b'(');
+                at += 1;
+            }
+            (Some(b'"'), _) => {}
+            (_, [b'#', ..]) if begins_word => {
+                at += rest.iter().take_while(|&&byte| byte != b'\n').count()
+            }
+            (_, [mark @ (b'\'' | b'"' | b'('), ..]) => open.push(*mark),
+            _ => {}
+        }
+        at += 1;
+    }
+    open.pop().filter(|&mark| mark != b'(')
+}
+
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};

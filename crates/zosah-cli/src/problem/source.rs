@@ -18,28 +18,29 @@ use crate::text::{
 pub(super) const SETTINGS: [&str; 7] =
     ["skip", "separator", "decimal", "dates", "after_text", "row_names", "totals"];
 
-/// What was read from a file of targets, limits or allowed values.
+/// What was read from a file of cases, targets, limits or allowed values.
 #[derive(Clone, Debug)]
 pub struct Account {
     pub name: String,
-    pub count: usize,
+    /// As in "12 numbers".
+    pub amount: String,
     /// The lines and columns that were not.
     pub left_out: Vec<String>,
 }
 
-pub(super) struct Source<'a> {
-    pub name: &'a str,
+pub(super) struct Source {
+    pub name: String,
     pub text: String,
     pub keys: Keys,
 }
 
-impl<'a> Source<'a> {
+impl Source {
     /// The `entry` is the file's name, or a table of `file`, the settings and these `others`.
-    pub fn read(entry: Entry<'a>, others: &[&'static str], folder: &Path) -> Result<Self> {
+    pub fn read(entry: Entry, others: &[&'static str], folder: &Path) -> Result<Self> {
         let (file, table) = parts(entry, others)?;
         let file =
             file.ok_or_else(|| entry.mistake(format_args!("`{}` needs a `file`", entry.key)))?;
-        let (name, path) = (file.text()?, existing(file, folder)?);
+        let (name, path) = (file.path()?, existing(file, folder)?);
         if !path.is_file() {
             let key = entry.key;
             return Err(entry

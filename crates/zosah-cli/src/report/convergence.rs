@@ -43,14 +43,14 @@ pub fn section(run: &Run, best: f64) -> Markup {
             p {
                 "The line is the best " @if has_limits { "feasible " } "value so far"
                 @if up.is_logarithmic { ", on a logarithmic scale" }
-                ". Grey dots are evaluations, " @if has_limits { "orange ones break a limit, " }
+                ". Grey dots are " (run.noun()) "s, " @if has_limits { "orange ones break a limit, " }
                 "and red ones " @if has_limits { "are " } "failures. Values off the scale lie on its edge."
                 @if run.has_levels() { " Noise levels are estimated, so from here on a value is −2 ln of the likelihood times the priors, less a constant." }
                 @if valued(true).any(|(_, value)| beats_result(value)) {
                     " The line leaves out values that beat the result but do not count: lucky noise, a glitch, or a point that is no longer allowed."
                 }
             }
-            (axis::chart("Value against evaluations", (&across.labels(), "evaluations"), (&up.labels(), BOTTOM), plot))
+            (axis::chart("Value against evaluations", (&across.labels(), &format!("{}s", run.noun())), (&up.labels(), BOTTOM), plot))
             @if let Some(chart) = violations(run, across) { (chart) }
         }
     }
@@ -71,7 +71,7 @@ fn violations(run: &Run, across: Axis) -> Option<Markup> {
     };
     Some(html! {
         p #violations { "The start broke a limit. This is how far each evaluation missed its worst one. The line is the least so far, and falls to the edge at the first feasible point." }
-        (axis::chart("Violation against evaluations", (&across.labels(), "evaluations"), (&up.labels(), BOTTOM), plot))
+        (axis::chart("Violation against evaluations", (&across.labels(), &format!("{}s", run.noun())), (&up.labels(), BOTTOM), plot))
     })
 }
 

@@ -86,7 +86,7 @@ fn panel(series: &Series, band: &[f32], right: f64, has_sigma: bool) -> Markup {
     };
     html! {
         text x=(LEFT) y="20" {
-            tspan.name { (text(&series.name)) }
+            tspan.name { (text(&series.label(&series.name))) }
             @if !series.lines.is_empty() { " in " (text(series.source)) }
         }
         text x=(right) y="20" text-anchor="end" { "● measured " tspan.key { "— simulated" } }

@@ -21,10 +21,10 @@ pub fn section(run: &Run) -> Markup {
             h2 { "Failures" }
             @if by_cause.is_empty() { p { "No evaluation failed." } }
             @for (cause, failures) in &by_cause {
-                h3 { (cause.name()) ": " (failures.len()) " of " (run.evaluations.len()) " evaluations" }
+                h3 { (cause.name()) ": " (failures.len()) " of " (run.evaluations.len()) " " (run.noun()) "s" }
                 @let mut seen = HashSet::new();
                 @for (id, detail) in failures.iter().rev().filter(|(_, detail)| seen.insert(detail)).take(SHOWN) {
-                    pre { span.note { "evaluation " (id) ": " } (detail) }
+                    pre { span.note { (run.noun()) " " (id) ": " } (detail) }
                 }
             }
         }

@@ -7,6 +7,7 @@ mod convergence;
 mod curves;
 mod failures;
 mod fit;
+mod grid;
 mod intervals;
 mod limits;
 mod minima;

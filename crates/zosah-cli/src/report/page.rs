@@ -2,7 +2,9 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{convergence, curves, failures, fit, limits, minima, parameters, run::Run, timeline};
+use super::{
+    convergence, curves, failures, fit, grid, limits, minima, parameters, run::Run, timeline,
+};
 use crate::text::{self, number};
 
 impl Run {
@@ -31,6 +33,7 @@ impl Run {
                     (self.summary())
                     @if let Some(best) = drawn {
                         @if let Some(section) = minima::section(self) { (section) }
+                        @if let Some(section) = grid::section(self) { (section) }
                         @if let Some(section) = limits::section(self) { (section) }
                         @if let Some(sections) = fit::sections(self, best) { (sections) }
                         (convergence::section(self, best.value))
@@ -49,8 +52,7 @@ impl Run {
         let manifest = &self.manifest;
         let shown =
             |value: Option<f64>| value.map_or("none".to_owned(), |value| number::rounded(value, 8));
-        let busy: f64 =
-            self.evaluations.iter().map(|evaluation| evaluation.duration.as_secs_f64()).sum();
+        let busy: f64 = self.jobs.iter().map(|job| job.duration.as_secs_f64()).sum();
         html! {
             header {
                 h1 { (manifest.problem) }
@@ -79,8 +81,9 @@ impl Run {
                     @if !self.has_levels() {
                         div { dt { "First value" } dd { (shown(self.values().next().map(|(_, value)| value))) } }
                     }
-                    div { dt { "Evaluations" } dd #evaluations { (self.evaluations.len()) } }
-                    div { dt { "Failed" } dd { (self.evaluations.len() - self.values().count()) } }
+                    div { dt { "Evaluations" } dd #evaluations { (self.jobs.len()) } }
+                    @if self.cases().is_some() { div { dt { "Points" } dd #points { (self.evaluations.len()) } } }
+                    div { dt { "Failed" } dd { (self.jobs.iter().filter(|job| job.has_failed).count()) } }
                     div { dt { "Simulator time" } dd { (text::duration(busy)) } }
                 }
             }

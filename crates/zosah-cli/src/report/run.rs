@@ -1,6 +1,6 @@
 //! What the page and the trace are made from.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use anyhow::{Context, Result};
 use zosah::{
@@ -9,8 +9,8 @@ use zosah::{
 };
 
 use crate::{
-    run_folder::{Manifest, Rescorer, RunFolder},
-    scoring::{Comparison, Findings, Scoring},
+    run_folder::{Manifest, Rescorer, RunFolder, records},
+    scoring::{Cases, Comparison, Findings, Scoring},
 };
 
 /// A run, as far as its journal goes.
@@ -21,12 +21,43 @@ pub struct Run {
     pub parameters: Vec<Parameter>,
     /// Without their outputs, which may be large.
     pub evaluations: Vec<Evaluation>,
+    /// What the workers ran: the evaluations, or with cases their simulations.
+    pub jobs: Vec<Job>,
     /// Those of the evaluations that are not feasible.
     violations: HashMap<EvalId, f64>,
     /// How the limits stand at the best point.
     pub limits: Vec<LimitState>,
+    /// The same at the first point that has a value.
+    pub first_limits: Vec<LimitState>,
     pub findings: Option<Findings>,
     scoring: Option<Scoring>,
+}
+
+pub struct Job {
+    pub id: EvalId,
+    pub round: u64,
+    pub worker: usize,
+    pub started: f64,
+    pub duration: Duration,
+    /// One case of several has none.
+    pub value: Option<f64>,
+    pub has_failed: bool,
+}
+
+impl Job {
+    fn of(record: &Record, has_cases: bool) -> Option<Self> {
+        let (id, round, worker, started, duration, outcome) = match record {
+            Record::Simulation(own) => {
+                (own.id, own.round, own.worker, own.started, own.duration, &own.outcome)
+            }
+            Record::Evaluation(own) if !has_cases => {
+                (own.id, own.round, own.worker, own.started, own.duration, &own.outcome)
+            }
+            _ => return None,
+        };
+        let (value, has_failed) = (outcome.value(), outcome.failure().is_some());
+        Some(Self { id, round, worker: worker.unwrap_or(0), started, duration, value, has_failed })
+    }
 }
 
 pub struct Parameter {
@@ -76,7 +107,7 @@ impl Run {
         let shown = folder.path().display();
         let manifest = folder.manifest()?.with_context(|| format!("there is no run in {shown}"))?;
         let reader = Reader::open(folder.journal())?;
-        let names = reader.header().map(|header| header.names.clone()).unwrap_or_default();
+        let mut names = reader.header().map(|header| header.names.clone()).unwrap_or_default();
         let scoring = folder.scoring()?;
         let rescorer =
             scoring.as_ref().map(|scoring| Rescorer::new(folder, scoring)).transpose()?;
@@ -89,18 +120,23 @@ impl Run {
                 record => plain.extend(scoring.is_none().then_some(Ok(record))),
             }
         }
-        let again = scoring.as_ref().map(|_| Reader::open(folder.journal())).transpose()?;
+        if !call.names.is_empty() {
+            names.clone_from(&call.names);
+        }
+        let again = scoring.as_ref().map(|_| records(folder)).transpose()?;
 
         let mut goal = rescorer.as_ref().map(|rescorer| rescorer.goal.clone()).unwrap_or_default();
         goal.maximize = call.maximize;
         let mut incumbent = Incumbent::with_goal(goal.clone(), &call);
         let (mut evaluations, mut violations) = (Vec::new(), HashMap::new());
+        let mut jobs = Vec::new();
         for record in plain.into_iter().chain(again.into_iter().flatten()) {
             let mut record = record?;
             if let (Record::Evaluation(evaluation), Some(rescorer)) = (&mut record, &rescorer) {
                 rescorer.rescore(evaluation);
             }
             incumbent.offer(&record);
+            jobs.extend(Job::of(&record, !manifest.cases.is_empty()));
             if let Record::Evaluation(evaluation) = record {
                 let violation =
                     evaluation.outcome.value().map(|_| goal.violation(&evaluation.outputs));
@@ -109,6 +145,9 @@ impl Run {
             }
         }
         evaluations.sort_by_key(|evaluation| evaluation.id);
+
+        jobs.sort_by_key(|job| job.id);
+        let first = rescorer.map(|rescorer| goal.limit_states(&rescorer.sample));
 
         let best = incumbent.result().cloned();
         let mut limits =
@@ -121,11 +160,23 @@ impl Run {
             best,
             parameters,
             evaluations,
+            jobs,
+            first_limits: first.unwrap_or_default(),
             violations,
             limits,
             findings,
             scoring,
         })
+    }
+
+    /// `None` unless the run has cases.
+    pub fn cases(&self) -> Option<&Cases> {
+        self.scoring.as_ref().map(|scoring| &scoring.scope.cases).filter(|cases| !cases.is_empty())
+    }
+
+    /// What the page calls one of the `evaluations`.
+    pub fn noun(&self) -> &'static str {
+        if self.cases().is_some() { "point" } else { "evaluation" }
     }
 
     /// How far an evaluation misses its worst limit, or 0.

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use zosah::Evaluation;
 
 use super::{
     axis::{self, Axis, LEFT, RIGHT, TOP},
-    run::Run,
+    run::{Job, Run},
 };
 use crate::text::{self, number};
 
@@ -26,7 +25,7 @@ struct Bar {
 }
 
 pub fn section(run: &Run) -> Markup {
-    let (bars, pauses) = without_pauses(&run.evaluations);
+    let (bars, pauses) = without_pauses(&run.jobs);
     let length = bars.iter().map(|bar| bar.end).fold(0.0, f64::max);
     if length == 0.0 {
         return html! {};
@@ -81,24 +80,19 @@ fn chart(bars: &[Bar], pauses: &[f64], workers: usize, length: f64) -> Markup {
 }
 
 /// The bars, and the places of the pauses.
-fn without_pauses(evaluations: &[Evaluation]) -> (Vec<Bar>, Vec<f64>) {
-    let mut in_order: Vec<_> = evaluations.iter().collect();
+fn without_pauses(jobs: &[Job]) -> (Vec<Bar>, Vec<f64>) {
+    let mut in_order: Vec<_> = jobs.iter().collect();
     in_order.sort_by(|a, b| a.started.total_cmp(&b.started));
     let mut origin = in_order.first().map_or(0.0, |first| first.started);
     let (mut bars, mut pauses, mut busy_until) = (Vec::new(), Vec::new(), 0.0);
-    for Evaluation { started, duration, worker, outcome, .. } in in_order {
+    for &Job { started, duration, worker, has_failed, .. } in in_order {
         if started - origin - busy_until > PAUSE {
             pauses.push(busy_until);
             origin = started - busy_until;
         }
         let (start, end) = (started - origin, started - origin + duration.as_secs_f64());
         busy_until = end.max(busy_until);
-        bars.push(Bar {
-            start,
-            end,
-            worker: worker.unwrap_or(0),
-            has_failed: outcome.value().is_none(),
-        });
+        bars.push(Bar { start, end, worker, has_failed });
     }
     (bars, pauses)
 }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use zosah::{LimitState, Minimum, Report};
+use zosah::{Case, LimitState, Minimum, Report};
 
 use crate::{
     problem::Problem,
@@ -39,6 +39,11 @@ pub struct Manifest {
     pub command: String,
     /// The files outside the problem's folder that are part of the fingerprint.
     pub named_inputs: Vec<PathBuf>,
+    /// The latest call's cases, and its start if it had any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<Case>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub start: Vec<f64>,
     /// `None` while the run goes on, or after a kill.
     pub ending: Option<Ending>,
 }
@@ -150,6 +155,8 @@ impl RunFolder {
             command: problem.command.written.join(" "),
             named_inputs: with_values
                 .map_or_else(|| problem.named_inputs(), |earlier| earlier.named_inputs),
+            cases: Vec::new(),
+            start: if problem.has_cases() { problem.start() } else { Vec::new() },
             ending: None,
         })
     }

@@ -29,7 +29,9 @@ pub fn rewrite(folder: &RunFolder, problem: &Problem) -> Result<(EvaluationTable
     }
     history.flush()?;
 
-    let lost = count_values(&path, problem).saturating_sub(values);
+    // Points that lack a new case are in the journal still.
+    let lost =
+        if problem.has_cases() { 0 } else { count_values(&path, problem).saturating_sub(values) };
     let note = (lost > 0).then(|| keep(&path, lost)).transpose()?;
     fs::rename(&draft, &path).with_context(|| format!("cannot write {}", path.display()))?;
     Ok((history, note))

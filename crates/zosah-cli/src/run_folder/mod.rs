@@ -1,5 +1,6 @@
 //! The folder that holds a run. The journal is the record; the rest is made from it for people.
 
+mod case_folders;
 mod folder;
 mod history;
 mod limits;
@@ -9,8 +10,9 @@ mod results;
 mod table;
 
 pub use self::{
+    case_folders::folder_name,
     folder::{Manifest, RunFolder},
-    rescoring::{Rescorer, goal_of},
+    rescoring::{Rescorer, goal_of, records},
     results::{Ended, Results},
     table::{EvaluationTable, own_column, score_columns},
 };

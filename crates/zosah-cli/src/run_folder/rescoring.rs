@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use zosah::{
-    Cause, Evaluation, Goal, Outcome, Outputs,
-    journal::{Reader, Record},
+    Cause, Evaluation, Failure, Goal, Outcome, Outputs,
+    journal::{Reader, Recast, Record},
 };
 
 use super::folder::RunFolder;
@@ -20,14 +20,13 @@ impl Rescorer {
     pub fn new(folder: &RunFolder, scoring: &Scoring) -> Result<Self> {
         let (goal, mut first) = (goal_of(folder, scoring.goal())?, None::<Evaluation>);
         for evaluation in evaluations(folder)? {
-            let evaluation = evaluation?;
+            let mut evaluation = evaluation?;
             match &first {
                 // The journal is in the order in which they ended, which is nearly that of the ids.
                 Some(first) if evaluation.round > first.round + 1 => break,
                 Some(first) if evaluation.id > first.id => {}
-                _ if goal.judge_at(&evaluation.point.to_vec(), &evaluation.outputs).is_ok() => {
-                    first = Some(evaluation)
-                }
+                _ if evaluation.outputs.is_empty() => {}
+                _ if judge(&goal, &mut evaluation).is_ok() => first = Some(evaluation),
                 _ => {}
             }
         }
@@ -38,18 +37,17 @@ impl Rescorer {
         if evaluation.outputs.is_empty() {
             return;
         }
-        evaluation.outcome =
-            match self.goal.judge_at(&evaluation.point.to_vec(), &evaluation.outputs) {
-                Err(failure) => Outcome::Failed(failure),
-                Ok(_)
-                    if !self.sample.is_empty()
-                        && lengths(&evaluation.outputs) != lengths(&self.sample) =>
-                {
-                    let detail = "an output has another length than at the first point";
-                    Outcome::failed(Cause::Unreadable, detail)
-                }
-                Ok(score) => Outcome::Value(score.value),
-            };
+        evaluation.outcome = match judge(&self.goal, evaluation) {
+            Err(failure) => Outcome::Failed(failure),
+            Ok(_)
+                if !self.sample.is_empty()
+                    && lengths(&evaluation.outputs) != lengths(&self.sample) =>
+            {
+                let detail = "an output has another length than at the first point";
+                Outcome::failed(Cause::Unreadable, detail)
+            }
+            Ok(value) => Outcome::Value(value),
+        };
     }
 }
 
@@ -65,10 +63,27 @@ pub fn goal_of(folder: &RunFolder, mut goal: Goal) -> Result<Goal> {
     Ok(goal)
 }
 
+/// The journal, as far as it holds for the latest cases.
+pub fn records(folder: &RunFolder) -> Result<impl Iterator<Item = Result<Record>>> {
+    let with_cases = folder.manifest()?.filter(|manifest| !manifest.cases.is_empty());
+    let mut recast = with_cases.map(|manifest| Recast::new(&manifest.cases, &manifest.start));
+    Ok(Reader::open(folder.journal())?.filter_map(move |record| match (record, &mut recast) {
+        (Ok(record), Some(recast)) => recast.apply(record).map(Ok),
+        (record, _) => Some(record.map_err(Into::into)),
+    }))
+}
+
 pub fn evaluations(folder: &RunFolder) -> Result<impl Iterator<Item = Result<Evaluation>>> {
-    Ok(Reader::open(folder.journal())?.filter_map(|record| match record {
+    Ok(records(folder)?.filter_map(|record| match record {
         Ok(Record::Evaluation(evaluation)) => Some(Ok(evaluation)),
         Ok(_) => None,
-        Err(error) => Some(Err(error.into())),
+        Err(error) => Some(Err(error)),
     }))
+}
+
+/// Adds what the formulas give to an evaluation's outputs, and gives its value.
+fn judge(goal: &Goal, Evaluation { point, outputs, .. }: &mut Evaluation) -> Result<f64, Failure> {
+    let x = point.to_vec();
+    goal.complete(&x, outputs)?;
+    Ok(goal.judge_at(&x, outputs)?.value)
 }

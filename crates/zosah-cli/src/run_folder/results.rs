@@ -10,13 +10,14 @@ use anyhow::{Context, Result};
 use zosah::{EvalId, Limit, Progress, Report};
 
 use super::{
+    case_folders::CaseFolders,
     folder::{Ending, FINDINGS, LIMITS, Manifest, RESIDUALS, RunFolder, SCORING},
     history, limits, residuals,
     table::{self, EvaluationTable},
 };
 use crate::{
     problem::Problem,
-    scoring::{Comparison, Findings, Series},
+    scoring::{At, Comparison, Findings, Series},
     simulator::{Scratch, write_inputs},
 };
 
@@ -40,6 +41,7 @@ pub struct Results<'a> {
     /// The best evaluation, while its folder is still a candidate.
     waiting_best: Option<EvalId>,
     next_best: Duration,
+    cases: CaseFolders,
     _lock: File,
 }
 
@@ -59,7 +61,7 @@ impl<'a> Results<'a> {
         if let Some(scoring) = &problem.scoring {
             // They may be of other measurements.
             let _ = [FINDINGS, RESIDUALS].map(|name| fs::remove_file(folder.path().join(name)));
-            if folder.scoring().ok().flatten().is_some_and(|earlier| !earlier.limits.is_empty()) {
+            if folder.scoring().ok().flatten().is_some_and(|earlier| earlier.has_limits()) {
                 let _ = fs::remove_file(folder.path().join(LIMITS));
             }
             folder.replace(SCORING, &serde_json::to_vec(scoring)?)?;
@@ -69,7 +71,7 @@ impl<'a> Results<'a> {
 
         let scratch = Scratch::new(folder.absolute(), problem);
         fs::create_dir_all(scratch.work())?;
-        let results = Self {
+        let mut results = Self {
             folder,
             problem,
             manifest,
@@ -79,6 +81,7 @@ impl<'a> Results<'a> {
             best: progress.best_id,
             waiting_best: None,
             next_best: Duration::ZERO,
+            cases: CaseFolders::default(),
             _lock: lock,
         };
         results.keep_best(progress)?;
@@ -107,10 +110,15 @@ impl<'a> Results<'a> {
             written.with_context(|| {
                 format!("cannot write the history in {}", self.folder.path().display())
             })?;
-            // A new tolerance of an equality may also make an earlier evaluation the best.
-            let has_changed = mem::replace(&mut self.best, progress.best_id) != progress.best_id;
-            let replaced = has_changed.then(|| mem::replace(&mut self.waiting_best, self.best));
-            let beaten = replaced.flatten().into_iter().chain([latest.id]);
+        }
+        // A new tolerance of an equality may also make an earlier evaluation the best.
+        let has_changed = progress.latest.is_some()
+            && mem::replace(&mut self.best, progress.best_id) != progress.best_id;
+        let replaced = has_changed.then(|| mem::replace(&mut self.waiting_best, self.best));
+        if self.problem.has_cases() {
+            self.cases.record(progress, has_changed, &self.scratch);
+        } else {
+            let beaten = replaced.flatten().into_iter().chain(progress.latest.map(|own| own.id));
             let folders =
                 beaten.filter(|&id| Some(id) != self.best).map(|id| self.scratch.candidate(id));
             folders
@@ -156,7 +164,7 @@ impl<'a> Results<'a> {
     }
 
     /// Moves the best evaluation's folder to `best`. If that is gone, its inputs are written again.
-    fn keep_best(&self, progress: &Progress) -> Result<()> {
+    fn keep_best(&mut self, progress: &Progress) -> Result<()> {
         if progress.f.is_nan() {
             return Ok(());
         }
@@ -186,20 +194,29 @@ impl<'a> Results<'a> {
         let is_rescored = self.problem.scoring.is_some() && point(&old) == point(&table);
         let id = progress.best_id.unwrap_or(EvalId(0));
         let candidate = self.scratch.candidate(id);
-        let has_candidate = progress.best_id.is_some() && candidate.exists();
+        let has_candidate = match self.problem.has_cases() {
+            true => self.cases.is_stale(&best, self.problem),
+            false => progress.best_id.is_some() && candidate.exists(),
+        };
         if best.exists() && !has_candidate && (old == table || is_rescored) {
             return if old == table { Ok(()) } else { self.folder.replace("best.csv", &table) };
         }
-        let swap = || -> io::Result<()> {
-            // Moved aside first: a simulator may leave files that cannot be removed.
-            let old = self.scratch.folder(id).with_extension("old");
-            let _ = fs::rename(&best, &old).map(|()| self.scratch.discard(old));
-            match has_candidate {
-                true => fs::rename(&candidate, &best),
-                false => write_inputs(self.problem, &best, &x, id).map(drop),
+        // Moved aside first: a simulator may leave files that cannot be removed.
+        let aside = self.scratch.folder(id).with_extension("old");
+        let has_moved = fs::rename(&best, &aside).is_ok();
+        let swapped = match (self.problem.has_cases(), has_candidate) {
+            (true, _) => {
+                self.cases.keep((&best, &aside, is_rescored), self.problem, &x, &self.scratch)
             }
+            (false, true) => fs::rename(&candidate, &best),
+            (false, false) => (self.problem.setting(At::Point(&x), 0))
+                .map_err(|failure| io::Error::other(failure.detail))
+                .and_then(|setting| write_inputs(&setting, &best, id).map(drop)),
         };
-        swap().with_context(|| format!("cannot write {}", best.display()))?;
+        if has_moved {
+            self.scratch.discard(aside);
+        }
+        swapped.with_context(|| format!("cannot write {}", best.display()))?;
         self.folder.replace("best.csv", &table)
     }
 

@@ -11,6 +11,7 @@ use zosah::{
 
 use crate::{
     problem::Problem,
+    scoring::Origin,
     text::{number, spelling::Spelling},
 };
 
@@ -26,7 +27,14 @@ const LONGEST: usize = 32;
 /// The name of one of zosah's columns. It gives way to a parameter or an output of that name.
 pub fn own_column(name: &str, problem: &Problem) -> String {
     let limited = problem.goal.limits().iter().map(|limit| &*limit.output);
-    let others = problem.names().chain(problem.readings.iter().map(|reading| &*reading.name));
+    let others = problem.names().chain(
+        problem
+            .scope
+            .slots
+            .iter()
+            .filter(|slot| !matches!(slot.origin, Origin::Column(_)))
+            .map(|slot| &*slot.name),
+    );
     let others = others.chain(limited);
     let rivals = others.filter(|other| other.trim_end_matches('_').eq_ignore_ascii_case(name));
     let length = rivals.map(|other| other.len() + 1).max().unwrap_or(0);
@@ -134,8 +142,10 @@ impl EvaluationTable {
     }
 
     fn row(&mut self, x: &[f64], own: [String; 7], outputs: &Outputs) -> Result<()> {
-        let cells = self.widths.iter().flat_map(|&(ref name, width)| {
-            let values = outputs.iter().find(|(other, _)| other == name).map(|(_, o)| elements(o));
+        let cells = self.widths.iter().enumerate().flat_map(|(at, &(ref name, width))| {
+            // It is nearly always in the same place.
+            let mut likely = outputs.get(at).into_iter().chain(outputs);
+            let values = likely.find(|(other, _)| other == name).map(|(_, o)| elements(o));
             let values = values.filter(|values| values.len() == width).unwrap_or_default();
             (0..width).map(move |at| values.get(at).copied().map(number::exact).unwrap_or_default())
         });

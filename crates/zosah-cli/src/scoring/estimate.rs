@@ -58,7 +58,7 @@ impl Estimate {
         let ends = self.interval.iter().flatten().filter_map(|end| end.value);
         let gaps = ends.map(|end| (end - self.value).abs()).chain(self.error);
         let gap = gaps.filter(|&gap| gap > 0.0).reduce(f64::min);
-        let gap = gap.unwrap_or(1e-3 * value.abs()).max((value - self.value).abs());
+        let gap = gap.unwrap_or(1e-3 * value.abs()).max((value - self.value).abs() / 5.0);
         let digits = 2.0 + value.abs().log10().floor() - gap.log10().floor();
         let digits = (digits.max(2.0) as usize).min(12);
         let text = format!("{:.*e}", digits - 1, value + 0.0);

@@ -1,5 +1,7 @@
 //! What a fit says of its parameters and of its tables, in the words that the summary and the page share.
 
+use std::collections::BTreeSet;
+
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 use zosah::{Loss, Output, Report};
@@ -102,7 +104,9 @@ impl Findings {
             undetermined: uncertainty.undetermined.clone(),
             on_bound: uncertainty.on_bound.clone(),
             excess: excess(&given, share * freedom as f64).filter(|_| uncertainty.absolute_errors),
-            copied_columns: copies.iter().map(|series| series.name.clone()).collect(),
+            copied_columns: BTreeSet::from_iter(copies.iter().map(|series| series.name.clone()))
+                .into_iter()
+                .collect(),
             predictions: estimates(
                 scoring.predicted(&report.outputs).flat_map(elements),
                 &errors(&uncertainty.prediction_errors),
@@ -165,7 +169,11 @@ impl Findings {
     /// What the words at the ends of the intervals mean.
     pub fn legend(&self) -> Vec<&'static str> {
         let all = self.parameters.iter().chain(&self.predictions);
-        let ends = all.flat_map(|estimate| estimate.interval).flatten();
+        // A fixed parameter has both ends on its one bound.
+        let ends = all
+            .flat_map(|own| own.interval)
+            .filter(|[low, high]| low.value.is_none() || low.value != high.value)
+            .flatten();
         let has = |test: fn(End) -> bool| ends.clone().any(test);
         let open = has(|end| end.value.is_none() && !end.is_unsure)
             .then_some("At an open end, the data set no limit.");
@@ -304,8 +312,8 @@ pub fn shares(series: &[Series]) -> Vec<Share> {
         let names: Vec<_> = part.iter().map(|series| &*series.name).collect();
         Share {
             title: match first.lines {
-                [] => first.source.to_owned(),
-                _ => format!("{} ({})", first.source, shortened(&names.join(", "))),
+                [] => first.label(first.source),
+                _ => format!("{} ({})", first.label(first.source), shortened(&names.join(", "))),
             },
             count: part.iter().map(|series| series.rows.len()).sum(),
             percent: if total > 0.0 { 100.0 * sum / total } else { 0.0 },

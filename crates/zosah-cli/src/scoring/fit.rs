@@ -21,6 +21,8 @@ use crate::text::{
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fit {
+    /// The case that it is for, or 0 if there are none.
+    pub case: usize,
     /// The name of the output that is the simulated table.
     pub simulated: String,
     /// The file of measurements, how it was read, and the line of each of its rows.
@@ -132,6 +134,7 @@ impl Fit {
             let is_beyond = |&&row: &&usize| matches!(positions[row], Some(Position::Beyond(..)));
             Ok(Series {
                 part,
+                case: None,
                 source: &self.simulated,
                 loss: self.loss(),
                 is_logarithmic: self.is_logarithmic,
@@ -148,7 +151,10 @@ impl Fit {
                 rows,
             })
         };
-        pairs.into_iter().map(series).collect()
+        let has_any = |(measured, _): &(&Measured, usize)| {
+            measured.values.iter().any(|value| !value.is_nan())
+        };
+        pairs.into_iter().filter(has_any).map(series).collect()
     }
 
     fn table<'a>(&self, stored: &'a [(String, Numbers)]) -> Table<'a> {

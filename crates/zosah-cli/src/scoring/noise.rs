@@ -1,11 +1,15 @@
 //! Priors, and the noise levels that are estimated with the parameters.
 
-use std::{collections::HashMap, f64::consts::TAU, fmt};
+use std::{
+    collections::{HashMap, HashSet},
+    f64::consts::TAU,
+    fmt,
+};
 
 use serde::{Deserialize, Serialize};
 use zosah::{Fitting, Goal, NoiseGroup};
 
-use super::{Outputs, Scoring, Series};
+use super::{Fit, Outputs, Scoring, Series};
 use crate::text::{listed, number::rounded};
 
 /// The level that all tables without a `sigma` share.
@@ -83,19 +87,16 @@ pub struct Comparison<'a> {
 }
 
 impl Scoring {
-    /// Without any `sigma` or prior, no level is estimated. Columns of one name in different fits
-    /// each have their own.
-    pub fn name_levels(&mut self) {
-        let mut uses = HashMap::<_, usize>::new();
-        self.levels().for_each(|name| *uses.entry(name.to_owned()).or_default() += 1);
-        for (number, fit) in (1..).zip(&mut self.fits) {
-            for column in &mut fit.columns {
-                column.level = column.level.take().filter(|_| self.absolute_errors).map(|name| {
-                    let is_taken = name != SHARED_LEVEL && uses[&name] > 1;
-                    if is_taken { format!("{name} in fit {number}") } else { name }
-                });
-            }
-        }
+    /// Adds those of one `[[fit]]`, which has this `number`. Its columns share no level of their own
+    /// with an earlier one's of the same name.
+    pub fn add_fits(&mut self, mut fits: Vec<Fit>, number: usize) {
+        let taken: HashSet<_> = self.levels().filter(|&name| name != SHARED_LEVEL).collect();
+        let levels =
+            fits.iter_mut().flat_map(|fit| &mut fit.columns).flat_map(|own| &mut own.level);
+        levels
+            .filter(|name| taken.contains(&***name))
+            .for_each(|name| *name += &format!(" in fit {number}"));
+        self.fits.append(&mut fits);
     }
 
     pub fn has_levels(&self) -> bool {

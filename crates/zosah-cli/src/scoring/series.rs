@@ -1,7 +1,7 @@
 //! Measured values beside the simulated ones, or why they cannot be put side by side.
 
 use serde::{Deserialize, Serialize};
-use zosah::{Cause, Failure, Loss, journal::Numbers};
+use zosah::{Case, Cause, Failure, Loss, journal::Numbers};
 
 use crate::text::{dates::Kind, table::Wanted};
 
@@ -24,6 +24,7 @@ pub struct Key {
 pub struct Series<'a> {
     /// The index of its `[[fit]]`, or the number of those plus the index of its target.
     pub part: usize,
+    pub case: Option<&'a str>,
     /// The simulated table's name, or the output's.
     pub source: &'a str,
     pub name: String,
@@ -47,6 +48,11 @@ pub struct Series<'a> {
 }
 
 impl Series<'_> {
+    /// A `name` of its own, with its case.
+    pub fn label(&self, name: &str) -> String {
+        self.case.map_or(name.to_owned(), |case| Case::new(case).label(name))
+    }
+
     pub fn residuals(&self) -> impl Iterator<Item = f64> {
         let difference =
             |(a, b): (&f64, &f64)| if self.is_logarithmic { (a / b).ln() } else { a - b };

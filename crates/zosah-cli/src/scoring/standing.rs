@@ -82,7 +82,7 @@ pub fn remark(state: &LimitState) -> String {
 }
 
 /// Its name, its number, and how far the value lies inside it.
-fn nearer_end(state: &LimitState) -> (&'static str, f64, f64) {
+pub fn nearer_end(state: &LimitState) -> (&'static str, f64, f64) {
     let (above_lower, below_upper) = (state.value - state.lower, state.upper - state.value);
     match above_lower < below_upper {
         true => ("lower", state.lower, above_lower),

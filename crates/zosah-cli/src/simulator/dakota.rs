@@ -6,12 +6,13 @@ use zosah::{Cause, Discrete, EvalId, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
-    problem::{Dakota, Problem},
+    problem::{Dakota, Setting, Written},
     text::{counted, number, shortened, spelling::Spelling, value},
 };
 
-/// The request for the values of the responses at `x`.
-pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalId) -> String {
+/// The request for the values of the responses.
+pub fn parameters_file(options: &Dakota, setting: &Setting, id: EvalId) -> String {
+    let (problem, x) = (setting.problem, &setting.values);
     let mut text = String::new();
     let mut line = |value: &dyn Display, tag: &str, aprepro_tag: &str| {
         text += &match options.aprepro {
@@ -21,11 +22,10 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
     };
     line(&x.len(), "variables", "DAKOTA_VARS");
     let mut continuous = Vec::new();
-    let names: Vec<_> = problem.names().collect();
-    for (place, index) in (1..).zip(order(problem)) {
-        let (name, value) = (names[index], x[index]);
-        let is_discrete = problem.variables[index].discrete.is_some();
-        let text = match problem.driver_integer(index, value) {
+    for (place, index) in (1..).zip(order(&problem.written)) {
+        let (name, value) = (problem.written[index].name(), x[index]);
+        let is_discrete = problem.written[index].variable.discrete.is_some();
+        let text = match problem.written[index].driver_integer(value) {
             Some(whole) => whole.to_string(),
             // Dakota's own text, unless that is another number.
             None if is_discrete && scientific(value, 15).parse() == Ok(value) => {
@@ -63,11 +63,11 @@ pub fn parameters_file(options: &Dakota, problem: &Problem, x: &[f64], id: EvalI
 /// The parameters in Dakota's order: design variables and then state variables, which are the fixed
 /// ones at the end. Each has its continuous ones first, then integer ranges, integer sets, real
 /// sets.
-fn order(problem: &Problem) -> Vec<usize> {
-    let mut order: Vec<_> = (0..problem.variables.len()).collect();
-    let last_design = order.iter().rposition(|&at| !problem.is_fixed(at));
+fn order(all: &[Written]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..all.len()).collect();
+    let last_design = order.iter().rposition(|&at| !all[at].is_fixed());
     order.sort_by_key(|&at| {
-        let kind = match (&problem.variables[at].discrete, problem.spellings[at]) {
+        let kind = match (&all[at].variable.discrete, all[at].spelling) {
             (None, _) => 0,
             (Some(Discrete::Integer), _) => 1,
             (Some(_), Spelling::Integer | Spelling::Whole) => 2,

@@ -13,64 +13,64 @@ use walkdir::{WalkDir, os::unix::FileTypeExt};
 use zosah::EvalId;
 
 use super::{dakota, nomad, process::SPAWNING};
-use crate::problem::{Nomad, Problem, Protocol, Provided, is_dangling, is_executable};
+use crate::problem::{Nomad, Protocol, Provided, Setting, is_dangling, is_executable};
 
 /// A file, unlike a pipe, never blocks, and stays with the other inputs of the best point.
 const STDIN_FILE: &str = "zosah-stdin.txt";
 
-/// Makes `folder`, writes the inputs for `x` in it, and returns the command that reads them.
-pub fn write_inputs(
-    problem: &Problem,
-    folder: &Path,
-    x: &[f64],
-    id: EvalId,
-) -> io::Result<Command> {
+/// Makes `folder`, writes the inputs of a simulation in it, and returns the command that reads them.
+pub fn write_inputs(setting: &Setting, folder: &Path, id: EvalId) -> io::Result<Command> {
     fs::create_dir(folder)?;
-    let folder = Folder(folder);
-    for link in &problem.files.links {
+    let (problem, files, folder) = (setting.problem, setting.files(), Folder(folder));
+    for link in &files.links {
         folder.make_room(&link.name)?;
         symlink(&link.source, folder.0.join(&link.name))?;
     }
-    for copy in &problem.files.copies {
+    for copy in &files.copies {
         folder.copy(copy)?;
     }
     for reply in problem.output_files().chain(problem.protocol.reply_file_of(id).as_deref()) {
         // A copied folder may hold the answer of an earlier run.
-        folder.make_room(reply)?;
+        folder.make_room(&setting.path(reply))?;
     }
-    for file in &problem.files.templates {
-        folder.write(&file.name, &file.template.fill(x), file.is_executable)?;
+    for file in &files.templates {
+        let text = file.template.fill(|placeholder, _| setting.text(placeholder));
+        folder.write(&file.name, &text, file.is_executable)?;
     }
-    hand_over(problem, &folder, x, id)
+    hand_over(setting, &folder, id)
 }
 
 /// Gives the values to the command in the way of its protocol.
-fn hand_over(problem: &Problem, folder: &Folder, x: &[f64], id: EvalId) -> io::Result<Command> {
-    let build = |extra: &[&str]| problem.command.build(x, folder.0, extra);
+fn hand_over(setting: &Setting, folder: &Folder, id: EvalId) -> io::Result<Command> {
+    let problem = setting.problem;
+    let build = |extra: &[&str]| problem.command.build(setting, folder.0, extra);
     let mut stdin = Stdio::null();
     let mut command = match &problem.protocol {
         Protocol::Plain { uses_stdin: false, .. } => build(&[]),
         Protocol::Plain { uses_stdin: true, .. } => {
-            fs::write(folder.0.join(STDIN_FILE), problem.spell(x).join(" ") + "\n")?;
+            let words = setting.parameters().map(|(own, value)| own.spelling.exact(value));
+            fs::write(folder.0.join(STDIN_FILE), Vec::from_iter(words).join(" ") + "\n")?;
             stdin = File::open(folder.0.join(STDIN_FILE))?.into();
             build(&[])
         }
         Protocol::Dakota(options) => {
             let [parameters, results] = &[&options.parameters_file, &options.results_file]
                 .map(|name| options.tagged(name, id));
-            let text = dakota::parameters_file(options, problem, x, id);
+            let text = dakota::parameters_file(options, setting, id);
             folder.write(parameters.as_ref(), text.as_bytes(), false)?;
             let mut command = build(&[parameters, results]);
             command.env("DAKOTA_PARAMETERS_FILE", parameters).env("DAKOTA_RESULTS_FILE", results);
             command
         }
         Protocol::Nomad(_) => {
-            let text = nomad::input_file(problem, x);
+            let text = nomad::input_file(setting);
             folder.write(Nomad::INPUT_FILE.as_ref(), text.as_bytes(), false)?;
             build(&[Nomad::INPUT_FILE])
         }
     };
-    command.stdin(stdin);
+    command
+        .stdin(stdin)
+        .envs(problem.scope.cases.name(setting.case).map(|name| ("ZOSAH_CASE", name)));
     Ok(command)
 }
 

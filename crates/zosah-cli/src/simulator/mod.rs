@@ -44,7 +44,10 @@ pub use self::{
     environment::Environment, inputs::write_inputs, nomad::is_uncounted, outputs::Evidence,
     process::Finished, reply::Reply, scratch::Scratch,
 };
-use crate::{problem::Problem, scoring::lengths};
+use crate::{
+    problem::{Problem, Setting},
+    scoring::{At, lengths},
+};
 
 /// The user's program, as an [`Objective`].
 pub struct Simulator<'a> {
@@ -70,16 +73,17 @@ impl<'a> Simulator<'a> {
         Ok(Self { problem, scratch, environment, stop, watcher, edits })
     }
 
-    /// Runs the simulator at `x` in a new `folder`, which is left as it is. `None` if it was stopped.
+    /// Runs the simulator in a new `folder`, which is left as it is. `x` has the variables that the
+    /// `setting` was made from. `None` if it was stopped.
     pub fn run_in(
         &self,
         folder: &Path,
-        x: &[f64],
+        (setting, x): (&Setting, &[f64]),
         (id, worker): (EvalId, usize),
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<(Reply, Finished)>> {
         let is_stopped = || self.stop.load(Ordering::SeqCst) || is_cancelled();
-        let mut command = write_inputs(self.problem, folder, x, id)
+        let mut command = write_inputs(setting, folder, id)
             .with_context(|| format!("cannot write the input files in {}", folder.display()))?;
         self.environment.apply(&mut command, folder, id, worker);
 
@@ -89,7 +93,7 @@ impl<'a> Simulator<'a> {
             .map_err(|error| cannot_start(&error, command.get_program().as_ref()))?;
         let finished =
             group.wait(self.problem.timeout, &is_stopped, &mut |bytes| excerpt.push(bytes))?;
-        let reply = reply::read(self.problem, (folder, id, x), &finished, excerpt, &is_stopped);
+        let reply = reply::read(setting, (folder, id, x), &finished, excerpt, &is_stopped);
 
         if reply.outcome.value().is_none() {
             wait_for_stop(finished.ending, started.elapsed(), &is_stopped);
@@ -133,10 +137,15 @@ impl Objective for Simulator<'_> {
         if self.stop.load(Ordering::SeqCst) {
             return Err(Halt::Cancelled);
         }
+        let setting = match self.problem.setting(At::Own(call.x), call.case.unwrap_or(0)) {
+            Ok(setting) => setting,
+            Err(failure) => return Ok(Outcome::Failed(failure)),
+        };
         let folder = self.scratch.folder(call.id);
         let started = Instant::now();
         // A folder or process that cannot be made is this machine's fault, and not the point's.
-        let ran = self.run_in(&folder, call.x, (call.id, call.worker), &|| call.is_cancelled());
+        let ran = self
+            .run_in(&folder, (&setting, call.x), (call.id, call.worker), &|| call.is_cancelled());
         let reply = ran.as_ref().ok().and_then(Option::as_ref).map(|(reply, _)| reply);
         self.check_unchanged(started, reply).map_err(Abort::error)?;
         let ran = ran.map_err(|error| Abort::error(format!("{error:#}")))?;

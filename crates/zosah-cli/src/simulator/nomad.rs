@@ -4,7 +4,7 @@ use zosah::{Cause, Evaluation, Failure, Outcome, Outputs};
 
 use super::outcome::{read_token, unreadable};
 use crate::{
-    problem::{Nomad, NomadOutput, Problem},
+    problem::{Nomad, NomadOutput, Setting, Written},
     text::{number, shortened},
 };
 
@@ -20,12 +20,12 @@ pub fn is_uncounted(Evaluation { outcome, outputs, .. }: &Evaluation) -> bool {
         || outputs.iter().any(|(name, output)| name == Nomad::COUNT && *output == 0.0.into())
 }
 
-pub fn input_file(problem: &Problem, x: &[f64]) -> String {
-    let spell = |(index, &value)| match problem.driver_integer(index, value) {
+pub fn input_file(setting: &Setting) -> String {
+    let spell = |(own, value): (&Written, f64)| match own.driver_integer(value) {
         Some(whole) => whole.to_string(),
         None => number::exact(value),
     };
-    x.iter().enumerate().map(spell).collect::<Vec<_>>().join(" ") + "\n"
+    setting.parameters().map(spell).collect::<Vec<_>>().join(" ") + "\n"
 }
 
 /// The objective, and the outputs beside it.

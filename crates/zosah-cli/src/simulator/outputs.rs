@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use anyhow::anyhow;
 use zosah::{
-    Outcome,
+    Failure, Outcome,
     journal::{Numbers, Output, Outputs},
 };
 
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     problem::{Form, Protocol, Reading},
-    scoring::stored_name,
+    scoring::{reduced, stored_name},
     text::{
         counted,
         dates::Kind,
@@ -60,8 +60,8 @@ impl<'a> Reader<'a> {
         if problem.scoring.is_none() {
             return (self.value().unwrap_or_else(|failure| failure), Outputs::new());
         }
-        match self.outputs().map(|outputs| (problem.goal.judge_at(x, &outputs), outputs)) {
-            Ok((Ok(score), outputs)) => (Outcome::Value(score.value), outputs),
+        match self.outputs().map(|outputs| (self.judge(x, &outputs), outputs)) {
+            Ok((Ok(value), outputs)) => (Outcome::Value(value), outputs),
             Ok((Err(failure), outputs)) => match self.unreadable_cell(&outputs) {
                 Some(fault) => (unreadable(fault), Outputs::new()),
                 None => (Outcome::Failed(failure), outputs),
@@ -70,9 +70,25 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The value at `x`. One case of several has none of its own, so it gets 0 unless it fails.
+    fn judge(&self, x: &[f64], outputs: &Outputs) -> Result<f64, Failure> {
+        let (problem, mut all) = (self.sources.problem, outputs.clone());
+        if let Some(scoring) = problem.scoring.as_ref().filter(|_| problem.has_cases()) {
+            return scoring.check_case(x, self.sources.setting.case, outputs).map(|()| 0.0);
+        }
+        problem.goal.complete(x, &mut all)?;
+        Ok(problem.goal.judge_at(x, &all)?.value)
+    }
+
     /// The cell that keeps these outputs from having a value, with its line.
     fn unreadable_cell(&self, outputs: &Outputs) -> Option<String> {
-        let (name, column) = self.sources.problem.fit()?.compare(outputs).err()?.column?;
+        let (name, column) = self
+            .sources
+            .problem
+            .fit()?
+            .compare_case(self.sources.setting.case, outputs)
+            .err()?
+            .column?;
         Some(format!("{name}: {}", self.tables.get(&*name)?.fault(column)?))
     }
 
@@ -82,7 +98,10 @@ impl<'a> Reader<'a> {
             outputs = self.reply(name)?;
         }
         for reading in &problem.readings {
-            outputs.push((reading.name.clone(), self.output(reading)?));
+            let output = self.output(reading)?;
+            let one =
+                reading.reduce.zip(output.numbers()).map(|(way, all)| reduced(way, all).into());
+            outputs.push((reading.name.clone(), one.unwrap_or(output)));
         }
         Ok(outputs)
     }

@@ -12,7 +12,7 @@ use super::{
     scripts,
     sources::Sources,
 };
-use crate::problem::{Problem, Protocol};
+use crate::problem::{Protocol, Setting};
 
 /// An outcome, and what it was worked out from.
 pub struct Reply {
@@ -30,13 +30,13 @@ impl From<Outcome> for Reply {
 
 /// `stdout` is the excerpt of standard output. A failure ends with the simulator's last words.
 pub fn read<'a>(
-    problem: &'a Problem,
-    (folder, id, x): (&Path, EvalId, &[f64]),
+    setting: &'a Setting<'a>,
+    (folder, id, x): (&'a Path, EvalId, &[f64]),
     finished: &Finished,
     stdout: Excerpt<'a>,
-    is_stopped: &dyn Fn() -> bool,
+    is_stopped: &'a dyn Fn() -> bool,
 ) -> Reply {
-    let protocol = &problem.protocol;
+    let (problem, protocol) = (setting.problem, &setting.problem.protocol);
     let file = protocol.reply_file_of(id);
     let has_ended_well = match (finished.ending, protocol) {
         (Ending::Exited(0), _) => true,
@@ -47,7 +47,7 @@ pub fn read<'a>(
         }
         _ => false,
     };
-    let mut sources = Sources::new(problem, (folder, id), stdout, is_stopped);
+    let mut sources = Sources::new(setting, (folder, id), stdout, is_stopped);
     let counted = match protocol {
         Protocol::Nomad(options) if options.has_count() => {
             sources.get(file.as_deref()).ok().map(|kept| (options, kept.start.clone()))

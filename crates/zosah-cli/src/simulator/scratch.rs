@@ -24,7 +24,7 @@ const KEPT_FAILURES: usize = 20;
 pub struct Scratch {
     work: PathBuf,
     failed: PathBuf,
-    /// `None` with limits, where only the solver can tell which point is better.
+    /// `None` with limits or cases, where only the solver can tell which point is better.
     goal: Option<Goal>,
     /// The best value on this machine, by the lengths of the outputs: the solver will accept only
     /// one set of those.
@@ -45,7 +45,8 @@ impl Scratch {
             janitor,
             work: run_folder.join("work"),
             failed: run_folder.join("failed"),
-            goal: (!problem.has_limits()).then(|| Goal::new(problem.maximise)),
+            goal: (!problem.has_limits() && !problem.has_cases())
+                .then(|| Goal::new(problem.maximise)),
             records: Mutex::default(),
             seen: Mutex::default(),
         }

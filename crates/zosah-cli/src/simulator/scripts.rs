@@ -27,7 +27,8 @@ pub fn advice(problem: &Problem, folder: &Path, finished: &Finished) -> Option<S
     let named = names.flat_map(|name| {
         [folder, &problem.folder].map(|place| (PathBuf::from(name), place.join(name)))
     });
-    let elsewhere = problem.files.elsewhere.iter().map(|f| (f.name.clone(), f.source.clone()));
+    let elsewhere =
+        problem.files.of(0).elsewhere.iter().map(|f| (f.name.clone(), f.source.clone()));
     let beside = did_not_start.then(|| fs::read_dir(folder)).into_iter().flatten().flatten();
     let beside = beside.flatten().take(MOST_FILES).map(|f| (f.file_name().into(), f.path()));
 

@@ -14,7 +14,7 @@ use super::{
     outcome::unreadable,
     output::{Excerpt, Kept},
 };
-use crate::problem::{Form, Problem, Protocol};
+use crate::problem::{Form, Problem, Protocol, Setting};
 
 /// How much is kept of a text that should be one value, and of one that holds tables or vectors.
 const SHORT: usize = 64 << 10;
@@ -48,6 +48,7 @@ pub fn place(file: Option<&Path>) -> String {
 
 pub struct Sources<'a> {
     pub problem: &'a Problem,
+    pub setting: &'a Setting<'a>,
     pub id: EvalId,
     folder: &'a Path,
     is_stopped: &'a dyn Fn() -> bool,
@@ -57,20 +58,29 @@ pub struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn new(
-        problem: &'a Problem,
+        setting: &'a Setting<'a>,
         (folder, id): (&'a Path, EvalId),
         stdout: Excerpt<'a>,
         is_stopped: &'a dyn Fn() -> bool,
     ) -> Self {
         let stdout = stdout.finish(&place(None));
-        Self { problem, id, folder, is_stopped, stdout, files: HashMap::new() }
+        Self {
+            problem: setting.problem,
+            setting,
+            id,
+            folder,
+            is_stopped,
+            stdout,
+            files: HashMap::new(),
+        }
     }
 
     pub fn get(&mut self, file: Option<&Path>) -> Result<&Kept<'a>, Outcome> {
         let Some(name) = file else { return Ok(&self.stdout) };
         if !self.files.contains_key(name) {
-            let (mut excerpt, place) = (excerpt(self.problem, file, self.id), place(file));
-            stream(&self.folder.join(name), self.is_stopped, &mut |bytes| excerpt.push(bytes))
+            let path = self.setting.path(name);
+            let (mut excerpt, place) = (excerpt(self.problem, file, self.id), place(Some(&path)));
+            stream(&self.folder.join(path), self.is_stopped, &mut |bytes| excerpt.push(bytes))
                 .map_err(|error| match error.kind() {
                     io::ErrorKind::NotFound => {
                         unreadable(format!("the simulator wrote no {place}"))

@@ -14,16 +14,16 @@ pub fn escape(text: &str) -> String {
     text.replace("{{", ESCAPE)
 }
 
-/// The index and the spelling of each parameter, by name.
+/// The index and the spelling of each parameter and each column of the cases, by name.
 pub struct Names<'a> {
-    in_order: Vec<&'a str>,
+    all: Vec<&'a str>,
     indices: HashMap<&'a str, (usize, Spelling)>,
 }
 
 impl<'a> Names<'a> {
     pub fn new(names: impl IntoIterator<Item = (&'a str, Spelling)>) -> Self {
-        let (in_order, spellings): (Vec<_>, Vec<_>) = names.into_iter().unzip();
-        Self { indices: in_order.iter().copied().zip((0..).zip(spellings)).collect(), in_order }
+        let (all, spellings): (Vec<_>, Vec<_>) = names.into_iter().unzip();
+        Self { indices: all.iter().copied().zip((0..).zip(spellings)).collect(), all }
     }
 }
 
@@ -36,12 +36,11 @@ pub struct Template {
     placeholders: Vec<(usize, Placeholder)>,
 }
 
-/// Where a parameter's value goes.
+/// Where the value of one of the [`Names`] goes.
 #[derive(Clone, Copy, Debug)]
 pub struct Placeholder {
-    pub parameter: usize,
+    pub slot: usize,
     pub width: Option<usize>,
-    spelling: Spelling,
 }
 
 /// A mistake in a template, and the byte at which it begins.
@@ -83,22 +82,15 @@ impl Template {
     /// The lines, counted from 1, that hold a placeholder.
     pub fn lines_with_values(&self) -> BTreeSet<usize> {
         let breaks = Vec::from_iter(memchr_iter(b'\n', &self.literal));
-        let line = |&(place, _): &(usize, _)| 1 + breaks.partition_point(|&end| end < place);
-        self.placeholders.iter().map(line).collect()
+        self.placeholders.iter().map(|own| 1 + breaks.partition_point(|&end| end < own.0)).collect()
     }
 
-    /// The text with the values put in. A field of fixed width is aligned to the right.
-    pub fn fill(&self, x: &[f64]) -> Vec<u8> {
-        let mut text = Vec::with_capacity(self.literal.len() + 24 * self.placeholders.len());
-        let mut done = 0;
-        for &(place, Placeholder { parameter, width, spelling }) in &self.placeholders {
-            let value = match width {
-                Some(width) => format!("{:>width$}", spelling.in_field(x[parameter], width)),
-                None => spelling.exact(x[parameter]),
-            };
-            text.extend(&self.literal[done..place]);
-            text.extend(value.as_bytes());
-            done = place;
+    /// The text with the values put in. Each is made from its placeholder and the text before it.
+    pub fn fill(&self, mut value: impl FnMut(Placeholder, &[u8]) -> String) -> Vec<u8> {
+        let (mut text, mut done) = (Vec::with_capacity(self.literal.len()), 0);
+        for &(place, placeholder) in &self.placeholders {
+            text.extend(&self.literal[std::mem::replace(&mut done, place)..place]);
+            text.extend(value(placeholder, &text).as_bytes());
         }
         text.extend(&self.literal[done..]);
         text
@@ -112,17 +104,18 @@ fn placeholder(
     names: &Names,
 ) -> Result<Option<Placeholder>, String> {
     let (name, width) = inside.split_once(':').map_or((inside, None), |(n, w)| (n.trim(), Some(w)));
-    if let (Some(&(parameter, spelling)), true) = (names.indices.get(name), is_closed) {
+    if let (Some(&(slot, spelling)), true) = (names.indices.get(name), is_closed) {
         let width = width.map(|width| parse_width(width, spelling)).transpose()?;
-        return Ok(Some(Placeholder { parameter, width, spelling }));
+        return Ok(Some(Placeholder { slot, width }));
     }
     let first_word = name.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(name);
     let is_a_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_.-()[]".contains(c));
     let shown = shortened(inside);
     let advice = if is_closed && is_a_name {
-        let suggestion = suggestion(name, names.in_order.iter().copied());
-        format!("`{{{{{shown}}}}}` names no parameter: {suggestion}")
+        let or =
+            if names.indices.contains_key("case") { " and no column of the cases" } else { "" };
+        format!("`{{{{{shown}}}}}` names no parameter{or}: {}", suggestion(name, names.all.clone()))
     } else if let Some(own) = [name, first_word].iter().find(|n| names.indices.contains_key(*n)) {
         format!("`{{{{{shown}` is no placeholder: write `{{{{{own}}}}}`, with nothing else inside")
     } else {
@@ -134,8 +127,7 @@ fn placeholder(
 fn parse_width(text: &str, spelling: Spelling) -> Result<usize, String> {
     let (least, most) = field::WIDTHS.into_inner();
     let least = if spelling == Spelling::Integer { 1 } else { least };
-    text.trim().parse().ok().filter(|width| (least..=most).contains(width)).ok_or_else(|| {
-        let text = shortened(text);
-        format!("`{text}` is no field width: give a number of characters from {least} to {most}")
-    })
+    let width = text.trim().parse().ok().filter(|width| (least..=most).contains(width));
+    let advice = format!("give a number of characters from {least} to {most}");
+    width.ok_or_else(|| format!("`{}` is no field width: {advice}", shortened(text)))
 }

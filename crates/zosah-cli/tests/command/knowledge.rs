@@ -189,3 +189,47 @@ fn intervals_need_a_fit_and_a_probability() {
     }
     Sandbox::shell("cat", "", "start = 1").run("--intervals").exits(2).says("need a fit");
 }
+
+#[test]
+fn intervals_after_a_finished_run_repeat_nothing() {
+    let sandbox = forecasting("sigma = 0.5");
+    sandbox.run("-j 2").exits(0);
+    let result = sandbox.run("--intervals").exits(0);
+    for (side, sign) in [(0, -1.0), (1, 1.0)] {
+        near(&result.json["intervals"]["b"][side], 1.97 + sign * 1.96 * 0.158114);
+        near(&result.json["output_intervals"]["far"][side], 20.76 + sign * 1.96 * 1.28452);
+        near(&result.json["output_intervals"]["both"][1][side], 1.97 + sign * 1.96 * 0.158114);
+    }
+    assert_eq!(result.json["unsure"], json!([]));
+    assert_eq!(HashSet::<_>::from_iter(sandbox.log()).len(), result.count("evaluations"));
+    sandbox
+        .zosah("run problem.toml --level 0.9")
+        .says("90% profile intervals")
+        .says("1.71 to 2.23");
+    sandbox.zosah("report problem.run").exits(0);
+    assert!(sandbox.read("problem.run/report.html").contains(r#"class="profile""#));
+}
+
+#[test]
+fn ends_that_are_open_or_on_a_bound_are_named_so() {
+    let sandbox = with("sigma = 0.5");
+    sandbox.edit("problem.toml", B, "b = { start = 0, upper = 2.1 }\nidle = { start = 1 }");
+    let result = sandbox.run("-j 4 --intervals").exits(0);
+    assert_eq!(result.json["intervals"]["b"][1], 2.1);
+    assert_eq!(result.json["intervals"]["idle"][0], Value::Null);
+    sandbox.zosah("run problem.toml --intervals").says("2.1 (its bound)").says("open to ");
+}
+
+#[test]
+fn a_curved_fit_asks_for_intervals_and_gets_lopsided_ones() {
+    let sandbox = with("sigma = 4");
+    sandbox.edit("problem.toml", "$2 * x", "x / $2");
+    sandbox.edit("problem.toml", B, "b = { start = 1, lower = 0.1, upper = 9 }");
+    sandbox.zosah("run problem.toml -j 2").says("add `--intervals`");
+    // The slope is 1.97 ± 1.265.
+    let result = sandbox.run("--level 0.6826895").exits(0);
+    for (end, slope) in result.json["intervals"]["b"].as_array().unwrap().iter().zip([3.235, 0.705])
+    {
+        assert!((end.as_f64().unwrap() * slope - 1.0).abs() < 0.1, "{result:#?}");
+    }
+}

@@ -1,11 +1,13 @@
 //! The `zosah` command, run as a user runs it. These tests need only a shell and awk.
 
 mod before;
+mod cases;
 mod discrete;
 mod eager;
 mod edits;
 mod fits;
 mod folders;
+mod formulas;
 mod frames;
 mod journal;
 mod knowledge;

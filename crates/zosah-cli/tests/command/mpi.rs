@@ -7,7 +7,7 @@ use serde_json::Value;
 use zosah::journal::{Reader, Record};
 
 use crate::{
-    eager,
+    cases, eager,
     sandbox::{BOWL, Running, Sandbox, is_running, wait_until},
 };
 
@@ -53,6 +53,15 @@ fn a_fit_has_the_same_bits_on_ranks_as_on_threads() {
     assert_eq!(start(&ranks, 3, "").wait().exits(0).json, expected.json);
     assert_eq!(ranks.read("problem.run/residuals.csv"), threads.read("problem.run/residuals.csv"));
     assert!(ranks.path("problem.run/best/line.csv").exists());
+}
+
+#[test]
+fn a_fit_with_cases_has_the_same_bits_on_ranks_as_on_threads() {
+    let [threads, ranks] = [(); 2].map(|()| cases::lines());
+    let expected = threads.run("--workers 4").finds(0.48, &[("slope", 3.0)]);
+    assert_eq!(start(&ranks, 2, "--workers 2").wait().exits(0).json, expected.json);
+    assert_eq!(ranks.read("problem.run/residuals.csv"), threads.read("problem.run/residuals.csv"));
+    assert!(ranks.path("problem.run/best/fast/zosah-stdout.txt").exists());
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Column {
         Self { name: name.to_owned(), unit: unit.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn push(&mut self, cell: &str, row: usize, keys: &Keys) {
+    pub fn push(&mut self, cell: &str, row: usize, keys: &Keys) {
         self.values.resize(row + 1, f64::NAN);
         if cell.is_empty() || is_among(cell, &GAPS) || is_among(cell, &keys.missing) {
             return;
@@ -91,6 +91,13 @@ impl Column {
 
     pub fn cell(&self, row: usize) -> Option<f64> {
         Some(self.values[row]).filter(|v| !v.is_nan() || self.nans.binary_search(&row).is_ok())
+    }
+
+    /// What tells the cells apart, be they words or numbers. NaN if one is empty.
+    pub fn identities(&self) -> Vec<f64> {
+        let mut all = self.values.clone();
+        self.words.iter().for_each(|&(row, digest)| all[row] = digest);
+        all
     }
 
     pub fn is_empty(&self) -> bool {

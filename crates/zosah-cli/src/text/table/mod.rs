@@ -19,8 +19,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-pub use self::{cells::NOTHING, column::Column, keys::Keys, names::Wanted};
-use self::{cells::SEPARATORS, layout::Layout};
+pub use self::cells::{NOTHING, Records, SEPARATORS};
+use self::layout::Layout;
+pub use self::{column::Column, keys::Keys, names::Wanted, record::Record};
 use super::{counted, dates::Kind, listed, shortened};
 
 /// The most cells in a table that is compared or recorded.

@@ -1,0 +1,215 @@
+//! `cases`, and the table that it names. Its cells stay text.
+
+use std::{collections::HashMap, path::Path};
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use regex::regex;
+use zosah::MAX_CASES;
+
+use super::{document::Entry, parameters::check_name, source::Source};
+use crate::{
+    scoring::Cases,
+    text::{
+        counted, number, shortened,
+        table::{Keys, NOTHING, Record, Records, SEPARATORS},
+    },
+};
+
+/// The placeholder for a case's name, and the column of measurements that holds it.
+pub const CASE: &str = "case";
+
+const MAX_COLUMNS: usize = 2_000;
+
+/// The cases, and where they stand.
+#[derive(Debug, Default)]
+pub struct Sheet {
+    pub file: String,
+    pub cases: Cases,
+    /// The lines that are no rows.
+    pub left_out: Vec<String>,
+    lines: Vec<usize>,
+    /// Whether a comma in a number is a decimal one, if that is known.
+    has_decimal_commas: Option<bool>,
+}
+
+impl Sheet {
+    pub fn read(entry: Option<Entry>, folder: &Path) -> Result<Self> {
+        let Some(entry) = entry else { return Ok(Self::default()) };
+        let source = Source::read(entry, &[], folder)?;
+        let sheet = Self::of(&source.text, &source.keys).map_err(|why| source.mistake(why))?;
+        Ok(Self { file: source.name, ..sheet })
+    }
+
+    fn of(text: &str, keys: &Keys) -> Result<Self> {
+        let separator = keys.separator.unwrap_or_else(|| separator(text, keys));
+        let records = Vec::from_iter(records(text, separator, keys).take(2 * MAX_CASES));
+        let header = header(&records)
+            .ok_or_else(|| anyhow!("there is no header: name each column, as in `case,load`"))?;
+        let mut columns = records[header].names();
+        columns.truncate(filled(&records[header]).min(columns.len()));
+        ensure!(
+            columns.len() <= MAX_COLUMNS,
+            "there are more than the limit of {MAX_COLUMNS} columns"
+        );
+        // pandas and R number the rows in a first column without a name.
+        let first = usize::from(
+            columns.len() > 1
+                && columns[0].is_empty()
+                && records[header..]
+                    .iter()
+                    .skip(1)
+                    .all(|row| row.cells[0].bytes().all(|byte| byte.is_ascii_digit())),
+        );
+        let has_decimal_commas =
+            keys.decimal.map(|mark| mark == ',').or((separator == ';').then_some(true));
+        let mut sheet = Self { has_decimal_commas, ..Self::default() };
+        for (at, record) in records.iter().enumerate().filter(|&(at, _)| at != header) {
+            let is_units =
+                at == header + 1 && record.cells[first].is_empty() && record.values() == 0;
+            let is_comment = record.is_comment() && !record.is_numbered();
+            if at < header || is_units || is_comment {
+                sheet.left_out.push(record.shown());
+            } else {
+                sheet.push(record, first..columns.len())?;
+            }
+        }
+        sheet.left_out.truncate(20);
+        ensure!(
+            !sheet.cases.is_empty(),
+            "there is no case below the header in line {}",
+            records[header].lines.start
+        );
+        ensure!(
+            sheet.lines.len() <= MAX_CASES,
+            "there are more than the limit of {MAX_CASES} cases"
+        );
+        sheet.name_columns(columns.split_off(first), records[header].lines.start)?;
+        sheet.check_names().map(|()| sheet)
+    }
+
+    fn push(&mut self, record: &Record, columns: std::ops::Range<usize>) -> Result<()> {
+        let (line, width) = (record.lines.start, columns.end);
+        let is_short = record.cells.len() < width;
+        if is_short || filled(record) > width {
+            let advice = if is_short {
+                "If it is a note, put `#` before it"
+            } else {
+                "Put a cell that holds the separator in quotes"
+            };
+            bail!(
+                "line {line} has {}, and the header {width}. {advice}",
+                counted(record.cells.len(), "cell")
+            );
+        }
+        let plain = |cell: &str| match self.has_decimal_commas {
+            Some(true) if has_comma(cell) => cell.replace(',', ".").replace('−', "-"),
+            _ if number::parse(cell).is_some() => cell.replace('−', "-"),
+            _ => cell.to_owned(),
+        };
+        let mut cells = Vec::from_iter(record.cells[columns].iter().map(|cell| plain(cell)));
+        cells.push(cells[0].clone());
+        self.cases.rows.push(cells);
+        self.lines.push(line);
+        Ok(())
+    }
+
+    fn name_columns(&mut self, mut columns: Vec<String>, line: usize) -> Result<()> {
+        for (at, name) in columns.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            check_name(name).map_err(|why| anyhow!("line {line}: {why}"))?;
+            ensure!(!columns[..at].contains(name), "line {line} has `{}` twice", shortened(name));
+            ensure!(
+                at == 0 || name != CASE,
+                "line {line}: `{CASE}` must be the first column, which names the cases"
+            );
+        }
+        if columns[0] == CASE {
+            columns[0].clear();
+        }
+        columns.push(CASE.to_owned());
+        self.cases.columns = columns;
+        Ok(())
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let mut firsts = HashMap::new();
+        for (name, &line) in self.cases.names().zip(&self.lines) {
+            ensure!(!name.is_empty(), "line {line}: the first column names the case, and is empty");
+            ensure!(
+                !name.contains(char::is_control),
+                "line {line}: a case's name must be one line, without tabs"
+            );
+            ensure!(!name.contains("]["), "line {line}: a case's name must not hold `][`");
+            if let Some(first) = firsts.insert(name.to_lowercase(), line) {
+                bail!(
+                    "line {line}: the case `{}` stands in line {first} too. The first column must name each case",
+                    shortened(name)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses the first cell of a column that is not as it should be, with this `fault`.
+    pub fn check_cells(
+        &self,
+        column: usize,
+        is_fit: impl Fn(&str) -> bool,
+        fault: &str,
+    ) -> Result<()> {
+        let mut cells = self.cases.rows.iter().map(|row| &*row[column]).enumerate();
+        cells.try_for_each(|(row, cell)| match cell {
+            "" => Err(self.mistake(row, column, "is empty")),
+            _ if self.has_decimal_commas.is_none() && has_comma(cell) => Err(self.mistake(row, column, &format!(
+                "is `{cell}`: for a decimal comma write `cases = {{ file = {:?}, decimal = \",\" }}`, and to keep the text `decimal = \".\"`",
+                self.file
+            ))),
+            _ if !is_fit(cell) => Err(self.mistake(row, column, &format!("is `{}`, which {fault}", shortened(cell)))),
+            _ => Ok(()),
+        })
+    }
+
+    fn mistake(&self, row: usize, column: usize, what: &str) -> Error {
+        anyhow!("{}: line {}: `{}` {what}", self.file, self.lines[row], self.cases.columns[column])
+    }
+}
+
+fn has_comma(cell: &str) -> bool {
+    regex!(r"^[-+−]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?$").is_match(cell)
+}
+
+fn records<'a>(text: &'a str, separator: char, keys: &Keys) -> impl Iterator<Item = Record<'a>> {
+    Records::new(text, 1, separator)
+        .filter(|record| Some(record.lines.start) > keys.skip && !record.is_rule())
+}
+
+/// How many cells a record has, up to the last that is not empty.
+fn filled(record: &Record) -> usize {
+    record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
+
+/// The mark that cuts the most lines into equally many cells. One column has none.
+fn separator(text: &str, keys: &Keys) -> char {
+    let cut = |&(separator, _): &(char, &str)| {
+        let records = records(text, separator, keys).filter(|record| !record.is_comment());
+        let widths = Vec::from_iter(records.take(200).map(|record| record.cells.len()));
+        let like =
+            |&width: &usize| widths.iter().filter(|&&other| other == width && width > 1).count();
+        let most = widths.iter().map(like).max().unwrap_or(0);
+        // Names and titles may hold blanks, so those part cells only if a header shows it.
+        let is_shown = separator != ' ' || (widths.first() > Some(&1) && 2 * most > widths.len());
+        (most > 1 && is_shown).then_some((separator != ' ', most))
+    };
+    let best = SEPARATORS.iter().rev().filter_map(|own| Some((cut(own)?, own.0)));
+    best.max_by_key(|&(rank, _)| rank).map_or(NOTHING, |(_, separator)| separator)
+}
+
+/// The place of the first record that has a word for each column, which only NumPy makes a comment.
+fn header(records: &[Record]) -> Option<usize> {
+    let mut widths = Vec::from_iter(records.iter().filter(|own| !own.is_comment()).map(filled));
+    widths.sort_unstable();
+    let width = *widths.get(widths.len() / 2)?;
+    let is_header =
+        |own: &Record| own.values() == 0 && own.names().len() >= width && filled(own) >= width;
+    let first = records.iter().position(|own| !own.is_comment() && filled(own) >= width)?;
+    [Some(first), first.checked_sub(1)].into_iter().flatten().find(|&at| is_header(&records[at]))
+}
