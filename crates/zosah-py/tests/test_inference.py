@@ -127,7 +127,7 @@ def test_the_intervals_of_a_line_are_students():
     ends = np.vstack([fit.intervals, fit.prediction_intervals])
     assert ends - (rows @ BEST)[:, None] == approx(np.outer(reach, [-1, 1]), rel=0.02)
     assert fit.unsure_ends.tolist() == [[False, False]] * 4 and fit.interval_level == 0.9
-    assert f"90%: [{fit.intervals[1, 0]:.6g}, " in fit.summary.splitlines()[1]
+    assert f"90%: [{fit.intervals[1, 0]:.4g}, " in fit.summary.splitlines()[1]
 
 
 def test_the_summary_has_a_line_for_each_number():
@@ -135,7 +135,7 @@ def test_the_summary_has_a_line_for_each_number():
         forecast, [0, 1], predictions=2, names=["a", None], logarithmic=[False, True]
     )
     a, b, *predicted = map(str.split, fit.summary.splitlines())
-    assert a == ["a", f"{fit.x[0]:.6g}", "±", f"{fit.standard_errors[0]:.2g}"]
+    assert a == ["a", f"{fit.x[0]:.3g}", "±", f"{fit.standard_errors[0]:.2g}"]
     assert b[0] == "x[1]" and b[3] == "to" and float(b[2][1:]) < fit.x[1] < float(b[4][:-1])
     assert [words[0] for words in predicted] == ["predictions[0]", "predictions[1]"]
 

@@ -28,16 +28,23 @@ def cells(fit: Mapping[str, Any], i: int, is_logarithmic: bool) -> list[str]:
         keys = ("predictions", "prediction_errors", "prediction_intervals")
     value, error, ends = (entry(fit[key], i if i < n else i - n) for key in keys)
     remark = "undetermined" * (i in fit["undetermined"]) or "on a bound" * (i in fit["on_bound"])
-    interval = ""
+    style, interval = style_of(value, error), ""
     if ends is not None:
         marked = zip(ends, fit["unsure_ends"][i], strict=True)
-        low, high = (f"{end:.6g}" + "?" * int(is_unsure) for end, is_unsure in marked)
+        low, high = (f"{end:{style}}" + "?" * int(is_unsure) for end, is_unsure in marked)
         interval = f"{100 * fit['interval_level']:g}%: [{low}, {high}]"
-    return [f"{value:.6g}", spread(value, error, is_logarithmic), interval, remark]
+    return [f"{value:{style}}", spread(value, error, is_logarithmic), interval, remark]
 
 
 def entry(values: Any, i: int) -> Any:
     return None if values is None or i >= len(values) else values[i]
+
+
+def style_of(value: Any, error: Any) -> str:
+    """A format with the digits that the error leaves worth reading."""
+    if error is None or not error > 0:
+        return ".6g"
+    return f".{min(3 + int(np.log10(max(abs(value), error)) - np.log10(error)), 16)}g"
 
 
 def spread(value: Any, error: Any, is_logarithmic: bool) -> str:
@@ -46,9 +53,10 @@ def spread(value: Any, error: Any, is_logarithmic: bool) -> str:
     if not is_logarithmic:
         return f"± {error:.2g}"
     # With ±, such a parameter could seem to cross zero.
+    style = style_of(value, error)
     with np.errstate(over="ignore"):
         low, high = sorted(value * np.exp(np.array([-error, error]) / value))
-    return f"({low:.6g} to {high:.6g})"
+    return f"({low:{style}} to {high:{style}})"
 
 
 def doubts(fit: Mapping[str, Any]) -> Iterator[str]:
