@@ -130,6 +130,18 @@ def test_the_intervals_of_a_line_are_students():
     assert f"90%: [{fit.intervals[1, 0]:.4g}, " in fit.summary.splitlines()[1]
 
 
+def test_intervals_may_be_switched_on_and_off():
+    levels = [
+        zosah.least_squares(line, [0, 0], intervals=on).interval_level for on in (True, False)
+    ]
+    assert levels == [0.95, None]
+
+
+def test_predictions_that_were_not_declared_are_named():
+    with pytest.raises(ValueError, match="no `limits` or `predictions`"):
+        zosah.least_squares(lambda p: (line(p), p[0]), [0, 0])
+
+
 def test_the_summary_has_a_line_for_each_number():
     fit = zosah.least_squares(
         forecast, [0, 1], predictions=2, names=["a", None], logarithmic=[False, True]
@@ -166,6 +178,8 @@ def test_correlated_residuals_are_pointed_out():
         ({"prior": zosah.Prior(0, 1, log=True)}, r"x\[0\]"),
         ({"noise_groups": "ab"}, "a label for each residual"),
         ({"noise_groups": [[0, 1]] * 6}, "in one row"),
+        ({"noise_groups": [1, np.nan] * 6}, "holds NaN"),
+        ({"noise_groups": [1, "1"] * 6}, "both 1 and '1'"),
         ({"noise_groups": [0] * 11}, "11"),
         ({"noise_groups": [0] * 13}, "13"),
         ({"predictions": 2}, r"must return a pair \(residuals, predicted\)"),

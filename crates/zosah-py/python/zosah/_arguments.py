@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._cases import Case, StatedCase
 from ._constraints import Constraint, fingerprint_of, limits_of
+from ._groups import labels_of, texts_of
 from ._known import known_of
 from ._methods import Adaptive, Classic
 from ._native import Run
@@ -79,7 +80,7 @@ class Options(TypedDict, total=False):
         prior: What is known of a fit's parameters beforehand: a `Prior`, or a list of them.
         noise_groups: A label for each residual. Each label gets a noise level, which is estimated.
         predictions: How many numbers `fun` returns after the residuals, to be given errors too.
-        intervals: The level of the profile intervals to find after the fit, such as 0.95.
+        intervals: The level of the profile intervals to find after the fit, or True for 0.95.
         cache_bytes: How much of a fit's earlier residuals stays in memory. The rest go to a file.
         keep_outputs: Whether the history keeps vectors of more than 64 numbers.
         cache_size: How many of the latest points are never paid for twice.
@@ -163,16 +164,6 @@ def catalogues_of(values: Any) -> list[Array | None]:
     return catalogues
 
 
-def labels_of(groups: Any) -> list[Any]:
-    rule = "noise_groups must have a label for each residual"
-    if not np.iterable(groups) or isinstance(groups, str | Mapping):
-        raise TypeError(f"{rule}, not {groups!r:.80}")
-    labels = groups.tolist() if hasattr(groups, "tolist") else list(groups)
-    if not all(isinstance(label, Hashable) for label in labels):
-        raise TypeError(f"{rule}, such as a name or a number, all in one row")
-    return [label.item() if isinstance(label, np.generic) else label for label in labels]
-
-
 def open_run(
     x0: ArrayLike,
     default_workers: int,
@@ -208,13 +199,11 @@ def open_run(
             options[theirs] = keywords.pop(ours)
     if (prior := keywords.pop("prior", None)) is not None:
         options |= prior_options(prior, n)
-    texts: dict[Any, str] = {}
+    labels: dict[str, Any] = {}
     if (groups := keywords.pop("noise_groups", None)) is not None:
-        options["noise_groups"] = [
-            None if label is None else texts.setdefault(label, str(label))
-            for label in labels_of(groups)
-        ]
-    labels = {text: label for label, text in texts.items()}
+        options["noise_groups"], labels = texts_of(labels_of(groups))
+    if isinstance(wanted := keywords.get("intervals"), bool):
+        keywords["intervals"] = 0.95 if wanted else None
     names: list[str | None] = [None] * n
     if np.iterable(given := keywords.get("names")) and not isinstance(given, str | Mapping):
         names = keywords["names"] = list(given)

@@ -11,7 +11,7 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import labels_of
+from ._groups import labels_of
 from ._least_squares import Ends, box_of, least_squares
 from ._numbers import Array, filled, has_mask, reals
 from ._objective import Form, Measurements

@@ -80,7 +80,7 @@ class Form(NamedTuple):
     def parts_of(self, answer: Any) -> Sequence[Any]:
         """The objective's part, and one for each further output. A bare NaN is a failed point."""
         count = 1 + len(self.further)
-        if isinstance(answer, tuple) and len(answer) == count + 1 and np.ndim(answer[-1]) > 0:
+        if isinstance(answer, tuple) and len(answer) == count + 1 and any(map(np.ndim, answer)):
             if not np.size(answer[-1]):
                 return answer[:-1]
             if not self.further:
