@@ -1,4 +1,5 @@
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
@@ -114,11 +115,21 @@ def test_a_failure_names_its_case():
         zosah.least_squares(fun, START, cases=CASES)
 
 
+@dataclass
+class Setting:
+    centre: np.ndarray
+    tool: object = field(default_factory=object)
+
+
 def test_a_resume_simulates_only_a_case_that_is_new_or_changed(tmp_path):
     def simulated(centres):
         calls = []
-        cases = [zosah.Case(centre, name=name) for name, centre in centres.items()]
-        fun = lambda x, centre: calls.append((*x, centre)) or distance(x, centre)  # noqa: E731
+        cases = [zosah.Case([Setting(np.array(at))], name=name) for name, at in centres.items()]
+
+        def fun(x, setting):
+            calls.append((*x, setting.centre.item()))
+            return distance(x, setting.centre)
+
         options = {"journal": tmp_path / "journal", "trust_journal": True}
         result = zosah.minimize(fun, [0], cases=cases, **options)
         assert result.x == approx([np.mean([*centres.values()])], abs=1e-4)

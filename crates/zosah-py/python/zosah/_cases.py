@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ class Case:
     """One of the simulations of each point: a call of `fun(x[variables], *args)`.
 
     Attributes:
-        args: What sets this case apart. The run's own `args` follow them.
+        args: What sets this case apart: a tuple or a list. The run's own `args` follow them.
         variables: The indices of the variables that it depends on. The default is all.
         name: What messages, the result and the journal call it. The default is its index.
     """
@@ -50,7 +50,7 @@ def stated(case: Case, index: int, n: int) -> StatedCase:
     variables = indices_of(case.variables, n, f"cases[{index}].variables")
     if not variables.size:
         raise ValueError(f"cases[{index}].variables is empty, but a case needs a variable")
-    args = case.args if isinstance(case.args, tuple) else (case.args,)
+    args = tuple(case.args) if isinstance(case.args, tuple | list) else (case.args,)
     digest = hashlib.sha256()
     for part in plain_data(args):
         digest.update(b"%d:%b" % (len(part), part))
@@ -62,11 +62,19 @@ def plain_data(value: Any, depth: int = 8) -> Iterator[bytes]:
     """The numbers and texts in `value`. Other objects may not look the same in the next process."""
     if isinstance(value, np.generic):
         value = value.item()
+    elif isinstance(value, type):
+        value = value.__name__
+    elif is_dataclass(value):
+        value = [getattr(value, field.name, None) for field in fields(value)]
+    elif hasattr(value, "to_numpy"):
+        value = value.to_numpy()
+    if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        value = value.tolist()
     if isinstance(value, str | bytes | os.PathLike):
         yield repr(os.fspath(value)).encode()
     elif isinstance(value, int | float | complex | None):
         yield repr(value).encode()
-    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+    elif isinstance(value, np.ndarray):
         yield from (f"{value.dtype} {value.shape}".encode(), value.tobytes())
     elif isinstance(value, list | tuple | Mapping) and depth:
         yield b"["

@@ -1,6 +1,6 @@
 """Least squares, with the arguments and the result of `scipy.optimize.least_squares`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any, cast
@@ -103,6 +103,8 @@ def least_squares(
             raise ValueError(f"max_nfev must be at least 1, not {max_nfev}")
         if options.get("max_evaluations") is not None:
             raise TypeError("max_nfev and max_evaluations both set the budget, and both are given")
+        if isinstance(options.get("cases"), Iterator):
+            options["cases"] = list(options["cases"])
         sizes = [len(case.variables) for case in cases_of(options.get("cases"), len(start))]
         options["max_evaluations"] = np.floor(max_nfev) * sum(k + 1 for k in sizes or [len(start)])
     # SciPy reads `f_scale` only for a robust loss.
