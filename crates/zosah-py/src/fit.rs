@@ -77,8 +77,8 @@ pub fn describe(fields: &Bound<'_, PyDict>, report: &Report, goal: &Goal) -> PyR
     fields.set_item("on_bound", known.map(|known| known.on_bound.clone()).unwrap_or_default())?;
     fields.set_item("jac", jacobian.transpose()?)?;
 
-    let unknown = || vec![f64::NAN; report.predictions.len()];
-    let errors = known.map_or_else(unknown, |known| numbers(&known.prediction_errors));
+    let mut errors = known.map_or_else(Vec::new, |known| numbers(&known.prediction_errors));
+    errors.resize(report.predictions.len(), f64::NAN);
     fields.set_item("predictions", PyArray1::from_slice(py, &report.predictions))?;
     fields.set_item("prediction_errors", PyArray1::from_vec(py, errors))?;
     describe_intervals(fields, known.and_then(|known| known.intervals.as_ref()))?;
@@ -100,7 +100,6 @@ fn describe_intervals(fields: &Bound<'_, PyDict>, found: Option<&Intervals>) -> 
         let ends = [&found.parameters[..], &found.predictions].concat();
         pairs(py, &ends, |end| end.kind == EndKind::Unsure)
     };
-    fields.set_item("interval_level", found.map(|found| found.level))?;
     fields.set_item("intervals", found.map(|found| values(&found.parameters)).transpose()?)?;
     let predictions = found.map(|found| values(&found.predictions));
     fields.set_item("prediction_intervals", predictions.transpose()?)?;

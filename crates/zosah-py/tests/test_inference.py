@@ -130,6 +130,12 @@ def test_the_intervals_of_a_line_are_students():
     assert f"90%: [{fit.intervals[1, 0]:.4g}, " in fit.summary.splitlines()[1]
 
 
+def test_intervals_that_were_not_reached_keep_their_shapes():
+    fit = zosah.least_squares(forecast, [0, 0], predictions=2, intervals=0.9, max_evaluations=2)
+    assert np.isnan([fit.intervals, fit.prediction_intervals]).sum() == 8
+    assert fit.unsure_ends.sum() == 8 and "No intervals" in fit.summary
+
+
 def test_intervals_may_be_switched_on_and_off():
     levels = [
         zosah.least_squares(line, [0, 0], intervals=on).interval_level for on in (True, False)

@@ -207,7 +207,8 @@ def open_run(
     names: list[str | None] = [None] * n
     if np.iterable(given := keywords.get("names")) and not isinstance(given, str | Mapping):
         names = keywords["names"] = list(given)
-    scoring = Scoring(keywords.pop("measurements", None), limits, labels, names, cases)
+    measurements = keywords.pop("measurements", None)
+    scoring = Scoring(measurements, limits, labels, names, cases, keywords.get("intervals"))
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:

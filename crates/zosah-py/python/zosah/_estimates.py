@@ -26,29 +26,26 @@ def cells(fit: Mapping[str, Any], i: int, is_logarithmic: bool) -> list[str]:
     keys = ("x", "standard_errors", "intervals")
     if i >= n:
         keys = ("predictions", "prediction_errors", "prediction_intervals")
-    value, error, ends = (entry(fit[key], i if i < n else i - n) for key in keys)
+    row = i if i < n else i - n
+    value, error, ends = (None if fit[key] is None else fit[key][row] for key in keys)
     remark = "undetermined" * (i in fit["undetermined"]) or "on a bound" * (i in fit["on_bound"])
     style, interval = style_of(value, error), ""
-    if ends is not None:
+    if ends is not None and not np.isnan(ends).all():
         marked = zip(ends, fit["unsure_ends"][i], strict=True)
         low, high = (f"{end:{style}}" + "?" * int(is_unsure) for end, is_unsure in marked)
         interval = f"{100 * fit['interval_level']:g}%: [{low}, {high}]"
     return [f"{value:{style}}", spread(value, error, is_logarithmic), interval, remark]
 
 
-def entry(values: Any, i: int) -> Any:
-    return None if values is None or i >= len(values) else values[i]
-
-
 def style_of(value: Any, error: Any) -> str:
     """A format with the digits that the error leaves worth reading."""
-    if error is None or not error > 0:
+    if not error > 0:
         return ".6g"
     return f".{min(3 + int(np.log10(max(abs(value), error)) - np.log10(error)), 16)}g"
 
 
 def spread(value: Any, error: Any, is_logarithmic: bool) -> str:
-    if error is None or np.isnan(error):
+    if np.isnan(error):
         return ""
     if not is_logarithmic:
         return f"± {error:.2g}"
@@ -60,7 +57,9 @@ def spread(value: Any, error: Any, is_logarithmic: bool) -> str:
 
 
 def doubts(fit: Mapping[str, Any]) -> Iterator[str]:
-    if fit["unsure_ends"] is not None and fit["unsure_ends"].any():
+    if fit["intervals"] is not None and np.isnan(fit["intervals"]).all():
+        yield "No intervals were found."
+    elif fit["intervals"] is not None and fit["unsure_ends"].any():
         yield "An end with ? is unsure: the interval may be wider."
     if fit["rough"]:
         yield "The errors are rough, because the fit was stopped before its end."

@@ -51,6 +51,7 @@ class Scoring(NamedTuple):
     labels: dict[str, Any]
     names: Sequence[str | None]
     cases: Sequence[StatedCase]
+    interval_level: float | None
 
 
 class Outputs(NamedTuple):

@@ -286,11 +286,16 @@ def result_of(run: Run) -> Result:
 
 
 def complete_fit(fit: dict[str, Any], scoring: Scoring) -> None:
-    """Adds what only Python knows: the user's names, and the errors that `curve_fit` was given."""
+    """Adds what only Python knows: the user's names and wishes, and `curve_fit`'s errors."""
     levels = fit["noise_levels"]
     fit["noise_levels"] = {scoring.labels.get(text, text): level for text, level in levels}
     if scoring.measurements and fit["negative_log_likelihood"] is not None:
         sigma = np.resize(scoring.measurements.sigma, len(fit["residuals"]))
         fit["negative_log_likelihood"] += float(np.log(sigma[sigma < np.inf]).sum())
+    fit["interval_level"] = scoring.interval_level
+    if scoring.interval_level is not None and fit["intervals"] is None:
+        n, p = len(fit["x"]), len(fit["predictions"])
+        fit["intervals"], fit["prediction_intervals"] = np.split(np.full((n + p, 2), np.nan), [n])
+        fit["unsure_ends"] = np.ones((n + p, 2), dtype=bool)
     names = [name or f"x[{i}]" for i, name in enumerate(scoring.names)]
     fit["summary"] = summary_of(fit, names, fit.pop("logarithmic"))
