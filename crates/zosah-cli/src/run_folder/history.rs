@@ -29,25 +29,32 @@ pub fn rewrite(folder: &RunFolder, problem: &Problem) -> Result<(EvaluationTable
     }
     history.flush()?;
 
-    // Points that lack a new case are in the journal still.
-    let lost =
-        if problem.has_cases() { 0 } else { count_values(&path, problem).saturating_sub(values) };
-    let note = (lost > 0).then(|| keep(&path, lost)).transpose()?;
+    let lost = count_values(&path).saturating_sub(values);
+    let note = (lost > 0).then(|| keep(&path, lost, problem)).transpose()?;
     fs::rename(&draft, &path).with_context(|| format!("cannot write {}", path.display()))?;
     Ok((history, note))
 }
 
 /// A missing file has none.
-fn count_values(history: &Path, problem: &Problem) -> usize {
-    let Ok(reader) = csv::Reader::from_path(history) else { return 0 };
-    let status = problem.variables.len() + 1;
+fn count_values(history: &Path) -> usize {
+    let Ok(mut reader) = csv::Reader::from_path(history) else { return 0 };
+    // A case with parameters of its own may have been added since.
+    let header = reader.headers().cloned().unwrap_or_default();
+    let columns = Vec::from_iter(header.iter().map(|name| name.trim_end_matches('_')));
+    let status = columns.windows(2).position(|two| two == ["f", "status"]).map_or(0, |at| at + 1);
     reader.into_byte_records().flatten().filter(|row| row.get(status) == Some(b"ok")).count()
 }
 
-fn keep(history: &Path, lost: usize) -> Result<String> {
+fn keep(history: &Path, lost: usize, problem: &Problem) -> Result<String> {
     let mut names = (1..).map(|number| history.with_file_name(format!("history-{number}.csv")));
     let kept = names.find(|name| !name.exists()).expect("the numbers do not end");
     fs::rename(history, &kept).with_context(|| format!("cannot write {}", kept.display()))?;
+    if problem.has_cases() {
+        let (lost, kept) = (counted(lost, "earlier point"), kept.display());
+        return Ok(format!(
+            "history.csv had {lost} that the journal lacks in some case, and is kept as {kept}"
+        ));
+    }
     Ok(format!(
         "the journal lacks {} that history.csv had. That file is kept as {}, which --evaluations \
          can read",

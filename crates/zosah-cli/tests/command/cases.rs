@@ -162,7 +162,7 @@ fn adding_or_removing_a_case_repeats_nothing() {
     let best = sandbox.run("-j 6").x("a");
     let paid = sandbox.log().len();
     sandbox.write("cases.csv", format!("{LOADS}storm,80,1\n"));
-    sandbox.run("").finds(24.0, &[("a", 8.0)]);
+    sandbox.run("").finds(24.0, &[("a", 8.0)]).says("history-1.csv");
     assert_eq!(sandbox.log()[paid], format!("storm {best:?}"));
     sandbox.edit("cases.csv", "heavy,50,2\n", "");
     assert!(sandbox.run("").finds(24.0, &[]).json["outputs"]["mass"].get("heavy").is_none());

@@ -171,7 +171,7 @@ fn formulas_of_outputs_may_change_on_a_resume() {
     sandbox.edit("problem.toml", "'f + a'", "'f + twice'\ntwice.formula = '2 * a'");
     let result = sandbox.run("").finds(6.0, &[("a", 2.0)]);
     assert_eq!(HashSet::<_>::from_iter(sandbox.log()).len(), result.count("evaluations"));
-    assert_eq!(sandbox.table("problem.run/history.csv")[1][2], "11.0");
+    assert!(sandbox.read("problem.run/history.csv").contains("\n1.0,2.0,11.0,"));
 }
 
 #[test]
