@@ -91,6 +91,8 @@ pub struct Jacobian {
     pub bends: Vector,
     /// A variable along which the slopes break, however short the probes.
     pub kink: Option<usize>,
+    /// A change is lost in the noise up to this many times its length.
+    pub resolution: f64,
 }
 
 impl Jacobian {
@@ -108,8 +110,18 @@ impl Jacobian {
         let spans = Vector::from_fn(n, |j, _| rays[j].offset[j] * floor / errors[j]);
         let (frame, strengths) = (Matrix::zeros(n, 0), Vector::zeros(0));
         let (free, released, bends) = (Vec::new(), free, Vector::repeat(n, f64::INFINITY));
-        let mut jacobian =
-            Self { matrix, noise, importance, free, frame, strengths, spans, bends, kink: None };
+        let mut jacobian = Self {
+            matrix,
+            noise,
+            importance,
+            free,
+            frame,
+            strengths,
+            spans,
+            bends,
+            kink: None,
+            resolution: REAL_CHANGE,
+        };
         jacobian.release(&released)?;
         Some(jacobian)
     }
@@ -219,7 +231,7 @@ impl Jacobian {
 
     /// How many directions of the frame, the first ones, are lost in the noise.
     pub fn nullity(&self) -> usize {
-        self.weaker_than(REAL_CHANGE)
+        self.weaker_than(self.resolution)
     }
 
     /// How many are not.

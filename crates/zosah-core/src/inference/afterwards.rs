@@ -47,8 +47,10 @@ impl Ledger {
                     &space,
                     &centre,
                 )?;
-                let known = Linear::new(&space, &centre, jacobian, fitting, residuals)?
-                    .uncertainty(&space)?;
+                let mut linear = Linear::new(&space, &centre, jacobian, fitting, residuals)?;
+                // Until each variable has been probed, the slopes are only the least that fit.
+                linear.scatter.take_if(|_| samples.len() <= n);
+                let known = linear.uncertainty(&space)?;
                 // Away from the minimum, residuals are correlated and may leave anything free.
                 Uncertainty {
                     is_rough: true,

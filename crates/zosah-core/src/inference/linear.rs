@@ -9,6 +9,9 @@ use crate::{
     space::Space,
 };
 
+/// Noise is heavy at this share of what the variables do over their sizes.
+const HEAVY: f64 = 1e-3;
+
 /// A fit at `x`, in the search space's units.
 pub struct Linear<'a> {
     pub fitting: &'a Fitting,
@@ -47,6 +50,12 @@ impl<'a> Linear<'a> {
         let (on_bound, sizes) =
             (jacobian.held().filter(|&i| space.margin(i, x[i]) <= 0.0).collect(), space.sizes(x));
         jacobian.release(&loosely_held(space, x, &jacobian, fitting, terms))?;
+        // Heavy noise has been measured well, and its length varies little among many residuals.
+
+        if jacobian.noise_length() > HEAVY * jacobian.changes(&Matrix::from_diagonal(&sizes)).norm()
+        {
+            jacobian.resolution = REAL_CHANGE.min(0.75 + REAL_CHANGE / (terms.len() as f64).sqrt());
+        }
         let scatter = Scatter::new(fitting, terms, &mut jacobian);
         let axes = upright(jacobian.whitened(), &sizes.map(f64::recip))?;
         let mut null = jacobian.frame.columns(0, jacobian.nullity()) / jacobian.noise_length();

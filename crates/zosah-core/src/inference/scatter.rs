@@ -58,6 +58,26 @@ impl Scatter {
         }
     }
 
+    /// The same with so many degrees of freedom less, if any are left.
+    pub fn less(self, count: usize) -> Self {
+        let Some(freedom) = self.freedom.filter(|&freedom| freedom > count as f64 + 0.5) else {
+            return self;
+        };
+        let left = freedom - count as f64;
+        let growth = if self.is_scaled() { freedom / left } else { 1.0 };
+        Self {
+            variance: self.variance * growth,
+            unit: self.unit * growth,
+            freedom: Some(left),
+            ..self
+        }
+    }
+
+    /// Whether the variance is in proportion to f.
+    pub fn is_scaled(self) -> bool {
+        self.freedom.is_some() && self.estimated == 0
+    }
+
     /// How many standard errors a linear interval with this confidence `level` reaches.
     pub fn quantile(self, level: f64) -> f64 {
         let student = self.freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());

@@ -45,10 +45,10 @@ impl Solution {
         self.uncertainty.as_ref()?.intervals.as_ref()
     }
 
-    /// Puts these in their place.
-    pub fn set_intervals(&mut self, intervals: Option<Intervals>) {
+    /// Drops them.
+    pub fn forget_intervals(&mut self) {
         if let Some(uncertainty) = &mut self.uncertainty {
-            Arc::make_mut(uncertainty).intervals = intervals;
+            Arc::make_mut(uncertainty).intervals = None;
         }
     }
 

@@ -40,10 +40,11 @@ impl Engine {
         known.or_else(|| measured.cloned())
     }
 
-    /// The launch of the intervals, if they are wanted and the `search` has ended in a success without them.
+    /// The launch of the intervals, if they are wanted and the `search` has ended without them.
     pub(super) fn intervals_due(&self, search: &SearchTask) -> Option<Launch> {
         let solution = search.solution.as_ref()?;
-        matches!(solution.reason.verdict(), Verdict::Converged | Verdict::Good).then_some(())?;
+        matches!(solution.reason.verdict(), Verdict::Converged | Verdict::Good | Verdict::Stalled)
+            .then_some(())?;
         let is_due =
             solution.intervals().is_none() && !search.has_profiled && self.ledger.is_some();
         let intervals = Some(self.problem.intervals.filter(|_| is_due)?);
@@ -57,7 +58,8 @@ impl Engine {
         let is_wanted = self.problem.intervals == Some(level);
         let method = self.solution().zip(self.ledger.as_ref()).filter(|_| is_wanted).and_then(
             |(solution, ledger)| {
-                ledger.intervals(solution, level, self.problem.points_in(launch.width))
+                let known = self.uncertainty(self.incumbent.best()?)?;
+                ledger.intervals(solution, known, level, self.problem.points_in(launch.width))
             },
         );
         let Self { search: Some(search), table, counters, .. } = self else { return };

@@ -111,7 +111,7 @@ impl SearchTask {
         (*profile, self.has_profiled, self.is_beaten) = (None, false, false);
         (self.answers, self.needs, self.fresh, self.keys) =
             (Vec::new(), Vec::new(), Vec::new(), Some(Vec::new()));
-        self.solution.iter_mut().for_each(|solution| solution.set_intervals(None));
+        self.solution.iter_mut().for_each(|solution| solution.forget_intervals());
         true
     }
 

@@ -62,6 +62,7 @@ impl Region {
             weights,
         };
         let mut damping = 0.3 / (upper - lower).amax().powi(2).max(1e-6);
+        let mut penalty = 0.0;
         for count in 0.. {
             let Extreme { u, outputs, jacobian, .. } = &at;
             let slopes = aim.sign
@@ -90,10 +91,12 @@ impl Region {
 
             let (gain, reach) = (slopes.dot(&step.way), (height(u, outputs) - origin).abs());
             let scale = (reach + gain.abs()).max(if aim.sign == 0.0 { rise } else { 1e-300 });
-            let (penalty, floor) = (
-                (2.0 * step.price).max(scale / rise / 2.0),
-                if aim.sign == 0.0 { f64::MIN } else { self.level },
-            );
+            let floor = if aim.sign == 0.0 { f64::MIN } else { self.level };
+            // A step back towards the region must pay.
+            let retreat = -gain / (f.max(floor) - step.f.max(floor)).max(TOLERANCE * rise);
+            penalty = (2.0 * step.price.min(30.0 * scale / rise).max(retreat))
+                .max(scale / rise)
+                .max(0.7 * penalty);
             let merit = |u: &Vector, y: &Vector| {
                 penalty * program.f(y).max(floor) + 10.0 * scale * known.excess(y) - height(u, y)
             };
@@ -154,21 +157,26 @@ impl Region {
         if !first.is_finite() {
             return solve(1.0).map(|lowest| Step { price: 0.0, ..lowest });
         }
-        let (mut low, mut high, mut t) = (1e-2 * first, 1e4 * first, first);
-        let mut step = solve(low)?;
-        let lowest = step.f;
-        for _ in 0..MOST_STEPS {
-            if lowest >= self.level
+        // Each end of the bracket is a t and its f. While the same bounds hold, f is linear in t².
+        let mut step = solve(1e-6 * first)?;
+        let (mut low, mut high) = ((1e-6 * first, step.f), None);
+        for count in 0..MOST_STEPS {
+            if low.1 >= self.level
                 || (step.f - self.level).abs() < TOLERANCE * self.known.rise / 4.0
-                || high < 1.01 * low
             {
                 break;
             }
+            let t = match high {
+                None if low.0 > 1e5 * first => break,
+                None => first.max(4.0 * low.0),
+                Some((t, _)) if count % 3 == 0 => f64::midpoint(low.0, t),
+                Some((t, f)) => {
+                    let share: f64 = (self.level - low.1) / (f - low.1);
+                    (share * t * t + (1.0 - share) * low.0 * low.0).sqrt()
+                }
+            };
             step = solve(t)?;
-            *(if step.f < self.level { &mut low } else { &mut high }) = t;
-            // While the same bounds hold, f rises as t².
-            let guess = t * ((self.level - lowest) / (step.f - lowest)).sqrt();
-            t = if low < guess && guess < high { guess } else { (low * high).sqrt() };
+            if step.f < self.level { low = (t, step.f) } else { high = Some((t, step.f)) }
         }
         Some(step)
     }

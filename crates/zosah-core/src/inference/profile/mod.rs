@@ -7,23 +7,32 @@ mod region;
 mod rounds;
 mod warp;
 
+use std::sync::Arc;
+
 use super::ledger::Ledger;
-use crate::{Goal, Search, Settings, Solution};
+use crate::{Goal, Search, Settings, Solution, Uncertainty};
 
 impl Ledger {
-    /// A search for the profile intervals around the `solution` of a fit, unless that has no errors.
+    /// A search for the profile intervals around the `solution` of a fit, unless what is `known` of it
+    /// has no errors.
     /// It ends with the same solution and the intervals, or without them if it has met a better fit.
-    pub fn intervals(&self, solution: &Solution, level: f64, width: usize) -> Option<Search> {
+    pub fn intervals(
+        &self,
+        solution: &Solution,
+        known: Uncertainty,
+        level: f64,
+        width: usize,
+    ) -> Option<Search> {
         let (space, mut solution) = (self.space_at(&solution.x).ok()?, solution.clone());
-        let (known, ledger) = (solution.uncertainty.clone()?, self.clone());
         known.ellipsoid.scatter?;
+        let ledger = self.clone();
         // Its oracle passes whole rows on, and judges none.
         let (settings, bare) =
             (Settings { width, ..self.settings.clone() }, Goal::default().residuals());
         Some(Search::running(space, &settings, &bare, 1, async move |mut oracle| {
             let intervals =
                 rounds::find(&mut oracle, &ledger, &known, level, &mut solution.value).await;
-            solution.set_intervals(intervals);
+            solution.uncertainty = Some(Arc::new(Uncertainty { intervals, ..known }));
             solution
         }))
     }

@@ -63,11 +63,12 @@ pub fn evidence(
     let stiffness = values.map(|value| value.max(1.0).sqrt());
     let spans = dense::row_norms(&(slopes * dense::scaled(&axes, &stiffness.map(f64::recip))))
         .add_scalar(1e-300);
+    let share = scatter.is_scaled().then(|| rise / samples[0].f);
     let predicted = own.len()..own.len() + goal.split(&samples[0].outputs).1.len();
     let samples =
         samples.iter().map(|one| Sample { x: outward(space, &one.x), ..one.clone() }).collect();
     let frame = Frame { centre, sizes, lower, upper, knees, axes, stiffness };
-    let mut evidence = Evidence { frame, program, samples, rise, weights, spans, predicted };
+    let mut evidence = Evidence { frame, program, samples, rise, share, weights, spans, predicted };
     evidence.thin_out();
     Some(evidence)
 }

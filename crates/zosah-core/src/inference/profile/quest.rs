@@ -98,10 +98,22 @@ impl Quest {
             self.anchor = known.samples[j].x.clone();
             found = self.solve(region, &self.anchor, self.radius);
         }
+        // The region may have another ridge, which shows from other points.
+        for start in if was_done { self.other_starts(region) } else { Vec::new() } {
+            let rival = Self {
+                anchor: start.clone(),
+                x: start.clone(),
+                radius: self.radius.max(1.0),
+                ..*self
+            };
+            let other = rival.solve(region, &start, rival.radius);
+            let [own, theirs] = [&found, &other].map(|one| self.value(region, one) - best);
+            if fits(&other) && sign * theirs > (1.0 + 2.0 * DOUBTS[0]) * sign * own {
+                (*self, found) = (rival, other);
+            }
+        }
         self.x = region.outward(&found.u);
-        let value = k
-            .checked_sub(n)
-            .map_or_else(|| self.x[k], |k| found.outputs[known.predicted.start + k]);
+        let value = self.value(region, &found);
 
         let reach = (value - best).abs() + 1e-9 * size;
         let share = if k < n { region.warp.slope(k, value) } else { 1.0 } / reach;
@@ -157,6 +169,31 @@ impl Quest {
             }));
         }
         wishes
+    }
+
+    /// The aim's value at a point that was `found`.
+    fn value(&self, region: &Region, found: &Extreme) -> f64 {
+        match self.aim.quantity.checked_sub(found.u.len()) {
+            Some(k) => found.outputs[region.known.predicted.start + k],
+            None => region.outward(&found.u)[self.aim.quantity],
+        }
+    }
+
+    /// The best fit, the point near the region that lies furthest out, and the one in it that is furthest from here.
+    fn other_starts(&self, region: &Region) -> Vec<Vector> {
+        let (samples, here) = (&region.known.samples, region.warp.inward(&self.x));
+        let most = |rises: f64, of: &dyn Fn(usize) -> f64| {
+            let near = (0..samples.len())
+                .filter(|&j| region.values[j] < region.level + rises * region.known.rise);
+            near.max_by(|&a, &b| of(a).total_cmp(&of(b)))
+        };
+        let outmost = most(2.0, &|j| self.aim.sign * region.quantities[(self.aim.quantity, j)]);
+        let remotest = most(0.2, &|j| (region.warp.inward(&samples[j].x) - &here).norm());
+        [Some(region.best), outmost, remotest]
+            .into_iter()
+            .flatten()
+            .map(|j| samples[j].x.clone())
+            .collect()
     }
 
     /// The end on the model, from `start` and within this `radius` of the anchor.
@@ -224,7 +261,7 @@ fn doubt(region: &Region, found: &Extreme, free: &[usize], share: f64) -> Doubt 
         (need.min(1.0 / (rank + 1) as f64), &offset * (PROBE / 2.0 / offset.amax()).min(1.0))
     };
     Doubt {
-        blur: share * errors[0].abs().sqrt(),
+        blur: share * errors[0].abs().sqrt().hypot(found.price * region.blur),
         tilt,
         probes: (0..parts.len()).rev().enumerate().map(probe).collect(),
     }

@@ -19,8 +19,10 @@ pub struct Evidence {
     pub frame: Frame,
     pub program: Program,
     pub samples: Vec<Sample>,
-    /// The rise Δ of f that bounds the region, and the weight of each term.
+    /// The rise Δ of f that bounds the region. If the errors are scaled, it is this share of the least f.
     pub rise: f64,
+    pub share: Option<f64>,
+    /// The weight of each term.
     pub weights: Vector,
     /// How far each output moves over the region.
     pub spans: Vector,
@@ -40,6 +42,9 @@ pub struct Region {
     /// The point with the least f, and the most that f may be in the region.
     pub best: usize,
     pub level: f64,
+    /// The standard error of that level, and the σ of f.
+    pub blur: f64,
+    pub noise: f64,
 }
 
 impl Evidence {
@@ -109,7 +114,7 @@ impl Evidence {
 
 impl Region {
     /// Fits the model, from the last warp and the count of points behind it.
-    pub fn new(known: Evidence, mut warp: Warp, mut tuned: usize) -> Option<Self> {
+    pub fn new(mut known: Evidence, mut warp: Warp, mut tuned: usize) -> Option<Self> {
         let count = known.samples.len();
         if 4 * count >= 5 * tuned {
             (warp, tuned) = (known.tune(&warp), count);
@@ -136,7 +141,11 @@ impl Region {
                 None => known.samples[j].x[k],
                 Some(k) => outputs[(known.predicted.start + k, j)],
             });
-        let level = values[best] + known.rise;
+        known.rise = known.share.map_or(known.rise, |share| share * values[best]);
+        let (level, slopes) =
+            (values[best] + known.rise, known.program.slopes(&outputs.column(best).into()));
+        let (variance, noise) = model.errors(&places.columns(best, 1).into(), &slopes);
+        let blur = variance[0].abs().sqrt() * (1.0 + known.share.unwrap_or(0.0));
         level.is_finite().then_some(Self {
             known,
             warp,
@@ -146,6 +155,8 @@ impl Region {
             quantities,
             best,
             level,
+            blur,
+            noise,
         })
     }
 

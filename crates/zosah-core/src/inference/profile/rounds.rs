@@ -31,7 +31,9 @@ pub async fn find(
     level: f64,
     lowest: &mut f64,
 ) -> Option<Intervals> {
-    let (goal, scatter) = (ledger.goal(), known.ellipsoid.scatter?);
+    // Over the region every variable counts, even one that a bound holds or the noise hides at the best fit.
+    let unranked = oracle.space.dimension().saturating_sub(known.rank);
+    let (goal, scatter) = (ledger.goal(), known.ellipsoid.scatter?.less(unranked));
     let (rise, start) = (scatter.rise(level), oracle.space.start());
     let centre = oracle.samples(std::slice::from_ref(&start)).await.remove(0);
     let predictions = centre.as_ref().map_or(&[][..], |centre| goal.split(&centre.outputs).1);
@@ -109,14 +111,7 @@ pub async fn find(
             .filter(|one| is_feasible(one))
             .map(|one| one.f)
             .fold(f64::INFINITY, f64::min);
-        let noise = region
-            .model
-            .errors(
-                &region.warp.metric.columns(0, 0).into(),
-                &region.known.program.slopes(&centre.vector()),
-            )
-            .1;
-        if least < record - BETTER * rise - SIGNIFICANCE * noise {
+        if least < record - BETTER * rise - SIGNIFICANCE * region.noise {
             return None;
         }
         *lowest = lowest.min(least);
