@@ -87,19 +87,20 @@ impl<'a> Linear<'a> {
     /// and the null directions that no bound stops. So it hardly matters which of the two a faint one is.
     pub fn within_bounds(&self, space: &Space) -> Option<(Matrix, Matrix)> {
         let tightness = (&space.upper - &space.lower).map(f64::recip);
-        let (mut axes, mut endless) = (Vec::new(), Vec::new());
-        for axis in upright(&self.axes * self.deviation(), &tightness)?.column_iter() {
-            axes.push(axis / axis.component_mul(&tightness).amax().max(1.0));
-        }
-        for way in upright(self.null.clone(), &tightness)?.column_iter() {
-            match way.component_mul(&tightness).amax() {
-                boxes if boxes > 1e-6 * way.component_div(&self.sizes).amax() => {
-                    axes.push(way / boxes)
-                }
-                _ => endless.push(way.into_owned()),
+        let stops = self.sizes.zip_map(&tightness, |size, tight| f64::from(tight > 0.0) / size);
+        let mut axes = Vec::from_iter(self.axes.column_iter().map(|axis| axis * self.deviation()));
+        let mut endless = Vec::new();
+        for way in upright(self.null.clone(), &stops)?.column_iter() {
+            match way.component_mul(&stops).amax() > 1e-6 * way.component_div(&self.sizes).amax() {
+                true => axes.push(way * (1e4 / way.component_mul(&tightness).amax())),
+                false => endless.push(way.into_owned()),
             }
         }
-        Some((dense::columns(self.x.len(), &axes), dense::columns(self.x.len(), &endless)))
+        let mut axes = upright(dense::columns(self.x.len(), &axes), &tightness)?;
+        for mut axis in axes.column_iter_mut() {
+            axis /= axis.component_mul(&tightness).amax().max(1.0);
+        }
+        Some((axes, dense::columns(self.x.len(), &endless)))
     }
 }
 

@@ -6,8 +6,6 @@ use crate::{
     Fitting, Loss, LossKind, Vector, differences::Jacobian, linalg::dense, model::Weights,
 };
 
-/// The median of |r| over the σ of normal residuals.
-const MEDIAN_SIZE: f64 = 0.6745;
 /// Residuals are plainly correlated above this, if it is also so many of its own standard errors.
 const CORRELATED: (f64, f64) = (0.5, 3.5);
 
@@ -100,12 +98,13 @@ impl Scatter {
 fn huber(residuals: &[(Loss, f64)], freedom: f64) -> Option<(f64, f64)> {
     let (count, psi) = (residuals.len() as f64, |loss: Loss, r: f64| loss.weights(r).0 * r);
     let mut sizes: Vec<f64> = residuals.iter().map(|(_, r)| r.abs()).collect();
-    let sigma = *sizes.select_nth_unstable_by(residuals.len() / 2, f64::total_cmp).1 / MEDIAN_SIZE;
-    let window = sigma * count.powf(-0.2);
+    // Two in three normal residuals are within σ.
+    let sigma = *sizes.select_nth_unstable_by(residuals.len() * 2 / 3, f64::total_cmp).1;
+    let window = 2.0 * sigma * count.powf(-0.2);
     let secant = |&(loss, r): &(Loss, f64)| match loss.kind {
         LossKind::Linear => 1.0,
         // Such a loss has a minimum at each clump of residuals, once they scatter beyond its scale.
-        LossKind::Cauchy | LossKind::Arctan if sigma > 2.0 * loss.scale => f64::NAN,
+        LossKind::Cauchy | LossKind::Arctan if sigma > 1.6 * loss.scale => f64::NAN,
         _ if window < 1e-6 * loss.scale => loss.weights(r).1,
         _ => (psi(loss, r + window) - psi(loss, r - window)) / (2.0 * window),
     };

@@ -42,13 +42,22 @@ struct Step {
 
 impl Region {
     /// The `aim`'s extreme between these `ends` of u, from the start `u`. With a sign of 0, it is the lowest point.
-    pub fn extreme(&self, aim: Aim, [lower, upper]: [&Vector; 2], u: &Vector) -> Extreme {
+    /// Each square of the way from the `anchor` adds the share `pull` of the rise to f.
+    pub fn extreme(
+        &self,
+        aim: Aim,
+        [lower, upper]: [&Vector; 2],
+        u: &Vector,
+        (anchor, pull): (&Vector, f64),
+    ) -> Extreme {
         let (n, known) = (u.len(), &self.known);
         let (program, rise) = (&known.program, known.rise);
         let output = aim.quantity.checked_sub(n).map(|k| known.predicted.start + k);
         let height =
             |u: &Vector, y: &Vector| aim.sign * output.map_or_else(|| u[aim.quantity], |i| y[i]);
         let origin = height(&(u * 0.0), &known.samples[0].vector());
+        let value =
+            |u: &Vector, y: &Vector| program.f(y) + pull * rise * (u - anchor).norm_squared();
         let u = u.sup(lower).inf(upper);
         let (outputs, jacobian, zero) = (self.at(&u), self.jacobian_at(&u), &u * 0.0);
         let weights = program.slopes(&outputs) * 0.0;
@@ -70,11 +79,14 @@ impl Region {
                     || dense::unit_vector(n, aim.quantity),
                     |i| jacobian.row(i).transpose(),
                 );
-            let (f, gradient) = (program.f(outputs), jacobian.tr_mul(&program.slopes(outputs)));
+            let (f, gradient) = (
+                value(u, outputs),
+                jacobian.tr_mul(&program.slopes(outputs)) + (u - anchor) * (2.0 * pull * rise),
+            );
             let pulls =
                 if at.price > 0.0 { &at.weights / at.price } else { program.slopes(outputs) };
             let plain = program.gauss_newton(outputs, jacobian)
-                + Matrix::identity(n, n) * (2.0 * damping * rise);
+                + Matrix::identity(n, n) * (2.0 * (damping + pull) * rise);
             let Some(root) = inverse_root(&plain + self.hessian_at(u, &pulls), &plain) else {
                 break;
             };
@@ -98,7 +110,7 @@ impl Region {
                 .max(scale / rise)
                 .max(0.7 * penalty);
             let merit = |u: &Vector, y: &Vector| {
-                penalty * program.f(y).max(floor) + 10.0 * scale * known.excess(y) - height(u, y)
+                penalty * value(u, y).max(floor) + 10.0 * scale * known.excess(y) - height(u, y)
             };
             let promise = gain
                 + penalty * (f.max(floor) - step.f.max(floor))

@@ -28,32 +28,32 @@ pub fn evidence(
     let (centre, n, own) =
         (outward(space, &samples[0].x), space.dimension(), goal.split(&samples[0].outputs).0);
     let (program, variable) = (Program::new(goal, own), |i: usize| &space.axis(i).variable);
-    let sizes = space.map(|i| {
+    let is_logarithmic = |i: usize| space.axis(i).logarithmic;
+    let far = space.map(|i| {
         let (index, start) = (space.axis(i).index, variable(i).typical().abs());
         let is_loose = known.undetermined.iter().flatten().any(|&j| j == index);
         let error = known.standard_errors[index].filter(|_| !is_loose).unwrap_or(0.0);
-        match space.axis(i).logarithmic {
-            true => centre[i],
-            false => centre[i].abs().max(0.1 * if start == 0.0 { 1.0 } else { start }).max(error),
-        }
+        FAR * centre[i].abs().max(0.1 * if start == 0.0 { 1.0 } else { start }).max(error)
     });
+    let sizes = space.map(|i| if is_logarithmic(i) { centre[i] } else { far[i] / FAR });
     let lower = space.map(|i| match variable(i).lower {
-        lower if lower <= 0.0 && space.axis(i).logarithmic => ALL_BUT_ZERO * centre[i],
-        lower => lower.max(centre[i] - FAR * FAR * sizes[i]),
+        lower if lower <= 0.0 && is_logarithmic(i) => ALL_BUT_ZERO * centre[i],
+        lower => lower.max(centre[i] - FAR * far[i]),
     });
-    let upper = space.map(|i| variable(i).upper.min(centre[i] + FAR * FAR * sizes[i]));
-    let knees = lower.map(|lower| {
-        if lower > 0.0 {
-            0.01f64
-        } else if lower == 0.0 {
-            0.1
-        } else {
-            1.0
+    let upper = space.map(|i| variable(i).upper.min(centre[i] + FAR * far[i]));
+    let knees = space.map(|i| match lower[i] {
+        lower if is_logarithmic(i) => (lower / centre[i]).clamp(ALL_BUT_ZERO, 0.01),
+        lower if lower > 0.0 => 0.01,
+        lower => {
+            if lower == 0.0 {
+                0.1
+            } else {
+                1.0
+            }
         }
-        .ln()
     });
 
-    let units = space.map(|i| if space.axis(i).logarithmic { 1.0 } else { sizes[i] });
+    let units = space.map(|i| if is_logarithmic(i) { 1.0 } else { sizes[i] });
     let slopes = dense::scaled(slopes, &units);
     let scatter = known.ellipsoid.scatter?;
     let weights = &known.ellipsoid.weights * (scatter.unit / scatter.variance).sqrt();
@@ -67,7 +67,8 @@ pub fn evidence(
     let predicted = own.len()..own.len() + goal.split(&samples[0].outputs).1.len();
     let samples =
         samples.iter().map(|one| Sample { x: outward(space, &one.x), ..one.clone() }).collect();
-    let frame = Frame { centre, sizes, lower, upper, knees, axes, stiffness };
+    let frame =
+        Frame { centre, sizes, far, lower, upper, knees: knees.map(f64::ln), axes, stiffness };
     let mut evidence = Evidence { frame, program, samples, rise, share, weights, spans, predicted };
     evidence.thin_out();
     Some(evidence)

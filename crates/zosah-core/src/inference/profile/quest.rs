@@ -15,6 +15,9 @@ const WITNESS: [f64; 2] = [0.08, 0.2];
 /// The length of a probe, as a share of the region's own along it.
 const PROBE: f64 = 0.4;
 
+/// Leaving the anchor by 1 costs this share of the rise, so that an end does not drift along what hardly matters to it.
+const PULL: f64 = 0.01;
+
 pub struct Quest {
     pub aim: Aim,
     /// The point around which the model is trusted, and how far.
@@ -58,7 +61,7 @@ impl Quest {
     }
 
     /// The real point of the region that lies furthest out, and its value.
-    pub fn furthest(&self, region: &Region) -> (usize, f64) {
+    fn furthest(&self, region: &Region) -> (usize, f64) {
         let (values, sign) = (region.quantities.row(self.aim.quantity), self.aim.sign);
         let inside = (0..values.len())
             .filter(|&j| region.values[j] <= region.level + 0.01 * region.known.rise);
@@ -68,17 +71,29 @@ impl Quest {
         (j, values[j])
     }
 
+    /// The end as far as real points show it. One that lies beyond the level counts as if f rose in a straight line.
+    pub fn guess(&self, region: &Region) -> End {
+        let (values, sign, rise) =
+            (region.quantities.row(self.aim.quantity), self.aim.sign, region.known.rise);
+        let best = values[region.best];
+        let reach = |(value, f): (&f64, &f64)| {
+            sign * (value - best) / (1.0 + (f - region.level).max(0.0) / rise)
+        };
+        let near = values.iter().zip(&region.values).filter(|(_, f)| **f < region.level + rise);
+        End { value: best + sign * near.map(reach).fold(0.0, f64::max), kind: EndKind::Unsure }
+    }
+
     /// Solves for the end, and either settles it or gives the points that it wants. With `spare` workers, it wants more.
     pub fn review(&mut self, region: &Region, spare: bool) -> Vec<Wish> {
         let (Aim { quantity: k, sign }, known, n) = (self.aim, &region.known, region.dimension());
         let (frame, best, (j, inner)) =
             (&known.frame, region.quantities[(k, region.best)], self.furthest(region));
-        let (wall, size) = match k.checked_sub(n) {
-            None => (if sign > 0.0 { frame.upper[k] } else { frame.lower[k] }, frame.sizes[k]),
-            Some(k) => (f64::NAN, best.abs().max(known.spans[known.predicted.start + k])),
+        let (wall, far) = match k.checked_sub(n) {
+            None => (if sign > 0.0 { frame.upper[k] } else { frame.lower[k] }, frame.far[k]),
+            Some(k) => (f64::NAN, FAR * best.abs().max(known.spans[known.predicted.start + k])),
         };
-        let was_done = self.end.take().is_some();
-        if sign * (inner - best) > FAR * size {
+        let (earlier, was_done) = (self.end, self.end.take().is_some());
+        if sign * (inner - best) > far {
             self.end = Some(End { value: sign * f64::INFINITY, kind: EndKind::Open });
             return Vec::new();
         } else if inner == wall {
@@ -115,8 +130,11 @@ impl Quest {
         self.x = region.outward(&found.u);
         let value = self.value(region, &found);
 
-        let reach = (value - best).abs() + 1e-9 * size;
-        let share = if k < n { region.warp.slope(k, value) } else { 1.0 } / reach;
+        let reach = (value - best).abs() + 1e-12 * far;
+        // An end many decades below the best fit is judged in its logarithm.
+        let slope = if k < n { region.warp.slope(k, value) } else { 1.0 };
+        let reach_in_u = if k < n { found.u[k].abs() + 1e-9 } else { reach };
+        let share = (slope / reach).max(reach_in_u.recip());
         let from_anchor = (&found.u - region.warp.inward(&self.anchor)).abs();
         let room = (&found.u - &region.warp.lower).inf(&(&region.warp.upper - &found.u));
         let is_cut = |i: usize| from_anchor[i] > 0.98 * self.radius && room[i] > 1e-6;
@@ -126,19 +144,31 @@ impl Quest {
         let Doubt { blur, tilt, probes } =
             doubt(region, &found, &Vec::from_iter((0..n).filter(is_free)), share);
 
+        // A model that has only grown less sure, from points elsewhere, does not undo an end.
+        if blur.max(tilt) > 2.0 * DOUBTS[0]
+            && earlier.is_some_and(|end| {
+                (value - end.value).abs() * share < slope * blur.max(tilt).min(WITNESS[0])
+            })
+        {
+            self.end = earlier;
+            return Vec::new();
+        }
         let witnesses = |j: usize| {
-            (region.quantities[(k, j)] - value).abs() < WITNESS[0] * reach
+            (region.quantities[(k, j)] - value).abs() * share < WITNESS[0] * slope
                 && region.values[j] < region.level + WITNESS[1] * known.rise
         };
         let allowed = DOUBTS[0]
             * (1.0 + (self.visits as f64 / 4.0).powi(2))
             * if was_done { 2.0 } else { 1.0 };
-        let is_inside = value != wall && reach < FAR * size && !is_cramped && fits(&found);
+        let is_inside = value != wall && reach < far && !is_cramped && fits(&found);
         let is_confirmed = is_inside && blur < allowed && (0..region.values.len()).any(witnesses);
         if is_confirmed && tilt < allowed {
-            let kind = if blur.max(tilt) < DOUBTS[1] { EndKind::Found } else { EndKind::Unsure };
-            self.end =
-                Some(End { value: if kind == EndKind::Found { value } else { inner }, kind });
+            let is_sure = blur.max(tilt) < DOUBTS[1];
+            self.end = Some(if is_sure {
+                End { value, kind: EndKind::Found }
+            } else {
+                self.guess(region)
+            });
             return Vec::new();
         }
 
@@ -207,12 +237,16 @@ impl Quest {
         if let k = self.aim.quantity
             && k < anchor.len()
         {
-            let far =
-                |side: f64| warp.inward(&(&frame.centre + &frame.sizes * (1.1 * FAR * side)))[k];
+            let far = |side: f64| warp.inward(&(&frame.centre + &frame.far * (1.1 * side)))[k];
             (lower[k], upper[k]) =
                 (lower[k].max(far(-1.0)).min(anchor[k]), upper[k].min(far(1.0)).max(anchor[k]));
         }
-        region.extreme(self.aim, [&lower, &upper], &warp.inward(start))
+        region.extreme(
+            self.aim,
+            [&lower, &upper],
+            &warp.inward(start),
+            (&anchor, PULL / radius.max(1.0)),
+        )
     }
 
     /// Moves the anchor and the radius after a trial at `x`, which had the value `f` unless it failed.

@@ -139,7 +139,7 @@ fn plan(region: &Region, quests: &mut [Quest], width: usize) -> Vec<(usize, Wish
             let quest = &mut quests[k];
             let own = if asking < width { quest.review(region, spare) } else { break };
             if !own.is_empty() && (is_full || quest.visits >= MOST_VISITS + region.dimension()) {
-                quest.end = Some(End { value: quest.furthest(region).1, kind: EndKind::Unsure });
+                quest.end = Some(quest.guess(region));
             } else if !own.is_empty() {
                 (asking, quest.visits) = (asking + 1, quest.visits + 1);
                 wishes.extend(own.into_iter().map(|wish| (k, wish)));
@@ -160,7 +160,7 @@ fn lower_point(region: &Region, quests: &[Quest]) -> Option<Wish> {
     let lowest = |quest: &Quest| {
         let u = warp.inward(&quest.x);
         let ends = [&u.add_scalar(-1.0).sup(&warp.lower), &u.add_scalar(1.0).inf(&warp.upper)];
-        let found = region.extreme(Aim { quantity: 0, sign: 0.0 }, ends, &u);
+        let found = region.extreme(Aim { quantity: 0, sign: 0.0 }, ends, &u, (&u, 0.0));
         (known.program.f(&found.outputs) + known.rise * known.excess(&found.outputs), found.u)
     };
     let (f, u) = quests.iter().map(lowest).min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -188,8 +188,7 @@ fn fresh(space: &Space, region: &Region, mut x: Vector, asked: &mut HashSet<Poin
 /// Puts a quest's end among the `intervals`. Until it has one, that is unsure.
 fn enter(intervals: &mut Intervals, space: &Space, region: &Region, quest: &Quest) {
     let (Aim { quantity, sign }, n) = (quest.aim, space.dimension());
-    let mut end =
-        quest.end.unwrap_or_else(|| End { value: quest.furthest(region).1, kind: EndKind::Unsure });
+    let mut end = quest.end.unwrap_or_else(|| quest.guess(region));
     let ends = match quantity.checked_sub(n) {
         Some(k) => &mut intervals.predictions[k],
         None => {

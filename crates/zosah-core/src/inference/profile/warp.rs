@@ -17,6 +17,8 @@ const MOST_TUNED: usize = 30;
 pub struct Frame {
     pub centre: Vector,
     pub sizes: Vector,
+    /// The way beyond which an end is open.
+    pub far: Vector,
     pub lower: Vector,
     pub upper: Vector,
     /// The logarithm of each likeliest knee, in sizes.
