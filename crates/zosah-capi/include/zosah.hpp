@@ -415,11 +415,17 @@ Report cases(Simulation &&simulation, Values start, size_t k, const Options &opt
   });
 }
 
-// A point to evaluate. With cases, `x` has the variables of the case with the index `which`.
+// A point to evaluate.
 struct Task {
   uint64_t id;
   std::vector<double> x;
-  size_t which = 0;
+};
+
+// A simulation of the case with the index `which`. `x` has only the variables of that case.
+struct CaseTask {
+  uint64_t id;
+  size_t which;
+  std::vector<double> x;
 };
 
 // A run that its caller drives. Any threads may use one solver at once.
@@ -432,17 +438,10 @@ class Solver {
   }
 
   // The next points: none while the solver waits to be told, and nullopt once the run has ended.
-  std::optional<std::vector<Task>> ask(size_t most = 0) {
-    zosah_batch *raw = nullptr;
-    if (detail::check(zosah_ask(handle_.get(), most, &raw)) == ZOSAH_FINISHED) return std::nullopt;
-    const detail::Owner<zosah_batch> batch(raw);
-    std::vector<Task> tasks;
-    for (size_t i = 0; i < batch->count; ++i) {
-      const double *x = batch->x + i * batch->n;
-      tasks.push_back({batch->ids[i], {x, x + batch->sizes[i]}, batch->cases ? batch->cases[i] : 0});
-    }
-    return tasks;
-  }
+  std::optional<std::vector<Task>> ask(size_t most = 0) { return ask_for<Task>(most); }
+
+  // The same for a solver with cases.
+  std::optional<std::vector<CaseTask>> ask_cases(size_t most = 0) { return ask_for<CaseTask>(most); }
 
   void tell(uint64_t id, double f) { detail::check(zosah_tell(handle_.get(), id, f)); }
 
@@ -474,6 +473,22 @@ class Solver {
   }
 
  private:
+  template <class T>
+  std::optional<std::vector<T>> ask_for(size_t most) {
+    zosah_batch *raw = nullptr;
+    if (detail::check(zosah_ask(handle_.get(), most, &raw)) == ZOSAH_FINISHED) return std::nullopt;
+    const detail::Owner<zosah_batch> batch(raw);
+    std::vector<T> tasks;
+    for (size_t i = 0; i < batch->count; ++i) {
+      const double *x = batch->x + i * batch->n;
+      T &task = tasks.emplace_back();
+      task.id = batch->ids[i];
+      task.x.assign(x, x + batch->sizes[i]);
+      if constexpr (std::same_as<T, CaseTask>) task.which = batch->cases ? batch->cases[i] : 0;
+    }
+    return tasks;
+  }
+
   detail::Owner<zosah_solver> handle_;
 };
 

@@ -16,6 +16,7 @@ import pytest
 
 CRATE = Path(__file__).parents[1]
 ROOT = CRATE.parents[1]
+ZOSAH = ROOT / "target/debug/zosah"
 COMMON_FLAGS = "-Wall -Wextra -Werror -pedantic -ffp-contract=off -g"
 COMPILERS = {
     ".c": "cc -std=c99 -Wno-unused-parameter",
@@ -194,7 +195,7 @@ def polynomial_from_the_command(simulator):
     parameters = "".join(f"{name} = {{ start = 0 }}\n" for name in "abcd")
     problem.write_text(f"command = {json.dumps(command)}\n[parameters]\n{parameters}")
     arguments = ["--seed", "11", "--width", "6", "--json", "--out", simulator.with_name("out")]
-    result = json.loads(run(ROOT / "target/debug/zosah", "run", problem, *arguments))
+    result = json.loads(run(ZOSAH, "run", problem, *arguments))
     return [result["evaluations"], result["f"], *(result["x"][name] for name in "abcd")]
 
 
@@ -223,7 +224,7 @@ def rational_from_the_command(simulator):
     outputs = 'r = { file = "r.txt", target = 0 }'
     problem.write_text(f"command = {command}\n[parameters]\n{parameters}[outputs]\n{outputs}")
     arguments = ["--seed", "11", "--width", "6", "--json", "--out", simulator.with_name("out")]
-    fit = json.loads(run(ROOT / "target/debug/zosah", "run", problem, *arguments))
+    fit = json.loads(run(ZOSAH, "run", problem, *arguments))
     by_name = (fit[key][name] for key in ("x", "standard_errors") for name in "abc")
     return [fit["evaluations"], fit["f"], *by_name]
 
@@ -262,16 +263,43 @@ def experiments_from_python():
     import zosah
 
     def rational(x, measured):
-        return x[0] / (1 + x[1] * np.arange(len(measured))) + x[2:].sum() - measured
+        return x[0] / (1 + x[2] * np.arange(len(measured))) + x[1] - measured
 
-    cold, warm = [4.1, 2.9, 2.5, 2.2, 2.0, 1.8], [3.0, 1.1, 0.7, 0.5]
-    cases = [zosah.Case((cold,), [0, 1, 3], "cold"), zosah.Case((warm,), [0, 2], "warm")]
+    cold, warm = [4.1, 2.9, 2.5, 2.2, 2.0, 1.8], [4.0, 2.2, 1.9, 1.7]
+    cases = [zosah.Case((cold,), [0, 1, 2], "cold"), zosah.Case((warm,), [0, 1, 3], "warm")]
     fit = zosah.least_squares(rational, [1, 1, 1, 1], cases=cases, seed=11, width=6)
     return [fit.nfev, fit.points, 2 * fit.cost, *fit.x, *fit.standard_errors]
 
 
+def experiments_from_the_command(simulator):
+    problem = simulator.with_name("problem.toml")
+    problem.with_name("cases.csv").write_text("case,index\ncold,0\nwarm,1\n")
+    command = json.dumps(shlex.quote(str(simulator)) + " {{index}} {{a}} {{c}} {{b}} > r.txt")
+    problem.write_text(f"""
+        command = {command}
+        cases = "cases.csv"
+        [parameters]
+        a = {{ start = 1 }}
+        c = {{ start = 1 }}
+        b = {{ start = 1, each_case = true }}
+        [outputs]
+        r = {{ file = "r.txt", target = 0 }}
+    """)
+
+    def numbers(out, launcher=(), flags=()):
+        arguments = ["--seed", "11", "--width", "6", "--json", "--out", problem.with_name(out)]
+        fit = json.loads(run(*launcher, ZOSAH, "run", problem, *arguments, *flags))
+        names = "a", "c", "b[cold]", "b[warm]"
+        by_name = (fit[key][name] for key in ("x", "standard_errors") for name in names)
+        return [fit["evaluations"], fit["points"], fit["f"], *by_name]
+
+    on_ranks = numbers("ranks", [*MPIRUN, "-n", "3"], ["--mpi"])
+    assert on_ranks == numbers("threads")
+    return on_ranks
+
+
 def test_every_front_end_fits_cases_to_the_same_bits(build):
-    agreed = same_bits(build, "experiments", experiments_from_python)
+    agreed = same_bits(build, "experiments", experiments_from_python, experiments_from_the_command)
     assert len(agreed) == 11 and agreed[2] < 0.1
 
 

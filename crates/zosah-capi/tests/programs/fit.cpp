@@ -36,4 +36,11 @@ int main() {
     }
   }
   assert(solver.finish().x == report.x);
+
+  // Each task has just the variables of its case.
+  zosah::Solver ragged({1, 2, 3}, zosah::Options().add_case("all").add_case("last", 1, {2}));
+  const std::vector<zosah::CaseTask> tasks = ragged.ask_cases(2).value();
+  for (const zosah::CaseTask &task : tasks)
+    assert(task.x == (task.which ? std::vector{3.0} : std::vector{1.0, 2.0, 3.0}));
+  assert(tasks.size() == 2 && tasks[0].which != tasks[1].which);
 }
