@@ -52,6 +52,13 @@ pub(super) fn split(whole: &Fit, names: &[f64], cases: &Cases) -> Result<Vec<Fit
             None => others.push(whole.lines[row]),
         }
     }
+    let lacking = rows.iter().position(Vec::is_empty).and_then(|case| cases.name(case));
+    if let Some((name, line)) = lacking.zip(others.first()) {
+        return Err(format!(
+            "{} has no row of the case `{name}`, and in line {line} a `{CASE}` that is not among the cases: spell them alike, or remove such rows",
+            whole.measured
+        ));
+    }
     let parts = rows.iter().enumerate().map(|(case, rows)| part(whole, case, rows));
     let mut fits: Vec<_> = parts.filter(|fit| fit.count() > 0).collect();
     let first = fits.first_mut().ok_or_else(|| {

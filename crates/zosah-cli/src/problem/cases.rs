@@ -10,8 +10,10 @@ use super::{document::Entry, parameters::check_name, source::Source};
 use crate::{
     scoring::Cases,
     text::{
-        counted, number, shortened,
-        table::{Keys, NOTHING, Record, Records, SEPARATORS},
+        counted,
+        dates::Kind,
+        number, shortened,
+        table::{Column, Keys, NOTHING, Record, Records, SEPARATORS},
     },
 };
 
@@ -52,20 +54,18 @@ impl Sheet {
             "there are more than the limit of {MAX_COLUMNS} columns"
         );
         // pandas and R number the rows in a first column without a name.
-        let first = usize::from(
-            columns.len() > 1
-                && columns[0].is_empty()
-                && records[header..]
-                    .iter()
-                    .skip(1)
-                    .all(|row| row.cells[0].bytes().all(|byte| byte.is_ascii_digit())),
-        );
+        let is_numbered = |row: &Record| {
+            row.is_comment() || row.cells[0].bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let has_index = columns.len() > 1 && columns[0].is_empty();
+        let first = usize::from(has_index && records[header + 1..].iter().all(is_numbered));
         let has_decimal_commas =
             keys.decimal.map(|mark| mark == ',').or((separator == ';').then_some(true));
         let mut sheet = Self { has_decimal_commas, ..Self::default() };
         for (at, record) in records.iter().enumerate().filter(|&(at, _)| at != header) {
-            let is_units =
-                at == header + 1 && record.cells[first].is_empty() && record.values() == 0;
+            let is_units = at == header + 1
+                && record.cells.get(first).is_some_and(|name| name.is_empty())
+                && record.values() == 0;
             let is_comment = record.is_comment() && !record.is_numbered();
             if at < header || is_units || is_comment {
                 sheet.left_out.push(record.shown());
@@ -80,7 +80,7 @@ impl Sheet {
             records[header].lines.start
         );
         ensure!(
-            sheet.lines.len() <= MAX_CASES,
+            sheet.lines.len() <= MAX_CASES && records.len() < 2 * MAX_CASES,
             "there are more than the limit of {MAX_CASES} cases"
         );
         sheet.name_columns(columns.split_off(first), records[header].lines.start)?;
@@ -101,16 +101,34 @@ impl Sheet {
                 counted(record.cells.len(), "cell")
             );
         }
-        let plain = |cell: &str| match self.has_decimal_commas {
-            Some(true) if has_comma(cell) => cell.replace(',', ".").replace('−', "-"),
-            _ if number::parse(cell).is_some() => cell.replace('−', "-"),
-            _ => cell.to_owned(),
-        };
-        let mut cells = Vec::from_iter(record.cells[columns].iter().map(|cell| plain(cell)));
+        let mut cells = Vec::from_iter(record.cells[columns].iter().map(|cell| self.plain(cell)));
         cells.push(cells[0].clone());
         self.cases.rows.push(cells);
         self.lines.push(line);
         Ok(())
+    }
+
+    /// A cell as it is, but a number without marks of thousands, and with a decimal point.
+    fn plain(&self, cell: &str) -> String {
+        let mut column = Column::default();
+        let decimal = self.has_decimal_commas.map(|has| if has { ',' } else { '.' });
+        column.push(cell, 0, &Keys { decimal, ..Keys::default() });
+        // Between blanks, there may be several numbers.
+        let is_open =
+            (decimal.is_none() && has_comma(cell)) || (decimal != Some(',') && cell.contains(' '));
+        let is_marked = cell.contains(|c: char| ",'’−".contains(c) || c.is_whitespace())
+            && !cell.ends_with('%');
+        match column.values[0] {
+            value if column.kind == Kind::Number && value.is_finite() && is_marked && !is_open => {
+                // With a point, Fortran reads it the same in any field.
+                if cell.contains(decimal.unwrap_or('.')) {
+                    number::exact(value)
+                } else {
+                    value.to_string()
+                }
+            }
+            _ => cell.to_owned(),
+        }
     }
 
     fn name_columns(&mut self, mut columns: Vec<String>, line: usize) -> Result<()> {
@@ -122,11 +140,16 @@ impl Sheet {
                 "line {line}: `{CASE}` must be the first column, which names the cases"
             );
         }
-        if columns[0] == CASE {
-            columns[0].clear();
-        }
         columns.push(CASE.to_owned());
-        self.cases.columns = columns;
+        // No placeholder can mean a column without a name, and the last has the cells of `case`.
+        let is_kept = |at: usize| !columns[at].is_empty() && (at > 0 || columns[0] != CASE);
+        let kept = |all: &[String]| {
+            (0..all.len()).filter(|&at| is_kept(at)).map(|at| all[at].clone()).collect()
+        };
+        self.cases = Cases {
+            columns: kept(&columns),
+            rows: self.cases.rows.iter().map(|row| kept(row)).collect(),
+        };
         Ok(())
     }
 
@@ -157,12 +180,16 @@ impl Sheet {
         fault: &str,
     ) -> Result<()> {
         let mut cells = self.cases.rows.iter().map(|row| &*row[column]).enumerate();
+        let has_numbers = cells.clone().any(|(_, cell)| number::parse(cell).is_some());
+        // A gap, a spreadsheet's error, or a number as only people write it.
+        let slip = regex!(r"^((?i)nan?|n/a|#\S+[!?A]|\([\d.,]+\)|[\d.,]+-|.*[\d--0-9].*)$");
         cells.try_for_each(|(row, cell)| match cell {
             "" => Err(self.mistake(row, column, "is empty")),
             _ if self.has_decimal_commas.is_none() && has_comma(cell) => Err(self.mistake(row, column, &format!(
                 "is `{cell}`: for a decimal comma write `cases = {{ file = {:?}, decimal = \",\" }}`, and to keep the text `decimal = \".\"`",
                 self.file
             ))),
+            _ if has_numbers && slip.is_match(cell) => Err(self.mistake(row, column, &format!("is `{}`, which is not a plain number as others are", shortened(cell)))),
             _ if !is_fit(cell) => Err(self.mistake(row, column, &format!("is `{}`, which {fault}", shortened(cell)))),
             _ => Ok(()),
         })

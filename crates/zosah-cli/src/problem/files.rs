@@ -332,10 +332,7 @@ pub(super) fn reply_name(entry: Entry, cases: &Cases) -> Result<PathBuf> {
     for case in (0..cases.count()).filter(|_| entry.has_placeholder()) {
         let path = entry.in_case(cases, case).path()?;
         if !cases.is_empty() && path.contains("{{") {
-            let advice = suggestion(
-                &path,
-                cases.columns.iter().map(String::as_str).filter(|name| !name.is_empty()),
-            );
+            let advice = suggestion(&path, cases.columns.iter().map(String::as_str));
             return Err(entry.mistake(format_args!(
                 "in a path, a placeholder names a column of the cases: {advice}"
             )));

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, wait_until};
 
 /// The stress is load / a, and the mass a · density. Each simulation is logged.
 const BAR: &str = r#"
@@ -121,6 +122,63 @@ fn a_table_of_cases_reads_the_same_however_it_is_saved() {
 }
 
 #[test]
+fn a_cell_reaches_the_simulator_as_it_is_unless_it_is_a_number_in_a_local_form() {
+    for (text, given) in [
+        (
+            "case,v\na,\"1,250.5\"\nb,10k\nc,100 200\nd,007\ne,−4\n",
+            ["1250.5", "10k", "100 200", "007", "-4"],
+        ),
+        (
+            "case;v\na;1.250,5\nb;1 250\nc;2,0\nd;1.5\ne;5%\n",
+            ["1250.5", "1250", "2.0", "1.5", "5%"],
+        ),
+    ] {
+        let sandbox = Sandbox::shell("echo {{v}} >> $LOG; cat", "cases = 'c'", "start = 1");
+        sandbox.write("c", text);
+        sandbox.zosah("check problem.toml").exits(0);
+        assert_eq!(sandbox.log(), given);
+    }
+}
+
+#[test]
+fn a_killed_run_repeats_only_what_was_in_flight() {
+    let whole = bar(LOADS).run("-j 1").exits(0);
+    let sandbox = bar(LOADS);
+    let wait = "[ $ZOSAH_EVALUATION = 7 ] && mkdir $LOG.once && sleep 90; echo";
+    sandbox.edit("problem.toml", "echo", wait);
+    let running = sandbox.start("-j 1");
+    wait_until(|| sandbox.path("log.once").exists());
+    running.signal(Signal::KILL);
+    running.wait();
+    sandbox.zosah("report problem.run").exits(0);
+    assert_eq!(sandbox.run("-j 1").json, whole.json);
+    // A resume checks one old point.
+    assert!(sandbox.log().len() <= whole.count("evaluations") + 3);
+}
+
+#[test]
+fn a_sweep_has_a_row_for_each_point() {
+    let sandbox = bar(LOADS);
+    sandbox.write("points.csv", "a\n2\n10\n");
+    sandbox
+        .zosah("sweep problem.toml points.csv")
+        .exits(0)
+        .says("1 feasible")
+        .says("\n10.0,30.0,ok,0.0,10.0,2.0,20.0,5.0,");
+    assert_eq!(sandbox.log().len(), 6);
+}
+
+#[test]
+fn a_driver_gets_the_parameters_of_its_case() {
+    let sandbox = Sandbox::new(
+        "cases = 'c'\ncommand = './driver'\n[dakota]\n[parameters]\na = { start = 1, each_case = true }\nb.formula = 'a - load'",
+    );
+    sandbox.script("driver", r#"awk '$2 == "b" { printf "%.17g", $1^2 + 1 }' $1 > $2"#);
+    sandbox.write("c", "case,load\nlow,2\nhigh,5\n");
+    sandbox.run("-j 2").finds(2.0, &[("a[low]", 2.0), ("a[high]", 5.0)]);
+}
+
+#[test]
 fn a_wrong_table_is_refused_with_its_line_before_anything_runs() {
     let many = String::from_iter((0..10_001).map(|at| format!("c{at},1,1\n")));
     for (text, cause) in [
@@ -135,6 +193,8 @@ fn a_wrong_table_is_refused_with_its_line_before_anything_runs() {
         ("name,load,density\na,1,1\n,1,1\n", "cases.csv: line 3: the first column names the case"),
         ("name,load,density\na,\"1,5\",1\n", "decimal = \",\""),
         ("name,load,density,a\nb,1,1,1\n", "`a` is a column of the cases too"),
+        ("name,load,density\na,1,1\nb,(4),1\n", "line 3: `load` is `(4)`, which is not a plain"),
+        ("name,load,density\na,#DIV/0!,1\nb,4,1\n", "line 2: `load` is `#DIV/0!`"),
         ("name,load,density\n", "there is no case"),
         ("a,1,1\nb,2,2\n", "there is no header"),
         ("", "there is no header"),
@@ -218,6 +278,8 @@ fn one_table_may_hold_the_measurements_of_all_cases() {
     let result = sandbox.run("").finds(6.0, &FITTED);
     assert!((result.json["noise_levels"]["y"].as_f64().unwrap() - 0.02_f64.sqrt()).abs() < 1e-4);
     assert!(result.json["output_errors"]["end"]["fast"].is_f64(), "{result:#?}");
+    sandbox.edit("cases.csv", "slow", "slower");
+    sandbox.run("").exits(2).says("no row of the case `slower`, and in line 2");
     sandbox.edit("data/slow.csv", "spare", "");
     sandbox.run("").exits(2).says("line 6: `case` is empty");
 }
@@ -241,11 +303,11 @@ b = { formula = "a * scale" }
     );
     sandbox.write("cases.csv", "case,mesh,scale\none,coarse,1\ntwo,fine,2\n");
     for (name, text) in [
-        ("coarse/size", "10 "),
-        ("fine/size", "20 "),
+        ("coarse/size", "10\n"),
+        ("fine/size", "20\n"),
         ("one.txt", "10 7"),
         ("two.txt", "20 14"),
-        ("in.tmpl", "{{b}}"),
+        ("in.tmpl", "# {{}} {{-1}}\n{{b}}"),
     ] {
         sandbox.write(name, text);
     }
@@ -253,7 +315,7 @@ b = { formula = "a * scale" }
     assert_eq!(result.json["limits"][1]["name"], "room[two]");
     assert_eq!(result.json["tied"]["b[two]"], result.json["outputs"]["room"]["two"]);
     // Only the case that reads an edited file is new.
-    sandbox.write("fine/size", "21 ");
+    sandbox.write("fine/size", "21\n");
     sandbox.run("").finds(6.0, &[("a", 6.0)]);
     sandbox.edit("cases.csv", "fine,2", "fine,double");
     sandbox.run("").exits(2).says("cases.csv: line 3: `scale` is `double`, which is not a number");

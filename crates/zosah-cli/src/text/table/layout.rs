@@ -55,7 +55,7 @@ impl<'a> Layout<'a> {
 
     /// The table below a list of names, as Tecplot's `VARIABLES = "x", "y"` is.
     fn declared(mut header: Record<'a>, keys: &Keys) -> Option<Self> {
-        let list = regex!(r#"^(?i) *variables *=(.*(\n *".*)*)"#).captures(header.rest)?;
+        let list = regex!(r#"^(?i) *variables *= *(["\pL].*(\n *".*)*)"#).captures(header.rest)?;
         let names = regex!(r#""[^"]*"|[^\s,"]+"#).find_iter(&list[1]);
         let names = Vec::from_iter(names.map(|name| name.as_str().trim_matches('"').to_owned()));
         let first = header.onward().find(Record::is_numeric)?.cut(keys.separator);
