@@ -16,6 +16,9 @@ const STEEP: f64 = 100.0;
 /// Linear errors are in doubt if the residuals leave their tangent by this many σ, one standard error away.
 const CURVED: f64 = 0.1;
 
+/// Slopes come from the points within this share of the sizes, if there are four for each variable.
+const NEAR: f64 = 0.1;
+
 impl Ledger {
     /// What is known at the result `x`, which has this `score`, beyond what its search has `measured`.
     pub fn conclude(
@@ -31,6 +34,9 @@ impl Ledger {
         let (space, row) = (self.space_at(x).ok()?, score.row.as_ref()?);
         let (samples, own) = (self.samples(&space, row, score.value), goal.split(row).0);
         let (terms, n) = (goal.layout(own).terms, space.dimension());
+        if let Some(profiled) = measured.filter(|known| known.intervals.is_some()) {
+            return Some(profiled.clone());
+        }
         let is_modelled = measured.is_none() || goal.predicts();
         let slopes = (is_modelled && n > 0).then(|| slopes(&space, &samples)).flatten();
         let mut known = match measured {
@@ -96,7 +102,7 @@ impl Ledger {
 /// From each point's distance and its miss of the tangent, in standard errors. The nearest show the noise.
 fn is_curved(mut points: Vec<[f64; 2]>) -> bool {
     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    let noise = points.iter().take(3).map(|[_, miss]| *miss).fold(0.0, f64::max);
+    let noise = points.iter().take(3).map(|[_, miss]| *miss).fold(1e-6, f64::max);
     let bend = |&[way, miss]: &[f64; 2]| (miss - REAL_CHANGE * noise - 0.02 * way) / (way * way);
     points.iter().map(bend).any(|bend| bend > CURVED)
 }
@@ -108,7 +114,8 @@ pub fn slopes(space: &Space, samples: &[Sample]) -> Option<Matrix> {
     let distance = |sample: &Sample| (&sample.x - &centre.x).component_div(&sizes).norm();
     let mut nearest: Vec<&Sample> = samples[1..].iter().collect();
     nearest.sort_by_cached_key(|sample| distance(sample).to_bits());
-    nearest.truncate(count);
+    let reach = nearest.get(4 * n + 3).map_or(f64::INFINITY, |&last| distance(last).max(NEAR));
+    nearest.truncate(count.min(nearest.partition_point(|sample| distance(sample) <= reach)));
     let steepness =
         |sample: &Sample| sample.change_from(centre).norm() / distance(sample).max(1e-3);
     let mut each: Vec<f64> = nearest.iter().map(|sample| steepness(sample)).collect();

@@ -91,7 +91,12 @@ impl Linear<'_> {
             correlations: table(&|i, j| Some(correlations(i, j))),
             standard_errors: (0..n).map(|i| covariance[i][i].map(f64::sqrt)).collect(),
             covariance,
-            is_nonlinear: self.is_curved || !loose.is_empty() || jacobian.free.iter().any(is_bent),
+            is_nonlinear: self.is_curved
+                || jacobian
+                    .free
+                    .iter()
+                    .filter(|&&i| null[i] == 0.0)
+                    .any(|i| loose.contains(i) || is_bent(i)),
             undetermined: self.groups(space, &loose, &inverse).into_iter().map(named).collect(),
             on_bound: self.on_bound.iter().copied().map(index).collect(),
             logarithmic,

@@ -30,13 +30,17 @@ impl Scatter {
             let (levels, mut weights) =
                 (fitting.levels(terms), Weights::new(fitting, terms, 1.0).roots);
             let leverages = dense::row_norms(&jacobian.changes(&jacobian.whitened()));
-            let (mut unit, mut freedom, estimated) = (0.0, 0.0, levels.counts.iter().sum());
+            let (mut unit, mut freedom, mut growth, estimated) =
+                (0.0, 0.0, 1.0, levels.counts.iter().sum());
             let mut members = vec![Vec::new(); levels.counts.len()];
             all().enumerate().for_each(|(i, term)| {
                 levels.of[i].into_iter().for_each(|k| members[k].push((i, term)))
             });
             for (members, level) in members.into_iter().zip(&levels.variances) {
                 let own: f64 = members.iter().map(|&(i, _)| 1.0 - leverages[i].powi(2)).sum();
+                // Weights that are estimated widen the errors, by Meier's formula.
+                let share = (members.len() as f64 - own) / jacobian.rank().max(1) as f64;
+                growth += 4.0 * share * (1.0 - share) / own;
                 let (variance, slope) =
                     huber(&Vec::from_iter(members.iter().map(|one| one.1)), own)?;
                 members
@@ -45,9 +49,29 @@ impl Scatter {
                 (unit, freedom) = (unit + own * slope * variance / level, freedom + own);
             }
             jacobian.reweigh(weights)?;
-            Some(Self { unit: unit / estimated as f64, freedom: Some(freedom), estimated, ..known })
-        } else if fitting.absolute_errors {
+            Some(Self {
+                variance: growth,
+                unit: unit / estimated as f64,
+                freedom: Some(freedom),
+                estimated,
+            })
+        } else if fitting.absolute_errors && (fitting.is_linear() || !fitting.priors.is_empty()) {
             Some(known)
+        } else if fitting.absolute_errors {
+            // A robust loss rises less than χ² does. The residuals show how much, but normal ones set a floor.
+            let unit = |residuals: &[(Loss, f64)]| {
+                huber(residuals, residuals.len() as f64).map(|(variance, slope)| variance * slope)
+            };
+            let normal = |(i, (loss, _)): (usize, (Loss, f64))| {
+                (loss, Normal::standard().inverse_cdf(((i as f64 + 1.0) * 0.618_034) % 1.0))
+            };
+            let own = Vec::from_iter(all());
+            let normals =
+                Vec::from_iter(own.iter().copied().cycle().take(1000).enumerate().map(normal));
+            Some(Self {
+                unit: unit(&normals).unwrap_or(1.0).max(unit(&own).unwrap_or(0.0)).min(1.0),
+                ..known
+            })
         } else {
             jacobian.reweigh(Vector::repeat(terms.len(), 1.0))?;
             let freedom = terms.len().saturating_sub(jacobian.rank()) as f64;

@@ -353,7 +353,8 @@ impl Goal {
                 let last =
                     outputs.iter().skip(1 + limited).rfind(|(name, _)| !self.works_out(name));
                 let found = last.and_then(|(_, output)| output.numbers()).unwrap_or_default();
-                let detail = || format!("there are {} predictions, and not {count}", found.len());
+                let detail =
+                    || format!("the number of predictions is {}, and not {count}", found.len());
                 let numbers = (found.len() == count).then(|| found.to_vec().into());
                 numbers.ok_or_else(|| Failure::new(Cause::Unreadable, detail()))
             }

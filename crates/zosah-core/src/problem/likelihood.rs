@@ -122,7 +122,7 @@ impl Fitting {
             .min_by_key(|(_, count)| *count)
             .filter(|(_, count)| *count < FEWEST || all <= variables)?;
         Some(format!(
-            "the noise level of `{name}` cannot be estimated from {count} residuals. Each level needs \
+            "the noise level of `{name}` cannot be estimated from {count} of the residuals. Each level needs \
              {FEWEST}, and all together more than there are parameters. Give the residuals' true sigmas, \
              and declare the errors absolute"
         ))

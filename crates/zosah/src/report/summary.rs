@@ -107,6 +107,23 @@ impl Report {
         self.stop.success()
     }
 
+    /// Why there are no intervals, if there are none.
+    pub(crate) fn note_on_intervals(&self) -> Option<String> {
+        let cause = match self.stop {
+            _ if self.uncertainty.as_ref().is_some_and(|known| known.intervals.is_some()) => {
+                return None;
+            }
+            Stop::Budget | Stop::Time | Stop::Interrupted => {
+                "the run was stopped before it had found them all. With a journal, the next run goes on with them"
+            }
+            Stop::Converged | Stop::Good | Stop::Stalled => {
+                "the residuals do not show how large their errors are. Give their sigmas"
+            }
+            _ => "the fit has not reached a minimum",
+        };
+        Some(format!("there are no intervals, because {cause}"))
+    }
+
     /// If a quarter of the time, and a second at least, went on waiting for slow evaluations: a
     /// sentence that says so. It is among the `notes` too.
     pub fn note_on_waiting(&self) -> Option<String> {

@@ -151,6 +151,7 @@ impl Solver {
             swept,
         };
         report.notes.extend(report.note_on_waiting());
+        report.notes.extend(self.options.intervals.and_then(|_| report.note_on_intervals()));
         report
     }
 

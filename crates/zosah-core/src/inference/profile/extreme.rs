@@ -109,12 +109,15 @@ impl Region {
             penalty = (2.0 * step.price.min(30.0 * scale / rise).max(retreat))
                 .max(scale / rise)
                 .max(0.7 * penalty);
+            let fine = (10.0 * scale).max(
+                -2.0 * gain / known.excess(outputs).max(TOLERANCE * TOLERANCE)
+                    * f64::from(f <= floor),
+            );
             let merit = |u: &Vector, y: &Vector| {
-                penalty * value(u, y).max(floor) + 10.0 * scale * known.excess(y) - height(u, y)
+                penalty * value(u, y).max(floor) + fine * known.excess(y) - height(u, y)
             };
-            let promise = gain
-                + penalty * (f.max(floor) - step.f.max(floor))
-                + 10.0 * scale * known.excess(outputs);
+            let promise =
+                gain + penalty * (f.max(floor) - step.f.max(floor)) + fine * known.excess(outputs);
             let (here, tangent) = (merit(u, outputs), outputs + jacobian * &step.way);
             let mut next = (u + &step.way).sup(lower).inf(upper);
             let mut found = self.at(&next);

@@ -61,14 +61,24 @@ pub fn evidence(
     let (values, axes) =
         dense::eigen(dense::inner(&weighted, &weighted) / rise + Matrix::identity(n, n))?;
     let stiffness = values.map(|value| value.max(1.0).sqrt());
-    let spans = dense::row_norms(&(slopes * dense::scaled(&axes, &stiffness.map(f64::recip))))
-        .add_scalar(1e-300);
+    let ellipsoid = dense::scaled(&axes, &stiffness.map(f64::recip));
+    let (spreads, spans) =
+        (dense::row_norms(&ellipsoid), dense::row_norms(&(slopes * ellipsoid)).add_scalar(1e-300));
     let share = scatter.is_scaled().then(|| rise / samples[0].f);
     let predicted = own.len()..own.len() + goal.split(&samples[0].outputs).1.len();
     let samples =
         samples.iter().map(|one| Sample { x: outward(space, &one.x), ..one.clone() }).collect();
-    let frame =
-        Frame { centre, sizes, far, lower, upper, knees: knees.map(f64::ln), axes, stiffness };
+    let frame = Frame {
+        centre,
+        sizes,
+        far,
+        lower,
+        upper,
+        knees: knees.map(f64::ln),
+        axes,
+        stiffness,
+        spreads,
+    };
     let mut evidence = Evidence { frame, program, samples, rise, share, weights, spans, predicted };
     evidence.thin_out();
     Some(evidence)

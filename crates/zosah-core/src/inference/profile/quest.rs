@@ -63,8 +63,7 @@ impl Quest {
     /// The real point of the region that lies furthest out, and its value.
     fn furthest(&self, region: &Region) -> (usize, f64) {
         let (values, sign) = (region.quantities.row(self.aim.quantity), self.aim.sign);
-        let inside = (0..values.len())
-            .filter(|&j| region.values[j] <= region.level + 0.01 * region.known.rise);
+        let inside = (0..values.len()).filter(|&j| region.is_within(j, 0.01));
         let j = inside
             .max_by(|&a, &b| (sign * values[a]).total_cmp(&(sign * values[b])))
             .unwrap_or(region.best);
@@ -75,11 +74,11 @@ impl Quest {
     pub fn guess(&self, region: &Region) -> End {
         let (values, sign, rise) =
             (region.quantities.row(self.aim.quantity), self.aim.sign, region.known.rise);
-        let best = values[region.best];
-        let reach = |(value, f): (&f64, &f64)| {
-            sign * (value - best) / (1.0 + (f - region.level).max(0.0) / rise)
+        let best = values[0];
+        let reach = |j: usize| {
+            sign * (values[j] - best) / (1.0 + (region.values[j] - region.level).max(0.0) / rise)
         };
-        let near = values.iter().zip(&region.values).filter(|(_, f)| **f < region.level + rise);
+        let near = (0..values.len()).filter(|&j| region.is_within(j, 1.0));
         End { value: best + sign * near.map(reach).fold(0.0, f64::max), kind: EndKind::Unsure }
     }
 
@@ -87,7 +86,7 @@ impl Quest {
     pub fn review(&mut self, region: &Region, spare: bool) -> Vec<Wish> {
         let (Aim { quantity: k, sign }, known, n) = (self.aim, &region.known, region.dimension());
         let (frame, best, (j, inner)) =
-            (&known.frame, region.quantities[(k, region.best)], self.furthest(region));
+            (&known.frame, region.quantities[(k, 0)], self.furthest(region));
         let (wall, far) = match k.checked_sub(n) {
             None => (if sign > 0.0 { frame.upper[k] } else { frame.lower[k] }, frame.far[k]),
             Some(k) => (f64::NAN, FAR * best.abs().max(known.spans[known.predicted.start + k])),
@@ -130,10 +129,15 @@ impl Quest {
         self.x = region.outward(&found.u);
         let value = self.value(region, &found);
 
-        let reach = (value - best).abs() + 1e-12 * far;
+        // A limit may hold an end at the best fit itself.
+        let least = 0.05
+            * k.checked_sub(n)
+                .map_or_else(|| frame.spreads[k], |k| known.spans[known.predicted.start + k]);
+        let reach =
+            (value - best).abs().max(least * if k < n { region.warp.slope(k, best) } else { 1.0 });
         // An end many decades below the best fit is judged in its logarithm.
         let slope = if k < n { region.warp.slope(k, value) } else { 1.0 };
-        let reach_in_u = if k < n { found.u[k].abs() + 1e-9 } else { reach };
+        let reach_in_u = if k < n { found.u[k].abs().max(least) } else { reach };
         let share = (slope / reach).max(reach_in_u.recip());
         let from_anchor = (&found.u - region.warp.inward(&self.anchor)).abs();
         let room = (&found.u - &region.warp.lower).inf(&(&region.warp.upper - &found.u));
@@ -256,7 +260,7 @@ impl Quest {
         if f.is_some_and(|f| f < region.level + 2.0 * region.known.rise) {
             (self.anchor, self.radius) = (x.clone(), self.radius.max(2.5 * step));
         } else if self.lost != 1 {
-            self.radius = (0.7 * step).max(0.05);
+            self.radius = (0.7 * step).max(if f.is_some() { 0.05 } else { 1e-4 });
         }
     }
 }

@@ -39,6 +39,7 @@ pub struct Region {
     /// For each point, without noise: f, or ∞ if it misses a limit, and its variables and predictions.
     pub values: Vec<f64>,
     pub quantities: Matrix,
+    excesses: Vec<f64>,
     /// The point with the least f, and the most that f may be in the region.
     pub best: usize,
     pub level: f64,
@@ -132,7 +133,9 @@ impl Region {
             }
         };
         let values: Vec<f64> = outputs.column_iter().map(|column| value(column.into())).collect();
-        let is_feasible = |&j: &usize| j == 0 || known.excess(&known.samples[j].vector()) == 0.0;
+        let excesses: Vec<f64> =
+            known.samples.iter().map(|sample| known.excess(&sample.vector())).collect();
+        let is_feasible = |&j: &usize| j == 0 || excesses[j] == 0.0;
         let best =
             (0..count).filter(is_feasible).min_by(|&a, &b| values[a].total_cmp(&values[b]))?;
         let n = known.frame.centre.len();
@@ -153,6 +156,7 @@ impl Region {
             tuned,
             values,
             quantities,
+            excesses,
             best,
             level,
             blur,
@@ -168,6 +172,12 @@ impl Region {
             }
         }
         Self::new(self.known, self.warp, self.tuned)
+    }
+
+    /// Whether a point meets the limits, and lies at most so many `rises` above the level.
+    pub fn is_within(&self, point: usize, rises: f64) -> bool {
+        self.values[point] <= self.level + rises * self.known.rise
+            && self.excesses[point] < LENIENCE / 30.0
     }
 
     pub fn dimension(&self) -> usize {

@@ -26,6 +26,8 @@ pub struct Frame {
     /// The eigenvectors of JᵀJ/Δ + I in the sizes, and the roots of its eigenvalues.
     pub axes: Matrix,
     pub stiffness: Vector,
+    /// How far each variable moves within the ellipsoid of those, in its size.
+    pub spreads: Vector,
 }
 
 pub struct Warp {
