@@ -196,7 +196,7 @@ impl Space {
         self.map(|i| self.axes[i].inward(coordinates[self.axes[i].index]))
     }
 
-    pub fn outward(&self, i: usize, z: f64) -> f64 {
+    pub(super) fn outward(&self, i: usize, z: f64) -> f64 {
         let Axis { variable, logarithmic, .. } = &self.axes[i];
         let value = match z {
             z if !z.is_finite() => variable.start,

@@ -7,6 +7,7 @@ pub mod hidden_constraint;
 pub mod iterate;
 pub mod lattice;
 pub mod offset;
+pub mod retraction;
 pub mod scale;
 pub mod scaling;
 

@@ -12,7 +12,7 @@ use crate::{
     },
     driver::{minimize, solution_for},
     problem::validation,
-    search::{Oracle, allowed::retract, holds_residuals},
+    search::{Oracle, holds_residuals},
     space::{Cube, Space},
 };
 
@@ -74,7 +74,7 @@ fn checked_space(
     let space = Space::new(variables, goal)?;
     let start = space.start();
     let Some(name) = goal.broken_by(space.point(&start).base()) else { return Ok(space) };
-    let allowed = retract(&space, goal, &start, 1.0).ok_or_else(|| {
+    let allowed = space.retract(goal, &start, 1.0).ok_or_else(|| {
         InvalidInput(format!(
             "the start breaks the limit on `{name}`, and no point that meets it was found nearby"
         ))

@@ -2,9 +2,9 @@
 
 use std::sync::Mutex;
 
-use zosah::{Case, Goal, Options, Outcome, Output, Outputs, Report, Stop, Variable};
+use zosah::{Case, Goal, Options, Outcome, Output, Outputs, Report, Rounding, Stop, Variable};
 
-use crate::{Scratch, journalled};
+use crate::{Scratch, journalled, solve};
 
 fn number(outputs: &Outputs, name: &str) -> f64 {
     outputs.iter().find(|(other, _)| other == name).unwrap().1.numbers().unwrap()[0]
@@ -132,4 +132,24 @@ fn formulas_go_with_cases_and_one_that_gives_nan_is_named() {
     );
     let failed = options.minimize_cases(|_, case| 0.5 - case as f64, &[0.1; 2]).unwrap();
     assert_eq!(failed.message, "the start failed: case `b`: `root` is NaN");
+}
+
+#[test]
+fn a_limit_on_parameters_holds_as_they_are_rounded_and_among_many() {
+    let mut variable = Variable::new(0.1);
+    variable.rounding = Some(Rounding::new(|x| (x * 1e4).round() / 1e4));
+    let variables = vec![variable; 2];
+    let solver = Options::new().goal(disc()).width(4).solver_for(variables).unwrap();
+    let rounded = solve(solver, |x| {
+        assert!(disc().allows(x));
+        x[0] + 2.0 * x[1]
+    });
+    assert!(rounded.success() && (rounded.f + 5_f64.sqrt()).abs() < 1e-3, "{rounded}");
+
+    let ball =
+        Goal::default().limit_parameters("size", 0.0, 60.0, |x| x.iter().map(|x| x * x).sum());
+    let many = guarded(Options::new().width(16), ball, &[0.5; 60], |x| {
+        x.iter().map(|x| (x - 3.0).powi(2)).sum::<f64>()
+    });
+    assert!(many.success() && (many.f - 240.0).abs() < 1e-3, "{many}");
 }

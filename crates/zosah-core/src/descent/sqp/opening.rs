@@ -132,6 +132,7 @@ pub fn axis_probes(
         let offset = oracle.random_vector(n).component_mul(&spacings);
         places.push(oracle.space.beside(x, &offset));
     }
+    oracle.keep_within(&mut places, 0);
     places
 }
 

@@ -54,6 +54,7 @@ pub async fn conclude_walk(
     }
     let has_failed = |(x, sample): &&(Vector, Option<Sample>)| {
         sample.is_none()
+            && walk.oracle.goal.allows(walk.oracle.space.point(x).base())
             && walk.solved.get(&walk.design(x)).is_none_or(|solved| solved.rank == Rank::NONE)
     };
     let success = Reason::Neighbours {

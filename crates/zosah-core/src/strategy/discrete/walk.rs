@@ -266,8 +266,9 @@ impl Walk<'_> {
     }
 
     async fn try_steps(&mut self, steps: &[Vector], need: Need) -> Vec<Option<Sample>> {
-        let places: Vec<Vector> =
+        let mut places: Vec<Vector> =
             steps.iter().map(|d| self.state.place(&self.oracle.space, d)).collect();
+        self.oracle.keep_within(&mut places, steps.len());
         places
             .iter()
             .for_each(|x| *self.tries.entry(design_of(&self.oracle.space, x)).or_default() += 1);
@@ -330,7 +331,12 @@ impl Walk<'_> {
         let is_new = |sample: &&Sample| {
             let design = self.design(&sample.x);
             let is_far = design != own || state.share(&(&sample.x - &state.model.x)) > LEAST_MOVE;
-            is_far && !self.centres.contains(&key(sample)) && !self.solved.contains_key(&design)
+            // The outputs beyond a limit on the variables are only a guess.
+            let is_real = self.oracle.goal.allows(self.oracle.space.point(&sample.x).base());
+            is_far
+                && is_real
+                && !self.centres.contains(&key(sample))
+                && !self.solved.contains_key(&design)
         };
         let lower =
             self.state.archive.samples().filter(|sample| state.merit(sample) < state.merit_here());
