@@ -8,7 +8,8 @@ use zosah_exec::Task;
 
 use super::{
     jobs::{Assembly, Job, Jobs, Key},
-    pace::overdue_after,
+    pace::{Pace, overdue_after},
+    queue::Entry,
     state::Engine,
 };
 
@@ -91,8 +92,7 @@ impl Engine {
 
 /// # The work in hand
 impl Engine {
-    /// Splits points until `most` simulations are waiting. Unless it `is_free`, the budget must allow
-    /// all the cases of each.
+    /// Splits points until `most` simulations are waiting. Unless it `is_free`, the budget must allow each.
     pub fn split_points(&mut self, most: usize, is_free: bool, now: Duration) {
         if self.simulated.jobs.waiting() >= most {
             return;
@@ -111,6 +111,18 @@ impl Engine {
             let usual = |case| self.simulated.usual.get(&case).copied().unwrap_or_default();
             self.simulated.jobs.sort(|case| usual(case).as_millis() / TIME_GRAIN.as_millis());
         }
+    }
+
+    /// How many more simulations the next point to go out would take.
+    pub(super) fn cost_of_next_point(&self) -> Option<u64> {
+        let Entry { point, purpose, .. } = self.table.front().next_waiting()?;
+        let parts = self.parts_of(point, *purpose).unwrap_or_default().into_iter().enumerate();
+        let is_new = |(case, part): &(usize, Result<EvalId, Point>)| {
+            part.as_ref().is_err_and(|own| {
+                purpose.is_replicate() || !self.simulated.jobs.has((*case, own.key()))
+            })
+        };
+        Some(parts.filter(is_new).count() as u64)
     }
 
     /// For each case, the simulation that stands at a point, or else its own variables there.
@@ -165,6 +177,15 @@ impl Engine {
     /// Takes it that a task has ended without an outcome, and gives the points that have none.
     pub fn points_lost_with(&mut self, task: EvalId) -> Vec<EvalId> {
         if self.has_cases() { self.simulated.jobs.abandon(task) } else { vec![task] }
+    }
+
+    /// The simulations that are overdue `now`, and that no point waits for any more.
+    pub fn overdue_orphans(&self, pace: &Pace, now: Duration) -> impl Iterator<Item = EvalId> {
+        let (limit, out) = (pace.overdue(), self.simulated.jobs.out());
+        out.filter(move |&(_, job, since)| {
+            job.is_orphan() && limit.is_some_and(|limit| now >= since + limit)
+        })
+        .map(|(id, ..)| id)
     }
 
     /// The oldest simulation, its age and the usual time of its case, if it is overdue `now`.

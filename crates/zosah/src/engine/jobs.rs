@@ -64,6 +64,10 @@ impl Jobs {
         self.out.iter().map(|(&id, &since)| (id, &self.jobs[&id], since))
     }
 
+    pub fn has(&self, key: Key) -> bool {
+        self.shared.contains_key(&key)
+    }
+
     pub fn find_out(&self, id: EvalId) -> Option<(&Job, Duration)> {
         Some((self.jobs.get(&id)?, *self.out.get(&id)?))
     }
@@ -173,6 +177,10 @@ impl Jobs {
 }
 
 impl Job {
+    pub fn is_orphan(&self) -> bool {
+        self.awaited_by.is_empty()
+    }
+
     pub fn to_task(&self, id: EvalId) -> Task {
         Task { case: Some(self.case), ..Task::new(id, self.point.clone()) }
     }

@@ -127,9 +127,13 @@ impl Queue {
 
     /// Whether an entry that is missing has not gone out yet.
     pub fn has_waiting(&self) -> bool {
+        self.next_waiting().is_some()
+    }
+
+    pub fn next_waiting(&self) -> Option<&Entry> {
         self.entries[self.next..]
             .iter()
-            .any(|entry| entry.state == State::Waiting && !entry.is_late)
+            .find(|entry| entry.state == State::Waiting && !entry.is_late)
     }
 
     pub fn lowest_missing_id(&self) -> Option<EvalId> {

@@ -76,14 +76,23 @@ impl Engine {
     /// How many more points the budget lets go out.
     pub fn affordable(&self) -> usize {
         let reserved = if self.has_fixed_points() { 0 } else { self.reserve() };
-        self.points_left().saturating_sub(reserved).try_into().unwrap_or(usize::MAX)
+        let left = match (self.points_left(), self.evaluations_left()) {
+            (0, rest @ 1..) => {
+                u64::from(self.cost_of_next_point().is_some_and(|cost| cost <= rest))
+            }
+            (points, _) => points,
+        };
+        left.saturating_sub(reserved).try_into().unwrap_or(usize::MAX)
     }
 
     /// For how many points the budget is enough, were each to need all its cases.
     pub(super) fn points_left(&self) -> u64 {
+        self.evaluations_left() / self.problem.cost()
+    }
+
+    fn evaluations_left(&self) -> u64 {
         let open = if self.has_cases() { self.simulated.jobs.open() } else { self.table.out() };
-        let spent = self.counters.evaluations + open as u64;
-        self.limits.evaluations.saturating_sub(spent) / self.problem.cost()
+        self.limits.evaluations.saturating_sub(self.counters.evaluations + open as u64)
     }
 
     /// How many repeats settle a noisy result.

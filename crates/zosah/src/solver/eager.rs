@@ -48,7 +48,8 @@ impl Solver {
     pub(super) fn far_overdue(&mut self, workers: usize) -> Vec<EvalId> {
         let (workers, now) = (self.engine.problem.points_in(workers), self.meter.elapsed());
         let points = self.engine.poll_endings(&mut self.pace, workers, now);
-        points.into_iter().flat_map(|point| self.engine.tasks_of(point)).collect()
+        let tasks = points.into_iter().flat_map(|point| self.engine.tasks_of(point));
+        tasks.chain(self.engine.overdue_orphans(&self.pace, now)).collect()
     }
 
     /// Takes it that a task was ended, and has no outcome.

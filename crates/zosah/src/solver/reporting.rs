@@ -17,11 +17,12 @@ impl Solver {
     pub fn progress(&self) -> Progress<'_> {
         let best = self.engine.incumbent().result().filter(|_| !self.withholds_values());
         let counters = self.engine.counters();
+        let start = self.engine.heir.as_ref().unwrap_or(&self.engine.problem.start);
         Progress {
             latest: None,
             simulation: None,
             points: counters.points,
-            x: best.map_or(&self.engine.problem.start, |best| &best.point),
+            x: best.map_or(start, |best| &best.point),
             f: best.map_or(f64::NAN, |best| best.value),
             f_error: best.and_then(|best| best.error),
             violation: best

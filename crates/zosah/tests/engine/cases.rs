@@ -4,7 +4,10 @@ use std::{
     collections::HashSet,
     fs,
     ops::ControlFlow,
-    sync::Mutex,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -12,7 +15,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use zosah::{
     Case, Cause, ErrorKind, Goal, MAX_CASES, Options, Outcome, Reduce, Report, Simulation, Solver,
     Stop, Task,
-    exec::{Completion, from_cases},
+    exec::{Abort, Call, Completion, Halt, Objective, from_cases},
     journal::{Incumbent, Reader, Record},
 };
 
@@ -236,12 +239,18 @@ fn a_corner_that_is_added_or_removed_repeats_nothing() {
         solve(sizing(cases).journal(&scratch.journal).solver(&[3.0, 3.0]).unwrap(), amplifier)
     };
     let five = run(corners(5));
+    let one_more =
+        sizing(corners(6)).journal(&scratch.journal).max_evaluations(five.evaluations + 1);
+    let brief = solve(one_more.solver(&[3.0, 3.0]).unwrap(), amplifier);
+    assert_eq!((brief.stop, &brief.x, brief.feasible), (Stop::Budget, &five.x, false));
+    assert!(
+        brief.notes[0].starts_with("the cases have changed") && brief.resumed == five.evaluations
+    );
     let six = run(corners(6));
     assert!(six.success() && (six.f - 0.5 - 4.0 * 6_f64.sqrt()).abs() < 1e-4, "{six}");
     let all = simulations(&scratch);
     let at_old_best = all[five.evaluations as usize..].iter().filter(|one| one.x == five.x);
     assert_eq!(Vec::from_iter(at_old_best.map(|one| one.case)), [5]);
-    assert!(six.notes[0].starts_with("the cases have changed") && six.resumed == five.evaluations);
     assert_eq!(run(corners(6)).evaluations, six.evaluations);
 
     let four = run(corners(4));
@@ -407,4 +416,56 @@ fn an_eager_run_goes_on_without_a_case_that_hangs() {
     }
     let report = solver.finish().unwrap();
     assert!(report.success() && report.late >= 1 && hung == 2, "{report}");
+}
+
+#[test]
+fn a_retry_repeats_only_the_cases_that_failed() {
+    let scratch = Scratch::new();
+    let points = vec![vec![1.0, 2.0], vec![3.0, 4.0]];
+    let sweep = |options: Options, lost: bool| {
+        let solver = options
+            .journal(&scratch.journal)
+            .sweeper(vec![zosah::Variable::new(1.0); 2], points.clone());
+        solve(solver.unwrap(), |x, k| {
+            if lost && k == 2 && x[0] == 3.0 { f64::NAN.into() } else { amplifier(x, k) }
+        })
+    };
+    let first = sweep(sizing(corners(3)), true);
+    assert_eq!((first.evaluations, first.failures), (6, 1));
+    assert_eq!(sweep(sizing(corners(3)), false).evaluations, 6);
+    let retried = sweep(sizing(corners(3)).retry_failed(true), false);
+    assert!(
+        retried.evaluations == 7 && retried.swept[1].as_ref().unwrap().outcome.value().is_some()
+    );
+}
+
+#[test]
+fn an_eager_run_ends_the_cases_that_hang() {
+    struct Hanging(AtomicU64);
+    impl Objective for Hanging {
+        type State = ();
+
+        fn state(&self, _: usize) -> Result<(), Abort> {
+            Ok(())
+        }
+
+        fn evaluate(&self, (): &mut (), call: &Call<'_>) -> Result<Outcome, Halt> {
+            let count = self.0.fetch_add(1, Ordering::SeqCst);
+            // So many that they would take all the workers.
+            while (30..36).contains(&count) {
+                if call.is_cancelled() {
+                    return Err(Halt::Cancelled);
+                }
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            Ok(amplifier(call.x, call.case.unwrap()))
+        }
+    }
+    let scratch = Scratch::new();
+    let options = sizing(corners(3)).width(6).workers(6).eager(true).journal(&scratch.journal);
+    let mut solver = options.solver(&[3.0, 3.0]).unwrap();
+    let report = solver.run_on_threads(&Hanging(AtomicU64::new(0)), crate::unobserved).unwrap();
+    assert!(report.success() && report.abandoned > 0, "{report}");
+    let again = solve(options.solver(&[3.0, 3.0]).unwrap(), amplifier);
+    assert_eq!((again.f, again.evaluations), (report.f, report.evaluations));
 }

@@ -1,6 +1,6 @@
 //! Fits over cases that have variables of their own.
 
-use zosah::{Case, LossKind, Options, Outcome, Prior, Report, Stop};
+use zosah::{Case, Intervals, LossKind, Options, Outcome, Prior, Report, Stop};
 
 /// A number from −1 to 1 that follows no pattern.
 fn scatter(seed: u64) -> f64 {
@@ -169,4 +169,35 @@ fn a_tiny_start_is_taken_for_a_zero() {
         report.success() && report.f < 1.001 * best.f && report.points < 3 * best.points,
         "{report}"
     );
+}
+
+#[test]
+fn predictions_and_intervals_are_those_of_one_function() {
+    let options = Options::new().width(12).intervals(0.95);
+    let ours = fit(&options.clone().predictions(1), 3, |x, k| {
+        (residuals(x, k), Vec::new(), vec![drug(x, 20)])
+    });
+    let (cases, start) = patients(3);
+    let all = |x: &[f64]| {
+        let joined = (0..3).flat_map(|k| residuals(&cases[k].own(x), k)).collect();
+        (joined, Vec::new(), cases.iter().map(|case| drug(&case.own(x), 20)).collect::<Vec<_>>())
+    };
+    let whole = options.predictions(3).residuals(true).minimize(all, &start).unwrap();
+    let [ours, whole] = [ours, whole].map(|report| report.uncertainty.unwrap());
+    for (a, b) in ours.prediction_errors.iter().zip(&whole.prediction_errors) {
+        assert!((a.unwrap() / b.unwrap() - 1.0).abs() < 0.05, "{a:?} and {b:?}");
+    }
+    let [ours, whole] = [ours, whole].map(|known| known.intervals.unwrap());
+    let ends = |all: &Intervals| {
+        Vec::from_iter(
+            all.parameters.iter().chain(&all.predictions).map(|ends| ends.map(|end| end.value)),
+        )
+    };
+    assert_eq!(ends(&ours).len(), 12);
+    for ([a, b], [low, high]) in ends(&ours).into_iter().zip(ends(&whole)) {
+        assert!(
+            (a - low).abs().max((b - high).abs()) < 0.05 * (high - low),
+            "{a}..{b} and {low}..{high}"
+        );
+    }
 }
