@@ -435,7 +435,7 @@ enum zosah_status zosah_set_text(struct zosah_options *options,
                                  const char *name,
                                  const char *value);
 
-// Sets lower, upper, scales, logarithmic (0 or 1), integers (0 or 1), prior_mean, prior_sigma
+// Sets lower, upper, scales, scatter, logarithmic and integers (0 or 1), prior_mean, prior_sigma
 // (infinite for none) or prior_logarithmic (0 or 1), with one value for each variable.
 // Or lower_limits and upper_limits, with one for each limited number.
 // Or noise_groups, with a whole number for each residual (negative for a level of 1).

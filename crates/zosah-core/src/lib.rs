@@ -53,6 +53,7 @@ pub use problem::{
     point::{Expander, Point, PointKey},
     prior::Prior,
     reduce::Reduce,
+    scatter::Scatter,
     settings::{Adaptive, Classic, Method, Planes, Settings},
     validation::{InvalidInput, MAX_DESIGN_VARIABLES, MAX_VARIABLES, MAX_WIDTH},
     variable::{Rounding, Variable},

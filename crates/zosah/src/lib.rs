@@ -44,7 +44,7 @@ pub use zosah_core::{
     Goal, GoodTo, Intervals, Iteration, Likelihood, Limit, LimitScales, LimitState, Loss, LossKind,
     MAX_CASES, MAX_CATALOGUE, MAX_DESIGN_VARIABLES, MAX_ENDS, MAX_FIT_VARIABLES, MAX_LIMITS,
     MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome, Output, Outputs,
-    Planes, Point, Prior, Reason, Reduce, Rounding, Scaling, Score, Solution, Uncertainty,
+    Planes, Point, Prior, Reason, Reduce, Rounding, Scaling, Scatter, Score, Solution, Uncertainty,
     Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};

@@ -85,7 +85,7 @@ pub unsafe extern "C" fn zosah_set_text(
     unsafe { set(options, name, |name| c_str(name, value).map(choices::text)) }
 }
 
-/// Sets lower, upper, scales, logarithmic (0 or 1), integers (0 or 1), prior_mean, prior_sigma
+/// Sets lower, upper, scales, scatter, logarithmic and integers (0 or 1), prior_mean, prior_sigma
 /// (infinite for none) or prior_logarithmic (0 or 1), with one value for each variable.
 /// Or lower_limits and upper_limits, with one for each limited number.
 /// Or noise_groups, with a whole number for each residual (negative for a level of 1).

@@ -17,6 +17,7 @@ pub mod program;
 pub mod rank;
 pub mod reduce;
 pub mod row;
+pub mod scatter;
 pub mod settings;
 pub mod sorter;
 pub mod validation;

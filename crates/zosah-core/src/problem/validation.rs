@@ -92,6 +92,11 @@ fn check_variable(variable: &Variable) -> Result<(), InvalidInput> {
     if let Some(fault) = variable.discrete.as_ref().and_then(|d| d.fault(start, lower, upper)) {
         return Err(InvalidInput(fault));
     }
+    if let Some(scatter) = variable.scatter {
+        require(scatter.sigma(1.0) > 0.0 && scatter.sigma(1.0) <= MAX_MAGNITUDE, || {
+            format!("the scatter must be a number above 0, not {scatter}")
+        })?;
+    }
     if let Some(scale) = scale {
         require(scale > 0.0 && scale <= MAX_MAGNITUDE, || {
             format!("the scale must be above 0 and at most {MAX_MAGNITUDE:?}, not {scale:?}")

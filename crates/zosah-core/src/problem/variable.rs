@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use crate::Discrete;
+use crate::{Discrete, Scatter};
 
 /// One variable of the problem.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Variable {
     pub rounding: Option<Rounding>,
     /// Whether it is an integer, or comes from a catalogue.
     pub discrete: Option<Discrete>,
+    /// How far it strays as built, even if it is pinned.
+    pub scatter: Option<Scatter>,
     /// The user's start, if `start` is one of many.
     pub(crate) reference: Option<f64>,
 }
@@ -40,6 +42,7 @@ impl Variable {
             logarithmic: None,
             rounding: None,
             discrete: None,
+            scatter: None,
             reference: None,
         }
     }

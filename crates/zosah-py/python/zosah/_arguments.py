@@ -41,6 +41,7 @@ class SciPyBounds(Protocol):
 
 
 Bounds = Iterable[Sequence[float | None] | Array] | SciPyBounds | None
+Scatter = float | str | Sequence[float | str | None] | Array | None
 
 
 class Options(TypedDict, total=False):
@@ -64,6 +65,8 @@ class Options(TypedDict, total=False):
         integrality: Whether a variable takes only whole numbers: one choice, or one for each.
         values: For each variable, the only values that it may take, or None for any.
         scales: The size of a change that matters: one number, or one for each variable.
+        scatter: One sigma of the variables as built: a number or a percentage such as "1%", or
+            one for each, where None is none.
         logarithmic: Whether to search in the logarithm: one choice, or one for each variable.
         names: What messages and the journal call the variables.
         known: Evaluations already made, as (points, values) or (points, values, constraints). The
@@ -103,6 +106,7 @@ class Options(TypedDict, total=False):
     integrality: ArrayLike | None
     values: Iterable[Iterable[float] | None] | None
     scales: float | Sequence[float | None] | Array | None
+    scatter: Scatter
     logarithmic: bool | Sequence[bool | None] | None
     names: Sequence[str] | None
     known: tuple[ArrayLike, ...] | None

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::value::PerVariable;
-use crate::{Adaptive, Classic, Discrete, Error, Goal, Method, Outcome, Prior, Variable};
+use crate::{Adaptive, Classic, Discrete, Error, Goal, Method, Outcome, Prior, Scatter, Variable};
 
 /// The output that the second part of an objective's pair becomes.
 const CONSTRAINTS: &str = "constraints";
@@ -15,6 +15,7 @@ pub(super) struct Variables {
     pub upper: Option<PerVariable<f64>>,
     pub scales: Option<PerVariable<f64>>,
     pub logarithmic: Option<PerVariable<bool>>,
+    pub scatter: Option<PerVariable<Option<Scatter>>>,
     pub names: Option<PerVariable<String>>,
     pub integers: Option<PerVariable<bool>>,
     pub catalogues: Option<PerVariable<Vec<f64>>>,
@@ -28,6 +29,7 @@ impl Variables {
         fill(variables, self.upper, |variable, upper| variable.upper = upper)?;
         fill(variables, self.scales, |variable, scale| variable.scale = Some(scale))?;
         fill(variables, self.logarithmic, |variable, on| variable.logarithmic = Some(on))?;
+        fill(variables, self.scatter, |variable, scatter| variable.scatter = scatter)?;
         fill(variables, self.names, |variable, name| variable.name = Some(name))?;
         fill(variables, self.catalogues, set_catalogue)?;
         for (index, values) in self.catalogue_of {

@@ -18,7 +18,7 @@ use self::{
 };
 use crate::{
     Case, Error, Evaluation, Fitting, Goal, Loss, LossKind, Method, Outcome, Point, Reduce,
-    Variable, default_workers,
+    Scatter, Variable, default_workers,
 };
 
 /// Sets up a run. Every option has a default that needs no tuning.
@@ -91,6 +91,12 @@ impl Options {
     /// The size of a change that matters, for each variable. See [`Variable::scale`].
     pub fn scales(mut self, scales: &[f64]) -> Self {
         self.variables.scales = each("the scales", scales);
+        self
+    }
+
+    /// How far each variable strays as built, if it does. See [`Variable::scatter`].
+    pub fn scatter(mut self, scatter: &[Option<Scatter>]) -> Self {
+        self.variables.scatter = each("the scatter", scatter);
         self
     }
 

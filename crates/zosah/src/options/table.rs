@@ -29,6 +29,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "upper" => o.variables.upper = Some(v.each_or_all(|v| v.real())?),
     "scales" => o.variables.scales = Some(v.each_or_all(|v| v.real())?),
     "logarithmic" => o.variables.logarithmic = Some(v.each_or_all(|v| v.switch())?),
+    "scatter" => o.variables.scatter = Some(v.each_or_all(|v| v.scatter())?),
     "names" => o.variables.names = Some(v.each(|v| v.text())?),
     "integers" => o.variables.integers = Some(v.each_or_all(|v| v.switch())?),
     "catalogues" => o.variables.catalogues = Some(v.each(|v| v.reals())?),

@@ -136,6 +136,15 @@ impl Given<'_> {
             .map_err(|_| self.out_of_range(EXPECTED))
     }
 
+    /// The same, or NaN for none.
+    pub fn scatter(self) -> Checked<Option<zosah_core::Scatter>> {
+        let text = self.real().map(|sigma| sigma.to_string()).or_else(|_| self.text());
+        const EXPECTED: &str = "a number, or a percentage such as \"1%\"";
+        let scatter = text.map_err(|_| self.wrong_type(EXPECTED))?.parse::<zosah_core::Scatter>();
+        Ok(Some(scatter.map_err(|_| self.out_of_range(EXPECTED))?)
+            .filter(|s| !s.sigma(1.0).is_nan()))
+    }
+
     /// `None` is too long for a `Duration`, which is as good as no limit.
     pub fn seconds(self) -> Checked<Option<Duration>> {
         match self.real()? {

@@ -19,6 +19,7 @@ fn each_mistake_is_named() {
         (options().bounds(&[0.0, 4.0], &[3.0; 2]), two, "x[1]: the lower bound"),
         (options().bounds(&[0.0; 2], &[1.5; 2]), two, "x[1]: the start 2.0 is outside"),
         (options().scales(&[1.0]), two, "scales"),
+        (options().scatter(&[None, Some(zosah::Scatter::Absolute(0.0))]), two, "x[1]: the scatter"),
         (options().scales(&[1.0, -1.0]), two, "x[1]: the scale"),
         (options().workers(0), two, "workers"),
         (options().workers(0).width(2), two, "workers"),
