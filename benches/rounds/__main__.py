@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import clock, plots, stops, tables
+from . import clock, intervals, plots, stops, tables
 from .designs.discrete import discrete
 from .designs.tables import designs
 from .meter import WIDTHS
@@ -32,6 +32,7 @@ def sections(plot_folder: Path) -> dict[str, Callable[[Results], str]]:
         "fits-to-the-stop": fits.fits,
         "designs-to-the-stop": finished_designs.designs,
         "rough": rough.rough,
+        "intervals": intervals.intervals,
         "wall-time": lambda _: clock.wall_time(),
         "throughput": lambda _: clock.throughput(),
         "rust": lambda _: clock.rust_peers(),

@@ -220,6 +220,13 @@ impl Arm {
         }
     }
 
+    /// Whether it has risen about where a variable that follows it in a chart meets a bound.
+    fn is_walled(&self, oracle: &Oracle, x: &Vector) -> bool {
+        let Some(chart) = oracle.chart() else { return false };
+        let ((space, place), way) = (oracle.outer_place(x), chart.frame() * self.direction.to_vector(x.len()));
+        space.reach(place, &way) < 2.0 * self.risen
+    }
+
     fn is_level(&self) -> bool {
         self.level > 0.0 && self.risen.is_infinite()
     }
@@ -231,7 +238,7 @@ impl Arm {
 
 fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
     let start = oracle.space.start();
-    let mut idle = Vec::new();
+let mut idle = Vec::new();
     // In a chart, other variables may follow an axis.
     let is_oblique = |i: usize| {
         oracle.chart().is_some_and(|chart| chart.elimination.tangent.column(i).amax() > 0.0)
@@ -239,8 +246,8 @@ fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
     // A valley that is level both ways is a line of minima. One that is level one way has no bottom.
     let is_lopsided = |both: &&[Arm]| {
         let runs_on = |arm: &Arm| arm.level >= LAST_OBLIQUE_STRIDE && arm.limit > arm.last;
-        let rises = |arm: &Arm| arm.is_steep;
-        both.iter().any(runs_on) && both.iter().any(rises)
+        let rises = |arm: &Arm| arm.is_steep && !arm.is_walled(oracle, x);
+        both.iter().zip(both.iter().rev()).any(|(one, other)| runs_on(one) && rises(other))
     };
     for (i, both) in arms.chunks(2).take(x.len()).enumerate() {
         let has_effect = both.iter().any(|arm| arm.has_effect);

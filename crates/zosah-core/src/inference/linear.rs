@@ -48,7 +48,7 @@ impl<'a> Linear<'a> {
         terms: &'a [f64],
     ) -> Option<Self> {
         let (on_bound, sizes) =
-            (jacobian.held().filter(|&i| space.margin(i, x[i]) <= 0.0).collect(), space.sizes(x));
+            (jacobian.held().collect(), space.sizes(x));
         jacobian.release(&loosely_held(space, x, &jacobian, fitting, terms))?;
         // Heavy noise has been measured well, and its length varies little among many residuals.
 
@@ -127,8 +127,7 @@ fn loosely_held(
     let sizes = space.sizes(x);
     let is_loose = |(i, offset, response): &(usize, Vector, f64)| {
         let stride = sizes[*i] * space.roomier_side(*i, x[*i]);
-        space.margin(*i, x[*i]) <= 0.0
-            && gradient.dot(offset) * stride + (response * stride).powi(2) <= variance
+        gradient.dot(offset) * stride + (response * stride).powi(2) <= variance
     };
     jacobian.compensated().into_iter().filter(is_loose).map(|(i, ..)| i).collect()
 }

@@ -17,7 +17,7 @@ use crate::{
     differences::{Jacobian, REAL_CHANGE, Roughness, WEAK},
     linalg::dense,
     model::{Lagrangian, Shell, Weights},
-    noise::NOISE_ALLOWANCE,
+    noise::{AIM, NOISE_ALLOWANCE},
     problem::Program,
     search::{Oracle, Sample, lowest_of},
     step::{FINER, TrustRegion},
@@ -152,6 +152,11 @@ impl TrustRegionSteps {
                 .flatten();
             return crawl
                 .map_or(Weighed::UnderWay, |crawl| Weighed::Ended(Ending::Shown(shown(crawl))));
+        }
+        // Equations that have no solution have no standard errors to go by, so differences take the last digits.
+        let is_unsolved = centre.outputs.len() <= step.len() && chi_square > AIM * precision.negligible();
+        if is_unsolved && !precision.is_noisy() && oracle.settings.good_to.is_none() {
+            return Weighed::UnderWay;
         }
         let program = fit.program(model);
         let lagrangian = model.lagrangian(&program, &none, region);
