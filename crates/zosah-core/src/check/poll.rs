@@ -223,7 +223,8 @@ impl Arm {
     /// Whether it has risen about where a variable that follows it in a chart meets a bound.
     fn is_walled(&self, oracle: &Oracle, x: &Vector) -> bool {
         let Some(chart) = oracle.chart() else { return false };
-        let ((space, place), way) = (oracle.outer_place(x), chart.frame() * self.direction.to_vector(x.len()));
+        let ((space, place), way) =
+            (oracle.outer_place(x), chart.frame() * self.direction.to_vector(x.len()));
         space.reach(place, &way) < 2.0 * self.risen
     }
 
@@ -238,7 +239,7 @@ impl Arm {
 
 fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
     let start = oracle.space.start();
-let mut idle = Vec::new();
+    let mut idle = Vec::new();
     // In a chart, other variables may follow an axis.
     let is_oblique = |i: usize| {
         oracle.chart().is_some_and(|chart| chart.elimination.tangent.column(i).amax() > 0.0)

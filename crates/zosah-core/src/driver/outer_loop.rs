@@ -5,9 +5,12 @@ use std::sync::Arc;
 use super::{profile::test_profile, relief::relieve, strikes::Strikes};
 use crate::{
     Adaptive, Reason, Solution, Verdict,
-    check::{Checked, Conclusion, Finding, examine, infeasible, leave_chart, unbounded::unbounded},
+    check::{
+        Checked, Conclusion, Finding, LAST_ERRORS, examine, infeasible, leave_chart,
+        unbounded::unbounded,
+    },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
-    differences::{Jacobian, is_confirmed},
+    differences::{Jacobian, REAL_CHANGE, is_confirmed},
     inference::standard_errors,
     problem::{Program, Row},
     search::Oracle,
@@ -20,9 +23,20 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
         Ok(descent) => descent,
         Err(reason) => return oracle.solution(reason),
     };
-    let mut jacobian = None;
-    let mut relief = None;
-    let mut conclusion = attempt(oracle, &mut descent, &mut jacobian, Some(&mut relief)).await;
+    loop {
+        let (mut solution, jacobian) = solve(oracle, &mut descent).await;
+        let lower = add_errors(oracle, &mut solution, jacobian).await;
+        let Some(lower) = lower.filter(|_| solution.reason.verdict() == Verdict::Converged) else {
+            return solution;
+        };
+        descent.resume(oracle, &mut Checked::new(oracle, Finding::Elsewhere(lower), None)).await;
+    }
+}
+
+/// The end of the `descent` or of its relief, and the last Jacobian that a check has measured.
+async fn solve(oracle: &mut Oracle, descent: &mut impl Descent) -> (Solution, Option<Jacobian>) {
+    let (mut jacobian, mut relief) = (None, None);
+    let mut conclusion = attempt(oracle, descent, &mut jacobian, Some(&mut relief)).await;
     if let Some(relief) = &mut relief {
         conclusion = attempt(oracle, relief, &mut jacobian, None).await;
     }
@@ -30,29 +44,47 @@ pub async fn minimize(oracle: &mut Oracle, descent: Result<impl Descent, Reason>
         && !conclusion.reason.is_success()
         && descent.give_up(oracle, &conclusion.reason).await
     {
-        conclusion = attempt(oracle, &mut descent, &mut jacobian, None).await;
+        conclusion = attempt(oracle, descent, &mut jacobian, None).await;
     }
     let mut solution = solution_for(oracle, conclusion);
     debug_assert!(oracle.chart().is_none(), "a search ends in the problem's own space");
     debug_assert!(!solution.reason.is_success() || solution.excess == 0.0, "a success is feasible");
     descent.amend(oracle, &mut solution);
+    (solution, jacobian)
+}
+
+/// Gives a fit its errors. Their probes come after the check, so this tests and gives any that is clearly lower.
+async fn add_errors(
+    oracle: &mut Oracle,
+    solution: &mut Solution,
+    jacobian: Option<Jacobian>,
+) -> Option<Iterate> {
     let has_rows = oracle.history.best().is_some_and(|best| best.outputs.is_some());
-    let is_due = !matches!(solution.reason.verdict(), Verdict::Unbounded | Verdict::Infeasible);
-    if oracle.goal.is_fit()
-        && has_rows
-        && is_due
+    let is_due = !matches!(solution.reason.verdict(), Verdict::Unbounded | Verdict::Infeasible)
         && (jacobian.is_some()
             || oracle.goal.is_design()
             || solution.reason.is_success()
-            || matches!(solution.reason, Reason::NoisyOutputs { .. } | Reason::Noise { .. }))
+            || matches!(solution.reason, Reason::NoisyOutputs { .. } | Reason::Noise { .. }));
+    (oracle.goal.is_fit() && has_rows && is_due).then_some(())?;
+    let held = held_outputs(oracle, &solution.multipliers);
+    let known = standard_errors(oracle, jacobian.filter(|_| held.is_empty()), &held).await;
+    let unit = known
+        .as_ref()
+        .and_then(|known| known.ellipsoid.scatter)
+        .map_or(solution.value.abs(), |scatter| scatter.unit);
+    solution.uncertainty = known.map(Arc::new);
+    let floor = solution.value
+        - ((REAL_CHANGE * LAST_ERRORS).powi(2) * unit)
+            .max(oracle.noise.significant_change(solution.value));
+    let is_exact = !oracle.noise.is_random && oracle.history.chosen.is_none();
+    let mut lower = None;
+    while let Some(lowest) =
+        oracle.lowest().filter(|lowest| is_exact && lower.is_none() && lowest.f < floor)
     {
-        let held = held_outputs(oracle, &solution.multipliers);
-        let jacobian = jacobian.filter(|_| held.is_empty());
-        solution.uncertainty = standard_errors(oracle, jacobian, &held).await.map(Arc::new);
-        // The owner keeps a belief only until the next batch.
-        oracle.publish_belief();
+        lower = is_confirmed(oracle, &lowest).await.then_some(lowest);
     }
-    solution
+    oracle.publish_belief();
+    lower
 }
 
 /// `jacobian` is left with the last one that a check measured. At the first doubt, a `relief` may take over.

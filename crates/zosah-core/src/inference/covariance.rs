@@ -46,7 +46,7 @@ impl Linear<'_> {
             })
             .collect();
 
-let point = space.point(x).to_vec();
+        let point = space.point(x).to_vec();
         let (n, index) = (point.len(), |i: usize| space.axis(i).index);
         // The derivative of each of the user's variables by its coordinate.
         let units = space.map(|i| if space.axis(i).logarithmic { point[index(i)] } else { 1.0 });

@@ -47,8 +47,7 @@ impl<'a> Linear<'a> {
         fitting: &'a Fitting,
         terms: &'a [f64],
     ) -> Option<Self> {
-        let (on_bound, sizes) =
-            (jacobian.held().collect(), space.sizes(x));
+        let (on_bound, sizes) = (jacobian.held().collect(), space.sizes(x));
         jacobian.release(&loosely_held(space, x, &jacobian, fitting, terms))?;
         // Heavy noise has been measured well, and its length varies little among many residuals.
 

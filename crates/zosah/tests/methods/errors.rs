@@ -118,3 +118,35 @@ fn residuals_that_follow_each_other_are_reported() {
         assert_eq!(known(&report).autocorrelation.is_some_and(|rho| rho > 0.9), is_correlated);
     }
 }
+
+#[test]
+fn a_glitch_among_the_probes_for_the_errors_does_not_become_the_result() {
+    let folded = |p: &[f64]| [p[0] - 1.0, p[0] - 1.2, 2.0 + p[1] * p[1]];
+    let options = Options::new().workers(1).absolute_errors(true);
+    let clean = options.least_squares(folded, &[2.0, 1.0]).unwrap();
+    for glitch in clean.evaluations - 3..clean.evaluations {
+        let calls = AtomicU64::new(0);
+        let flawed = |p: &[f64]| {
+            let factor = f64::from(calls.fetch_add(1, Ordering::Relaxed) != glitch);
+            folded(p).map(|r| r * factor)
+        };
+        assert_near(options.least_squares(flawed, &[2.0, 1.0]).unwrap().f, 4.02, 1e-3);
+    }
+}
+
+#[test]
+fn a_line_of_minima_that_ends_at_a_bound_is_a_success() {
+    let scatter = normals(10, 30);
+    let growth = |p: &[f64]| {
+        let each = scatter.iter().enumerate().map(|(i, e)| (0.3 * i as f64, e));
+        Vec::from_iter(
+            each.map(|(t, e)| p[0] * (p[1] * (t - p[2])).exp() - 0.03 * (0.6 * t).exp() - 0.1 * e),
+        )
+    };
+    for width in [1, 2, 4, 8] {
+        let options =
+            Options::new().width(width).bounds(&[0.01, 0.0, 0.0], &[f64::INFINITY, 10.0, 20.0]);
+        let report = options.least_squares(growth, &[0.01, 1.0, 5.0]).unwrap();
+        assert_eq!(known(&report).undetermined, [[0, 2]]);
+    }
+}

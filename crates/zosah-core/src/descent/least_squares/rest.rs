@@ -17,7 +17,7 @@ use crate::{
     differences::{Jacobian, REAL_CHANGE, Roughness, WEAK},
     linalg::dense,
     model::{Lagrangian, Shell, Weights},
-    noise::{AIM, NOISE_ALLOWANCE},
+    noise::NOISE_ALLOWANCE,
     problem::Program,
     search::{Oracle, Sample, lowest_of},
     step::{FINER, TrustRegion},
@@ -96,12 +96,17 @@ impl TrustRegionSteps {
             misfit.predicted_decrease(step),
             Gains::new(oracle, &centre.outputs, centre.f, step.len()),
         );
+        // Equations that a bound keeps from their root have no standard errors to go by, and a regular Jacobian.
+        let is_held = (0..step.len()).any(|i| oracle.space.margin(i, centre.x[i]) == 0.0);
+        let digits =
+            if is_held && centre.outputs.len() <= step.len() { oracle.tolerance() } else { 1.0 };
         let modest = oracle.space.modest_sizes(&model.x).component_div(&model.sizes);
         let strengths = dense::singular(&dense::scaled(&model.weighted_jacobian(), &modest))
             .map_or(Vector::zeros(1), |found| found.0);
         let sigmas = self.rest.roughness.spread(&centre.vector(), surrogate.noise.norm());
         let (fine, own) = (
-            gains.fine(oracle, strengths[0].max(FINER * strengths.max()).powi(2)),
+            Gains { unit: digits * gains.unit, ..gains }
+                .fine(oracle, strengths[0].max(FINER * strengths.max()).powi(2)),
             Program::new(&oracle.goal, &centre.outputs),
         );
         let noise = sigmas.component_mul(&fit.fitting.units(&centre.outputs)).norm();
@@ -152,11 +157,6 @@ impl TrustRegionSteps {
                 .flatten();
             return crawl
                 .map_or(Weighed::UnderWay, |crawl| Weighed::Ended(Ending::Shown(shown(crawl))));
-        }
-        // Equations that have no solution have no standard errors to go by, so differences take the last digits.
-        let is_unsolved = centre.outputs.len() <= step.len() && chi_square > AIM * precision.negligible();
-        if is_unsolved && !precision.is_noisy() && oracle.settings.good_to.is_none() {
-            return Weighed::UnderWay;
         }
         let program = fit.program(model);
         let lagrangian = model.lagrangian(&program, &none, region);
