@@ -93,8 +93,7 @@ pub struct Jacobian {
     pub kink: Option<usize>,
     /// A change is lost in the noise up to this many times its length.
     pub resolution: f64,
-    /// Whether it is a surrogate's.
-    pub is_modelled: bool,
+    
 }
 
 impl Jacobian {
@@ -122,9 +121,7 @@ impl Jacobian {
             spans,
             bends,
             kink: None,
-            resolution: REAL_CHANGE,
-            is_modelled: false,
-        };
+            resolution: REAL_CHANGE };
         jacobian.release(&released)?;
         Some(jacobian)
     }
@@ -147,10 +144,7 @@ impl Jacobian {
         let errors = lengths.map(|length| 1e-12 * length + 1e-150);
         let free = (0..x.len()).filter(|&j| space.margin(j, x[j]) > 0.0).collect();
         let noise = noise.zip_map(&importance, |sigma, weight| sigma + 1e-30 / weight.max(1e-100));
-        Some(Self {
-            is_modelled: true,
-            ..Self::new(&rays, errors.as_slice(), noise, importance, free)?
-        })
+        Self::new(&rays, errors.as_slice(), noise, importance, free)
     }
 
     /// Gives the outputs another `importance`.

@@ -40,7 +40,7 @@ pub async fn standard_errors(
         jacobian = jacobian.restricted(terms.clone(), held, &oracle.space.sizes(&best.x))?;
     }
     let mut linear = Linear::new(&oracle.space, &best.x, jacobian, &fitting, &best.outputs[terms])?;
-    if held.is_empty() && !linear.jacobian.is_modelled {
+    if held.is_empty() {
         stiffen(oracle, &best, &mut linear).await;
     }
     linear.uncertainty(&oracle.space)
