@@ -93,7 +93,6 @@ pub struct Jacobian {
     pub kink: Option<usize>,
     /// A change is lost in the noise up to this many times its length.
     pub resolution: f64,
-    
 }
 
 impl Jacobian {
@@ -121,7 +120,8 @@ impl Jacobian {
             spans,
             bends,
             kink: None,
-            resolution: REAL_CHANGE };
+            resolution: REAL_CHANGE,
+        };
         jacobian.release(&released)?;
         Some(jacobian)
     }

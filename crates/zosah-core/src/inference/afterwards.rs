@@ -4,17 +4,17 @@
 use super::{ledger::Ledger, linear::Linear};
 use crate::{
     Matrix, Point, Score, Uncertainty, Vector,
-    differences::{Jacobian, REAL_CHANGE},
+    differences::Jacobian,
     linalg::dense,
-    model::{Archive, Beliefs, MODEL_POINTS, Surrogate, Tuning, Weights},
+    model::{Archive, Beliefs, MODEL_POINTS, Neighbourhood, Surrogate, Tuning, Weights},
     search::Sample,
     space::Space,
 };
 
 /// A point is left out if its outputs change this many times as steeply as the others'.
 const STEEP: f64 = 100.0;
-/// Linear errors are in doubt if the residuals leave their tangent by this many σ, one standard error away.
-const CURVED: f64 = 0.1;
+/// Linear errors are in doubt if the end of an interval is off by this share.
+const SKEWED: f64 = 0.12;
 
 /// Slopes come from the points within this share of the sizes, if there are four for each variable.
 const NEAR: f64 = 0.1;
@@ -82,69 +82,92 @@ impl Ledger {
         };
         known.prediction_errors = (0..score.predictions.len()).map(error).collect();
 
-        let first = goal.fitting.priors.len();
-        let (data, weights) =
-            (terms.start + first..terms.end, known.ellipsoid.weights.rows_range(first..));
-        let jacobian = Matrix::from_fn(data.len(), n, |j, i| {
-            known.jacobian[j * point.len() + index(i)] * units[i]
-        });
-        let sigma = known.ellipsoid.scatter.map_or(f64::NAN, |scatter| scatter.variance.sqrt());
-        let bends = samples[1..].iter().take(2 * n + MODEL_POINTS).map(|sample| {
-            let tangent = &jacobian * (&sample.x - &samples[0].x);
-            let miss = sample.change_from(&samples[0]).rows_range(data.clone()) - &tangent;
-            [tangent, miss].map(|change| change.component_mul(&weights).norm() / sigma)
-        });
-        known.is_nonlinear |= is_curved(bends.collect());
+        if let Some(scatter) = known.ellipsoid.scatter.filter(|_| !known.is_nonlinear && n > 0) {
+            let weights = known.ellipsoid.weights.clone() / scatter.variance.sqrt();
+            let weights =
+                weights.insert_rows(0, terms.start, 0.0).resize_vertically(row.len(), 0.0);
+            known.is_nonlinear =
+                skew(&space, &samples, &weights, &axes).is_some_and(|skew| skew > SKEWED);
+        }
         Some(known)
     }
 }
 
-/// From each point's distance and its miss of the tangent, in standard errors. The nearest show the noise.
-fn is_curved(mut points: Vec<[f64; 2]>) -> bool {
-    points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    let noise = points.iter().take(3).map(|[_, miss]| *miss).fold(1e-6, f64::max);
-    let bend = |&[way, miss]: &[f64; 2]| (miss - REAL_CHANGE * noise - 0.02 * way) / (way * way);
-    points.iter().map(bend).any(|bend| bend > CURVED)
+/// The most that an end of a linear interval of two errors is off, as a share of its reach. For the offset d
+/// that takes a variable to one error, that is |r′·r″| along d, with the residuals r in their σ.
+fn skew(space: &Space, samples: &[Sample], weights: &Vector, axes: &Matrix) -> Option<f64> {
+    let count = 2 * space.dimension() + MODEL_POINTS / 2;
+    let (surrogate, _) = fit(space, &samples[0], &nearest(space, samples, count), weights)?;
+    let ways =
+        dense::scaled_rows(axes * axes.transpose(), &space.reaches(&samples[0].x).map(f64::recip));
+    let along = |(way, error): (Vector, &f64)| {
+        let [ahead, behind] =
+            [1.0, -1.0].map(|side| surrogate.at(&(&way * (side / error))) - &surrogate.centre);
+        (&ahead - &behind).dot(&(&ahead + &behind)).abs() / 2.0
+    };
+    Some(
+        ways.column_iter()
+            .map(Vector::from)
+            .zip(&dense::row_norms(axes))
+            .map(along)
+            .fold(0.0, f64::max),
+    )
 }
 
 /// The Jacobian of all outputs at the first of the `samples`, from a surrogate of the nearest.
 pub fn slopes(space: &Space, samples: &[Sample]) -> Option<Matrix> {
     let (centre, n) = (&samples[0], space.dimension());
-    let (sizes, count) = (space.reaches(&centre.x), 2 * n + MODEL_POINTS);
-    let distance = |sample: &Sample| (&sample.x - &centre.x).component_div(&sizes).norm();
-    let mut nearest: Vec<&Sample> = samples[1..].iter().collect();
-    nearest.sort_by_cached_key(|sample| distance(sample).to_bits());
-    let reach = nearest.get(4 * n + 3).map_or(f64::INFINITY, |&last| distance(last).max(NEAR));
-    nearest.truncate(count.min(nearest.partition_point(|sample| distance(sample) <= reach)));
-    let steepness =
-        |sample: &Sample| sample.change_from(centre).norm() / distance(sample).max(1e-3);
-    let mut each: Vec<f64> = nearest.iter().map(|sample| steepness(sample)).collect();
-    each.sort_by(f64::total_cmp);
-    nearest.retain(|sample| steepness(sample) <= STEEP * each[each.len() * 3 / 4]);
-
+    let mut near = nearest(space, samples, 2 * n + MODEL_POINTS);
+    near.truncate(near.partition_point(|(distance, _)| *distance <= NEAR).max(4 * n + 4));
     // Outputs in any units count alike.
-    let spans = nearest.iter().fold(centre.vector().map(|_| 1e-150), |most, one| {
+    let spans = near.iter().fold(centre.vector().map(|_| 1e-150), |most, (_, one)| {
         most.sup(&one.change_from(centre).abs())
     });
-    let none = Matrix::zeros(spans.len(), n);
-    let mut archive = Archive::new(&none, count + 1, spans.len() > 2 * count + n);
-    for sample in nearest.into_iter().chain([centre]) {
-        let outputs = sample.change_from(centre).component_div(&spans);
+    let found = fit(space, centre, &near, &spans.map(f64::recip));
+    Some(dense::scaled_rows(
+        found.map_or(Matrix::zeros(spans.len(), n), |(_, archive)| archive.jacobian()),
+        &spans,
+    ))
+}
+
+/// Up to `count` of the `samples` that are nearest to the first, with their distances. None is far steeper than the rest.
+fn nearest<'a>(space: &Space, samples: &'a [Sample], count: usize) -> Vec<(f64, &'a Sample)> {
+    let (centre, sizes) = (&samples[0], space.reaches(&samples[0].x));
+    let mut near = Vec::from_iter(
+        samples[1..].iter().map(|one| ((&one.x - &centre.x).component_div(&sizes).norm(), one)),
+    );
+    near.sort_by(|a, b| a.0.total_cmp(&b.0));
+    near.truncate(count);
+    let steepness =
+        |(distance, one): &(f64, &Sample)| one.change_from(centre).norm() / distance.max(1e-3);
+    let mut each: Vec<f64> = near.iter().map(steepness).collect();
+    each.sort_by(f64::total_cmp);
+    near.retain(|one| steepness(one) <= STEEP * each[each.len() * 3 / 4]);
+    near
+}
+
+/// The surrogate of the changes of the outputs, each times its entry of `units`, and its archive.
+fn fit(
+    space: &Space,
+    centre: &Sample,
+    near: &[(f64, &Sample)],
+    units: &Vector,
+) -> Option<(Surrogate, Archive)> {
+    let (sizes, count, n) = (space.reaches(&centre.x), near.len(), space.dimension());
+    let mut archive =
+        Archive::new(&Matrix::zeros(units.len(), n), count + 1, units.len() > 2 * count + n);
+    for sample in near.iter().map(|(_, sample)| *sample).chain([centre]) {
+        let outputs = sample.change_from(centre).component_mul(units);
         archive
             .add(&sample.x, || Sample::new(sample.x.clone(), 0.0, Some(outputs.as_slice().into())));
     }
     let (mut tuning, beliefs) = (Tuning::default(), Beliefs::pooled(f64::EPSILON, f64::INFINITY));
     let mut fit = || {
-        let around = archive.around(&centre.x, &sizes, count);
-        Surrogate::fit(
-            crate::model::Neighbourhood { fresh: count, ..around },
-            &mut tuning,
-            &beliefs,
-            None,
-        )
+        let around = Neighbourhood { fresh: count, ..archive.around(&centre.x, &sizes, count) };
+        Surrogate::fit(around, &mut tuning, &beliefs, None)
     };
     // The first fit only brings the tuning near.
-    let Some(surrogate) = fit().and(fit()) else { return Some(none) };
+    let surrogate = fit().and(fit())?;
     archive.learn(&surrogate.jacobian, &sizes);
-    Some(dense::scaled_rows(archive.jacobian(), &spans))
+    Some((surrogate, archive))
 }
