@@ -16,7 +16,7 @@
 //! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. Each reason for a success comes from `check` |
 //! | `check` | the check of a minimum, by a surrogate or by differences, which is the only way to a success |
 //! | `driver` | the loop of descent, check and restart |
-//! | `inference` | standard errors, predictions and profile intervals |
+//! | `inference` | standard errors, predictions, profile intervals and effects |
 //! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
 //! | `linalg` | blocked factorisations, and the QP |
 //!
@@ -38,7 +38,13 @@ mod space;
 mod step;
 mod strategy;
 
-pub use inference::Ledger;
+pub use inference::{
+    Ledger,
+    effects::{
+        Effect, Estimate, LEAST_EXPLAINED, LocalEffect, MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES,
+        local_effects,
+    },
+};
 pub use problem::{
     case::{Case, MAX_CASES},
     discrete::{Discrete, MAX_CATALOGUE},
@@ -67,7 +73,10 @@ pub use search::{
     summary::Iteration,
     uncertainty::{End, EndKind, Intervals, MAX_ENDS, Uncertainty},
 };
-pub use space::scaling::{Scaling, scaling};
+pub use space::{
+    scaling::{Scaling, scaling},
+    spread::Spread,
+};
 
 type Vector = nalgebra::DVector<f64>;
 type Matrix = nalgebra::DMatrix<f64>;

@@ -10,6 +10,7 @@ mod observer;
 mod options;
 mod report;
 mod run;
+mod sample;
 mod workers;
 
 use pyo3::prelude::*;
@@ -25,7 +26,7 @@ mod native {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
-    use crate::{errors::JournalError, run::Run};
+    use crate::{errors::JournalError, run::Run, sample::Table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

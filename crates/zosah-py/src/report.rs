@@ -15,6 +15,7 @@ macro_rules! dict {
         dict
     }};
 }
+pub(crate) use dict;
 
 pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bound<'py, PyDict>> {
     let history = history(py, &report, goal)?;

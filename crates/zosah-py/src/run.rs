@@ -14,6 +14,7 @@ use crate::{
     inline::Inline,
     observer::Observer,
     options, report,
+    sample::{Plan, Table},
     workers::{Answer, Workers},
 };
 
@@ -25,6 +26,7 @@ struct Scoring {
     measurements: Option<Measurements>,
     limits: Vec<Limit>,
     cases: Vec<StatedCase>,
+    plan: Option<Plan>,
 }
 
 #[derive(FromPyObject)]
@@ -77,8 +79,9 @@ impl Run {
         known: Vec<(Vec<f64>, Answer)>,
     ) -> PyResult<Self> {
         let options = Options::new().default_workers(default_workers).known(known);
-        let Scoring { measurements, limits, cases } = scoring.extract(py)?;
-        let goal = limits.into_iter().fold(Goal::default(), |goal, l| l.added_to(goal));
+        let Scoring { measurements, limits, cases, plan } = scoring.extract(py)?;
+        let goal = plan.as_ref().map_or_else(Goal::default, Plan::goal);
+        let goal = limits.into_iter().fold(goal, |goal, l| l.added_to(goal));
         let mut options = match measurements {
             Some(measurements) => measurements.set_in(options, goal),
             None => options.goal(goal),
@@ -87,7 +90,11 @@ impl Run {
         options = options.cases(cases.into_iter().map(case).collect());
         options::set_all(&mut options, keywords)?;
         let trace = trace.map(Trace::create).transpose().map_err(exception)?;
-        let solver = py.detach(|| recording(trace.as_ref(), || options.solver(&start)));
+        let open = || match plan {
+            Some(plan) => plan.solver(&options, &start),
+            None => options.solver(&start),
+        };
+        let solver = py.detach(|| recording(trace.as_ref(), open));
         let solver = solver.map_err(exception)?;
         let goal = solver.goal().clone();
         Ok(Self { traced: Mutex::new(Traced { solver, trace }), goal, scoring })
@@ -153,6 +160,10 @@ impl Run {
 
     fn progress<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         report::progress(py, &self.traced.lock().solver.progress(), &self.goal)
+    }
+
+    fn sample(&self, py: Python<'_>) -> Table {
+        self.with(py, |solver| Table::new(solver.sample()))
     }
 
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

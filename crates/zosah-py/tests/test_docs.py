@@ -10,7 +10,7 @@ PAGE = Path(__file__).parents[3] / "docs" / "python.md"
 
 
 @pytest.mark.parametrize(
-    "documented", [zosah, zosah._solver, zosah._least_squares, zosah._curve_fit]
+    "documented", [zosah, zosah._solver, zosah._least_squares, zosah._curve_fit, zosah._sample]
 )
 def test_the_examples_in_docstrings(documented):
     failed, tried = doctest.testmod(documented)

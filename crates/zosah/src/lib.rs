@@ -12,6 +12,7 @@
 //! - [`Solver`] hands out points and takes back outcomes, for programs that own their loop. It
 //!   also runs on any [`Evaluator`].
 //! - [`Report`] has the best point, why the run stopped, and what it cost.
+//! - [`Sample`] says which variables drive each output, and how many parts will pass as built.
 //! - [`exec`] is the scheduler alone, and [`journal`] reads what a run has written.
 //!
 //! A run is traced in spans named `run`, `step`, `plan`, `batch` and `evaluation`. The feature
@@ -25,6 +26,7 @@ mod minimize;
 mod options;
 mod problem;
 mod report;
+mod sampling;
 mod solver;
 #[cfg(feature = "trace")]
 mod trace;
@@ -35,17 +37,19 @@ pub use least_squares::{Residuals, least_squares};
 pub use minimize::minimize;
 pub use options::{OptionError, Options, Value};
 pub use report::{Overdue, Progress, Report, Stop, StopReason};
+pub use sampling::{Effects, FailureTrend, MAX_SAMPLE, Sample, Share, Yield};
 pub use solver::Solver;
 #[cfg(feature = "trace")]
 pub use trace::{Trace, TraceLayer};
 pub use zosah_cache::{Evaluation, Simulation};
 pub use zosah_core::{
-    Adaptive, Case, Cause, Classic, Discrete, End, EndKind, EvalId, Expander, Failure, Fitting,
-    Goal, GoodTo, Intervals, Iteration, Likelihood, Limit, LimitScales, LimitState, Loss, LossKind,
-    MAX_CASES, MAX_CATALOGUE, MAX_DESIGN_VARIABLES, MAX_ENDS, MAX_FIT_VARIABLES, MAX_LIMITS,
-    MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome, Output, Outputs,
-    Planes, Point, Prior, Reason, Reduce, Rounding, Scaling, Scatter, Score, Solution, Uncertainty,
-    Variable, Verdict, scaling,
+    Adaptive, Case, Cause, Classic, Discrete, Effect, End, EndKind, Estimate, EvalId, Expander,
+    Failure, Fitting, Goal, GoodTo, Intervals, Iteration, LEAST_EXPLAINED, Likelihood, Limit,
+    LimitScales, LimitState, LocalEffect, Loss, LossKind, MAX_CASES, MAX_CATALOGUE,
+    MAX_DESIGN_VARIABLES, MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES, MAX_ENDS, MAX_FIT_VARIABLES,
+    MAX_LIMITS, MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome,
+    Output, Outputs, Planes, Point, Prior, Reason, Reduce, Rounding, Scaling, Scatter, Score,
+    Solution, Uncertainty, Variable, Verdict, scaling,
 };
 pub use zosah_exec::{self as exec, Evaluator, Task, default_workers};
 
@@ -62,6 +66,7 @@ pub mod journal {
 /// Compiles and runs the manual's examples.
 #[cfg(all(doctest, feature = "trace"))]
 #[doc = include_str!("../../../docs/design.md")]
+#[doc = include_str!("../../../docs/effects.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/journal.md")]
 #[doc = include_str!("../../../docs/profiling.md")]

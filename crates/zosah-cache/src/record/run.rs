@@ -12,7 +12,7 @@ pub struct Run {
     pub started: f64,
     /// How many evaluations it could run at once.
     pub workers: usize,
-    /// `adaptive`, `classic` or `sweep`.
+    /// `adaptive`, `classic`, `sweep`, `sample` or `draws`.
     pub method: String,
     /// The seed of the method.
     pub seed: u64,

@@ -7,9 +7,11 @@
 //! | `errors` | the probes for that at the end of a search |
 //! | `ledger`, `afterwards` | the points that a run has paid for, and what they tell without any more |
 //! | `profile` | the ends of profile intervals |
+//! | `effects` | what each variable does to each output, over a sample and near a point |
 
 mod afterwards;
 mod covariance;
+pub mod effects;
 mod errors;
 mod ledger;
 mod linear;

@@ -152,6 +152,17 @@ pub fn least_squares(a: &Matrix, b: &Vector) -> Option<Vector> {
     }
 }
 
+/// From each column of `a` to each of `b`. They are good to about 1e-8 of the columns' lengths.
+pub fn distances(a: &Matrix, b: &Matrix) -> Matrix {
+    let ([from, to], mut all) = ([a, b].map(|m| column_norms(m).map(|d| d * d)), inner(a, b));
+    for (mut column, to) in all.column_iter_mut().zip(&to) {
+        column.zip_apply(&from, |product, from| {
+            *product = (from + to - 2.0 * *product).max(0.0).sqrt()
+        });
+    }
+    all
+}
+
 pub fn column_norms(a: &Matrix) -> Vector {
     Vector::from_iterator(a.ncols(), a.column_iter().map(|column| column.norm()))
 }

@@ -9,6 +9,7 @@ pub mod posterior;
 pub mod process;
 pub mod quadratic;
 pub mod regression;
+pub mod relevance;
 pub mod residuals;
 pub mod shell;
 pub mod wide;

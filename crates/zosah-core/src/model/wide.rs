@@ -54,6 +54,20 @@ impl WideModel {
         &self.level + &self.trend * s + &self.weights * self.kernels(s, 0).1
     }
 
+    /// A column for each column of `places`.
+    pub fn at_each(&self, places: &Matrix) -> Matrix {
+        let mut kernels = dense::distances(&self.places, places);
+        kernels.apply(|entry| *entry = matern(*entry)[0]);
+        let mut values = &self.trend * places + &self.weights * kernels;
+        values.column_iter_mut().for_each(|mut column| column += &self.level);
+        values
+    }
+
+    /// α, and each output's misfit: its amplitude times the number of points beyond a plane's.
+    pub fn fitted(&self) -> (&Matrix, Vector) {
+        (&self.weights, dense::row_norms(&self.regression.left).map(|length| length * length))
+    }
+
     pub fn jacobian_at(&self, s: &Vector) -> Matrix {
         let (ways, slopes) = self.kernels(s, 1);
         &self.trend + &self.weights * dense::scaled(&ways, &slopes).transpose()

@@ -143,6 +143,11 @@ impl Limit {
         })
     }
 
+    /// What messages call the number at `index` of an output of this `length`.
+    pub fn label(&self, index: usize, length: usize) -> String {
+        label(&self.output, self.index(index, length))
+    }
+
     /// The index by which messages call a number of an output of this `length`.
     pub(crate) fn index(&self, index: usize, length: usize) -> Option<usize> {
         (self.is_each || length > 1).then_some(index + self.first)
@@ -165,7 +170,7 @@ impl Limit {
                 () if lower == upper && lower.is_infinite() => format!("no number is {lower:?}"),
                 () => continue,
             };
-            let label = label(output, self.index(index, count));
+            let label = self.label(index, count);
             return Err(InvalidInput(format!("{label}: {fault}")));
         }
         Ok(())

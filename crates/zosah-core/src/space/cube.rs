@@ -14,12 +14,15 @@ pub struct Cube {
     space: Space,
     spans: Vector,
     pub is_discrete: bool,
+    /// Whether each variable is discrete.
+    is_whole: Vec<bool>,
     /// For each side that stands for a catalogue, its allowed values in order.
     catalogues: Vec<Option<Vec<f64>>>,
 }
 
 impl Cube {
-    pub fn new(variables: &[Variable]) -> Result<Self, InvalidInput> {
+    /// A missing bound is refused for this `reason`.
+    pub fn new(variables: &[Variable], reason: &str) -> Result<Self, InvalidInput> {
         let catalogues: Vec<_> = variables.iter().map(catalogue).collect();
         let sides = variables.iter().zip(&catalogues).map(|(v, values)| side(v, values.as_deref()));
         let space = Space::new(&sides.collect::<Vec<_>>(), &Goal::default())?;
@@ -33,12 +36,12 @@ impl Cube {
                 (true, true) => continue,
             };
             let (_, name) = space.identify(i);
-            let fault =
-                format!("{name} needs {lack}, because `starts` are drawn inside the bounds");
-            return Err(InvalidInput(fault));
+            return Err(InvalidInput(format!("{name} needs {lack}, because {reason}")));
         }
-        let is_discrete = variables.iter().any(|variable| variable.discrete.is_some());
-        Ok(Self { spans: &space.upper - &space.lower, space, is_discrete, catalogues })
+        let is_whole: Vec<_> =
+            variables.iter().map(|variable| variable.discrete.is_some()).collect();
+        let is_discrete = is_whole.contains(&true);
+        Ok(Self { spans: &space.upper - &space.lower, space, is_discrete, is_whole, catalogues })
     }
 
     pub fn dimension(&self) -> usize {
@@ -71,17 +74,34 @@ impl Cube {
 
     /// The place with this `index` in an Owen-scrambled Sobol sequence.
     pub fn sobol(&self, index: u64, seed: u32) -> Vector {
-        let (pass, index) = ((index / SOBOL_POINTS) as u32, (index % SOBOL_POINTS) as u32);
+        self.space.map(|i| sobol(index, i, seed))
+    }
+
+    /// The index of each side's variable.
+    pub fn indices(&self) -> Vec<usize> {
+        self.space.axes.iter().map(|axis| axis.index).collect()
+    }
+
+    /// `place`, stretched so that the ends of a discrete side are nearest as often as its other values.
+    pub fn evened(&self, place: &Vector) -> Vector {
         self.space.map(|i| {
-            let most = sobol_burley::NUM_DIMENSIONS;
-            let (group, dimension) = (i as u32 / most, i as u32 % most);
-            sobol_burley::sample(index, dimension, seed.wrapping_add(pass << 12 | group)).into()
+            let axis = self.space.axis(i);
+            let is_stretched = self.is_whole[axis.index] && !axis.logarithmic;
+            place[i] + if is_stretched { (place[i] - 0.5) / self.spans[i] } else { 0.0 }
         })
     }
 
     fn inward(&self, place: &Vector) -> Vector {
         &self.space.lower + place.component_mul(&self.spans)
     }
+}
+
+/// One coordinate of [`Cube::sobol`], in any `dimension`.
+pub fn sobol(index: u64, dimension: usize, seed: u32) -> f64 {
+    let (pass, index) = ((index / SOBOL_POINTS) as u32, (index % SOBOL_POINTS) as u32);
+    let most = sobol_burley::NUM_DIMENSIONS;
+    let (group, dimension) = (dimension as u32 / most, dimension as u32 % most);
+    sobol_burley::sample(index, dimension, seed.wrapping_add(pass << 12 | group)).into()
 }
 
 /// The root mean square of the differences, so that the cube's diagonal is 1.

@@ -10,6 +10,7 @@ pub mod offset;
 pub mod retraction;
 pub mod scale;
 pub mod scaling;
+pub mod spread;
 
 pub use self::{
     cube::{Cube, distance},

@@ -53,7 +53,9 @@ impl Search {
         known: Option<Point>,
     ) -> Result<Self, InvalidInput> {
         let space = checked_space(variables, settings, goal)?;
-        let cube = (starts > 1).then(|| Cube::new(variables)).transpose()?;
+        let cube = (starts > 1)
+            .then(|| Cube::new(variables, "`starts` are drawn inside the bounds"))
+            .transpose()?;
         let Some(cube) = cube.filter(|cube| cube.dimension() > 0) else {
             return Self::new(variables, settings, goal);
         };

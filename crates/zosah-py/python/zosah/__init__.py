@@ -14,6 +14,7 @@ from ._minimize import minimize
 from ._native import VERSION, JournalError, default_workers
 from ._prior import Prior
 from ._result import FitResult, History, Limits, Minimum, Result
+from ._sample import FailureTrend, Sample, sample
 from ._solver import Solver
 
 __version__ = VERSION
@@ -21,6 +22,7 @@ __all__ = [
     "Adaptive",
     "Case",
     "Classic",
+    "FailureTrend",
     "FitResult",
     "History",
     "JournalError",
@@ -29,9 +31,11 @@ __all__ = [
     "Options",
     "Prior",
     "Result",
+    "Sample",
     "Solver",
     "curve_fit",
     "default_workers",
     "least_squares",
     "minimize",
+    "sample",
 ]

@@ -212,7 +212,8 @@ def open_run(
     if np.iterable(given := keywords.get("names")) and not isinstance(given, str | Mapping):
         names = keywords["names"] = list(given)
     measurements = keywords.pop("measurements", None)
-    scoring = Scoring(measurements, limits, labels, names, cases, keywords.get("intervals"))
+    level, plan = keywords.get("intervals"), keywords.pop("plan", None)
+    scoring = Scoring(measurements, limits, labels, names, cases, level, plan)
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:

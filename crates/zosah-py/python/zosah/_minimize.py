@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import closing, nullcontext, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Bounds, Options, Path, open_run, start_of
+from ._arguments import Bounds, Options, Path, start_of
+from ._calling import Calling
 from ._cases import cases_of
 from ._constraints import constraints_of
 from ._methods import Method
-from ._native import default_workers
 from ._objective import Failures, Form, Objective
-from ._progress import progress_bar
 from ._result import Result, result_of
 from ._scipy import StepObserver, add_scipy_fields, translated
-from ._workers.choice import choose_workers
-from ._workers.mapped import Map, drive_by_map
+from ._workers.mapped import Map
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -91,44 +86,8 @@ def minimize(
         keywords["tolerance"] = 1e-12
     objective = Objective.of(fun, args, failures, Form.of(keywords), constraints, cases)
     keywords.update(bounds=bounds, seed=seed, method=method, journal=journal, width=width)
-    if callable(workers):
-        if keywords.get("eager"):
-            raise ValueError(
-                "a function like map waits for whole batches, so with eager, workers must be a "
-                "number or an Executor"
-            )
-        run = open_run(x0, default_workers(), cases, constraints, **keywords)
-        drive = partial(drive_by_map, run, objective, workers)
-    else:
-        open_worker, count = choose_workers(objective, workers, width, threads)
-        inline = count == 1 and not (isinstance(workers, Executor) or pinned or stack_size)
-        # Workers that the user did not ask for must not change the width of a resumed run.
-        given = None if workers is None else count
-        run = open_run(
-            x0,
-            1,
-            cases,
-            constraints,
-            workers=given,
-            pinned=pinned,
-            stack_size=stack_size,
-            **keywords,
-        )
-        drive = partial(run.drive, open_worker, inline)
-    if progress and (advice := run.advice()):
-        print(f"zosah: hint: {advice}", file=sys.stderr)
-    try:
-        bar = (
-            progress_bar(run.progress()["nfev"], keywords["max_evaluations"]) if progress else None
-        )
-        with closing(run), bar or nullcontext() as on_evaluation:
-            drive(on_evaluation, on_step if on_step.is_needed else None)
-    except BaseException as error:
-        # Hours of evaluations must not go down with the exception.
-        if not hasattr(error, "result"):
-            with suppress(AttributeError):
-                error.result = result_of(run)  # type: ignore[attr-defined]
-        raise
+    calling = Calling(workers, threads, pinned, stack_size, progress)
+    run = calling.run(objective, x0, cases, keywords, on_step if on_step.is_needed else None)
     result = result_of(run)
     add_scipy_fields(result, constraints)
     if on_step.points is not None:

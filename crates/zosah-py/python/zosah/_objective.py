@@ -42,6 +42,13 @@ class Measurements(NamedTuple):
     below_diagonal: Array
 
 
+class Plan(NamedTuple):
+    """The points that `sample` evaluates in place of a search."""
+
+    points: int
+    is_drawn: bool
+
+
 class Scoring(NamedTuple):
     """What a run compares the outputs with, and what its result calls things."""
 
@@ -52,6 +59,7 @@ class Scoring(NamedTuple):
     names: Sequence[str | None]
     cases: Sequence[StatedCase]
     interval_level: float | None
+    plan: Plan | None
 
 
 class Outputs(NamedTuple):
@@ -69,14 +77,19 @@ class Outputs(NamedTuple):
 class Form(NamedTuple):
     """What `fun` returns: a number or a vector, and after it the `further` outputs."""
 
-    is_vector: bool
+    # None takes either.
+    is_vector: bool | None
     further: tuple[str, ...]
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Form":
         is_vector = bool(keywords.get("residuals")) or keywords.get("reduce") is not None
         further = [LIMITED] * (keywords.get("limits") is not None)
-        return cls(is_vector, (*further, *[PREDICTED] * bool(keywords.get("predictions"))))
+        is_free = "plan" in keywords
+        return cls(
+            None if is_free else is_vector,
+            (*further, *[PREDICTED] * bool(keywords.get("predictions"))),
+        )
 
     def parts_of(self, answer: Any) -> Sequence[Any]:
         """The objective's part, and one for each further output. A bare NaN is a failed point."""
@@ -148,7 +161,8 @@ class Objective:
         if isinstance(answer, Failure):
             return answer
         answer, *further = self.form.parts_of(answer)
-        value = (as_vector if self.form.is_vector else as_value)(answer, "the value of fun")
+        is_vector = np.ndim(answer) > 0 if self.form.is_vector is None else self.form.is_vector
+        value = (as_vector if is_vector else as_value)(answer, "the value of fun")
         if not (further or self.constraints) or is_failed(value):
             return value
         for name, part, place in zip(self.form.further, further, ("second", "third"), strict=False):

@@ -45,7 +45,7 @@ impl Engine {
             return self.budget_stop().map(Decision::Stop);
         }
         if let Some(sweep) = &self.sweep {
-            return stop(StopReason::Swept { points: sweep.len(), distinct: sweep.distinct() });
+            return stop(StopReason::Swept { points: sweep.allowed(), distinct: sweep.distinct() });
         }
         let Some(search) = self.search.as_ref().filter(|_| !self.is_outdone()) else {
             return Some(Decision::Launch(self.next_launch()));

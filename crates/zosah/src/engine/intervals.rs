@@ -9,7 +9,11 @@ impl Engine {
     /// Enters a scored record that has this `row` in the ledger.
     pub(super) fn enter(&mut self, record: &Record, row: &Numbers) {
         let (point, outcome) = match record {
-            Record::Evaluation(done) if done.purpose.is_replicate() => return,
+            Record::Evaluation(done)
+                if done.purpose.is_replicate() || done.purpose == zosah_cache::Purpose::Draw =>
+            {
+                return;
+            }
             Record::Evaluation(Evaluation { point, outcome, .. })
             | Record::Given(Given { point, outcome, .. }) => (point, outcome),
             _ => return,

@@ -20,9 +20,9 @@ impl Engine {
 
     /// Lines up the sweep's points that have no outcome yet. The others are cache hits.
     pub fn fix_sweep(&mut self, missing: Vec<Point>) {
-        let all = self.sweep.as_ref().map_or(0, Sweep::len);
+        let all = self.sweep.as_ref().map_or(0, Sweep::allowed);
         self.counters.cache_hits += (all - missing.len()) as u64;
-        self.fix(Purpose::Sweep, missing);
+        self.fix(self.sweep.as_ref().map_or(Purpose::Sweep, |sweep| sweep.purpose), missing);
     }
 
     /// Takes a fixed point off the list without counting it.

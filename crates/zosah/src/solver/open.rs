@@ -15,10 +15,11 @@ use super::{
     waiting::Waiting,
 };
 use crate::{
-    engine::{Engine, Limits, Pace, Sweep},
+    engine::{Engine, Limits, Pace},
     error::{Error, ErrorKind},
     options::Options,
     problem::Problem,
+    sampling::Plan,
 };
 
 /// # Making a solver
@@ -53,21 +54,42 @@ impl Options {
         variables: Vec<Variable>,
         points: Vec<Vec<f64>>,
     ) -> Result<Solver, Error> {
-        open(self, variables, Some(points))
+        open(self, variables, Some(Plan::Listed(points)))
+    }
+
+    /// A sweeper of `n` points that fill the bounds, or of all points if there are fewer. A larger `n` extends
+    /// them, and a later search uses them. The starts may be NaN. See [`Solver::sample`].
+    ///
+    /// # Errors
+    ///
+    /// As [`solver`](Self::solver), or if a variable lacks a bound.
+    pub fn sampler(&self, variables: Vec<Variable>, n: usize) -> Result<Solver, Error> {
+        open(self, variables, Some(Plan::Sample(n)))
+    }
+
+    /// A sweeper of `n` draws of the [`scatter`](Variable::scatter) around the starts. Bounds and allowed values
+    /// do not hold for them, and none becomes the result. See [`Solver::sample`].
+    ///
+    /// # Errors
+    ///
+    /// As [`solver`](Self::solver), or if no variable has a scatter.
+    pub fn scatterer(&self, variables: Vec<Variable>, n: usize) -> Result<Solver, Error> {
+        open(self, variables, Some(Plan::Draws(n)))
     }
 }
 
 fn open(
     options: &Options,
     mut variables: Vec<Variable>,
-    points: Option<Vec<Vec<f64>>>,
+    plan: Option<Plan>,
 ) -> Result<Solver, Error> {
     let mut options = options.applied_to(&mut variables)?;
     options.check()?;
+    plan.iter().for_each(|plan| plan.choose_starts(&mut variables));
     let meter = Meter::start(variables.len());
     let problem = Problem::new(variables, &options)?;
     let mut given = GivenTable::new(mem::take(&mut options.known), &problem)?;
-    let mut engine = new_engine(problem, &options, points)?;
+    let mut engine = new_engine(problem, &options, plan)?;
     let (journal, Replayed { earlier_start, is_rescored, is_recast }) =
         replay(&mut engine, &options)?;
     let resumed = engine.counters().evaluations;
@@ -134,13 +156,9 @@ fn open(
     })
 }
 
-fn new_engine(
-    problem: Problem,
-    options: &Options,
-    points: Option<Vec<Vec<f64>>>,
-) -> Result<Engine, Error> {
+fn new_engine(problem: Problem, options: &Options, plan: Option<Plan>) -> Result<Engine, Error> {
     let limits = Limits {
-        target: options.target,
+        target: options.target.filter(|_| matches!(plan, None | Some(Plan::Listed(_)))),
         evaluations: options.max_evaluations.unwrap_or(problem.default_budget),
         is_uncounted: options.is_uncounted,
         steps: options.max_steps,
@@ -148,7 +166,8 @@ fn new_engine(
         is_eager: options.eager,
     };
     let mut engine = Engine::new(problem, limits, options);
-    engine.sweep = points.map(|points| Sweep::new(points, &engine.problem)).transpose()?;
+    engine.sweep =
+        plan.map(|plan| plan.sweep(&engine.problem, options.settings.seed)).transpose()?;
     engine.history = options.keep_history.then(Vec::new);
     engine.keeps_outputs = options.keep_outputs;
     engine.failed = options.retry_failed.then(Default::default);
@@ -204,7 +223,7 @@ fn replay(engine: &mut Engine, options: &Options) -> Result<(Option<Journal>, Re
         let _ = engine.apply_scored(&record, score);
         engine.iterations.clear();
         if let Record::Run(run) = record
-            && run.method != "sweep"
+            && !["sweep", "sample", "draws"].contains(&&*run.method)
         {
             replayed.earlier_start = Some(Point::new(run.start));
         }

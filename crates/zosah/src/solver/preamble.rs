@@ -101,10 +101,10 @@ impl Solver {
             let variables = problem.variables.iter().enumerate();
             variables.filter_map(|(index, variable)| Some((index, variable.discrete.as_ref()?)))
         };
-        let method = match self.options.settings.method {
-            _ if self.engine.sweep.is_some() => "sweep",
-            Method::Adaptive(_) => "adaptive",
-            Method::Classic(_) => "classic",
+        let method = match (&self.engine.sweep, &self.options.settings.method) {
+            (Some(sweep), _) => sweep.method(),
+            (None, Method::Adaptive(_)) => "adaptive",
+            (None, Method::Classic(_)) => "classic",
         };
         Run {
             started: self.meter.seconds_since_1970(self.meter.age_at(Instant::now())),

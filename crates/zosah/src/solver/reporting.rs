@@ -7,6 +7,7 @@ use zosah_core::{LimitState, Outputs, Reason, Survey};
 
 use super::ask_tell::Solver;
 use crate::{
+    Sample,
     engine::Sweep,
     report::{Progress, Report, Stop, StopReason},
 };
@@ -55,6 +56,15 @@ impl Solver {
     /// A hint, if slightly more workers would make this search much shorter.
     pub fn advice(&self) -> Option<String> {
         self.engine.problem.advice_on(self.width()).filter(|_| self.engine.sweep.is_none())
+    }
+
+    /// The points of a sampler, a scatterer or a sweeper that have an outcome, in their order.
+    pub fn sample(&self) -> Sample {
+        let mut sample =
+            Sample::new(&self.engine.problem.variables, self.engine.incumbent().goal());
+        let sweep = self.engine.sweep.iter().filter(|_| !self.withholds_values());
+        sweep.for_each(|sweep| sweep.add_to(&mut sample));
+        sample
     }
 
     /// The report so far. Before the end, its stop is [`Stop::Interrupted`].

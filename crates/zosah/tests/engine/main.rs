@@ -14,6 +14,7 @@ mod options;
 mod processes;
 mod replaced;
 mod resume;
+mod sampling;
 mod starts;
 mod sweep;
 #[cfg(feature = "trace")]
