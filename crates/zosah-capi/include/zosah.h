@@ -424,7 +424,7 @@ void zosah_options_free(struct zosah_options *options);
 enum zosah_status zosah_set_integer(struct zosah_options *options, const char *name, int64_t value);
 
 // Sets target, good_to, tolerance, max_time (seconds), loss_scale, intervals (their level),
-// classic.step_size, classic.difference_step or classic.ridge.
+// margin (in sigmas), classic.step_size, classic.difference_step or classic.ridge.
 enum zosah_status zosah_set_real(struct zosah_options *options, const char *name, double value);
 
 // Sets journal or trace (paths), fingerprint, good_to (such as "1%"), method ("adaptive" or

@@ -39,12 +39,16 @@ pub struct Tolerate {
     /// The spans in which violations are ranked, in the same form.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spans: ByOutput,
+    /// With a margin, the σ that the scatter gives each number, in the same form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spreads: ByOutput,
 }
 
 impl Tolerate {
     /// The same, as a goal adopts it.
     pub fn scales(&self) -> LimitScales {
-        LimitScales { tolerances: self.outputs.clone(), spans: self.spans.clone() }
+        let Self { outputs: tolerances, spans, spreads } = self.clone();
+        LimitScales { tolerances, spans, spreads }
     }
 }
 

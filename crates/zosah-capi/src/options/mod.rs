@@ -60,7 +60,7 @@ pub unsafe extern "C" fn zosah_set_integer(
 }
 
 /// Sets target, good_to, tolerance, max_time (seconds), loss_scale, intervals (their level),
-/// classic.step_size, classic.difference_step or classic.ridge.
+/// margin (in sigmas), classic.step_size, classic.difference_step or classic.ridge.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zosah_set_real(
     options: Option<&mut zosah_options>,

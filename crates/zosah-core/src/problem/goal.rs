@@ -37,6 +37,7 @@ pub struct Goal {
     scorer: Scorer,
     reduce: Option<Reduce>,
     pub(super) limits: Vec<Limit>,
+    pub(super) margin: f64,
     pub(super) cases: Arc<[Case]>,
     pub(super) formulas: Formulas,
     predicted: Vec<Predicted>,
@@ -181,7 +182,7 @@ impl Goal {
         self
     }
 
-    /// Takes the tolerances and the spans that a search has found.
+    /// Takes the tolerances, the spans and the spreads that a search has found.
     pub fn adopt(&mut self, scales: &LimitScales) {
         for limit in &mut self.limits {
             let own = |all: &ByOutput| {
@@ -189,6 +190,10 @@ impl Goal {
                 found.map(|(_, each)| each.clone()).unwrap_or_default()
             };
             (limit.tolerances, limit.spans) = (own(&scales.tolerances), own(&scales.spans));
+            if self.margin > 0.0 && !scales.spreads.is_empty() {
+                limit.margins =
+                    Some(own(&scales.spreads).iter().map(|sigma| self.margin * sigma).collect());
+            }
         }
     }
 

@@ -15,6 +15,8 @@ pub struct LimitScales {
     pub tolerances: ByOutput,
     /// How far the variables' sizes move each number. Violations are compared in these.
     pub spans: ByOutput,
+    /// With a margin, the σ that the variables' scatter gives each number.
+    pub spreads: ByOutput,
 }
 
 /// lower ≤ number ≤ upper, for each number of one output. Equal ends make an equality.
@@ -34,6 +36,8 @@ pub struct Limit {
     /// What a search has found that the output's digits and slopes allow.
     pub(super) tolerances: Numbers,
     pub(super) spans: Numbers,
+    /// How far inside its ends each number must stay, once a search has found that.
+    pub(super) margins: Option<Numbers>,
     /// What labels call the output's first number.
     pub(super) first: usize,
 }
@@ -56,7 +60,9 @@ pub struct LimitState {
     pub upper: f64,
     /// How far the limit may be missed. It is 0 for an inequality, unless the limits leave no room.
     pub tolerance: f64,
-    /// How far the value is outside the limit, or 0 if the limit holds.
+    /// How far inside its ends the value must stay for the [margin](crate::Goal::margin), or 0.
+    pub margin: f64,
+    /// How far the value is outside the limit and its margin, or 0 if they hold.
     pub violation: f64,
     /// Whether the limit holds the result where it is.
     pub is_active: bool,
@@ -82,7 +88,17 @@ impl Limit {
     pub(super) fn new(output: String, lower: &[f64], upper: &[f64], is_each: bool) -> Self {
         let (lower, upper) = (lower.to_vec().into(), upper.to_vec().into());
         let (tolerances, spans) = Default::default();
-        Self { output, lower, upper, is_each, case: None, tolerances, spans, first: 0 }
+        Self {
+            output,
+            lower,
+            upper,
+            is_each,
+            case: None,
+            tolerances,
+            spans,
+            margins: None,
+            first: 0,
+        }
     }
 
     /// The lower and the upper end for the number at `index`.
@@ -107,10 +123,17 @@ impl Limit {
         self.spans.get(index).copied().unwrap_or(1.0)
     }
 
-    /// How far `value` is outside the ends, or 0 if that is within the tolerance.
+    /// An equality has none.
+    pub(super) fn margin(&self, index: usize) -> f64 {
+        let (lower, upper) = self.ends(index);
+        let found = self.margins.as_ref().and_then(|margins| margins.get(index).copied());
+        found.filter(|_| lower < upper).unwrap_or(0.0)
+    }
+
+    /// How far `value` is outside the ends and the margin, or 0 if that is within the tolerance.
     pub(super) fn violation(&self, index: usize, value: f64) -> f64 {
         let (lower, upper) = self.ends(index);
-        let miss = (lower - value).max(value - upper);
+        let miss = (lower - value).max(value - upper) + self.margin(index);
         if miss > self.tolerance(index) { miss } else { 0.0 }
     }
 
@@ -134,6 +157,7 @@ impl Limit {
                 lower,
                 upper,
                 tolerance: self.tolerance(index),
+                margin: self.margin(index),
                 violation: self.violation(index, value),
                 is_active: lower == upper || value == lower || value == upper,
                 multiplier: None,

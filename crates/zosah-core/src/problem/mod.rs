@@ -8,6 +8,7 @@ pub mod goal;
 pub mod good_to;
 pub mod likelihood;
 pub mod limit;
+pub mod margin;
 pub mod numbers;
 pub mod outcome;
 pub mod outputs;

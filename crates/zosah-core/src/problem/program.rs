@@ -102,6 +102,9 @@ impl Program {
         for (limit, outputs) in goal.limits().iter().zip(&layout.limited) {
             rows.extend(outputs.clone().enumerate().map(|(index, output)| {
                 let (lower, upper) = limit.ends(index);
+                // Margins that overlap cannot be met, but the ends must not cross.
+                let margin = limit.margin(index).min(0.499 * (upper - lower));
+                let (lower, upper) = (lower + margin, upper - margin);
                 let (tolerance, span) = (limit.tolerance(index), limit.span(index));
                 Row { kind: Kind::Limit, output, factor: 1.0, lower, upper, tolerance, span }
             }));

@@ -33,6 +33,8 @@ pub struct Oracle {
     pub goal: Goal,
     /// What the search has found out about the limits. The goal has adopted it.
     pub scales: LimitScales,
+    /// Where it has moved the margins of the limits.
+    pub margin_places: Vec<Vector>,
     pub settings: Settings,
     pub width: Width,
     pub rng: ChaCha8Rng,
@@ -68,6 +70,7 @@ impl Oracle {
             view: None,
             goal: goal.clone(),
             scales: LimitScales::default(),
+            margin_places: Vec::new(),
             settings: settings.clone(),
             width: Width(settings.width),
             rng: ChaCha8Rng::seed_from_u64(settings.seed),

@@ -67,6 +67,7 @@ class Options(TypedDict, total=False):
         scales: The size of a change that matters: one number, or one for each variable.
         scatter: One sigma of the variables as built: a number or a percentage such as "1%", or
             one for each, where None is none.
+        margin: Keep each limit with so many sigmas of what the scatter does to it.
         logarithmic: Whether to search in the logarithm: one choice, or one for each variable.
         names: What messages and the journal call the variables.
         known: Evaluations already made, as (points, values) or (points, values, constraints). The
@@ -107,6 +108,7 @@ class Options(TypedDict, total=False):
     values: Iterable[Iterable[float] | None] | None
     scales: float | Sequence[float | None] | Array | None
     scatter: Scatter
+    margin: float | None
     logarithmic: bool | Sequence[bool | None] | None
     names: Sequence[str] | None
     known: tuple[ArrayLike, ...] | None

@@ -32,8 +32,8 @@ impl Engine {
             && *found != LimitScales::default()
             && found != self.incumbent.scales()
         {
-            let LimitScales { tolerances: outputs, spans } = found.clone();
-            return Some(Decision::Tolerate(Tolerate { outputs, spans }));
+            let LimitScales { tolerances: outputs, spans, spreads } = found.clone();
+            return Some(Decision::Tolerate(Tolerate { outputs, spans, spreads }));
         }
         let interval = self.target_interval();
         if (self.limits.is_eager || self.table.front().is_between_intervals(interval))

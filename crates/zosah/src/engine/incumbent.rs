@@ -11,6 +11,9 @@ use super::{
     repeats::{FEWEST, Repeats},
 };
 
+/// Several times as many as a search keeps, so that its best point is among them.
+const RUNNERS_UP: usize = 64;
+
 /// The best point of a run so far. A reader of a journal can keep one to get the solver's answer.
 #[derive(Clone, Debug)]
 pub struct Incumbent {
@@ -24,6 +27,8 @@ pub struct Incumbent {
     /// The first point that was not feasible: spans may yet make it the best.
     first: Option<Best>,
     contenders: Contenders,
+    /// With a margin, the best points in their order: it may yet rule out the first of them.
+    runners_up: Vec<Best>,
     /// The repeats since the last evaluation of another kind, and what they make of their point.
     repeats: Option<Repeats>,
     repeated: Option<Best>,
@@ -110,14 +115,17 @@ impl Incumbent {
     fn adopt(&mut self, scales: LimitScales) {
         self.goal.adopt(&scales);
         self.scales = scales;
+        let judge = |one: Best| Best::new(one.point, one.value, one.outputs, one.id, &self.goal);
+        self.runners_up = self.runners_up.drain(..).map(judge).collect();
+        self.runners_up.sort_by(|a, b| b.beats(a, &self.goal).cmp(&a.beats(b, &self.goal)));
         let candidates = self
             .best
             .take()
             .into_iter()
             .chain(self.first.clone())
+            .chain(self.runners_up.first().cloned())
             .chain(self.contenders.rescale(&self.goal));
-        let judged =
-            candidates.map(|one| Best::new(one.point, one.value, one.outputs, one.id, &self.goal));
+        let judged = candidates.map(judge);
         self.best = judged.reduce(|a, b| if b.beats(&a, &self.goal) { b } else { a });
     }
 
@@ -199,6 +207,7 @@ impl Incumbent {
                 error: None,
             });
             self.contenders.forget(|other| other.point == suspect.point);
+            self.runners_up.retain(|other| other.point != suspect.point);
             self.outlier.get_or_insert(Outlier::Suspect(suspect));
         }
     }
@@ -233,6 +242,7 @@ impl Incumbent {
         let is_among = |best: &Best| evaluations.iter().any(|done| best.id == Some(done.id));
         self.best.take_if(|best| is_among(best));
         self.first.take_if(|first| is_among(first));
+        self.runners_up.retain(|other| !is_among(other));
         self.contenders.forget(is_among);
     }
 
@@ -251,6 +261,7 @@ impl Incumbent {
             scales: LimitScales::default(),
             first: None,
             contenders: Contenders::default(),
+            runners_up: Vec::new(),
             repeats: None,
             repeated: None,
             is_repeatable: None,
@@ -271,11 +282,17 @@ impl Incumbent {
         let contends = self.goal.limits().iter().any(Limit::has_equality);
         let is_first =
             offered.excess > 0.0 && self.first.as_ref().is_none_or(|first| id < first.id);
-        if !(wins || contends || is_first) || !self.allows(&offered.point) {
+        let place = self.runners_up.partition_point(|other| !offered.beats(other, &self.goal));
+        let runs_up = self.goal.has_margin() && place < RUNNERS_UP;
+        if !(wins || contends || is_first || runs_up) || !self.allows(&offered.point) {
             return false;
         }
         if contends {
             self.contenders.offer(&offered, &self.goal);
+        }
+        if runs_up {
+            self.runners_up.truncate(RUNNERS_UP - 1);
+            self.runners_up.insert(place, offered.clone());
         }
         if is_first {
             self.first = Some(offered.clone());

@@ -420,6 +420,7 @@ impl Engine {
     /// The same, borne out or not.
     pub(super) fn value_at_target(&self) -> Option<(f64, f64)> {
         let best = self.incumbent.best().filter(|best| best.violation == 0.0);
+        let best = best.filter(|_| !self.incumbent.goal().awaits_margins());
         let (target, best) = (self.limits.target?, best?.value);
         self.problem.goal.rank(best, target).is_le().then_some((best, target))
     }

@@ -140,6 +140,13 @@ impl Options {
         self
     }
 
+    /// Keeps each limit with so many `sigmas` of what the [`scatter`](Self::scatter) does to it.
+    /// See [`Goal::margin`].
+    pub fn margin(mut self, sigmas: f64) -> Self {
+        self.goal = self.goal.margin(sigmas);
+        self
+    }
+
     /// For a front end: messages count limited numbers from 1. See [`Goal::count_from_one`].
     pub fn count_from_one(mut self) -> Self {
         self.ends.counts_from_one = true;
@@ -153,7 +160,7 @@ impl Options {
     }
 
     /// How an evaluation's outputs are scored. It replaces all that [`maximize`](Self::maximize),
-    /// [`residuals`](Self::residuals), [`reduce`](Self::reduce), [`loss`](Self::loss) and
+    /// [`residuals`](Self::residuals), [`reduce`](Self::reduce), [`margin`](Self::margin), [`loss`](Self::loss) and
     /// [`absolute_errors`](Self::absolute_errors) have set.
     pub fn goal(self, goal: Goal) -> Self {
         Self { goal, ..self }

@@ -42,6 +42,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
 
     "lower_limits" => o.ends.lower = Some(v.each_or_all(|v| v.real())?),
     "upper_limits" => o.ends.upper = Some(v.each_or_all(|v| v.real())?),
+    "margin" => o.goal = take(&mut o.goal).margin(v.real()?),
     "reduce" => {
         let reduce = v.one_of(&Reduce::ALL.map(|kind| (kind.name(), kind)))?;
         o.goal = take(&mut o.goal).reduce(reduce)

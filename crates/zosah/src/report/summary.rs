@@ -26,6 +26,9 @@ pub struct Report {
     pub violation: f64,
     /// How each limited number stands at `x`.
     pub limits: Vec<LimitState>,
+    /// About how much worse `f` is for the [`margin`](crate::Options::margin), if there is one and
+    /// the search has come to its own end.
+    pub margin_cost: Option<f64>,
     /// What was simulated at `x`, if the objective gives outputs.
     pub outputs: Outputs,
     /// For a fit, the weighted residuals at `x`. `f` is the sum of their squares, or of their losses.
@@ -145,6 +148,9 @@ impl fmt::Display for Report {
         writeln!(f, "{stop}: {message}")?;
         let error = self.f_error.map(|error| format!(" ± {error:.1e}")).unwrap_or_default();
         writeln!(f, "f = {:?}{error}", self.f)?;
+        if let Some(cost) = self.margin_cost {
+            writeln!(f, "the margin has cost about {cost:.2e}")?;
+        }
         if !self.feasible {
             writeln!(f, "not feasible: the worst limit is missed by {:.4e}", self.violation)?;
         }

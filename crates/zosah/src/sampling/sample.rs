@@ -68,7 +68,8 @@ impl Sample {
             outputs: Vec::new(),
             passes: Vec::new(),
             variables: variables.to_vec(),
-            goal: goal.clone(),
+            // A part passes by the limits themselves.
+            goal: goal.clone().margin(0.0),
             is_drawn: false,
             has_failed: Vec::new(),
             limits: Vec::new(),

@@ -88,6 +88,9 @@ fn open(
     plan.iter().for_each(|plan| plan.choose_starts(&mut variables));
     let meter = Meter::start(variables.len());
     let problem = Problem::new(variables, &options)?;
+    if plan.is_none() {
+        problem.goal.check_margin(&problem.variables, problem.starts).map_err(Error::input)?;
+    }
     let mut given = GivenTable::new(mem::take(&mut options.known), &problem)?;
     let mut engine = new_engine(problem, &options, plan)?;
     let (journal, Replayed { earlier_start, is_rescored, is_recast }) =

@@ -118,13 +118,15 @@ impl Solver {
             Some(survey) => format!("{reason}. {survey}"),
             None => reason.to_string(),
         };
+        let limits = self.limit_states(&outputs, &reason);
         let mut report = Report {
             x: x.to_vec(),
             f,
             f_error,
             feasible: violation == 0.0,
             violation,
-            limits: self.limit_states(&outputs, &reason),
+            margin_cost: self.margin_cost(&limits),
+            limits,
             outputs,
             residuals: residuals.map(|residuals| residuals.to_vec()).unwrap_or_default(),
             likelihood,
@@ -162,8 +164,22 @@ impl Solver {
             swept,
         };
         report.notes.extend(report.note_on_waiting());
+        if self.engine.incumbent().goal().awaits_margins() && self.engine.sweep.is_none() {
+            let note = "the margin is not in force yet, because the search has not found the slopes of the limits";
+            report.notes.push(note.into());
+        }
         report.notes.extend(self.options.intervals.and_then(|_| report.note_on_intervals()));
         report
+    }
+
+    /// To first order, from the multipliers of the `limits`.
+    fn margin_cost(&self, limits: &[LimitState]) -> Option<f64> {
+        let cost = |limit: &LimitState| Some(limit.multiplier?.abs() * limit.margin);
+        limits
+            .iter()
+            .map(cost)
+            .sum::<Option<f64>>()
+            .filter(|_| self.goal().has_margin() && !limits.is_empty())
     }
 
     fn violation_of(&self, entry: &Evaluation) -> f64 {

@@ -13,6 +13,7 @@ mod hostile;
 mod intervals;
 mod knowledge;
 mod luck;
+mod margins;
 mod noise;
 mod rough;
 mod scales;

@@ -8,6 +8,7 @@ pub mod active_set;
 pub mod differences;
 pub mod fitting;
 pub mod headway;
+pub mod margins;
 pub mod method;
 pub mod model;
 pub mod opening;

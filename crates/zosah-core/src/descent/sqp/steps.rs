@@ -29,6 +29,9 @@ pub async fn take_steps(
             return Ending::Halted;
         }
         oracle.narrow(0);
+        if may_show && state.follow_margins(oracle) {
+            headway = Headway::new(oracle, state);
+        }
         state.wall = pace.failed.wall(state);
         let mut plan = Plan::new(oracle, state);
         headway.add(oracle, state, &mut plan);

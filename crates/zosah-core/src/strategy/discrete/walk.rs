@@ -242,6 +242,9 @@ impl Walk<'_> {
         )
         .await;
         self.note_tries();
+        if self.state.follow_margins(self.oracle) {
+            self.solved.clear();
+        }
         self.oracle.step += 1;
         self.oracle.summarise(
             &from,
