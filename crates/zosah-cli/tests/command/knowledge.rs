@@ -216,8 +216,8 @@ fn ends_that_are_open_or_on_a_bound_are_named_so() {
     sandbox.edit("problem.toml", B, "b = { start = 0, upper = 2.1 }\nidle = { start = 1 }");
     let result = sandbox.run("-j 4 --intervals").exits(0);
     assert_eq!(result.json["intervals"]["b"][1], 2.1);
-    assert_eq!(result.json["intervals"]["idle"][0], Value::Null);
-    sandbox.zosah("run problem.toml --intervals").says("2.1 (its bound)").says("open to ");
+    assert_eq!(result.json["intervals"]["idle"], json!([null, null]));
+    sandbox.zosah("run problem.toml --intervals").says("2.1 (its bound)").says("open to open");
 }
 
 #[test]
