@@ -15,6 +15,7 @@ Examples:
   zosah init                          write a commented problem.toml
   zosah init --fit                    write one that fits a table of measurements
   zosah check problem.toml            run the simulator once, at the start
+  zosah sample problem.toml -n 60     see which parameters matter
   zosah run problem.toml --workers 8  optimise; the same command resumes
   zosah report problem.run            write an HTML page about the run"
 )]
@@ -56,6 +57,12 @@ Exit status:
 Example:
   zosah sweep problem.toml points.csv --workers 8 > values.csv")]
     Sweep(Sweep),
+    /// Sample the bounds to see what drives each output, or draw parts as built to get the yield
+    #[command(after_help = "\
+Examples:
+  zosah sample problem.toml -n 60             each parameter's effect on each output
+  zosah sample problem.toml -n 200 --scatter  the share of parts that keep their limits")]
+    Sample(Sample),
     /// Write one HTML page about a finished, live or killed run
     #[command(after_help = "\
 Example:
@@ -77,7 +84,7 @@ pub struct Check {
     pub keep: Option<PathBuf>,
 }
 
-/// What `run` and `sweep` share.
+/// What `run`, `sweep` and `sample` share.
 #[derive(Debug, Args)]
 pub struct Job {
     /// The problem file
@@ -204,6 +211,27 @@ pub struct Sweep {
     pub job: Job,
     /// A CSV file with a header of parameter names; the others keep their start
     pub points: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub struct Sample {
+    #[command(flatten)]
+    pub job: Job,
+    /// How many points; a larger number repeats none of them
+    #[arg(long, short = 'n', value_name = "N")]
+    pub points: NonZero<usize>,
+    /// Draw from each parameter's `scatter`, around the run's result or else the start
+    #[arg(long)]
+    pub scatter: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Evaluations to plan for each round [default: the workers]
+    #[arg(long, value_name = "N")]
+    pub width: Option<NonZero<usize>>,
+    /// Fixes the points
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
 }
 
 #[derive(Debug, Args)]

@@ -10,6 +10,7 @@ mod report;
 mod run_folder;
 mod scoring;
 mod simulator;
+mod study;
 mod text;
 
 use std::ffi::OsString;

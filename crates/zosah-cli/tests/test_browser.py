@@ -40,6 +40,7 @@ stress = { label = "s =", upper = 10 }
 [parameters]
 a = { start = 2, lower = 1 }
 """
+SCATTERED = CASES.replace("start = 2, lower = 1", "start = 5, lower = 3, upper = 9, scatter = 0.1")
 
 
 @pytest.fixture(scope="module")
@@ -93,12 +94,12 @@ def test_it_loads_nothing_and_logs_no_error(browser):
 
 
 def test_names_and_output_stay_text(browser):
-    assert text(browser, "#sensitivity tr:nth-child(2) th") == NAME
+    assert text(browser, "#local tr:nth-child(2) th") == NAME
     assert OUTPUT in text(browser, "#failures")
     assert browser.find_elements(By.CSS_SELECTOR, "img, script") == []
 
 
-@pytest.mark.parametrize("mark", ["#convergence .line", "#timeline .busy", "#sensitivity .bar div"])
+@pytest.mark.parametrize("mark", ["#convergence .line", "#timeline .busy", "#local svg"])
 def test_the_charts_are_drawn(browser, mark):
     size = browser.find_element(By.CSS_SELECTOR, mark).size
     assert size["width"] > 50
@@ -129,6 +130,26 @@ def test_a_fit_shows_its_curves_errors_and_correlations(new_tab, tmp_path):
         assert browser.find_elements(By.CSS_SELECTOR, "img, script, parsererror") == []
         for mark in [".measured", ".bars", ".panel .line", ".band", ".residuals"]:
             assert browser.find_element(By.CSS_SELECTOR, mark).size["height"] > 5
+
+
+def test_a_sample_shows_effects_and_draws_show_histograms(new_tab, tmp_path):
+    browser = new_tab
+    (tmp_path / "bar.toml").write_text(SCATTERED)
+    (tmp_path / "cases.csv").write_text(f"case,load\nlight,10\n{CASE},50\n")
+    for flags in [["-n", "20"], ["-n", "60", "--scatter"]]:
+        subprocess.check_call(["zosah", "sample", "bar.toml", "--quiet", *flags], cwd=tmp_path)
+    subprocess.check_call(["zosah", "report", "bar.run"], cwd=tmp_path)
+    browser.get(f"file://{tmp_path}/bar.run/report.html")
+    assert browser.find_elements(By.CSS_SELECTOR, "b, #convergence") == []
+    assert text(browser, "#effects tr:nth-child(3)").split()[-2:] == ["1.00", "↓"]
+    assert text(browser, "#yield tr:nth-child(3) th") == f"stress[{CASE}]"
+    assert text(browser, "#yield td.broken strong") == text(browser, "#passed")
+    within, limit, beyond = (
+        browser.find_element(By.CSS_SELECTOR, f"#yield tr:nth-child(3) .{mark}").rect
+        for mark in ["within", "limit", "beyond"]
+    )
+    assert within["x"] + 50 < limit["x"] < beyond["x"] + beyond["width"] - 50
+    assert beyond["x"] > limit["x"] - 30
 
 
 def test_a_design_shows_each_limit_in_each_case(new_tab, tmp_path):

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use super::{
     Exit, check, init,
     job::{Job, ThisMachine, start_on},
-    report, run, sweep,
+    report, run, sample, sweep,
 };
 use crate::arguments::{self, Arguments, Command};
 
@@ -21,6 +21,9 @@ pub fn execute(command: Command) -> Result<Exit> {
         }
         Command::Sweep(arguments) => {
             return start(&arguments.job, |job| sweep::sweep(&arguments, job));
+        }
+        Command::Sample(arguments) => {
+            return start(&arguments.job, |job| sample::sample(&arguments, job));
         }
         Command::Report(arguments) => report::report(&arguments)?,
         Command::Completions { shell } => {

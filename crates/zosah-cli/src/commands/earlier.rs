@@ -54,10 +54,6 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
 
 /// Each row that has a value, or `nan` for a failure. A fixed parameter may be left out.
 pub fn evaluations(path: &Path, problem: &Problem) -> Result<Vec<(Vec<f64>, Outcome)>> {
-    ensure!(
-        !problem.has_cases(),
-        "--evaluations cannot stand for the simulations of cases: use --start-from"
-    );
     let points = read(path, problem)?;
     let f = own_column("f", problem);
     let mut columns = problem.names().chain([&*f]).zip(&points.has_column).enumerate();

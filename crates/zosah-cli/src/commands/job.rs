@@ -1,4 +1,4 @@
-//! What `run` and `sweep` share: the workers, and the one owner of the solver and the run folder.
+//! What `run`, `sweep` and `sample` share: the workers, and the one owner of the solver and the run folder.
 
 use std::{
     ops::ControlFlow,
@@ -19,7 +19,7 @@ use super::{Exit, long_numbers::LongNumbers, progress::Display, say, signals};
 use crate::{
     arguments,
     problem::Problem,
-    run_folder::{Ended, Results, RunFolder},
+    run_folder::{Call, Ended, Results, RunFolder},
     scoring::Scoring,
     simulator::{Environment, Scratch, Simulator},
     text::quoted,
@@ -106,10 +106,11 @@ impl Job<'_> {
     /// Runs the solver that `make` builds, and keeps the run folder up to date.
     pub fn drive(
         &mut self,
+        call: Call,
         has_end: bool,
         make: impl FnOnce(Options) -> Result<Solver, zosah::Error>,
     ) -> Result<Ended> {
-        let mut manifest = self.folder.prepare(self.problem)?;
+        let mut manifest = self.folder.prepare(self.problem, call)?;
         manifest.cases = signals::abandonable(|| self.problem.cases(self.folder.absolute()))??;
         let digest = || self.problem.fingerprint(&manifest.named_inputs, self.folder.absolute());
         let options = self.options(signals::abandonable(digest)??).cases(manifest.cases.clone());
@@ -142,7 +143,7 @@ impl Job<'_> {
         } else if let Some(advice) = self.simulator.advice_on_writes() {
             say(format_args!("note: {advice}"));
         }
-        let mut ended = results.ended(report);
+        let mut ended = results.ended(report, call.is_sample().then(|| solver.sample()));
         if let Err(error) = unrecorded.and(results.close(&solver.progress(), &ended)) {
             (ended.report.stop, ended.report.message) = (Stop::Failed, format!("{error:#}"));
         }

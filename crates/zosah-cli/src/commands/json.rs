@@ -38,6 +38,9 @@ impl Summary<'_> {
             object["violation"] = json!(report.violation);
             object["limits"] = limits::json(&report.limits);
         }
+        if problem.margin() > 0.0 {
+            object["margin_cost"] = json!(report.margin_cost);
+        }
         if !report.minima.is_empty() {
             object["minima"] = minima::json(problem, &report.minima);
             object["starts"] = json!(report.starts);

@@ -42,6 +42,7 @@ pub fn json(states: &[LimitState]) -> Value {
             "lower": state.lower,
             "upper": state.upper,
             "tolerance": state.tolerance,
+            "margin": state.margin,
             "violation": state.violation,
             "active": state.is_active,
             "multiplier": state.multiplier,

@@ -19,6 +19,7 @@ mod progress;
 mod recorded;
 mod report;
 mod run;
+mod sample;
 mod signals;
 mod summary;
 mod sweep;

@@ -19,12 +19,12 @@ pub fn print_tied(out: &mut impl Write, problem: &Problem, x: &[f64]) -> io::Res
     for (name, value) in all.iter().take(LISTED) {
         writeln!(out, "  {name} = {}", number::rounded(*value, 10))?;
     }
-    print_more(out, all.len())
+    print_more(out, all.len(), LISTED)
 }
 
-/// The end of a list that would have had so many items.
-fn print_more(out: &mut impl Write, count: usize) -> io::Result<()> {
-    match count.saturating_sub(LISTED) {
+/// The end of a list that would have had so many items, and shows the first of them.
+pub fn print_more(out: &mut impl Write, count: usize, shown: usize) -> io::Result<()> {
+    match count.saturating_sub(shown) {
         0 => Ok(()),
         more => writeln!(out, "  and {more} more"),
     }
@@ -47,13 +47,18 @@ fn print_grid(
         }
     }
     rows.truncate(if rows[0].len() > 1 { LISTED + 1 } else { 0 });
+    print_columns(out, &rows)?;
+    print_more(out, if rows.is_empty() { 0 } else { cases.count() }, LISTED)
+}
+
+pub fn print_columns(out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
     let width = |at: usize| rows.iter().filter_map(|row| Some(row.get(at)?.chars().count())).max();
-    for row in &rows {
+    for row in rows {
         let cells =
             row.iter().enumerate().map(|(at, cell)| format!("  {cell:0$}", width(at).unwrap_or(0)));
         writeln!(out, "{}", String::from_iter(cells).trim_end())?;
     }
-    print_more(out, if rows.is_empty() { 0 } else { cases.count() })
+    Ok(())
 }
 
 /// The outputs that are numbers or vectors, if there are any. Predictions have their errors.
@@ -92,5 +97,5 @@ pub fn print_outputs(
         print_grid(out, problem, outputs, |label, value| shown(label, value, 6))?;
     }
     lines.iter().take(LISTED).try_for_each(|line| writeln!(out, "  {line}"))?;
-    print_more(out, lines.len())
+    print_more(out, lines.len(), LISTED)
 }

@@ -4,7 +4,12 @@ use anyhow::{Result, ensure};
 use zosah::{Classic, Method, Options, Planes, Stop};
 
 use super::{Exit, earlier, job::Job, say, summary::Summary};
-use crate::{arguments, problem::Problem, run_folder::Ended, simulator::is_uncounted};
+use crate::{
+    arguments,
+    problem::Problem,
+    run_folder::{Call, Ended},
+    simulator::is_uncounted,
+};
 
 pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     let problem = job.problem;
@@ -14,16 +19,29 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
         "--intervals and --level need a fit: add a [[fit]] or a `target` to {}",
         problem.path.display()
     );
-    let variables = match &arguments.start_from {
+    let (mut source, mut table) = (arguments.start_from.as_ref(), arguments.evaluations.as_ref());
+    if let Some(table) = table.take_if(|_| problem.has_cases()) {
+        ensure!(
+            source.is_none(),
+            "with cases, --evaluations only gives a start, as --start-from does: choose one"
+        );
+        say(format_args!(
+            "note: a row is no simulation of a case, so the run only starts at the best of {}",
+            table.display()
+        ));
+        source = Some(table);
+    }
+    let variables = match source {
         Some(source) => earlier::starting_at_best(source, problem)?,
         None => problem.variables.clone(),
     };
-    let known = arguments.evaluations.as_ref().map(|path| earlier::evaluations(path, problem));
+    let known = table.map(|path| earlier::evaluations(path, problem));
     let known = known.transpose()?.unwrap_or_default();
 
-    let Ended { report, findings } = job.drive(arguments.max_evaluations.is_some(), |options| {
-        configure(options, arguments, problem).method(method).known(known).solver_for(variables)
-    })?;
+    let Ended { report, findings, .. } =
+        job.drive(Call::Run, arguments.max_evaluations.is_some(), |options| {
+            configure(options, arguments, problem).method(method).known(known).solver_for(variables)
+        })?;
     if report.stop == Stop::Failed {
         say(format_args!("error: {}", report.message));
     }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
-    scoring::{Comparison, Findings, shares},
+    scoring::{Comparison, Findings, shares, standing},
     text::{self, counted, number},
 };
 
@@ -81,6 +81,10 @@ impl Summary<'_> {
         print_outputs(out, self.problem, &report.outputs, predictions)?;
         self.print_intervals(out)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
+        if self.problem.margin() > 0.0 {
+            let cost = standing::margin_cost(self.problem.margin(), report.margin_cost, report.f);
+            writeln!(out, "{cost} For the yield, use `zosah sample` with --scatter.")?;
+        }
         minima::print(out, self.problem, &report.minima)?;
         let (evaluations, rounds) =
             (counted(report.evaluations, "evaluation"), counted(report.rounds, "round"));

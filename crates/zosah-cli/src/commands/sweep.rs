@@ -3,34 +3,26 @@
 use std::{collections::HashSet, fs, io, path::Path};
 
 use anyhow::{Result, bail};
-use zosah::{Evaluation, Stop, Variable};
+use zosah::{Evaluation, Goal, Stop, Variable};
 
 use super::{Exit, earlier, job::Job, points::Points, say};
 use crate::{
     arguments::Sweep,
     problem::{Problem, objection},
-    run_folder::{Ended, EvaluationTable, goal_of},
+    run_folder::{Call, Ended, EvaluationTable, goal_of},
     text::{counted, shortened},
 };
 
 pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
     let problem = job.problem;
     let points = read_points(&arguments.points, problem)?;
-    let Ended { report, .. } =
-        job.drive(true, |options| options.sweeper(problem.variables.clone(), points.clone()))?;
+    let Ended { report, .. } = job.drive(Call::Sweep, true, |options| {
+        options.sweeper(problem.variables.clone(), points.clone())
+    })?;
 
-    let path = job.folder.sweep_table();
-    let valued = report.swept.iter().flatten().find(|done| done.outcome.value().is_some());
-    let sample = valued.map(|evaluation| evaluation.outputs.clone()).unwrap_or_default();
-    let goal = goal_of(job.folder, problem.goal.clone())?;
-    let mut table = EvaluationTable::create(&path, problem, &goal, &sample)?;
-    for (x, evaluation) in points.iter().zip(&report.swept) {
-        match evaluation {
-            Some(evaluation) => table.add(evaluation)?,
-            None => table.add_pending(x)?,
-        }
-    }
-    table.flush()?;
+    let rows = report.swept.iter().zip(&points).map(|(done, x)| done.as_ref().ok_or(&x[..]));
+    let goal = write_table(&job, Call::Sweep, rows)?;
+    let path = job.folder.path().join(Call::Sweep.table());
     io::copy(&mut fs::File::open(&path)?, &mut io::stdout())?;
 
     let done = report.swept.iter().flatten();
@@ -56,6 +48,28 @@ pub fn sweep(arguments: &Sweep, mut job: Job) -> Result<Exit> {
         say(format_args!("{done} of {all} evaluated ({failed}), in {path}"));
     }
     Ok(exit)
+}
+
+/// Writes the table of a `call`, with each row's evaluation or else its point. It gives the goal that
+/// judged them.
+pub fn write_table<'a>(
+    job: &Job,
+    call: Call,
+    rows: impl Iterator<Item = Result<&'a Evaluation, &'a [f64]>> + Clone,
+) -> Result<Goal> {
+    let valued = rows.clone().flatten().find(|done| done.outcome.value().is_some());
+    let sample = valued.map(|evaluation| evaluation.outputs.clone()).unwrap_or_default();
+    let goal = goal_of(job.folder, job.problem.goal.clone())?;
+    let path = job.folder.path().join(call.table());
+    let mut table = EvaluationTable::create(&path, job.problem, &goal, &sample)?;
+    for row in rows {
+        match row {
+            Ok(evaluation) => table.add(evaluation)?,
+            Err(x) => table.add_pending(x)?,
+        }
+    }
+    table.flush()?;
+    Ok(goal)
 }
 
 fn read_points(path: &Path, problem: &Problem) -> Result<Vec<Vec<f64>>> {

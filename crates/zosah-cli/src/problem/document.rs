@@ -34,6 +34,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("data", "measured"),
     ("error", "sigma"),
     ("expression", "formula"),
+    ("tolerance", "scatter"),
     ("corners", "cases"),
     ("choices", "values"),
     ("catalogue", "values"),
@@ -230,7 +231,7 @@ impl<'a> Entry<'a> {
         let flag = written.replace('_', "-");
         let advice = if super::KEYS.contains(&written.as_str()) {
             "it belongs above the first [table]".to_owned()
-        } else if ["label", "maximise", "output", "reduce"]
+        } else if ["label", "maximise", "output", "reduce", "margin"]
             .contains(&translate(&written, SPELLINGS))
         {
             "it belongs under [objective]".to_owned()

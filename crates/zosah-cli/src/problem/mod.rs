@@ -19,6 +19,7 @@ mod outputs;
 mod parameters;
 mod prior;
 mod protocol;
+mod scatter;
 mod setting;
 mod shell_words;
 mod sigma;
@@ -49,6 +50,7 @@ pub use self::{
     nomad::{Nomad, NomadOutput},
     outputs::{Form, Reading},
     protocol::Protocol,
+    scatter::lack_of_scatter,
     setting::{Setting, Written},
     source::Account,
 };
@@ -130,7 +132,7 @@ impl Problem {
         let maximise = objective.map(|table| table.flag("maximise")).transpose()?.flatten();
         let uses_stdin = !parameters.are_among(&placeholders) && files.templates().next().is_none();
         let protocol = Protocol::read(&top, objective, (&parameters, &folder, cases), uses_stdin)?;
-        let (readings, scoring) =
+        let (readings, mut scoring) =
             goal::read(&top, objective, (&protocol, &parameters), &folder, &mut binder)?;
         let (scope, placed) =
             (binder.scope, placeholders.iter().map(|placeholder| placeholder.slot));
@@ -150,6 +152,9 @@ impl Problem {
             files.check_overlaps(&top, &replies)?;
         }
         let (variables, spellings) = parameters.variables(&scope);
+        if let Some(entry) = objective.and_then(|table| table.get("margin")) {
+            scatter::read_margin(entry, scoring.as_mut(), &variables, &scope)?;
+        }
         let of_cases = Account {
             name: sheet.file.clone(),
             amount: counted(cases.count(), "case"),
@@ -218,6 +223,11 @@ impl Problem {
         !self.scope.cases.is_empty()
     }
 
+    /// The sigmas with which each limit must hold, or 0.
+    pub fn margin(&self) -> f64 {
+        self.scoring.as_ref().map_or(0.0, |scoring| scoring.margin)
+    }
+
     /// Whether any output has a limit.
     pub fn has_limits(&self) -> bool {
         self.scoring.as_ref().is_some_and(Scoring::has_limits)
@@ -257,7 +267,7 @@ impl Problem {
 }
 
 fn objective(entry: Entry) -> Result<Table> {
-    entry.table(&["label", "whole", "file", "output", "reduce", "maximise", "good_to"])
+    entry.table(&["label", "whole", "file", "output", "reduce", "maximise", "good_to", "margin"])
 }
 
 fn timeout(entry: Entry) -> Result<Duration> {

@@ -15,8 +15,7 @@ use super::{
     discrete,
     document::{Entry, Table},
     formulas::{self, Binder},
-    prior,
-    sigma::Sigma,
+    prior, scatter,
 };
 use crate::{
     scoring::{Origin, Prior, Scope},
@@ -261,7 +260,7 @@ fn parameter<'a>(entry: Entry<'a>, folder: &Path, has_cases: bool) -> Result<Par
         (variable.lower, variable.upper) = (variable.start, variable.start);
     }
     let prior = table.get("prior").map(|entry| prior::read(entry, &variable)).transpose()?;
-    table.get("scatter").map(Sigma::read).transpose()?;
+    variable.scatter = table.get("scatter").map(|own| scatter::read(own, name)).transpose()?;
     let for_each_case = table.flag("each_case")?.unwrap_or(false);
     if for_each_case && !has_cases {
         return Err(entry.mistake(

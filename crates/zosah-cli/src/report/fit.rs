@@ -38,7 +38,7 @@ pub fn sections(run: &Run, best: &Best) -> Option<Markup> {
     Some(html! {
         (estimates(&all, run.findings.as_ref()))
         @if let Some(findings) = &run.findings { (intervals::section(run, findings)) }
-        (comparison(&compared, run.bands(), has_sigma))
+        (comparison(run, &compared, has_sigma))
         @if let Some(findings) = &run.findings { (correlations(&all, findings)) }
     })
 }
@@ -76,10 +76,11 @@ fn estimates(estimates: &[Found], findings: Option<&Findings>) -> Markup {
 }
 
 fn comparison(
+    run: &Run,
     Comparison { series, likelihood }: &Comparison,
-    bands: &[f32],
     has_sigma: bool,
 ) -> Markup {
+    let bands = run.bands();
     html! {
         section #fit {
             h2 { "Measured and simulated" }
@@ -92,6 +93,9 @@ fn comparison(
                 @if series.len() > PANELS { " These are the first " (PANELS) " columns; residuals.csv has them all." }
             }
             @if let Some(likelihood) = likelihood { p #likelihood { (likelihood.sentences().join(" ").replace('`', "")) } }
+            @for (file, lines) in run.left_out().into_iter().take(LISTED) {
+                p.left-out { "Left out of " (file) ": " (lines.replace('`', "")) "." }
+            }
             (curves::picture(series, bands, has_sigma, false))
             table #shares {
                 tr { th { "Compared" } th.number { "Residuals" } th.number { "Sum" } th.number { "Share" } th.bar {} }

@@ -51,7 +51,7 @@ pub fn section(run: &Run) -> Option<Markup> {
                     tr { th {} @for &case in columns { th.number { (shortened(cases.name(case).unwrap_or_default())) } } }
                     @for ((row, _), state) in &rows {
                         tr {
-                            th { (row) br; span.note { (ends(state)) } }
+                            th { (row) br; span.note { (standing::ends(state.lower, state.upper)) } }
                             @for key in columns.iter().map(|&case| (row.clone(), case)) {
                                 @if let Some(state) = cells.get(&key) { (cell(state, starts.get(&key).copied())) } @else { td {} }
                             }
@@ -63,16 +63,6 @@ pub fn section(run: &Run) -> Option<Markup> {
     })
 }
 
-fn ends(state: &LimitState) -> String {
-    let [lower, upper] = [state.lower, state.upper].map(|end| rounded(end, 7));
-    match (state.lower.is_finite(), state.upper.is_finite()) {
-        _ if state.lower == state.upper => format!("= {lower}"),
-        (true, true) => format!("{lower} to {upper}"),
-        (true, false) => format!("≥ {lower}"),
-        (false, _) => format!("≤ {upper}"),
-    }
-}
-
 fn cell(state: &LimitState, start: Option<&LimitState>) -> Markup {
     let (.., margin) = standing::nearer_end(state);
     let is_broken = state.violation > 0.0;
@@ -80,6 +70,7 @@ fn cell(state: &LimitState, start: Option<&LimitState>) -> Markup {
         td.number.broken[is_broken].active[state.is_active && !is_broken] title=(standing::remark(state)) {
             strong { (rounded(state.value + 0.0, 5)) }
             div.note { "margin " (rounded(margin + 0.0, 2)) }
+            @if state.margin > 0.0 { div.note { "needed " (rounded(state.margin, 2)) } }
             @if let Some(start) = start {
                 div.note.broken[start.violation > 0.0] { "start " (rounded(start.value + 0.0, 4)) }
             }

@@ -7,15 +7,16 @@ mod convergence;
 mod curves;
 mod failures;
 mod fit;
+mod folded;
 mod grid;
 mod intervals;
 mod limits;
+mod local;
 mod minima;
 mod page;
 mod parameters;
-mod quadratic;
 mod run;
-mod sensitivity;
+mod study;
 mod timeline;
 mod trace;
 

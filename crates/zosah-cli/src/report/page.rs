@@ -3,9 +3,13 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{
-    convergence, curves, failures, fit, grid, limits, minima, parameters, run::Run, timeline,
+    convergence, curves, failures, fit, grid, limits, local, minima, parameters, run::Run, study,
+    timeline,
 };
-use crate::text::{self, number};
+use crate::{
+    study::percent,
+    text::{self, number},
+};
 
 impl Run {
     /// A fit's curves as an SVG file.
@@ -19,6 +23,7 @@ impl Run {
     pub fn page(&self) -> String {
         // A best point that the user gave may be the only one, and then there is nothing to draw.
         let drawn = self.best.as_ref().filter(|_| self.values().next().is_some());
+        let searched = drawn.filter(|_| self.is_search());
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -31,12 +36,19 @@ impl Run {
                 }
                 body {
                     (self.summary())
-                    @if let Some(best) = drawn {
+                    @if let Some(best) = searched {
                         @if let Some(section) = minima::section(self) { (section) }
                         @if let Some(section) = grid::section(self) { (section) }
                         @if let Some(section) = limits::section(self) { (section) }
                         @if let Some(sections) = fit::sections(self, best) { (sections) }
+                        (parameters::section(self, &best.point, best.value))
+                    }
+                    (study::of_draws(self))
+                    (study::of_sample(self))
+                    @if let Some(best) = searched {
+                        (local::section(self))
                         (convergence::section(self, best.value))
+                    } @else if let Some(best) = drawn {
                         (parameters::section(self, &best.point, best.value))
                     }
                     (failures::section(self))
@@ -56,7 +68,7 @@ impl Run {
         html! {
             header {
                 h1 { (manifest.problem) }
-                p { @if self.goal.maximizes() { "Maximising " } @else { "Minimising " } code { (text::shortened(&manifest.command)) } }
+                p { @if !self.is_search() { "Sampling " } @else { (if self.goal.maximizes() { "Maximising " } else { "Minimising " }) (self.objective()) ", from " } code { (text::shortened(&manifest.command)) } }
                 p #stop {
                     @match &manifest.ending {
                         Some(ending) => { strong { (ending.stop) } " " (ending.message.lines().next().unwrap_or_default()) }
@@ -64,7 +76,8 @@ impl Run {
                     }
                 }
                 dl {
-                    @if let Some(likelihood) = self.comparison().and_then(|(own, _)| own.likelihood).filter(|_| self.has_levels()) {
+                    @if best.is_none() && !self.is_search() {
+                    } @else if let Some(likelihood) = self.comparison().and_then(|(own, _)| own.likelihood).filter(|_| self.has_levels()) {
                         div { dt { "χ²" } dd #best { (shown(Some(likelihood.chi_square))) } }
                         div { dt { "−ln likelihood" } dd { (shown(Some(likelihood.negative_logarithm))) } }
                     } @else if let Some((mean, error)) = best.and_then(|best| Some((best.value, best.error?))) {
@@ -73,16 +86,19 @@ impl Run {
                         div { dt { "Best value" } dd #best { (shown(best.map(|best| best.value))) } }
                     }
                     @if let Some(gain) = manifest.ending.as_ref().and_then(|ending| ending.gain_left) {
-                        div { dt { "May be left to gain" } dd #gain-left { (number::rounded(gain, 2)) } }
+                        div { dt { "Left to gain" } dd #gain-left { (number::rounded(gain, 2)) } }
                     }
                     @if let Some(best) = best.filter(|_| !self.limits.is_empty()) {
                         div { dt { "Feasible" } dd #feasible { (if best.violation == 0.0 { "yes" } else { "no" }) } }
                     }
-                    @if !self.has_levels() {
+                    @if let Some(draws) = self.draws.as_ref().filter(|_| self.are_draws_current()) {
+                        div { dt { "Yield" } dd #passed { (percent(draws.passed.value())) } }
+                    }
+                    @if !self.has_levels() && self.is_search() {
                         div { dt { "First value" } dd { (shown(self.values().next().map(|(_, value)| value))) } }
                     }
                     div { dt { "Evaluations" } dd #evaluations { (self.jobs.len()) } }
-                    @if self.cases().is_some() { div { dt { "Points" } dd #points { (self.evaluations.len()) } } }
+                    @if self.cases().is_some() { div { dt { "Points" } dd #points { (self.evaluations.len() + self.drawn.len()) } } }
                     div { dt { "Failed" } dd { (self.jobs.iter().filter(|job| job.has_failed).count()) } }
                     div { dt { "Simulator time" } dd { (text::duration(busy)) } }
                 }

@@ -1,16 +1,21 @@
 //! What the page and the trace are made from.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use zosah::{
-    EvalId, Evaluation, Goal, LimitState, Outputs,
-    journal::{self, Best, Incumbent, Reader, Record},
+    EvalId, Evaluation, Goal, LimitState, Outputs, Variable,
+    journal::{self, Best, Incumbent, Purpose, Reader, Record},
 };
 
+use super::local::Local;
 use crate::{
-    run_folder::{Manifest, Rescorer, RunFolder, records},
-    scoring::{Cases, Comparison, Findings, Scoring},
+    run_folder::{Call, Manifest, Rescorer, RunFolder, records},
+    scoring::{Cases, Comparison, Findings, Scoring, standing},
+    study::Study,
 };
 
 /// A run, as far as its journal goes.
@@ -19,8 +24,9 @@ pub struct Run {
     pub goal: Goal,
     pub best: Option<Best>,
     pub parameters: Vec<Parameter>,
-    /// Without their outputs, which may be large.
+    /// Without their outputs, which may be large. Draws are no part of the search, and stand apart.
     pub evaluations: Vec<Evaluation>,
+    pub drawn: Vec<Evaluation>,
     /// What the workers ran: the evaluations, or with cases their simulations.
     pub jobs: Vec<Job>,
     /// Those of the evaluations that are not feasible.
@@ -30,6 +36,9 @@ pub struct Run {
     /// The same at the first point that has a value.
     pub first_limits: Vec<LimitState>,
     pub findings: Option<Findings>,
+    pub sample: Option<Study>,
+    pub draws: Option<Study>,
+    pub local: Local,
     scoring: Option<Scoring>,
 }
 
@@ -65,6 +74,17 @@ pub struct Parameter {
     pub start: f64,
     pub lower: Option<f64>,
     pub upper: Option<f64>,
+    is_integer: bool,
+}
+
+/// The step of a local effect, as a share of the parameter's range.
+const STEP: f64 = 0.01;
+
+/// Whether a parameter with these bounds is searched in its logarithm, by default.
+pub fn is_logarithmic(ends: [f64; 2]) -> bool {
+    let mut variable = Variable::new(ends[0]);
+    [variable.lower, variable.upper] = ends;
+    zosah::scaling(&[variable])[0].logarithmic
 }
 
 impl Parameter {
@@ -75,6 +95,7 @@ impl Parameter {
             start,
             lower: call.lower[index],
             upper: call.upper[index],
+            is_integer: call.integers.contains(&index),
         };
         let mut all: Vec<_> =
             names.into_iter().zip(&call.start).enumerate().map(parameter).collect();
@@ -85,6 +106,27 @@ impl Parameter {
             (*lower, *upper) = (inside.clone().reduce(f64::min), inside.reduce(f64::max));
         }
         all
+    }
+
+    pub fn variable(&self) -> Variable {
+        let mut variable = Variable::new(self.start);
+        variable.lower = self.lower.unwrap_or(f64::NEG_INFINITY);
+        variable.upper = self.upper.unwrap_or(f64::INFINITY);
+        variable
+    }
+
+    /// A small move from `x`: a share of the distance between the bounds, or of their logarithms.
+    /// Without bounds, or if they are far away, it is a share of the parameter's size.
+    pub fn step(&self, x: f64) -> f64 {
+        let size = Some(self.start.abs().max(x.abs())).filter(|&size| size > 0.0).unwrap_or(1.0);
+        let range = match self.lower.zip(self.upper) {
+            Some((lower, upper)) if is_logarithmic([lower, upper]) => x * (upper / lower).ln(),
+            Some((lower, upper)) if lower < upper && upper - lower <= 1000.0 * size.max(1.0) => {
+                upper - lower
+            }
+            _ => size,
+        };
+        if self.is_integer { (STEP * range).ceil() } else { STEP * range }
     }
 
     pub fn is_fixed(&self) -> bool {
@@ -115,7 +157,13 @@ impl Run {
         for record in reader {
             match record? {
                 // The latest call's goal and bounds hold for all of the evaluations.
-                Record::Run(latest) => call = latest,
+                Record::Run(mut latest) => {
+                    // Draws set out from the result, and the search did not.
+                    if latest.method == "draws" && latest.start.len() == call.start.len() {
+                        latest.start = call.start;
+                    }
+                    call = latest;
+                }
                 // Outputs may be large, so those records are read a second time.
                 record => plain.extend(scoring.is_none().then_some(Ok(record))),
             }
@@ -145,28 +193,70 @@ impl Run {
             }
         }
         evaluations.sort_by_key(|evaluation| evaluation.id);
+        let (drawn, evaluations): (Vec<_>, Vec<_>) =
+            evaluations.into_iter().partition(|own| own.purpose == Purpose::Draw);
 
         jobs.sort_by_key(|job| job.id);
-        let first = rescorer.map(|rescorer| goal.limit_states(&rescorer.sample));
+        let first_id =
+            evaluations.first().filter(|own| own.purpose != Purpose::Sample).map(|own| own.id);
+        let is_start = first_id.is_some_and(|id| drawn.first().is_none_or(|draw| id < draw.id));
+        let first =
+            rescorer.as_ref().filter(|_| is_start).map(|own| goal.limit_states(&own.sample));
 
         let best = incumbent.result().cloned();
         let mut limits =
             best.as_ref().map(|best| goal.limit_states(&best.outputs)).unwrap_or_default();
         manifest.ending.iter().for_each(|ending| ending.complete(&mut limits));
         let (parameters, findings) = (Parameter::all(names, &call), folder.findings()?);
-        Ok(Self {
+        let run = Self {
             manifest,
             goal,
             best,
             parameters,
             evaluations,
+            drawn,
             jobs,
             first_limits: first.unwrap_or_default(),
             violations,
             limits,
             findings,
+            sample: folder.study(Call::Sample)?,
+            draws: folder.study(Call::Draws)?,
+            local: Local::default(),
             scoring,
-        })
+        };
+        Ok(Self { local: Local::read(&run, folder, rescorer.as_ref())?, ..run })
+    }
+
+    /// Whether there is more to it than samples and draws.
+    pub fn is_search(&self) -> bool {
+        !self.manifest.call.is_sample()
+            || self.evaluations.iter().any(|own| own.purpose == Purpose::Search)
+    }
+
+    /// Whether the draws are around the best point, or there is no search that has one.
+    pub fn are_draws_current(&self) -> bool {
+        let centre = self.draws.as_ref().and_then(|study| study.centre.as_ref());
+        let best = self.best.as_ref().filter(|_| self.is_search());
+        centre.zip(best).is_none_or(|(centre, best)| centre.x == best.point.to_vec())
+    }
+
+    /// A sentence on the margin, if there is one.
+    pub fn margin_cost(&self) -> Option<String> {
+        let sigmas = self.scoring.as_ref().map(|own| own.margin).filter(|&sigmas| sigmas > 0.0)?;
+        let cost = self.manifest.ending.as_ref().and_then(|ending| ending.margin_cost);
+        Some(standing::margin_cost(sigmas, cost, self.best.as_ref()?.value))
+    }
+
+    /// What the value is called.
+    pub fn objective(&self) -> String {
+        let scoring = self.scoring.as_ref();
+        let name = scoring.and_then(|scoring| scoring.objective.as_deref());
+        match (name, scoring.and_then(|scoring| scoring.reduce.as_deref())) {
+            (Some(name), Some(reduce)) => format!("f, the {reduce} of {name}"),
+            (Some(name), None) if self.cases().is_none() => name.to_owned(),
+            _ => "f".to_owned(),
+        }
     }
 
     /// `None` unless the run has cases.
@@ -190,6 +280,12 @@ impl Run {
         let best = self.best.as_ref()?;
         let comparison = scoring.comparison(&self.goal, &best.point.to_vec(), &best.outputs);
         (!comparison.series.is_empty()).then_some((comparison, scoring.absolute_errors))
+    }
+
+    /// The lines of each table of measurements that are not used.
+    pub fn left_out(&self) -> BTreeSet<(&str, &str)> {
+        let fits = self.scoring.iter().flat_map(|scoring| &scoring.fits);
+        fits.flat_map(|fit| fit.left_out.iter().map(|lines| (&*fit.measured, &**lines))).collect()
     }
 
     /// The standard error of each simulated value, if the fit has found them.

@@ -7,11 +7,13 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use zosah::{Case, LimitState, Minimum, Report};
+use zosah::{Case, LimitState, Minimum, Report, Stop};
 
+use super::call::Call;
 use crate::{
     problem::Problem,
     scoring::{Findings, Scoring},
+    study::Study,
 };
 
 const FORMAT: u32 = 1;
@@ -22,9 +24,12 @@ pub(super) const RESIDUALS: &str = "residuals.csv";
 pub(super) const FINDINGS: &str = "errors.json";
 pub(super) const LIMITS: &str = "limits.csv";
 
+/// `best.csv` as the last `run` left it, once another command has followed.
+pub(super) const RESULT: &str = "result.csv";
+
 /// What a run replaces or removes, and so must not find in a folder that is not its own.
 const OWN_NAMES: &[&str] =
-    &["work", "failed", "best", "best.csv", "history.csv", "sweep.csv", "report.html"];
+    &["work", "failed", "best", "best.csv", "history.csv", "sweep.csv", "report.html", RESULT];
 
 pub struct RunFolder {
     path: PathBuf,
@@ -37,6 +42,8 @@ pub struct Manifest {
     format: u32,
     pub problem: String,
     pub command: String,
+    #[serde(default)]
+    pub call: Call,
     /// The files outside the problem's folder that are part of the fingerprint.
     pub named_inputs: Vec<PathBuf>,
     /// The latest call's cases, and its start if it had any.
@@ -44,7 +51,7 @@ pub struct Manifest {
     pub cases: Vec<Case>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub start: Vec<f64>,
-    /// `None` while the run goes on, or after a kill.
+    /// `None` while the run goes on, or after a kill. A sample leaves that of the result before it.
     pub ending: Option<Ending>,
 }
 
@@ -54,6 +61,8 @@ pub struct Ending {
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gain_left: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub margin_cost: Option<f64>,
     /// The places of the active limits, with their multipliers, and of those in conflict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     active: Vec<(usize, Option<f64>)>,
@@ -72,6 +81,7 @@ impl Ending {
             stop: report.stop.to_string(),
             message: report.message.clone(),
             gain_left: report.gain_left,
+            margin_cost: report.margin_cost,
             minima: report.minima.clone(),
             active: active.map(|(at, state)| (at, state.multiplier)).collect(),
             conflicting: states()
@@ -79,6 +89,10 @@ impl Ending {
                 .map(|(at, _)| at)
                 .collect(),
         }
+    }
+
+    pub fn is_of_search(&self) -> bool {
+        self.stop != Stop::Swept.name()
     }
 
     /// Adds what the search found out to what the outputs alone show.
@@ -122,8 +136,13 @@ impl RunFolder {
         self.path.join("best.csv")
     }
 
-    pub fn sweep_table(&self) -> PathBuf {
-        self.path.join("sweep.csv")
+    /// The table of the result that the last `run` recorded, if there is one.
+    pub fn result_table(&self) -> Result<Option<PathBuf>> {
+        let table = |manifest: Manifest| match manifest.call {
+            Call::Run => self.best_table(),
+            _ => self.path.join(RESULT),
+        };
+        Ok(self.manifest()?.map(table).filter(|table| table.exists()))
     }
 
     pub fn page(&self) -> PathBuf {
@@ -131,7 +150,7 @@ impl RunFolder {
     }
 
     /// Makes the folder, or checks that it is a run's, and gives the manifest for this call.
-    pub fn prepare(&self, problem: &Problem) -> Result<Manifest> {
+    pub fn prepare(&self, problem: &Problem, call: Call) -> Result<Manifest> {
         let shown = self.path.display();
         ensure!(!self.path.is_file(), "{shown} is a file: --out needs a folder");
         let earlier = self.manifest()?;
@@ -139,6 +158,8 @@ impl RunFolder {
         let of_outputs =
             [SCORING, RESIDUALS, FINDINGS].iter().filter(|_| problem.scoring.is_some());
         let of_outputs = of_outputs.chain(problem.has_limits().then_some(&LIMITS));
+        let of_samples = [Call::Sample, Call::Draws].map(|own| [own.table(), own.study()]);
+        let of_outputs = of_outputs.chain(of_samples.as_flattened());
         if let (None, false, Some(name)) =
             (&earlier, self.journal().exists(), OWN_NAMES.iter().chain(of_outputs).find(is_taken))
         {
@@ -153,6 +174,7 @@ impl RunFolder {
             format: FORMAT,
             problem: problem.path.display().to_string(),
             command: problem.command.written.join(" "),
+            call,
             named_inputs: with_values
                 .map_or_else(|| problem.named_inputs(), |earlier| earlier.named_inputs),
             cases: Vec::new(),
@@ -182,9 +204,18 @@ impl RunFolder {
         self.read_json(FINDINGS)
     }
 
+    pub fn study(&self, call: Call) -> Result<Option<Study>> {
+        self.read_json(call.study())
+    }
+
+    pub fn write_study(&self, call: Call, study: &Study) -> Result<()> {
+        self.replace(call.study(), &serde_json::to_vec(study)?)
+    }
+
     fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.path.join(name);
-        let unfit = || format!("{} is damaged: `zosah run` writes it anew", path.display());
+        let unfit =
+            || format!("{} is damaged: the command that wrote it writes it anew", path.display());
         match path.exists() {
             true => serde_json::from_slice(&fs::read(&path)?).with_context(unfit),
             false => Ok(None),

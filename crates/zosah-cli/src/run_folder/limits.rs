@@ -12,7 +12,8 @@ const HEADER: [&str; 8] =
 
 pub fn table(states: &[LimitState]) -> Result<Vec<u8>> {
     let mut writer = Writer::from_writer(Vec::new());
-    writer.write_record(HEADER)?;
+    let has_margin = states.iter().any(|state| state.margin > 0.0);
+    writer.write_record(HEADER.into_iter().chain(has_margin.then_some("margin")))?;
     let cell = |value: f64| if value.is_finite() { number::exact(value) } else { String::new() };
     for state in states {
         let status = match () {
@@ -23,6 +24,7 @@ pub fn table(states: &[LimitState]) -> Result<Vec<u8>> {
         };
         let numbers = [state.value, state.lower, state.upper, state.tolerance, state.violation];
         let last = [status.to_owned(), state.multiplier.map(cell).unwrap_or_default()];
+        let last = last.into_iter().chain(has_margin.then(|| cell(state.margin)));
         writer.write_record(
             [text_cell(&state.label())].into_iter().chain(numbers.map(cell)).chain(last),
         )?;

@@ -1,5 +1,6 @@
 //! The folder that holds a run. The journal is the record; the rest is made from it for people.
 
+mod call;
 mod case_folders;
 mod folder;
 mod history;
@@ -10,9 +11,10 @@ mod results;
 mod table;
 
 pub use self::{
+    call::Call,
     case_folders::folder_name,
     folder::{Manifest, RunFolder},
-    rescoring::{Rescorer, goal_of, records},
+    rescoring::{Rescorer, evaluations, goal_of, records},
     results::{Ended, Results},
     table::{EvaluationTable, own_column, score_columns},
 };

@@ -7,11 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use zosah::{EvalId, Limit, Progress, Report};
+use zosah::{EvalId, Limit, Progress, Report, Sample};
 
 use super::{
+    call::Call,
     case_folders::CaseFolders,
-    folder::{Ending, FINDINGS, LIMITS, Manifest, RESIDUALS, RunFolder, SCORING},
+    folder::{Ending, FINDINGS, LIMITS, Manifest, RESIDUALS, RESULT, RunFolder, SCORING},
     history, limits, residuals,
     table::{self, EvaluationTable},
 };
@@ -28,6 +29,7 @@ const BEST_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Ended {
     pub report: Report,
     pub findings: Option<Findings>,
+    pub sample: Option<Sample>,
 }
 
 pub struct Results<'a> {
@@ -45,28 +47,61 @@ pub struct Results<'a> {
     _lock: File,
 }
 
+/// Writes this call's `manifest` and scoring, and removes what they outdate. A sample leaves what
+/// the search found of its result, and the manifest keeps that ending, while that is still the best.
+fn take_over(
+    folder: &RunFolder,
+    problem: &Problem,
+    manifest: &mut Manifest,
+    progress: &Progress,
+) -> Result<()> {
+    let (path, call) = (|name: &str| folder.path().join(name), manifest.call);
+    let scoring = problem.scoring.as_ref().map(serde_json::to_vec).transpose()?;
+    let is_scored_alike = scoring.is_none() || scoring == fs::read(path(SCORING)).ok();
+    match folder.result_table()?.filter(|_| call != Call::Run) {
+        Some(table) => folder.replace(RESULT, &fs::read(table)?)?,
+        None => drop(fs::remove_file(path(RESULT))),
+    }
+    let best = fs::read(folder.best_table()).unwrap_or_default();
+    let stands =
+        is_scored_alike && table::point_of(&best, progress.x.dimension()) == progress.x.to_vec();
+    let earlier = folder.manifest()?.filter(|_| stands && call.is_sample());
+    manifest.ending = earlier.and_then(|earlier| earlier.ending).filter(Ending::is_of_search);
+    folder.write_manifest(manifest)?;
+
+    for own in
+        [Call::Sample, Call::Draws].into_iter().filter(|&own| own == call || !is_scored_alike)
+    {
+        let _ = fs::remove_file(path(own.study()));
+    }
+    let Some(scoring) = scoring.filter(|_| manifest.ending.is_none()) else { return Ok(()) };
+    forget_findings(folder);
+    if folder.scoring().ok().flatten().is_some_and(|earlier| earlier.has_limits()) {
+        let _ = fs::remove_file(path(LIMITS));
+    }
+    folder.replace(SCORING, &scoring)
+}
+
+/// They may be of other measurements, or of another point.
+fn forget_findings(folder: &RunFolder) {
+    if folder.path().join(SCORING).exists() {
+        let _ = [FINDINGS, RESIDUALS].map(|name| fs::remove_file(folder.path().join(name)));
+    }
+}
+
 impl<'a> Results<'a> {
     /// Takes over the folder. The caller's solver must hold the journal.
     pub fn open(
         folder: &'a RunFolder,
         problem: &'a Problem,
-        manifest: Manifest,
+        mut manifest: Manifest,
         progress: &Progress,
     ) -> Result<Self> {
         // A run that has just let go of the journal may still be tidying up. Where the file system
         // has no locks, that moment is the only risk.
         let lock = File::create(folder.path().join(".lock"))?;
         let _ = lock.lock();
-        folder.write_manifest(&manifest)?;
-        if let Some(scoring) = &problem.scoring {
-            // They may be of other measurements.
-            let _ = [FINDINGS, RESIDUALS].map(|name| fs::remove_file(folder.path().join(name)));
-            if folder.scoring().ok().flatten().is_some_and(|earlier| earlier.has_limits()) {
-                let _ = fs::remove_file(folder.path().join(LIMITS));
-            }
-            folder.replace(SCORING, &serde_json::to_vec(scoring)?)?;
-        }
-
+        take_over(folder, problem, &mut manifest, progress)?;
         let (history, notes) = history::rewrite(folder, problem)?;
 
         let scratch = Scratch::new(folder.absolute(), problem);
@@ -115,6 +150,10 @@ impl<'a> Results<'a> {
         let has_changed = progress.latest.is_some()
             && mem::replace(&mut self.best, progress.best_id) != progress.best_id;
         let replaced = has_changed.then(|| mem::replace(&mut self.waiting_best, self.best));
+        if has_changed && self.manifest.ending.take().is_some() {
+            forget_findings(self.folder);
+            self.folder.write_manifest(&self.manifest)?;
+        }
         if self.problem.has_cases() {
             self.cases.record(progress, has_changed, &self.scratch);
         } else {
@@ -135,16 +174,20 @@ impl<'a> Results<'a> {
         Ok(())
     }
 
-    pub fn ended(&self, report: Report) -> Ended {
+    pub fn ended(&self, report: Report, sample: Option<Sample>) -> Ended {
         let findings = self.problem.fit().and_then(|scoring| {
             let comparison = self.problem.comparison(&report.x, &report.outputs);
             Findings::new(&report, (scoring, comparison), self.problem.names())
         });
-        Ended { report, findings }
+        Ended { report, findings, sample }
     }
 
     pub fn close(mut self, progress: &Progress, ended: &Ended) -> Result<()> {
         let Ended { report, findings, .. } = ended;
+        if self.manifest.ending.is_some() {
+            self.clear_work();
+            return Ok(());
+        }
         self.keep_best(progress)?;
         if let Some(findings) = findings {
             self.folder.replace(FINDINGS, &serde_json::to_vec(findings)?)?;
@@ -165,7 +208,7 @@ impl<'a> Results<'a> {
 
     /// Moves the best evaluation's folder to `best`. If that is gone, its inputs are written again.
     fn keep_best(&mut self, progress: &Progress) -> Result<()> {
-        if progress.f.is_nan() {
+        if progress.f.is_nan() || self.manifest.ending.is_some() {
             return Ok(());
         }
         let (x, best) = (progress.x.to_vec(), self.folder.absolute().join("best"));
@@ -174,11 +217,7 @@ impl<'a> Results<'a> {
         let f = likelihood.map_or(progress.f, |likelihood| likelihood.chi_square);
         let table = table::best(self.problem, &x, f, progress.violation)?;
         // After a resume with other measurements or limits, the same point has another score.
-        let point = |table: &[u8]| -> Vec<Option<f64>> {
-            let table = String::from_utf8_lossy(table);
-            let cells = table.lines().nth(1).unwrap_or_default().split(',');
-            cells.take(x.len()).map(|cell| cell.parse().ok()).collect()
-        };
+        let point = |table: &[u8]| table::point_of(table, x.len());
         let old = fs::read(self.folder.best_table()).unwrap_or_default();
         if old != table || !self.folder.path().join(RESIDUALS).exists() {
             self.write_residuals(&series, &[])?;

@@ -70,7 +70,14 @@ pub fn best(problem: &Problem, x: &[f64], f: f64, violation: f64) -> Result<Vec<
     Ok(writer.into_inner()?)
 }
 
-/// `history.csv` or `sweep.csv`.
+/// The first `count` numbers of such a table's row.
+pub(super) fn point_of(best: &[u8], count: usize) -> Vec<f64> {
+    let table = String::from_utf8_lossy(best);
+    let cells = table.lines().nth(1).unwrap_or_default().split(',');
+    cells.take(count).filter_map(|cell| cell.parse().ok()).collect()
+}
+
+/// `history.csv`, or the points of one sweep or sample.
 pub struct EvaluationTable {
     writer: Writer<File>,
     spellings: Vec<Spelling>,

@@ -52,6 +52,9 @@ pub struct Scoring {
     pub reduce: Option<String>,
     #[serde(default)]
     pub limits: Vec<Limit>,
+    /// With so many sigmas of what the scatter does to it, each limit must hold.
+    #[serde(default)]
+    pub margin: f64,
     /// The limits on parameters alone, each with the slot of its formula.
     #[serde(default)]
     pub known_limits: Vec<(usize, Limit)>,
@@ -174,7 +177,7 @@ impl Scoring {
                 });
             }
         }
-        goal.count_from_one()
+        goal.margin(self.margin).count_from_one()
     }
 
     fn goal_without_limits(self: &Arc<Self>) -> Goal {

@@ -25,6 +25,25 @@ pub fn headline(states: &[LimitState]) -> String {
     }
 }
 
+/// What a margin of so many `sigmas` has `cost`, where the value is `f`.
+pub fn margin_cost(sigmas: f64, cost: Option<f64>, f: f64) -> String {
+    let margin = format!("The margin of {sigmas} sigmas");
+    match cost.map(|cost| (cost, 100.0 * cost / f.abs())) {
+        None => format!(
+            "{margin} counts as part of each limit. Its cost is known once the search has ended."
+        ),
+        Some((0.0, _)) => format!("{margin} has cost nothing."),
+        Some((cost, percent)) => {
+            let share = if percent < 100.0 {
+                format!(", or {}% of f", rounded(percent, 2))
+            } else {
+                String::new()
+            };
+            format!("{margin} has cost about {}{share}.", rounded(cost, 2))
+        }
+    }
+}
+
 /// Whether a limit is broken, in conflict or active.
 pub fn matters(state: &LimitState) -> bool {
     state.violation > 0.0 || state.is_conflicting || state.is_active
@@ -43,7 +62,7 @@ pub fn ranked(states: &[LimitState]) -> Vec<&LimitState> {
         let size = if end.is_normal() { end.abs() } else { largest[&state.output] };
         let worth = state.multiplier.filter(|_| state.is_active && state.violation == 0.0);
         let group = [state.is_conflicting, state.violation > 0.0, state.is_active].map(|is| !is);
-        (group, worth.map_or(margin / size, |worth| -worth.abs() * size))
+        (group, worth.map_or((margin - state.margin) / size, |worth| -worth.abs() * size))
     };
     let mut keyed: Vec<_> = states.iter().map(|state| (key(state), state)).collect();
     keyed.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -67,6 +86,15 @@ pub fn remark(state: &LimitState) -> String {
         () if end.is_infinite() => "it has no limit".to_owned(),
         () if is_equality && is_broken => format!("broken: {gap} {direction} the required {limit}"),
         () if is_equality => format!("equal to {limit} within {}", rounded(state.tolerance, 2)),
+        () if state.margin > 0.0 && margin >= 0.0 => {
+            let (needed, place) =
+                (rounded(state.margin, 3), format!("{direction} its {side} limit of {limit}"));
+            match (is_broken, state.is_active) {
+                (true, _) => format!("broken: {gap} {place}, and its margin is {needed}"),
+                (false, true) => format!("at its margin, {gap} {place}"),
+                (false, false) => format!("{gap} {place}, and its margin is {needed}"),
+            }
+        }
         () if is_broken => format!("broken: {gap} {direction} its {side} limit of {limit}"),
         () if state.is_active => format!("at its {side} limit of {limit}"),
         () => format!("{gap} {direction} its {side} limit of {limit}"),
@@ -78,6 +106,17 @@ pub fn remark(state: &LimitState) -> String {
         }
         Some(rate) => format!("{place}; easing it gains {} per unit", rounded(rate.abs(), 3)),
         None => place,
+    }
+}
+
+/// `≥ 75`, or `-0.5 to 0.5`.
+pub fn ends(lower: f64, upper: f64) -> String {
+    let [from, to] = [lower, upper].map(|end| rounded(end, 7));
+    match (lower.is_finite(), upper.is_finite()) {
+        _ if lower == upper => format!("= {from}"),
+        (true, true) => format!("{from} to {to}"),
+        (true, false) => format!("≥ {from}"),
+        (false, _) => format!("≤ {to}"),
     }
 }
 

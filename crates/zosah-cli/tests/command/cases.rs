@@ -269,6 +269,17 @@ fn one_table_may_hold_the_measurements_of_all_cases() {
     );
     sandbox.run("-j 2").finds(0.48, &FITTED);
     sandbox.zosah("run problem.toml").says("line 6, whose `case` is not among the cases");
+    sandbox.zosah("report problem.toml").exits(0);
+    assert!(sandbox.read("problem.run/report.html").contains("line 6, whose case is not among"));
+    // A row is no simulation of a case, so it only gives the start.
+    sandbox
+        .zosah("run problem.toml -j 1 -o next --evaluations problem.run/history.csv")
+        .exits(0)
+        .says("only starts at");
+    assert_eq!(
+        sandbox.table("next/history.csv")[1][..3],
+        sandbox.table("problem.run/best.csv")[1][..3]
+    );
     sandbox.edit("problem.toml", "0.5", "'estimate'");
     sandbox.edit(
         "problem.toml",

@@ -28,6 +28,7 @@ mod reading;
 mod report;
 mod resume;
 mod running;
+mod sampling;
 mod sandbox;
 mod scripts;
 mod starts;

@@ -10,8 +10,31 @@ fn page(sandbox: &Sandbox) -> String {
     sandbox.read("problem.run/report.html")
 }
 
+/// Each row of the local effects on one `output`: the parameter, its step, and the changes down and up.
+fn local_effects(page: &str, output: &str) -> Vec<(String, [f64; 3])> {
+    let section = page.split_once(r#"id="local""#).unwrap().1;
+    let table = section.split_once(&format!("<strong>{output}</strong>")).unwrap().1;
+    let inside = |cell: &str| cell.split(['>', '<']).nth(1).unwrap().to_owned();
+    let row = |row: &str| {
+        let cells: Vec<_> = row.split("<td").map(inside).collect();
+        let name = row.split(['>', '<']).nth(2).unwrap().to_owned();
+        (name, [1, 2, 3].map(|at| cells[at].parse().unwrap()))
+    };
+    table.split("</table>").next().unwrap().split("<tr>").skip(2).map(row).collect()
+}
+
+#[track_caller]
+fn assert_effects(found: &[(String, [f64; 3])], expected: &[(&str, [f64; 3])], share: f64) {
+    assert_eq!(found.len(), expected.len(), "{found:?}");
+    for (name, figures) in expected {
+        let (_, own) = found.iter().find(|(own, _)| own == name).unwrap();
+        let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= share * b.abs() + 1e-6;
+        assert!(own.iter().zip(figures).all(is_near), "{found:?}");
+    }
+}
+
 #[test]
-fn sensitivity_is_the_slope_of_each_parameter_alone() {
+fn local_effects_are_those_of_each_parameter_alone_the_largest_first() {
     let sandbox = Sandbox::new(
         r#"command = '''awk '{printf "%.17g\n", 3*$2 - 50*$3}' '''
         [parameters]
@@ -21,77 +44,61 @@ fn sensitivity_is_the_slope_of_each_parameter_alone() {
     );
     sandbox.run("-j 1 --max-evaluations 60").exits(0);
     let page = page(&sandbox);
-    let section = page.split_once(r#"id="sensitivity""#).unwrap().1;
-    let rows: Vec<_> = section.split("<tr>").skip(2).take(3).collect();
-    for (row, (name, change)) in rows.iter().zip([("strong", "-5"), ("weak", "0.3"), ("idle", "0")])
-    {
-        assert!(row.starts_with(&format!("<th>{name}</th>")), "{row}");
-        assert!(
-            row.contains(&format!(r#"<td>{change}<span class="note"> for a move of 0.1<"#)),
-            "{row}"
-        );
-    }
+    let found = local_effects(&page, "f");
+    let expected =
+        [("strong", [0.1, 5.0, -5.0]), ("weak", [0.1, -0.3, 0.3]), ("idle", [0.1, 0.0, 0.0])];
+    assert_effects(&found, &expected, 0.02);
+    assert_eq!(found[0].0, "strong");
     assert!(page.contains("at its upper bound") && page.contains("at its lower bound"));
 }
 
 #[test]
-fn a_parameter_that_spans_decades_moves_by_a_ratio() {
-    let sandbox = Sandbox::shell("cat", "", "start = 2, lower = 0.001, upper = 1000");
-    sandbox.run("--max-evaluations 4").exits(0);
-    // 2 × ln(1e6) / 100, where 1% of the distance between the bounds would be 10.
-    assert!(page(&sandbox).contains(r#"<td>0.276<span class="note"> for a move of 0.28<"#));
+fn rounded_values_give_the_true_slope_and_not_a_rounding_step() {
+    let parameters =
+        ["a", "b", "c"].map(|name| format!("{name} = {{ start = 0.5, lower = 0, upper = 1 }}\n"));
+    let command = r#"command = '''awk '{printf "%.2f\n", 9.73499 + $1 + $2 + $3}' '''"#;
+    let sandbox = Sandbox::new(&format!("{command}\n[parameters]\n{}", parameters.concat()));
+    sandbox.run("-j 4").exits(0);
+    let expected = ["a", "b", "c"].map(|name| (name, [0.01, -0.01, 0.01]));
+    assert_effects(&local_effects(&page(&sandbox), "f"), &expected, 0.2);
 }
-
-/// The length of each bar and the change beside it, row by row.
-fn bars(sandbox: &Sandbox) -> Vec<(f64, f64)> {
-    let page = page(sandbox);
-    assert!(!page.contains("not measured"));
-    let number = |text: &str, end| text.split(end).next().unwrap().parse().unwrap();
-    let bar = |text: &str| (number(text, '%'), number(text.split("<td>").nth(1).unwrap(), '<'));
-    page.split(r#"<div style="width:"#).skip(1).map(bar).collect()
-}
-
-const VALLEY: &str = r#"command = "awk '{print 9*($1-3)^2 + ($1+$2-8)^2 + 1}'"
-    [parameters]
-    a = { start = 1, lower = 0, upper = 10 }
-    b = { start = 1, lower = 0, upper = 10 }"#;
 
 #[test]
-fn every_bar_is_for_the_same_share_of_the_range_and_on_one_scale() {
-    let sandbox = Sandbox::new(VALLEY);
+fn at_a_minimum_both_moves_are_worse_and_a_step_may_be_a_ratio() {
+    let sandbox = Sandbox::new(
+        r#"command = '''awk '{printf "%.12g", 9*($1-3)^2 + ($1+$2-8)^2 + 1}' '''
+        [parameters]
+        a = { start = 1, lower = 0, upper = 10 }
+        b = { start = 1, lower = 0.1, upper = 100 }"#,
+    );
     sandbox.run("-j 2").stops("converged");
-    // Over a move of 0.1: the slopes −48 and −12 at the start, and the bends 10 and 1 at the end.
-    let (bars, expected) = (bars(&sandbox), [-4.8, 0.1, -1.2, 0.01]);
-    assert_eq!(bars.len(), 4);
-    for (&(length, change), expected) in bars.iter().zip(expected) {
-        assert!((change / expected - 1.0).abs() < 0.1, "{bars:?}");
-        assert!((length / (100.0 * change / 4.8).abs() - 1.0).abs() < 0.1, "{bars:?}");
-    }
+    // The step of `b` is 5 × ln(1000) / 100, where 1% of the distance between its bounds would be 1.
+    let expected = [("a", [0.1, 0.1, 0.1]), ("b", [0.35, 0.119, 0.119])];
+    assert_effects(&local_effects(&page(&sandbox), "f"), &expected, 0.15);
 }
 
 #[test]
-fn coupled_parameters_have_their_own_bends_at_the_best_point() {
-    let parameters: String =
-        (1..=6).map(|i| format!("p{i} = {{ start = 2, lower = -5, upper = 5 }}\n")).collect();
-    let sum = "for (i = 1; i <= NF; i++) { f += i * (exp($i - 1) - $i); s += $i - 1 }";
-    let command = format!(r#"awk '{{ {sum}; printf "%.10g\n", 1 + f + s^2 }}'"#);
-    let sandbox = Sandbox::new(&format!("command = '''{command} '''\n[parameters]\n{parameters}"));
-    sandbox.run("-j 4").stops("converged");
-    let bars = bars(&sandbox);
-    assert_eq!(bars.len(), 12);
-    for (&(_, change), i) in bars.iter().skip(1).step_by(2).zip((1..=6).rev()) {
-        let expected = (f64::from(i) / 2.0 + 1.0) * 0.1 * 0.1;
-        assert!((change / expected - 1.0).abs() < 0.1, "{bars:?}");
-    }
-}
-
-#[test]
-fn a_chance_pair_near_the_best_point_gets_no_bar() {
-    let sandbox = Sandbox::new(VALLEY);
-    sandbox.write("points.csv", "a,b\n1,1\n1.1,1\n1,1.1\n3,5\n3,5.008\n");
-    sandbox.zosah("sweep problem.toml points.csv").exits(0);
-    assert_eq!(bars(&sandbox), [(100.0, -4.7), (25.3, -1.19)]);
-    assert!(page(&sandbox).contains("Near the best point there are too few"));
+fn each_active_limit_has_its_own_effects() {
+    let sandbox = Sandbox::new(
+        r#"command = '''awk '{printf "m = %.12g\ns = %.12g\n", $1 + $2, 4 / $1 + 1 / $2}' '''
+        objective.output = "mass"
+        [outputs]
+        mass = { label = "m =", upper = 100 }
+        sag = { label = "s =", upper = 1 }
+        [parameters]
+        a = { start = 9, lower = 1, upper = 11 }
+        b = { start = 9, lower = 1, upper = 11 }"#,
+    );
+    sandbox.run("-j 3").finds(9.0, &[("a", 6.0), ("b", 3.0)]);
+    let page = page(&sandbox);
+    assert_effects(
+        &local_effects(&page, "mass"),
+        &[("a", [0.1, -0.1, 0.1]), ("b", [0.1, -0.1, 0.1])],
+        0.02,
+    );
+    let expected = [("a", [0.1, 0.0113, -0.0109]), ("b", [0.1, 0.0115, -0.0108])];
+    assert_effects(&local_effects(&page, "sag"), &expected, 0.05);
+    assert_eq!(page.matches("<details").count(), 2);
 }
 
 #[test]
