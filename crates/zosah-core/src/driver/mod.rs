@@ -5,4 +5,4 @@ pub mod profile;
 pub mod relief;
 pub mod strikes;
 
-pub use self::outer_loop::{minimize, solution_for};
+pub use self::outer_loop::{add_errors, minimize, solution_for};

@@ -54,7 +54,7 @@ async fn solve(oracle: &mut Oracle, descent: &mut impl Descent) -> (Solution, Op
 }
 
 /// Gives a fit its errors. Their probes come after the check, so this tests and gives any that is clearly lower.
-async fn add_errors(
+pub async fn add_errors(
     oracle: &mut Oracle,
     solution: &mut Solution,
     jacobian: Option<Jacobian>,

@@ -201,3 +201,15 @@ fn predictions_and_intervals_are_those_of_one_function() {
         );
     }
 }
+
+#[test]
+fn zeros_from_a_crash_of_every_case_are_no_fit() {
+    let masked = |x: &[f64], patient| {
+        let factor = f64::from(x[0] < 2.5);
+        Vec::from_iter(residuals(x, patient).iter().map(|r| r * factor))
+    };
+    for width in [3, 24] {
+        let report = fit(&Options::new().width(width), 3, masked);
+        assert!(report.f == 0.0 && !report.success(), "{report}");
+    }
+}

@@ -127,7 +127,10 @@ impl<'a> Steps<'a> {
         let step = planes.lowest(self.radius.max(WEAK));
         let (gain, limit) = (planes.predicted_decrease(&step), gains.slight());
         let doubt = evidence.doubt_at(reach);
-        if step.amax() <= oracle.tolerance() && planes.centre.f < 2.0 * gain.max(limit) {
+        // Residuals that no variable moves may be the zeros of a crash.
+        let is_root = oracle.goal.fitting.chi_square(&planes.centre.outputs, planes.centre.f)
+            < 2.0 * gain.max(limit);
+        if is_root && step.amax() <= oracle.tolerance() && !evidence.loosest().1 {
             return Finding::Minimum(Reason::SmallStep {
                 share: step.amax(),
                 limit: oracle.tolerance(),

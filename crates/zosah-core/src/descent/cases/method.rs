@@ -13,8 +13,7 @@ use crate::{
     MAX_FIT_VARIABLES, MAX_JACOBIAN, Matrix, Reason, Solution, Uncertainty, Vector, Verdict,
     descent::least_squares::LeastSquares,
     differences::{Jacobian, RETRIES},
-    driver::{minimize, solution_for},
-    inference::standard_errors,
+    driver::{add_errors, minimize, solution_for},
     linalg::dense,
     model::{Weights, residual_variance},
     search::Oracle,
@@ -30,42 +29,37 @@ pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solut
     let (m, n) = (first[0].outputs.len(), first[0].x.len());
     let is_small = n <= MAX_FIT_VARIABLES && m * n <= MAX_JACOBIAN;
     let (mut steps, mut evidence) = (Steps::new(&structure, &first), None);
-    let reason = match settle(oracle, &mut steps, &mut evidence).await {
-        Ok(reason) => reason,
-        // The dense method has the tests for noise, kinks, valleys and failures.
-        Err(_) if is_small => {
-            let jacobian =
-                evidence.map_or(Matrix::zeros(m, n), |found| dense_jacobian(&found.planes));
-            let descent = LeastSquares::take_over(oracle, steps.centre, jacobian);
-            return minimize(oracle, Ok(descent)).await;
+    let settled = settle(oracle, &mut steps, &mut evidence).await;
+    if !is_small {
+        let mut solution = solution_for(oracle, settled.unwrap_or_else(|doubt| doubt).into());
+        let (is_shown, is_success) =
+            (solution.reason.verdict() == Verdict::Converged, solution.reason.is_success());
+        let loosest = evidence.as_ref().filter(|_| !is_shown).map(|found| found.loosest().0);
+        solution.parameter = loosest.map(|i| oracle.space.identify(i).1);
+        solution.uncertainty = evidence
+            .filter(|_| is_success)
+            .and_then(|found| errors_alone(oracle, &found))
+            .map(Arc::new);
+        return solution;
+    }
+    let matrix = evidence.map_or(Matrix::zeros(m, n), |found| dense_jacobian(&found.planes));
+    if let Ok(reason) = settled {
+        let (mut solution, centre) = (solution_for(oracle, reason.into()), &steps.centre);
+        let importance = Weights::new(&oracle.goal.fitting, &centre.outputs, 1.0).roots;
+        let jacobian = Jacobian::modelled(
+            matrix.clone(),
+            Vector::zeros(m),
+            importance,
+            &oracle.space,
+            &centre.x,
+        );
+        if add_errors(oracle, &mut solution, jacobian).await.is_none() {
+            return solution;
         }
-        Err(reason) => reason,
-    };
-    let mut solution = solution_for(oracle, reason.into());
-    let is_shown = solution.reason.verdict() == Verdict::Converged;
-    solution.parameter = evidence
-        .as_ref()
-        .filter(|_| !is_shown)
-        .map(|found| oracle.space.identify(found.loosest().0).1);
-    let uncertainty = match evidence.filter(|_| solution.reason.is_success()) {
-        Some(found) if is_small => {
-            let importance = Weights::new(&oracle.goal.fitting, &steps.centre.outputs, 1.0).roots;
-            let jacobian = Jacobian::modelled(
-                dense_jacobian(&found.planes),
-                Vector::zeros(m),
-                importance,
-                &oracle.space,
-                &steps.centre.x,
-            );
-            standard_errors(oracle, jacobian, &[]).await
-        }
-        Some(found) => errors_alone(oracle, &found),
-        None => None,
-    };
-    solution.uncertainty = uncertainty.map(Arc::new);
-    // The owner keeps a belief only until the next batch.
-    oracle.publish_belief();
-    solution
+    }
+    // The dense method has the tests for noise, glitches, kinks, valleys and failures.
+    let descent = LeastSquares::take_over(oracle, steps.centre, matrix);
+    minimize(oracle, Ok(descent)).await
 }
 
 /// Descends and checks, until a minimum is shown or so many checks in a row have led nowhere.
