@@ -1,6 +1,9 @@
 //! `zosah sample`
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    time::Instant,
+};
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
@@ -11,7 +14,7 @@ use crate::{
     arguments::Sample,
     problem::{Problem, lack_of_scatter},
     run_folder::{Call, Ended},
-    study::{Centre, Limit, Spread, Study, arrow, percent},
+    study::{Centre, Limit, Spread, Study, percent},
     text::{self, counted},
 };
 
@@ -21,6 +24,7 @@ const LIMITS: usize = 10;
 
 pub fn sample(arguments: &Sample, mut job: Job) -> Result<Exit> {
     let (problem, folder, count) = (job.problem, job.folder, arguments.points.get());
+    let began = Instant::now();
     let call = if arguments.scatter { Call::Draws } else { Call::Sample };
     if let Some(lack) =
         lack_of_scatter(&problem.variables, &problem.scope).filter(|_| arguments.scatter)
@@ -64,7 +68,7 @@ pub fn sample(arguments: &Sample, mut job: Job) -> Result<Exit> {
     } else if let Some(study) = &study {
         print(out, study)?;
         let (table, folder) = (call.table(), text::quoted(folder.path()));
-        let time = text::duration(report.elapsed.as_secs_f64());
+        let time = text::duration(began.elapsed().as_secs_f64());
         let evaluations = counted(report.evaluations, "evaluation");
         writeln!(out, "The journal has {evaluations}; this call took {time}.")?;
         writeln!(out, "Each point is in {table}. For a page: zosah report {folder}")?;
@@ -95,8 +99,7 @@ fn print_limits(out: &mut impl Write, study: &Study) -> io::Result<()> {
 fn print_effects(out: &mut impl Write, study: &Study) -> io::Result<()> {
     let row = |own: &&Spread| {
         let range = own.histogram.ends.map(|end| own.rounded(end)).join(" to ");
-        let strongest = study.strongest(own).into_iter().take(NAMED);
-        let named = strongest.map(|(name, index, way)| format!("{name} {index:.2} {}", arrow(way)));
+        let named = study.strongest(own).into_iter().take(NAMED).map(Study::effect);
         vec![own.name.clone(), range, own.explained(), Vec::from_iter(named).join(", ")]
     };
     let rows = Vec::from_iter(study.explained().iter().map(row));

@@ -1,6 +1,6 @@
 //! What a small move of each parameter does to the objective and to each active limit.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -18,7 +18,7 @@ const ROWS: usize = 200;
 const LIMITS: usize = 20;
 
 /// The model sees the latest points, of so many coordinates in all.
-const COORDINATES: usize = 2_000_000;
+const COORDINATES: usize = 500_000;
 
 /// A change counts as seen if it is so many times its error.
 const SEEN: f64 = 2.0;
@@ -31,7 +31,7 @@ pub struct Local {
 }
 
 impl Local {
-    /// Reads the journal again, since only now is it known which limits matter.
+    /// For the limits it reads the journal again, since only now is it known which of them matter.
     pub fn read(run: &Run, folder: &RunFolder, rescorer: Option<&Rescorer>) -> Result<Self> {
         let Some(best) = run.best.as_ref().filter(|_| run.is_search()) else {
             return Ok(Self::default());
@@ -41,20 +41,24 @@ impl Local {
         let limits = ranked.take_while(|state| standing::matters(state)).take(LIMITS);
         let labels = Vec::from_iter(limits.map(|state| state.label()));
         let variables = Vec::from_iter(run.parameters.iter().map(|own| own.variable()));
-        let latest = run.evaluations.iter().rev().take(COORDINATES / x.len().max(1));
-        let wanted: HashSet<_> = latest.map(|own| own.id).chain(best.id).collect();
-
+        let first = run.evaluations.len().saturating_sub(COORDINATES / x.len().max(1));
+        let wanted = run.evaluations.iter().enumerate().filter(|(at, own)| {
+            own.outcome.value().is_some() && (*at >= first || Some(own.id) == best.id)
+        });
+        let mut wanted: BTreeMap<_, _> =
+            wanted.map(|(_, own)| (own.id, (own, Outputs::new()))).collect();
+        if let Some(rescorer) = rescorer.filter(|_| !labels.is_empty()) {
+            for evaluation in evaluations(folder)? {
+                let mut evaluation = evaluation?;
+                if let Some((_, outputs)) = wanted.get_mut(&evaluation.id) {
+                    rescorer.rescore(&mut evaluation);
+                    *outputs = limited(run, &evaluation.outputs, &labels);
+                }
+            }
+        }
         let mut sample = Sample::new(&variables, &Goal::default());
-        for evaluation in evaluations(folder)? {
-            let mut evaluation = evaluation?;
-            if !wanted.contains(&evaluation.id) {
-                continue;
-            }
-            rescorer.iter().for_each(|rescorer| rescorer.rescore(&mut evaluation));
-            if evaluation.outcome.value().is_some() {
-                let outputs = limited(run, &evaluation.outputs, &labels);
-                sample.add(&Evaluation { outputs, ..evaluation });
-            }
+        for (evaluation, outputs) in wanted.into_values() {
+            sample.add(&Evaluation { outputs, ..evaluation.clone() });
         }
         let steps = Vec::from_iter(run.parameters.iter().zip(&x).map(|(own, &x)| own.step(x)));
         let names = [run.objective()].into_iter().chain(labels);
@@ -65,7 +69,7 @@ impl Local {
 /// The values of the limits with these `labels`, named by their places.
 fn limited(run: &Run, outputs: &Outputs, labels: &[String]) -> Outputs {
     let mut values = vec![f64::NAN; labels.len()];
-    for state in run.goal.limit_states(outputs).iter().filter(|_| !labels.is_empty()) {
+    for state in run.goal.limit_states(outputs) {
         let label = state.label();
         labels.iter().position(|own| *own == label).iter().for_each(|&at| values[at] = state.value);
     }
@@ -82,7 +86,7 @@ pub fn section(run: &Run) -> Markup {
                 p {
                     "The change of the objective" @if outputs.len() > 1 { ", and of each limit that holds it back," }
                     " when one parameter alone moves down or up by its step, which is 1% of its range. "
-                    "They come from a model of the evaluations nearby, with one standard error. Grey figures are within two errors of zero. "
+                    "They come from a model of the evaluations nearby, with one standard error, even past a bound. Grey figures are within two errors of zero. "
                     "An orange bar is the move down, and a blue one the move up."
                 }
                 @for (at, (name, effects)) in outputs.iter().enumerate() {

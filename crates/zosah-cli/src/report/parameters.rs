@@ -32,7 +32,7 @@ pub fn section(run: &Run, best: &Point, value: f64) -> Markup {
             h2 { "Parameters" }
             p {
                 "Each chart runs from bound to bound, or over the values tried where there is none. "
-                "Dots are " (run.noun()) "s, as high as their value" @if !run.limits.is_empty() { ", and orange if they break a limit" } ". The dashed line is the start, and the solid one the best."
+                "Dots are " (run.noun()) "s, as high as their value" @if !run.limits.is_empty() { ", and orange if they break a limit" } ". Red ones at the top have failed. The dashed line is the start, and the solid one the best."
                 @if run.parameters.len() > ROWS { " These are the first " (ROWS) "; best.csv has them all." }
             }
             table {
@@ -77,11 +77,14 @@ impl<'a> Row<'a> {
                 3,
             )
         };
+        let failed = run.evaluations.iter().filter(|own| own.outcome.value().is_none());
+        let failed = failed.map(|own| (across.pixel(coordinate(&own.point, self.index)), 2));
         html! {
             svg viewBox="0 0 300 44" role="img" aria-label={ "Value against " (self.parameter.name) } {
                 rect.frame width="300" height="44" rx="3" {}
                 @if !run.limits.is_empty() { path.dots.infeasible d=(dots(false)) {} }
                 path.dots d=(dots(true)) {}
+                path.dots.failed d=(axis::dots(failed, 3)) {}
                 path.start d={ "M" (across.pixel(self.parameter.start)) " 0v44" } {}
                 path.line d={ "M" (across.pixel(self.best)) " 0v44" } {}
                 @if across.is_logarithmic { text x="294" y="38" text-anchor="end" { "log" } }

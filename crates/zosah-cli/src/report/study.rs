@@ -5,15 +5,18 @@ use maud::{Markup, html};
 use super::{axis::Axis, folded, run::Run};
 use crate::{
     study::{Histogram, Share, Spread, Study, arrow, percent},
-    text::number::rounded,
+    text::{listed, number::rounded},
 };
 
 /// The most outputs or parameters in one table, and the most parameters side by side.
 const ROWS: usize = 200;
-const ACROSS: usize = 14;
+const ACROSS: usize = 12;
 
 /// The rows of a table that are in sight.
 const SHOWN: usize = 12;
+
+/// A smaller index would be shown as 0.00.
+const VISIBLE: f64 = 0.005;
 
 /// A limit is drawn if it lies within so many widths of the histogram.
 const REACH: f64 = 3.0;
@@ -80,13 +83,20 @@ fn effects(study: &Study, file: &str) -> Markup {
     };
     let mut columns = Vec::from_iter((0..study.parameters.len()).map(|at| (at, largest(at))));
     columns.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let shown = columns.partition_point(|&(_, index)| index >= 0.005).min(ACROSS);
-    let (columns, rest) = columns.split_at(shown);
-    let names = rest.iter().take(ROWS).map(|&(at, _)| &*study.parameters[at].name);
+    let (columns, idle) = columns.split_at(columns.partition_point(|&(_, index)| index >= VISIBLE));
+    let (columns, crowded_out) =
+        columns.split_at(if columns.len() > ACROSS { ACROSS * 2 / 3 } else { columns.len() });
+    let name = |&(at, _): &(usize, f64)| &*study.parameters[at].name;
+    let others = |own: &Spread| {
+        let all = study.strongest(own).into_iter();
+        let all = all.filter(|(own, ..)| columns.iter().all(|column| name(column) != *own));
+        Vec::from_iter(all.take(4).map(Study::effect)).join(", ")
+    };
     let header = html! {
         tr {
             th { "Output" } th.number { "Explained" }
             @for &(at, _) in columns { th { (study.parameters[at].name) } }
+            @if !crowded_out.is_empty() { th { "Others" } }
         }
     };
     let row = |own: &&Spread| {
@@ -95,6 +105,7 @@ fn effects(study: &Study, file: &str) -> Markup {
                 th { (own.name) }
                 td.number.slack { (own.explained()) }
                 @for effects in own.effects.iter() { @for &(at, _) in columns { (cell(effects[at])) } }
+                @if !crowded_out.is_empty() { td.remark { (others(own)) } }
             }
         }
     };
@@ -109,8 +120,8 @@ fn effects(study: &Study, file: &str) -> Markup {
         }
         (folded::table("effects", &header, &rows, in_sight, "outputs"))
         @for sentence in unexplained { p { (sentence) } }
-        @if let Some((_, index)) = rest.first().filter(|_| shown > 0) {
-            p { "On these outputs, no other parameter has an index above " (format!("{:.2}", index.max(0.01))) ": " (Vec::from_iter(names).join(", ")) "." }
+        @if let Some(names) = listed("parameter", idle.iter().map(name)) {
+            p { "With next to no effect on these outputs: " (names) "." }
         }
     }
 }
@@ -122,7 +133,7 @@ fn cell((index, direction): (f64, f64)) -> Markup {
         _ => "faint",
     };
     html! {
-        @if index < 0.005 {
+        @if index < VISIBLE {
             td.slack { "·" }
         } @else {
             td style=(format!("--tint:var(--{colour});--share:{:.0}%", 4.0 + 56.0 * index.min(1.0))) {

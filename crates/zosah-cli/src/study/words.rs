@@ -106,6 +106,11 @@ impl Study {
             .collect()
     }
 
+    /// One of [`Self::strongest`], as in `wall 0.79 ↑`.
+    pub fn effect((name, index, direction): (&str, f64, f64)) -> String {
+        format!("{name} {index:.2} {}", arrow(direction))
+    }
+
     /// The parameters that have an effect on an output, the strongest first.
     pub fn strongest(&self, output: &Spread) -> Vec<(&str, f64, f64)> {
         let all = self.parameters.iter().zip(output.effects.iter().flatten());
