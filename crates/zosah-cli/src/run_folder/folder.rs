@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use zosah::{Case, LimitState, Minimum, Report, Stop};
+use zosah::{Case, LimitState, Minimum, Report};
 
 use super::call::Call;
 use crate::{
@@ -57,6 +57,8 @@ pub struct Manifest {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Ending {
+    #[serde(default)]
+    call: Call,
     pub stop: String,
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -74,10 +76,11 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub(super) fn of(report: &Report) -> Self {
+    pub(super) fn of(call: Call, report: &Report) -> Self {
         let states = || report.limits.iter().enumerate();
         let active = states().filter(|(_, state)| state.is_active);
         Self {
+            call,
             stop: report.stop.to_string(),
             message: report.message.clone(),
             gain_left: report.gain_left,
@@ -92,7 +95,7 @@ impl Ending {
     }
 
     pub fn is_of_search(&self) -> bool {
-        self.stop != Stop::Swept.name()
+        self.call == Call::Run
     }
 
     /// Adds what the search found out to what the outputs alone show.

@@ -202,7 +202,7 @@ impl<'a> Results<'a> {
             history::rewrite(self.folder, self.problem)?;
         }
         self.clear_work();
-        self.manifest.ending = Some(Ending::of(report));
+        self.manifest.ending = Some(Ending::of(self.manifest.call, report));
         self.folder.write_manifest(&self.manifest)
     }
 

@@ -1,8 +1,9 @@
 //! `zosah sample`, with and without `--scatter`, and margins.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::sandbox::{Output, Sandbox};
+use crate::sandbox::{Output, Running, Sandbox, wait_until};
 
 /// The variance of `sum` is 9 parts from `a` and 1 from `b`.
 const PLANE: &str = r#"
@@ -106,6 +107,19 @@ fn a_sample_keeps_to_integers_catalogues_formulas_and_cases() {
         assert!(x[0].fract() == 0.0 && [1.5, 2.5, 4.0, 10.0].contains(&x[1]), "{line}");
         assert!(x[2] == 2.0 * x[1] && x[0] >= x[1], "{line}");
     }
+}
+
+#[test]
+fn a_stopped_sample_goes_on() {
+    let command =
+        r#"test $ZOSAH_EVALUATION -lt 6 -o -e "$LOG" || { touch "$LOG"; sleep 300; }; echo {{a}}"#;
+    let sandbox = Sandbox::shell(command, "", "start = 1, lower = 0, upper = 2");
+    let running = Running::start(&mut sandbox.command("sample problem.toml -n 12 -j 1"));
+    wait_until(|| sandbox.path("log").exists());
+    running.signal(Signal::TERM);
+    running.wait().exits(75).says("of 12 points");
+    sample(&sandbox, "-n 12").exits(0).stops("swept");
+    assert!(page(&sandbox).contains("<strong>swept"));
 }
 
 #[test]
