@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, sync::Arc, task::Poll};
 
-use crate::{Batch, Belief, Iteration, LimitScales, Reply, Survey};
+use crate::{Batch, Belief, Intervals, Iteration, LimitScales, Reply, Survey};
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Mailbox {
     pub has_settled: bool,
     /// What many starts have found.
     pub survey: Option<Survey>,
+    /// What a search for intervals has found.
+    pub intervals: Option<Intervals>,
     pub iterations: Vec<Iteration>,
     pub belief: Option<Belief>,
     /// The values that have just proved to be false.

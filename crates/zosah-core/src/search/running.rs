@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
-    Batch, Belief, Goal, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Reply, Settings,
-    Solution, Survey, descent::cases::Structure, space::Space,
+    Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Reply,
+    Settings, Solution, Survey, descent::cases::Structure, space::Space,
 };
 
 /// The default budget, in gradients' worth of rounds.
@@ -171,6 +171,11 @@ impl Search {
     /// The minima so far, with their scores, if this is a search [from many starts](Self::with_starts).
     pub fn survey(&self) -> Option<Survey> {
         self.mailbox.lock().survey.clone()
+    }
+
+    /// The ends so far, if this is a search for [intervals](crate::Ledger::intervals). The others are unsure.
+    pub fn intervals(&self) -> Option<Intervals> {
+        self.mailbox.lock().intervals.clone()
     }
 
     /// Lets it plan for so many workers from its next iteration on.

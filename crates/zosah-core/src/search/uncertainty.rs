@@ -50,7 +50,8 @@ pub struct Uncertainty {
     pub is_nonlinear: bool,
     /// The correlation of neighbouring residuals, if it is plain. The errors are then too small.
     pub autocorrelation: Option<f64>,
-    /// The profile intervals, if they were asked for and the fit has come to its own end.
+    /// The profile intervals, if they were asked for and the fit has come to its own end. If the
+    /// run was stopped among them, the ends that are left are unsure.
     pub intervals: Option<Intervals>,
     pub(crate) ellipsoid: Arc<Ellipsoid>,
 }

@@ -41,7 +41,9 @@ impl Engine {
         let ledger = self.ledger.as_ref();
         let known = ledger
             .and_then(|ledger| ledger.conclude(&result.point, &self.score_of(result)?, measured));
-        known.or_else(|| measured.cloned())
+        let mut known = known.or_else(|| measured.cloned())?;
+        known.intervals = known.intervals.or_else(|| self.search.as_ref()?.intervals());
+        Some(known)
     }
 
     /// The launch of the intervals, if they are wanted and the `search` has ended without them.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use zosah_cache::Launch;
 use zosah_core::{
-    Belief, Goal, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply, Request,
-    Search, Solution, Survey, Verdict,
+    Belief, Goal, Intervals, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply,
+    Request, Search, Solution, Survey, Verdict,
 };
 
 use super::{
@@ -113,6 +113,11 @@ impl SearchTask {
             (Vec::new(), Vec::new(), Vec::new(), Some(Vec::new()));
         self.solution.iter_mut().for_each(|solution| solution.forget_intervals());
         true
+    }
+
+    /// The ends so far, while they are sought.
+    pub fn intervals(&self) -> Option<Intervals> {
+        self.profile.as_ref()?.as_ref()?.intervals()
     }
 
     pub fn is_profiling(&self) -> bool {

@@ -117,7 +117,7 @@ impl Report {
                 return None;
             }
             Stop::Budget | Stop::Time | Stop::Interrupted => {
-                "the run was stopped before it had found them all. With a journal, the next run goes on with them"
+                "the run was stopped before its fit had ended"
             }
             Stop::Converged | Stop::Good | Stop::Stalled => {
                 "the residuals do not show how large their errors are. Give their sigmas"

@@ -158,7 +158,8 @@ fn intervals_after_a_finished_or_a_cut_run_repeat_nothing() {
     let plain = || Options::new().width(2).absolute_errors(true);
     let (whole, fit) = (run(profiled(2), "whole"), run(plain(), "parts"));
     let cut = run(profiled(2).max_evaluations(fit.evaluations + 3), "parts");
-    assert!(cut.stop == Stop::Budget && !cut.uncertainty.unwrap().is_rough);
+    assert!(cut.stop == Stop::Budget && intervals(&cut).predictions[0][1].kind == EndKind::Unsure);
+    assert!(!cut.uncertainty.unwrap().is_rough);
     let resumed = run(profiled(2), "parts");
     assert_eq!((intervals(&resumed), resumed.evaluations), (intervals(&whole), whole.evaluations));
 

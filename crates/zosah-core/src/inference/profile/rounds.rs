@@ -93,6 +93,7 @@ pub async fn find(
             .iter()
             .map(|(_, wish)| fresh(&oracle.space, &region, wish.x.clone(), &mut asked))
             .collect();
+        oracle.mailbox.lock().intervals = Some(intervals.clone());
         let need = |k: usize| if wishes[k].1.need.is_finite() { Need::Spare } else { Need::Wanted };
         let mut found = oracle.samples_eagerly(&places, need).await;
         for (((k, wish), place), sample) in wishes.iter().zip(&places).zip(&found) {
