@@ -163,7 +163,7 @@ impl Run {
     }
 
     fn sample(&self, py: Python<'_>) -> Table {
-        self.with(py, |solver| Table::new(solver.sample()))
+        self.with(py, |solver| Table::new(solver))
     }
 
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

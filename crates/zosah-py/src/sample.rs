@@ -1,5 +1,7 @@
 //! Samples: how they are asked for, and their tables.
 
+use std::collections::BTreeMap;
+
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::{prelude::*, types::PyDict};
 use zosah::{Error, Goal, Options, Outputs, Sample, Solver, Variable};
@@ -38,10 +40,15 @@ impl Plan {
 
 /// The points of a sample, and what `fun` returned at them.
 #[pyclass(frozen, module = "zosah._native")]
-pub struct Table(Sample);
+pub struct Table {
+    sample: Sample,
+    /// Why each row failed, if it did.
+    errors: BTreeMap<usize, String>,
+}
 
 impl Table {
-    pub fn new(mut sample: Sample) -> Self {
+    pub fn new(solver: &Solver) -> Self {
+        let mut sample = solver.sample();
         // The sum over a vector or over cases is not among those.
         if sample
             .names
@@ -50,16 +57,21 @@ impl Table {
         {
             sample.retain_outputs(|name| name != "f");
         }
-        Self(sample)
+        let rows = solver.report().swept.into_iter().flatten().enumerate();
+        let errors =
+            rows.filter_map(|(row, done)| Some((row, done.outcome.failure()?.detail.clone())));
+        Self { sample, errors: errors.collect() }
     }
 }
 
 #[pymethods]
 impl Table {
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (Sample { names, x, outputs, passes, .. }, yields) = (&self.0, self.0.yields());
+        let (Sample { names, x, outputs, passes, .. }, yields) =
+            (&self.sample, self.sample.yields());
         Ok(dict!(py,
             names: names,
+            errors: &self.errors,
             x: PyArray1::from_vec(py, x.concat()),
             outputs: matrix(py, outputs, names.len())?,
             passes: PyArray1::from_slice(py, passes),
@@ -70,7 +82,7 @@ impl Table {
     }
 
     fn effects<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let effects = py.detach(|| self.0.effects());
+        let effects = py.detach(|| self.sample.effects());
         let n = effects.logarithmic.len();
         let row = |row: &[f64]| if row.is_empty() { vec![f64::NAN; n] } else { row.to_vec() };
         let each = effects.outputs.iter();

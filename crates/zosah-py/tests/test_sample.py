@@ -22,6 +22,11 @@ def test_each_number_of_a_vector_has_its_effects():
     assert np.array_equal(pickle.loads(pickle.dumps(s)).effects, s.effects, equal_nan=True)
 
 
+def test_many_outputs_share_models_and_keep_their_own_curves():
+    s = zosah.sample(lambda x: x**2 - x + x[::-1] / 20, [(0, 1)] * 100, 800)
+    assert s.explained.min() > 0.99 and s.effects.diagonal().min() > 0.95
+
+
 def test_cases_and_limited_numbers_are_outputs_too():
     cases = [zosah.Case(args=(k,), name=name) for k, name in enumerate("ab")]
     s = zosah.sample(lambda x, k: (x[k], [x[2]]), UNIT, 16, cases=cases, limits=[(None, 0.5)])
@@ -64,7 +69,8 @@ def test_failures_are_nan_and_have_a_trend():
     assert np.array_equal(np.isnan(s.outputs).all(axis=1), s.x[:, 1] < 0.25)
     [trend] = s.failure_trends
     assert (trend.variable, trend.above, trend.share, s.failures) == (1, False, 1, 12)
-    none = zosah.sample(lambda x: np.nan, UNIT, 8)
+    none = zosah.sample(lambda x: 1 / 0, UNIT, 8, failures=ArithmeticError)
+    assert "ZeroDivisionError" in none.message and len(none.errors) == 8
     assert not none.success and none.passed == 0 and none.effects.shape == (0, 3)
 
 

@@ -16,16 +16,19 @@ const RANGES: [(f64, f64, f64); 2] = [(-7.0, 4.0, 1.0), (-23.0, 3.0, 3.0)];
 const FIRST_NUGGET: f64 = -8.0;
 /// What a plane leaves of an output of variance 1 has no say if it is less than this.
 const LEAST_MISFIT: f64 = 1e-6;
+/// The weight of the variables' squares. They join the trend, and add next to no distance.
+const SQUARES: f64 = 1e-3;
 
 pub struct WeightedModel {
     model: WideModel,
     weights: Vector,
     origin: Vector,
+    has_squares: bool,
 }
 
 impl WeightedModel {
     /// Both have a column for each point. The first so many are `tuned` on.
-    pub fn fit(places: &Matrix, outputs: &Matrix, tuned: usize) -> Option<Self> {
+    pub fn fit(places: &Matrix, outputs: &Matrix, tuned: usize, has_squares: bool) -> Option<Self> {
         let (n, origin) = (places.nrows(), places.column(0).into_owned());
         let tuned = tuned.min(places.ncols());
         let (some, mixed) =
@@ -36,7 +39,7 @@ impl WeightedModel {
         let parts = |logs: &Vector| (logs.rows(0, n).map(f64::exp), logs[n].exp());
         for _ in 0..STEPS {
             let (weights, nugget) = parts(&logs);
-            let slopes = slopes(weighted(&some, &origin, &weights), &mixed, nugget)?;
+            let slopes = slopes(weighted(&some, &origin, &weights, false), &mixed, nugget)?;
             let mean = logs.rows(0, n).mean();
             for k in 0..=n {
                 let (least, most, longest) = RANGES[k / n];
@@ -51,19 +54,22 @@ impl WeightedModel {
             }
         }
         let (weights, nugget) = parts(&logs);
-        let model = WideModel::fit(weighted(places, &origin, &weights), outputs, nugget)?;
-        Some(Self { model, weights, origin })
+        let model =
+            WideModel::fit(weighted(places, &origin, &weights, has_squares), outputs, nugget)?;
+        Some(Self { model, weights, origin, has_squares })
     }
 
     /// A column of outputs for each column of `places`.
     pub fn at(&self, places: &Matrix) -> Matrix {
-        self.model.at_each(&weighted(places, &self.origin, &self.weights))
+        self.model.at_each(&weighted(places, &self.origin, &self.weights, self.has_squares))
     }
 }
 
-fn weighted(places: &Matrix, origin: &Vector, weights: &Vector) -> Matrix {
-    Matrix::from_fn(places.nrows(), places.ncols(), |i, j| {
-        (places[(i, j)] - origin[i]) * weights[i]
+fn weighted(places: &Matrix, origin: &Vector, weights: &Vector, has_squares: bool) -> Matrix {
+    let (n, count) = places.shape();
+    Matrix::from_fn(n + n * usize::from(has_squares), count, |i, j| match i.checked_sub(n) {
+        None => (places[(i, j)] - origin[i]) * weights[i],
+        Some(i) => (places[(i, j)] - origin[i]).powi(2) * SQUARES,
     })
 }
 

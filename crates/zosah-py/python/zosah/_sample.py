@@ -38,6 +38,7 @@ class Sample:
         outputs: A row for each point: all numbers that `fun` returned, case after case. It is NaN
             where the point failed.
         names: What messages call each of those numbers.
+        errors: Why each point that failed did so, by its row.
         passes: Whether each point has a value and meets every limit.
         passed: The share of the points that do. For draws of a scatter, it is the yield.
         passed_interval: The 95% confidence interval of that yield.
@@ -55,6 +56,7 @@ class Sample:
         self.x: Array = fields["x"].reshape(-1, variables)
         self.outputs: Array = fields["outputs"]
         self.names: list[str] = fields["names"]
+        self.errors: dict[int, str] = fields["errors"]
         self.passes: NDArray[np.bool_] = fields["passes"]
         self.passed: float = fields["passed"]
         self.passed_interval: tuple[float, float] = fields["passed_interval"]
@@ -62,7 +64,7 @@ class Sample:
         self.success: bool = report["success"] and bool(self.names)
         self.message: str = report["message"]
         if report["success"] and not self.names:
-            self.message = "every point failed"
+            self.message = f"every point failed. The first: {self.errors.get(0)}"
         self.nfev: int = report["nfev"]
         self.failures: int = report["failures"]
         self.resumed: int = report["resumed"]

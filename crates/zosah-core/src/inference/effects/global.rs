@@ -18,6 +18,9 @@ const LOG_RATIO: f64 = 0.7;
 const MOST_POINTS: usize = 1500;
 /// It is tuned on so many, or on three for each variable.
 const TUNED_POINTS: usize = 300;
+/// Shared weights cannot follow each output's own curves. So with this many points for each variable,
+/// outputs that share them get a parabola in each.
+const POINTS_FOR_SQUARES: usize = 8;
 /// How many folds cross-validate so few points, and more.
 const FOLDS: [usize; 2] = [10, 5];
 /// Each fold's model needs so many points beyond those that fix a plane.
@@ -83,7 +86,9 @@ impl Form {
 /// The model of some `forms` at the points that are `seen`, as a function from places to their values.
 fn model(places: &Matrix, forms: &[&Form], seen: &[usize]) -> Option<impl Fn(&Matrix) -> Matrix> {
     let outputs = Matrix::from_fn(forms.len(), seen.len(), |k, j| forms[k].modelled[seen[j]]);
-    let model = WeightedModel::fit(&places.select_columns(seen), &outputs, tuned(places))?;
+    let has_squares = forms.len() > 1 && places.ncols() >= POINTS_FOR_SQUARES * places.nrows();
+    let model =
+        WeightedModel::fit(&places.select_columns(seen), &outputs, tuned(places), has_squares)?;
     Some(move |places: &Matrix| {
         let undone =
             |k: usize, _, y: f64| forms[k].undoing.map_or(y, |[a, b, c]| a + b * (c * y).exp());
