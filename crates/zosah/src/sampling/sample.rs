@@ -95,10 +95,10 @@ impl Sample {
             self.outputs.fill(vec![f64::NAN; self.names.len()]);
         }
         for ((_, count), state) in self.limits.iter_mut().zip(&states) {
-            *count += usize::from(state.violation == 0.0);
+            *count += usize::from(holds(state));
         }
         let numbers = outputs.iter().filter_map(|(_, output)| output.numbers()).flatten().copied();
-        let passes = states.iter().all(|state| state.violation == 0.0);
+        let passes = states.iter().all(holds);
         self.push(point.to_vec(), value.into_iter().chain(numbers).collect(), passes, Some(false));
     }
 
@@ -122,7 +122,7 @@ impl Sample {
             let limit = self.goal.limits().iter().find(|limit| limit.output == *name);
             Vec::from_iter((0..count).map(|index| match limit {
                 Some(limit) => limit.label(index, count),
-                None if count == 1 => name.clone(),
+                None if matches!(output, Output::Number(_)) => name.clone(),
                 None => format!("{name}[{index}]"),
             }))
         };
@@ -188,4 +188,9 @@ impl Sample {
                 .collect(),
         }
     }
+}
+
+/// By the ends as they were stated. A margin is for the design, and not for the parts that are built to it.
+fn holds(state: &LimitState) -> bool {
+    (state.lower - state.value).max(state.value - state.upper) <= state.tolerance
 }

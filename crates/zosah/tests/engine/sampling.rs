@@ -115,6 +115,15 @@ fn a_product_of_powers_needs_few_points() {
 }
 
 #[test]
+fn a_sum_is_explained_though_its_terms_are_sampled_in_logarithms() {
+    let options = Options::new().bounds(&[0.1; 6], &[35.0; 6]);
+    let mass = |x: &[f64]| x[0] + x.iter().sum::<f64>();
+    let effect = &sampled(options.sampler(at(&[1.0; 6]), 30).unwrap(), mass).effects().outputs[0];
+    let truth = [4.0, 1.0, 1.0, 1.0, 1.0, 1.0].map(|part| part / 9.0);
+    assert!(worst(effect.indices.as_ref().unwrap(), &truth) < 0.01, "{effect:?}");
+}
+
+#[test]
 fn noise_and_steps_get_no_wrong_index() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for seed in 0..10 {
@@ -252,5 +261,19 @@ fn local_effects_are_right_within_their_errors_however_outputs_are_rounded() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn local_effects_find_each_curvature_and_ignore_a_masked_crash() {
+    let weight = |i: usize| 10f64.powi(i as i32 % 3);
+    let bowl = |x: &[f64]| {
+        let terms = x.iter().enumerate().map(|(i, x)| weight(i) * (x - 0.31).powi(2));
+        (1e4 * terms.sum::<f64>()).round() / 1e4 + if x[0] > 0.4 { 1e12 } else { 0.0 }
+    };
+    let (effects, x) = local(bowl, &[0.4; 9], 4);
+    for (i, LocalEffect { up, .. }) in effects.iter().enumerate() {
+        let truth = weight(i) * (1e-4 + 0.02 * (x[i] - 0.31));
+        assert!((up.value - truth).abs() < 3.5 * up.error && up.error < 1e-3, "{i} {up:?} {truth}");
     }
 }

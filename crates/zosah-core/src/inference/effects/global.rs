@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES, distinct};
+use super::{MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES, Row, distinct};
 use crate::{
     Matrix, Spread, Vector, linalg::dense, model::relevance::WeightedModel, space::cube::sobol,
 };
 
 /// An output of which the model explains less than this share gets no indices.
 pub const LEAST_EXPLAINED: f64 = 0.9;
-/// Nor may it leave more than this for each distinct value. With few points, or on the plateaus of a
+/// No better model is sought than one that explains this much.
+const WELL_EXPLAINED: f64 = 0.995;
+/// Nor may the model leave more than this for each distinct value. With few points, or on the plateaus of a
 /// step, a good R² may be luck.
 const LEFT_PER_VALUE: f64 = 1.0 / 300.0;
 /// An output whose least size is below this share of its greatest is tried in its logarithm too.
@@ -114,10 +116,29 @@ impl Spread {
         {
             return effects;
         }
-        let places = Matrix::from_columns(&Vec::from_iter(rows.iter().map(|(x, _)| self.place(x))));
+        self.improve(&mut effects, &rows, |x| self.place(x));
+        // A sum of areas is linear in them, and not in the logarithms that it was sampled in.
+        if self.logarithmic.contains(&true) {
+            let spans = |&i: &usize| {
+                rows.iter().map(|(x, _)| (x[i] - rows[0].0[i]).abs()).fold(1e-300, f64::max)
+            };
+            let spans = Vec::from_iter(self.free.iter().map(spans));
+            self.improve(&mut effects, &rows, |x| {
+                Vector::from_fn(n, |i, _| x[self.free[i]] / spans[i])
+            });
+        }
+        effects
+    }
+
+    /// Replaces those `effects` that a model explains better, in the coordinates that `place` gives.
+    fn improve(&self, effects: &mut [Effect], rows: &[Row], place: impl Fn(&[f64]) -> Vector) {
+        let (n, points) = (self.free.len(), rows.len());
+        let places = Matrix::from_columns(&Vec::from_iter(rows.iter().map(|(x, _)| place(x))));
         let column = |k: usize| Vector::from_iterator(points, rows.iter().map(|(_, y)| y[k]));
-        let forms = (0..count).map(|k| Form::all(k, &column(k))).filter(|forms| !forms.is_empty());
-        let forms: Vec<Form> = forms.take(MAX_EFFECT_OUTPUTS).flatten().collect();
+        let forms =
+            (0..effects.len()).map(|k| Form::all(k, &column(k))).filter(|forms| !forms.is_empty());
+        let is_open = |form: &Form| effects[form.output].explained.max(0.0) < WELL_EXPLAINED;
+        let forms: Vec<Form> = forms.take(MAX_EFFECT_OUTPUTS).flatten().filter(is_open).collect();
 
         let (pairs, tuned) = (PAIRS.2 / (n * points * forms.len().clamp(1, 8)), tuned(&places));
         let pairs = pairs.next_power_of_two().clamp(PAIRS.0, PAIRS.1);
@@ -133,7 +154,7 @@ impl Spread {
         let [from, to] = [1, 0].map(|is_own| {
             let quantiles = |j| Vector::from_fn(n, |i, _| sobol(j as u64, is_own * (i + 1), 0));
             Matrix::from_columns(&Vec::from_iter(
-                (0..pairs).map(|j| self.place(&self.point(&quantiles(j)))),
+                (0..pairs).map(|j| place(&self.point(&quantiles(j)))),
             ))
         });
         for (group, r2) in groups {
@@ -159,7 +180,6 @@ impl Spread {
                 (effect.indices, effect.directions) = (Some(row(&indices)), row(&directions));
             }
         }
-        effects
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a small move of each variable does, from the local model of the points around a centre.
 
+use std::collections::HashSet;
+
 use super::{MAX_EFFECT_VARIABLES, Row, distinct};
 use crate::{
     Matrix, Vector,
@@ -11,7 +13,11 @@ use crate::{
 /// Points that lie close together are rounded alike, so their errors do not average out as noise does.
 const ROUNDING_ALLOWANCE: f64 = 2.0;
 /// The share of a change that it is never known better than, since the kernel is only a guess.
-const LEAST_ERROR: f64 = 1e-3;
+const LEAST_ERROR: f64 = 0.01;
+/// A point right along a step is worth so much in the logarithm of its squared distance.
+const ALIGNMENT: f64 = 50.0;
+/// A point is left out if an output changes this many times as steeply as at most others.
+const STEEP: f64 = 1e6;
 /// Each model takes so many outputs.
 const TOGETHER: usize = 50;
 
@@ -50,16 +56,7 @@ pub fn local_effects(
     if free.len() > MAX_EFFECT_VARIABLES {
         return effects;
     }
-    let distance =
-        |row: &Row| free.iter().map(|&i| ((row.0[i] - centre[i]) / steps[i]).powi(2)).sum::<f64>();
-    let mut rows: Vec<Row> = distinct(x, outputs).collect();
-    rows.sort_by_cached_key(|row| distance(row).to_bits());
-    // The nearest points show slopes if the outputs have the digits. If not, those a step away must.
-    let half = free.len() + MODEL_POINTS;
-    if let Some(others) = rows.get_mut(half..) {
-        others.sort_by_cached_key(|row| distance(row).ln().abs().to_bits());
-    }
-    rows.truncate(2 * half);
+    let rows = around(distinct(x, outputs).collect(), centre, steps, &free);
     let Some(((at, own), rows)) = rows.split_first() else { return effects };
     let free: Vec<usize> =
         free.into_iter().filter(|&i| rows.iter().any(|row| row.0[i] != at[i])).collect();
@@ -121,4 +118,47 @@ pub fn local_effects(
         }
     }
     effects
+}
+
+/// The nearest of the `rows`, and then those that tell most of the steps of the `free` variables.
+fn around<'a>(rows: Vec<Row<'a>>, centre: &[f64], steps: &[f64], free: &[usize]) -> Vec<Row<'a>> {
+    let offset = |j: usize, i: usize| (rows[j].0[i] - centre[i]) / steps[i];
+    let squares = Vec::from_iter(
+        (0..rows.len()).map(|j| free.iter().map(|&i| offset(j, i).powi(2)).sum::<f64>()),
+    );
+    let least = |count: usize, cost: &dyn Fn(usize) -> f64| {
+        let mut costs = Vec::from_iter((0..rows.len()).map(|j| (cost(j), j)));
+        costs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        costs.into_iter().take(count).map(|(_, j)| j)
+    };
+    // The nearest points show slopes if the outputs have the digits. If not, those a step away must.
+    let half = free.len() + MODEL_POINTS;
+    let mut chosen = Vec::from_iter(least(half, &|j| squares[j]));
+    chosen.extend(
+        least(2 * half, &|j| squares[j].ln().abs())
+            .filter(|j| !chosen.contains(j))
+            .take(half)
+            .collect::<Vec<_>>(),
+    );
+    // Curvature shows only in points that have gone much the same way.
+    for (&i, side) in free.iter().flat_map(|i| [(i, -1.0), (i, 1.0)]) {
+        let cosine = |j: usize| side * offset(j, i) / (squares[j].sqrt() + 1e-300);
+        chosen.extend(least(1, &|j| squares[j].ln().abs() - ALIGNMENT * cosine(j)));
+    }
+    let mut seen = HashSet::new();
+    chosen.retain(|&j| seen.insert(j));
+
+    // A masked crash is far steeper than the rest, in some output.
+    let steepness = |j: usize, k: usize| {
+        (rows[j].1[k] - rows[chosen[0]].1[k]).abs() / (squares[j].sqrt().max(1e-3) + squares[j])
+    };
+    let usual = |k: usize| {
+        let mut each =
+            Vec::from_iter(chosen.iter().map(|&j| steepness(j, k)).filter(|&one| one > 0.0));
+        each.sort_by(f64::total_cmp);
+        each.get(each.len() * 3 / 4).map_or(0.0, |usual| STEEP * usual)
+    };
+    let most = Vec::from_iter((0..rows.first().map_or(0, |row| row.1.len())).map(usual));
+    let is_sound = |&&j: &&usize| most.iter().enumerate().all(|(k, &most)| steepness(j, k) <= most);
+    chosen.iter().filter(is_sound).map(|&j| rows[j]).collect()
 }
