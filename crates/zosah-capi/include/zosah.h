@@ -470,6 +470,7 @@ void zosah_report_free(struct zosah_report *report);
 // One for each of a fit's p predictions: predictions, prediction_errors.
 // A low and a high end for each variable or prediction: intervals, prediction_intervals.
 // A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
+// One for each limit: margins. With a margin, one number: margin_cost.
 // One for each group, by rising label: noise_levels.
 // One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
 // points (which differs from the evaluations if there are cases).

@@ -31,6 +31,7 @@ pub struct zosah_named {
 /// One for each of a fit's p predictions: predictions, prediction_errors.
 /// A low and a high end for each variable or prediction: intervals, prediction_intervals.
 /// A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
+/// One for each limit: margins. With a margin, one number: margin_cost.
 /// One for each group, by rising label: noise_levels.
 /// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
 /// points (which differs from the evaluations if there are cases).
@@ -82,6 +83,8 @@ fn named(report: &Report, is_fit: bool) -> Vec<(&'static str, Vec<f64>)> {
     let of_a_fit = |value: f64| Vec::from_iter(is_fit.then_some(value));
     vec![
         ("points", vec![report.points as f64]),
+        ("margins", report.limits.iter().map(|state| state.margin).collect()),
+        ("margin_cost", Vec::from_iter(report.margin_cost)),
         ("predictions", report.predictions.clone()),
         ("prediction_errors", (0..report.predictions.len()).map(error).collect()),
         ("intervals", values(own)),

@@ -108,6 +108,7 @@ pub fn limits<'py>(py: Python<'py>, states: &[LimitState]) -> PyResult<Bound<'py
     fields.set_item("lower", reals(|state| state.lower))?;
     fields.set_item("upper", reals(|state| state.upper))?;
     fields.set_item("tolerance", reals(|state| state.tolerance))?;
+    fields.set_item("margin", reals(|state| state.margin))?;
     fields.set_item("violation", reals(|state| state.violation))?;
     fields.set_item("multiplier", reals(|state| state.multiplier.unwrap_or(f64::NAN)))?;
     fields.set_item("active", switches(|state| state.is_active))?;

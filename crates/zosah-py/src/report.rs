@@ -43,6 +43,7 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
         stop_value: report.stop_value,
         stop_threshold: report.stop_threshold,
         gain_left: report.gain_left,
+        margin_cost: report.margin_cost,
         idle_variables: &report.idle_variables,
         minima: minima(py, &report)?,
         starts: report.starts,

@@ -24,7 +24,7 @@ def test_each_number_of_a_vector_has_its_effects():
 
 def test_many_outputs_share_models_and_keep_their_own_curves():
     s = zosah.sample(lambda x: x**2 - x + x[::-1] / 20, [(0, 1)] * 100, 800)
-    assert s.explained.min() > 0.99 and s.effects.diagonal().min() > 0.95
+    assert s.explained.min() > 0.99 and np.allclose(s.effects.diagonal(), 0.964, atol=0.02)
 
 
 def test_cases_and_limited_numbers_are_outputs_too():
@@ -95,6 +95,27 @@ def test_a_yield_on_processes():
     assert abs(s.passed - 0.8413) < 0.055 and low < s.passed < high < low + 0.08
     assert s.passed == s.passes.mean() == (s.outputs[:, 1] <= 30.5).mean()
     assert np.allclose(s.effects[1], [0.36, 0.64, 0], atol=0.01) and (s.x[:, 2] == 5).all()
+
+
+def test_a_margin_buys_the_yield_that_it_promises():
+    def plate(x):
+        return x[0] + x[1], [x[0] * x[1]]
+
+    built = {"limits": [(100, None)], "scatter": "2%"}
+    r = zosah.minimize(plate, [20, 20], margin=2, **built)
+    assert r.feasible and r.limits.margin[0] == pytest.approx(6, abs=0.2)
+    assert r.margin_cost == pytest.approx(r.fun - 20, rel=0.1) and "margin of" in str(r.limits)
+    assert zosah.sample(plate, None, 2000, around=r.x, **built).passed == pytest.approx(
+        0.977, 0.012
+    )
+
+    fit = zosah.least_squares(lambda x: (x, [x[0] * x[1]]), [20, 20], margin=2, **built)
+    with zosah.Solver([20, 20], margin=2, **built) as solver:
+        while (points := solver.ask()) is not None:
+            solver.tell(points.sum(axis=1), constraints=points.prod(axis=1)[:, None])
+    assert np.allclose([fit.x, solver.result().x], r.x, rtol=0.01)
+    with pytest.raises(ValueError, match="scatter"):
+        zosah.minimize(plate, [20, 20], limits=[(100, None)], margin=2)
 
 
 @pytest.mark.parametrize(

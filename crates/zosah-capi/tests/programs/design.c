@@ -54,6 +54,18 @@ static void a_limit_holds_and_has_its_multiplier(void) {
   assert(fabs(limits->multipliers[1] + 2) < 0.02);
 }
 
+static void a_margin_moves_a_limit_inward(void) {
+  const double *margins, *cost;
+  reset();
+  OK(zosah_set_real(options, "upper_limits", 2));
+  OK(zosah_set_array(options, "scatter", 2, (double[]){0.1, NAN}));
+  OK(zosah_set_real(options, "margin", 3));
+  OK(design(1, 1));
+  OK(zosah_result(report, "margins", NULL, &margins));
+  OK(zosah_result(report, "margin_cost", NULL, &cost));
+  assert(fabs(*margins - 0.3) < 0.01 && report->limits->values[0] < 1.71 && fabs(*cost - 0.65) < 0.1);
+}
+
 static void limits_that_conflict_are_marked(void) {
   reset();
   OK(zosah_set_array(options, "lower_limits", 3, (double[]){-9, 3, -INFINITY}));
@@ -148,6 +160,7 @@ static void each_limit_holds_in_each_case(void) {
 
 int main(void) {
   a_limit_holds_and_has_its_multiplier();
+  a_margin_moves_a_limit_inward();
   limits_that_conflict_are_marked();
   a_vector_is_fitted_or_reduced();
   mistakes_are_named();

@@ -41,6 +41,8 @@ pub struct Goal {
     pub(super) cases: Arc<[Case]>,
     pub(super) formulas: Formulas,
     predicted: Vec<Predicted>,
+    /// What labels call the first number of a vector.
+    first: usize,
     pub(super) sorter: Sorter,
 }
 
@@ -179,7 +181,20 @@ impl Goal {
     /// Makes labels and messages call the first number of each limit so far `stress[1]`.
     pub fn count_from_one(mut self) -> Self {
         self.limits.iter_mut().for_each(|limit| limit.first = 1);
-        self
+        Self { first: 1, ..self }
+    }
+
+    /// What labels call each number of an output. A table has none.
+    pub fn labels(&self, name: &str, output: &Output) -> Vec<String> {
+        let count = output.numbers().map_or(0, <[f64]>::len);
+        let label = |index: usize| match self.limits.iter().find(|limit| limit.output == name) {
+            Some(limit) => limit.label(index, count),
+            None => limit::label(
+                name,
+                matches!(output, Output::Vector(_)).then_some(index + self.first),
+            ),
+        };
+        (0..count).map(label).collect()
     }
 
     /// Takes the tolerances, the spans and the spreads that a search has found.

@@ -168,7 +168,7 @@ impl Limit {
     }
 
     /// What messages call the number at `index` of an output of this `length`.
-    pub fn label(&self, index: usize, length: usize) -> String {
+    pub(super) fn label(&self, index: usize, length: usize) -> String {
         label(&self.output, self.index(index, length))
     }
 

@@ -93,6 +93,7 @@ class Limits:
         lower: The lower end, or −inf.
         upper: The upper end, or inf.
         tolerance: How far an equality may be missed. It is 0 for an inequality.
+        margin: How far inside its ends the number must stay, for the scatter.
         violation: How far the limit is missed, or 0 if it holds.
         multiplier: The change of the best f for a unit rise of the limit. NaN if it is not known.
         active: Whether the limit holds the result where it is.
@@ -104,6 +105,7 @@ class Limits:
     lower: Array
     upper: Array
     tolerance: Array
+    margin: Array
     violation: Array
     multiplier: Array
     active: NDArray[np.bool_]
@@ -119,6 +121,8 @@ class Limits:
 
     def _line(self, i: int) -> str:
         line = f"{self.name[i]} = {self.value[i]:.8g} in [{self.lower[i]:.8g}, {self.upper[i]:.8g}]"
+        if self.margin[i] > 0:
+            line += f" with a margin of {self.margin[i]:.3g}"
         if self.violation[i] > 0:
             return f"{line}, missed by {self.violation[i]:.3g}"
         if np.isnan(self.multiplier[i]):
@@ -185,6 +189,7 @@ class Result(dict[str, Any]):
     stop_value: float
     stop_threshold: float
     gain_left: float | None
+    margin_cost: float | None
     idle_variables: list[int]
     minima: list[Minimum]
     starts: int

@@ -4,7 +4,7 @@ use zosah_cache::Purpose;
 use zosah_core::{Effect, LocalEffect, Spread, local_effects};
 
 use super::{FailureTrend, Share, Yield};
-use crate::{Evaluation, Goal, LimitState, Output, Outputs, Variable};
+use crate::{Evaluation, Goal, LimitState, Variable};
 
 /// What the objective's value is called.
 const VALUE: &str = "f";
@@ -89,8 +89,8 @@ impl Sample {
         let states = self.goal.limit_states(outputs);
         let value = (!outputs.iter().any(|(name, _)| name == VALUE)).then_some(value);
         if self.names.is_empty() {
-            self.names =
-                value.map(|_| VALUE.into()).into_iter().chain(self.labels(outputs)).collect();
+            let labels = outputs.iter().flat_map(|(name, output)| self.goal.labels(name, output));
+            self.names = value.map(|_| VALUE.into()).into_iter().chain(labels).collect();
             self.limits = states.iter().map(|state| (state.clone(), 0)).collect();
             self.outputs.fill(vec![f64::NAN; self.names.len()]);
         }
@@ -114,19 +114,6 @@ impl Sample {
         self.outputs.push(if row.len() == width { row } else { vec![f64::NAN; width] });
         self.passes.push(passes);
         self.has_failed.push(has_failed);
-    }
-
-    fn labels(&self, outputs: &Outputs) -> Vec<String> {
-        let labels = |(name, output): &(String, Output)| {
-            let count = output.numbers().map_or(0, <[f64]>::len);
-            let limit = self.goal.limits().iter().find(|limit| limit.output == *name);
-            Vec::from_iter((0..count).map(|index| match limit {
-                Some(limit) => limit.label(index, count),
-                None if matches!(output, Output::Number(_)) => name.clone(),
-                None => format!("{name}[{index}]"),
-            }))
-        };
-        outputs.iter().flat_map(labels).collect()
     }
 
     /// Keeps the numbers with some names only. It comes after the last [`add`](Self::add).

@@ -29,6 +29,8 @@ const FOLDS: [usize; 2] = [10, 5];
 const LEAST_FREEDOM: usize = 2;
 /// The least and the most pairs of points behind an index, and the kernels that they may take in all.
 const PAIRS: (usize, usize, usize) = (2048, 8192, 30_000_000);
+/// So many dimensions of the Sobol sequence fill a square evenly with its first.
+const EVEN_DIMENSIONS: usize = 12;
 /// The kernels that all models may evaluate, about. Outputs share models beyond that.
 const WORK: usize = 500_000_000;
 
@@ -150,9 +152,8 @@ impl Spread {
             effects[form.output].explained = effects[form.output].explained.max(r2);
         }
 
-        // Only one coordinate moves at a time, so the sequence's best dimension serves for all moves.
-        let [from, to] = [1, 0].map(|is_own| {
-            let quantiles = |j| Vector::from_fn(n, |i, _| sobol(j as u64, is_own * (i + 1), 0));
+        let [from, to] = [0, 1].map(|end| {
+            let quantiles = |j| Vector::from_fn(n, |i, _| ends(j, i, pairs)[end]);
             Matrix::from_columns(&Vec::from_iter(
                 (0..pairs).map(|j| place(&self.point(&quantiles(j)))),
             ))
@@ -230,6 +231,14 @@ fn explained(places: &Matrix, forms: &[&Form]) -> Option<Vector> {
             found.map_with_location(|k, j, y| (y - forms[k].values[held[j]]).powi(2)).column_sum();
     }
     Some(misses.map(|squares| 1.0 - squares / points as f64))
+}
+
+/// The quantiles from which and to which variable `i` moves, in one of so many `pairs`. Only one variable moves
+/// at a time, so the sequence's first dimension can serve for all. With some late ones it lines up, and they get a lattice.
+fn ends(pair: usize, i: usize, pairs: usize) -> [f64; 2] {
+    let from = sobol(pair as u64, i + 1, 0);
+    let golden = ((from * pairs as f64).floor() + 0.5) * (1.25f64.sqrt() - 0.5);
+    [from, if i < EVEN_DIMENSIONS { sobol(pair as u64, 0, 0) } else { golden.fract() }]
 }
 
 /// The indices and the directions, from moving one coordinate at a time of each place `from` `to` another.
