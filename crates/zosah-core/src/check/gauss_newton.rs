@@ -118,7 +118,8 @@ impl Linearised {
         }
 
         if is_zero {
-            self.gains.noise = self.gains.noise.max(self.chi_square);
+            let times = if oracle.goal.fitting.estimates_noise() { AIM } else { 1.0 };
+            self.gains.noise = self.gains.noise.max(times * self.chi_square);
         }
         let basic = self.well_fixed();
         // A gain that no step delivers means a kink, or a valley that is narrower than the probes.
@@ -168,10 +169,11 @@ impl Linearised {
             if let Some(lower) =
                 lowest.filter(|one| merit(centre) - merit(one) > self.gains.slight())
             {
-                let is_spent = (&lower.x - &centre.x).abs() <= resolution
-                    && self.chi_square == centre.f
-                    && (STALE..0.5).contains(&(lower.f / centre.f))
-                    && centre.f + model.at(&step) < DELIVERED * lower.f;
+                // As an estimated level heads for zero, f falls without end.
+                let is_endless = oracle.goal.fitting.estimates_noise()
+                    || (STALE..0.5).contains(&(lower.f / centre.f))
+                        && centre.f + model.at(&step) < DELIVERED * lower.f;
+                let is_spent = is_endless && (&lower.x - &centre.x).abs() <= resolution;
                 return if is_spent { Ok(true) } else { Err(Finding::Lower(lower.iterate())) };
             }
         }

@@ -72,7 +72,11 @@ pub async fn add_errors(
         .as_ref()
         .and_then(|known| known.ellipsoid.scatter)
         .map_or(solution.value.abs(), |scatter| scatter.unit);
-    solution.uncertainty = known.map(Arc::new);
+    if known.as_ref().is_some_and(|known| known.ellipsoid.hides_misfit) {
+        solution.reason = Reason::VanishedLevel;
+    } else {
+        solution.uncertainty = known.map(Arc::new);
+    }
     let floor = solution.value
         - ((REAL_CHANGE * LAST_ERRORS).powi(2) * unit)
             .max(oracle.noise.significant_change(solution.value));

@@ -111,6 +111,7 @@ impl Linear<'_> {
                 axes: outward(axes),
                 endless: outward(endless),
                 weights: jacobian.importance.clone(),
+                hides_misfit: self.hides_misfit(),
             }),
         })
     }

@@ -12,6 +12,11 @@ use crate::{
 /// Noise is heavy at this share of what the variables do over their sizes.
 const HEAVY: f64 = 1e-3;
 
+/// A level has vanished if the variables move its residuals by so many times that level. A gain of χ² above
+/// the next is then a fit that is unfinished.
+const VANISHED: f64 = 1e5;
+const UNFITTED: f64 = 0.05;
+
 /// A fit at `x`, in the search space's units.
 pub struct Linear<'a> {
     pub fitting: &'a Fitting,
@@ -37,6 +42,8 @@ pub struct Ellipsoid {
     pub endless: Matrix,
     /// The weight of each term.
     pub weights: Vector,
+    /// See [`Linear::hides_misfit`].
+    pub hides_misfit: bool,
 }
 
 impl<'a> Linear<'a> {
@@ -75,6 +82,31 @@ impl<'a> Linear<'a> {
             null,
             is_curved: false,
         })
+    }
+
+    /// Whether some estimated level has vanished while the other terms are not fitted. Its weight is then so
+    /// great that its round-off hides them, so this takes a Gauss-Newton step with a cap on the weights.
+    pub fn hides_misfit(&self) -> bool {
+        let Self { fitting, terms, jacobian, sizes, .. } = self;
+        if !fitting.estimates_noise() {
+            return false;
+        }
+        let Weights { slopes, roots } = Weights::new(fitting, terms, 1.0);
+        let responses =
+            dense::row_norms(&dense::scaled(&jacobian.matrix, sizes)).component_mul(&roots);
+        let caps = responses.map(|response| (VANISHED / response).min(1.0));
+        let ways = dense::orthonormalise(dense::scaled_rows(
+            jacobian.frame.clone(),
+            &sizes.map(f64::recip),
+        ))
+        .0;
+        let changes = dense::scaled(&jacobian.matrix, sizes) * ways;
+        let span =
+            dense::orthonormalise(dense::scaled_rows(changes, &roots.component_mul(&caps))).0;
+        let misses = slopes.component_div(&roots).component_mul(&caps);
+        let left = &misses - &span * span.tr_mul(&misses);
+        let gain = |i: usize| if caps[i] < 1.0 { 0.0 } else { misses[i].powi(2) - left[i].powi(2) };
+        caps.min() < 1.0 && (0..caps.len()).map(gain).sum::<f64>() > UNFITTED
     }
 
     /// The standard deviation of a weighted residual, or 0 if it is unknown.

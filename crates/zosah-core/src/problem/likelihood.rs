@@ -9,8 +9,8 @@ use crate::Fitting;
 
 /// A level needs this many residuals.
 const FEWEST: usize = 3;
-/// Residuals that vanish have this variance, so that their weights stay finite.
-const LEAST_VARIANCE: f64 = 1e-200;
+/// Residuals that vanish count as round-off of about this variance. A lower one would be a spike of f.
+const VANISHED: f64 = 1e-24;
 /// The name of the level that all residuals share if there are no groups.
 const SHARED: &str = "residuals";
 
@@ -77,7 +77,8 @@ impl Fitting {
             }
         }
         counts.pop_if(|count| *count == 0);
-        let variance = |(&count, sum): (&usize, f64)| sum / count as f64 + LEAST_VARIANCE;
+        let variance =
+            |(&count, sum): (&usize, f64)| if sum == 0.0 { VANISHED } else { sum / count as f64 };
         let variances = counts.iter().zip(sums).map(variance).collect();
         Levels { of, counts, variances, priors: known[0], fixed: known[1] }
     }
@@ -89,7 +90,9 @@ impl Fitting {
             chi_square: levels.chi_square(),
             misfit: levels.chi_square() - levels.priors,
             negative_log_likelihood: (self.deviance(&levels) - levels.priors) / 2.0,
-            noise_levels: names.zip(levels.variances.iter().map(|v| v.sqrt())).collect(),
+            noise_levels: names
+                .zip(levels.variances.iter().map(|&v| if v == VANISHED { 0.0 } else { v.sqrt() }))
+                .collect(),
         }
     }
 

@@ -57,7 +57,9 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "noise of about {sigma:.1e} in {y} hides the best value of {x}. {more_digits}, or set \
              `good_to` above the noise"
         ),
-        Reason::NoisyOutputs { sigma } => format!(
+        Reason::VanishedLevel => "the model meets some measurements exactly, so their noise level cannot be estimated, and it \
+             hides the others. Give them a sigma".into(),
+Reason::NoisyOutputs { sigma } => format!(
             "noise or rounding of about {sigma:.1e} in each residual hides the best value of {x}. {more_digits}"
         ),
         Reason::FlatValley { sigma, .. } => format!(

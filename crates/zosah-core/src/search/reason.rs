@@ -36,6 +36,8 @@ pub enum Reason {
     Fitted { errors: f64, limit: f64 },
     /// The noise `sigma` of each residual is too heavy for the best fit to be shown.
     NoisyOutputs { sigma: f64 },
+    /// The residuals of an estimated noise level vanish, which hides the others.
+    VanishedLevel,
     /// The gain that is `left` is below the margin of `good_to`.
     Good { left: f64, limit: f64 },
     /// Noise that is worth `sigma` hides any further gain, of which about so much may be `left`.
@@ -86,7 +88,7 @@ impl Reason {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Fitted { .. } | Self::Bowl { .. } | Self::Neighbours { .. } => Verdict::Converged,
-            Self::NoisyOutputs { .. } => Verdict::Stalled,
+            Self::NoisyOutputs { .. } | Self::VanishedLevel => Verdict::Stalled,
             Self::Pinned
             | Self::NewtonStep { .. }
             | Self::SmallStep { .. }
@@ -127,7 +129,7 @@ impl Reason {
     /// The quantity that decided, and what it was held against.
     pub fn figures(&self) -> (f64, f64) {
         match *self {
-            Self::Pinned | Self::Cusp | Self::Constant { .. } => (0.0, 0.0),
+            Self::Pinned | Self::Cusp | Self::VanishedLevel | Self::Constant { .. } => (0.0, 0.0),
             Self::SmallStep { share: value, limit }
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }

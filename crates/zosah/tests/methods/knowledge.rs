@@ -168,3 +168,21 @@ fn wrong_priors_and_levels_are_refused_before_a_fit() {
         assert!(message.contains(words), "{message}");
     }
 }
+
+#[test]
+fn data_without_scatter_are_a_success_only_if_the_others_are_fitted_too() {
+    let (scatter, labels) = (normals(11, 9), [["exact"; 9], ["noisy"; 9]].concat());
+    let (best, _) = closed_form(&scatter, |_| 1.0, [(0.0, 0.0); 2]);
+    for width in [1, 8] {
+        let options = Options::new().width(width).prior(0, Prior::Normal { mean: 3.0, sigma: 1.0 });
+        let report = options.least_squares(|p| line(p, &[0.0; 9]), &[0.3, 0.3]).unwrap();
+        assert!(report.success() && (report.x[0] - 1.0).abs() < 1e-6, "{report}");
+
+        let both = |p: &[f64]| {
+            [line(&[1.0, p[0]], &[0.0; 9]), line(&[p[1].powi(3), p[2].exp()], &scatter)].concat()
+        };
+        let options = Options::new().width(width).noise_groups(&labels);
+        let report = options.least_squares(both, &[2.0, 4.0, 3.0]).unwrap();
+        assert!(!report.success() || (report.x[2].exp() - best[1]).abs() < 0.02, "{report}");
+    }
+}

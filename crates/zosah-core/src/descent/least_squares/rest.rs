@@ -109,7 +109,11 @@ impl TrustRegionSteps {
                 .fine(oracle, strengths[0].max(FINER * strengths.max()).powi(2)),
             Program::new(&oracle.goal, &centre.outputs),
         );
-        let noise = sigmas.component_mul(&fit.fitting.units(&centre.outputs)).norm();
+        let noise = if fit.budget.is_rotated {
+            sigmas.norm()
+        } else {
+            sigmas.component_mul(&model.units).norm()
+        };
         let (sigma, is_heavy) =
             (own.worth(&centre.vector(), &none, &sigmas), noise > ROUGH * strengths.max());
         let chi_square = fit.fitting.chi_square(&centre.outputs, centre.f);
