@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::goal::check_finite;
+use super::scoring::check_finite;
 use crate::{Cause, Failure, InvalidInput, NoiseGroup, Numbers, Prior, Vector};
 
 /// The most residuals that a fit may have.

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::goal::check_finite;
+use super::scoring::check_finite;
 use crate::{Case, Failure, Goal, InvalidInput, Limit, Output, Outputs};
 
 type Formula = Arc<dyn Fn(&[f64]) -> f64 + Send + Sync>;

@@ -19,6 +19,7 @@ pub mod rank;
 pub mod reduce;
 pub mod row;
 pub mod scatter;
+pub mod scoring;
 pub mod settings;
 pub mod sorter;
 pub mod validation;

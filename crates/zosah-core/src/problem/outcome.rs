@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::goal::check_outputs;
+use super::scoring::check_outputs;
 use crate::{Output, Outputs};
 
 /// The name of the one output that a bare vector becomes.
