@@ -126,8 +126,8 @@ pub async fn find(
     Some(intervals)
 }
 
-/// The points of the next round, each with its end. Ends with the fewest visits come first. Before the
-/// last round, those that are done are looked at once more.
+/// The points of the next round, each with its end. Ends with the fewest visits come first. Once they
+/// leave half of the workers free, those that are done are looked at again.
 fn plan(region: &Region, quests: &mut [Quest], width: usize) -> Vec<(usize, Wish)> {
     let (mut wishes, mut asking) = (Vec::new(), 0);
     let spare = quests.iter().filter(|quest| quest.end.is_none()).count() < width;
@@ -146,7 +146,7 @@ fn plan(region: &Region, quests: &mut [Quest], width: usize) -> Vec<(usize, Wish
                 wishes.extend(own.into_iter().map(|wish| (k, wish)));
             }
         }
-        if asking > 0 {
+        if 2 * asking > width {
             break;
         }
     }
