@@ -285,7 +285,7 @@ impl Engine {
             (Purpose::Check, _) => streaks.for_each(|streak| streak.judge(reply != Reply::Failed)),
             (Purpose::Retry, Reply::Failed) => streaks.for_each(|streak| streak.end_outage()),
             (Purpose::Repeat | Purpose::Draw, _) => {}
-            (Purpose::Given, _) => self.learn(&evaluation.point, reply, is_best),
+            (Purpose::Given | Purpose::Sample, _) => self.learn(&evaluation.point, reply, is_best),
             _ => self.learn(&evaluation.point, reply, true),
         }
     }

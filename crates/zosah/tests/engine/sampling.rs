@@ -277,3 +277,13 @@ fn local_effects_find_each_curvature_and_ignore_a_masked_crash() {
         assert!((up.value - truth).abs() < 3.5 * up.error && up.error < 1e-3, "{i} {up:?} {truth}");
     }
 }
+
+#[test]
+fn a_sample_that_finds_nothing_better_leaves_a_finished_run_finished() {
+    let scratch = Scratch::new();
+    let options = scratch.options().width(4).bounds(&[-2.0; 4], &[2.0; 4]);
+    let first = options.minimize(valley, &START).unwrap();
+    sampled(options.sampler(at(&START), 10).unwrap(), valley);
+    let again = options.minimize(valley, &START).unwrap();
+    assert_eq!((again.stop, again.evaluations), (first.stop, first.evaluations + 10));
+}
