@@ -96,7 +96,7 @@ def test_beam(tmp_path):
     sample = ["zosah", "sample", "problem.toml", "--json", "-n"]
     effects = json.loads(subprocess.check_output([*sample, "30"], cwd=folder))["effects"]
     assert effects["mass"]["wall"] > 0.7 and effects["sag"]["height"] > 0.4
-    assert run(folder)["margin_cost"] == pytest.approx(2.3, abs=0.1)
+    assert run(folder)["margin_cost"] == pytest.approx(1.63, abs=0.05)
     draws = json.loads(subprocess.check_output([*sample, "200", "--scatter"], cwd=folder))
     assert draws["yield"] > 0.97
 

@@ -22,7 +22,9 @@ pub struct Solution {
     pub(crate) excess: f64,
     /// For each limited number, the change of the score for a unit rise of its limit. It is empty
     /// if they are not known.
-    pub multipliers: Vec<f64>,
+    pub multipliers: Box<[f64]>,
+    /// What margins have cost on the model, or ∞ if it cannot tell.
+    pub margin_cost: f64,
     /// The index and the name of each variable that had no effect.
     pub idle_variables: Vec<(usize, String)>,
     /// The parameter and the output that stand in the way of a success, where one is to blame.
@@ -62,6 +64,7 @@ impl Solution {
             violation: 0.0,
             excess: 0.0,
             multipliers,
+            margin_cost: f64::INFINITY,
             idle_variables,
             parameter,
             output,

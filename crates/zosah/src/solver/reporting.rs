@@ -172,7 +172,7 @@ impl Solver {
         report
     }
 
-    /// To first order, from the multipliers of the `limits`.
+    /// To first order, from the multipliers of the `limits`. The model may know it to be less.
     fn margin_cost(&self, limits: &[LimitState]) -> Option<f64> {
         let cost = |limit: &LimitState| Some(limit.multiplier?.abs() * limit.margin);
         limits
@@ -180,6 +180,13 @@ impl Solver {
             .map(cost)
             .sum::<Option<f64>>()
             .filter(|_| self.goal().has_margin() && !limits.is_empty())
+            .map(|cost| {
+                if let Some(StopReason::Solved(end)) = &self.reason {
+                    cost.min(end.margin_cost)
+                } else {
+                    cost
+                }
+            })
     }
 
     fn violation_of(&self, entry: &Evaluation) -> f64 {

@@ -1,8 +1,13 @@
 //! Limits that move with the model's slopes, so that they hold although the variables scatter.
 
-use super::state::State;
+use super::{
+    state::State,
+    step::{self, QPS},
+    subproblem::Subproblem,
+};
 use crate::{
     LimitScales, Vector,
+    check::WIDEST_SHELL,
     problem::{Program, Row},
     search::Oracle,
 };
@@ -15,6 +20,16 @@ const STIFFENING: f64 = 1.3;
 const SAME_PLACE: f64 = 0.05;
 
 impl State {
+    /// What the model would gain if there were no margins, unless that takes it further than it holds.
+    pub fn gain_without_margins(&self, oracle: &Oracle) -> Option<f64> {
+        let bare = oracle.goal.has_margin().then(|| oracle.goal.clone().margin(0.0))?;
+        let program = Program::new(&bare, &self.centre.outputs);
+        let subproblem = Subproblem { program: &program, ..self.subproblem() };
+        let d = step::solve(&subproblem, WIDEST_SHELL, &self.multipliers, QPS).path.pop()?;
+        let gain = self.merit_here() - program.merit(&self.model.at(&d), &self.penalties);
+        (gain > 0.0 && self.share(&d) < 0.9 * WIDEST_SHELL).then_some(gain)
+    }
+
     /// Brings the margins up to date with the model, and says whether they have moved.
     pub fn follow_margins(&mut self, oracle: &mut Oracle) -> bool {
         let is_first = oracle.goal.awaits_margins();

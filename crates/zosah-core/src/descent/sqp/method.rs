@@ -203,6 +203,7 @@ impl Descent for Sqp {
         if oracle.has_feasible_point() && (is_at_best || solution.reason.is_success()) {
             // L = f + Σ λ·output, so a rise of a limit changes f by −λ.
             solution.multipliers = posed.limits().map(|(k, _)| -multipliers.rows[k]).collect();
+            solution.margin_cost = self.state.gain_without_margins(oracle).unwrap_or(f64::INFINITY);
         }
         if matches!(
             solution.reason,
