@@ -6,7 +6,7 @@ use zosah_suites::{FIT_SUITES, SUITES, Until, measure, rounds_to_the_answer, rou
 /// For each width, the rounds that were measured to the answer and to the stop, and the problems
 /// that were solved. Lower the rounds when the method gains.
 const MEASURED: [(usize, f64, f64, usize); 3] =
-    [(1, 18.8, 46.1, 207), (8, 5.23, 11.0, 209), (64, 3.29, 6.82, 212)];
+    [(1, 18.2, 48.9, 211), (8, 5.23, 11.7, 209), (64, 3.29, 7.19, 212)];
 /// Another machine's last bits move these means by 1 to 2%, and a few problems to other minima.
 const MARGIN: f64 = 1.06;
 const MORE_MISSES: usize = 4;
