@@ -1,7 +1,8 @@
 """Profile intervals of the curves' parameters, against pinned fits and a search for the root."""
 
+import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq, least_squares
@@ -72,9 +73,9 @@ def by_pinning(index: int, widths: list[int], tolerance: float, first: float) ->
     ends, profiles = np.empty((len(fit.x), 2)), []
     for k, side in np.ndindex(ends.shape):
         profiles.append(profile := Profile(problem.residuals, fit.x, problem.bounds, k))
-        stride, wall = first * SIDES[side] * errors[k], np.log(problem.bounds[k, side])
-        level = 2 * fit.cost + RISE
-        ends[k, side] = np.exp(end_of(profile, np.log(fit.x[k]), stride, wall, level, tolerance))
+        best, wall = math.log(fit.x[k]), math.log(problem.bounds[k, side])
+        stride, level = first * SIDES[side] * errors[k], 2 * fit.cost + RISE
+        ends[k, side] = math.exp(end_of(profile, best, stride, wall, level, tolerance))
     longest = max(profile.batches for profile in profiles)
     work = sum(profile.evaluations for profile in profiles)
     rounds = [max(longest, np.ceil(work / width)) for width in widths]
@@ -84,12 +85,13 @@ def by_pinning(index: int, widths: list[int], tolerance: float, first: float) ->
 def by_zosah(index: int, width: int) -> Ends:
     problem = curves()[index].problem
     assert problem.residuals is not None and problem.bounds is not None
-    options = {"bounds": problem.bounds.T, "absolute_sigma": True, "width": width}
+    options: dict[str, Any] = {"bounds": problem.bounds.T, "absolute_sigma": True, "width": width}
     plain, fit = (
         zosah.least_squares(problem.residuals, problem.start, intervals=level, **options)
         for level in (None, 0.95)
     )
-    return Ends(fit.intervals, fit.unsure_ends, [max(fit.rounds - plain.rounds, 1)])
+    assert fit.intervals is not None and fit.unsure_ends is not None
+    return Ends(fit.intervals, fit.unsure_ends.astype(float), [max(fit.rounds - plain.rounds, 1)])
 
 
 def tally(found: list[Ends], truths: list[tuple[Array, Ends]], column: int) -> list[str]:
