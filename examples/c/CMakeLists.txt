@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(zosah_c_examples C)
 
-find_package(zosah 0.2 REQUIRED)
+find_package(zosah 0.3 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 add_executable(fit_decay fit_decay.c)

@@ -537,7 +537,7 @@ enum zosah_status zosah_finish(const struct zosah_solver *solver, struct zosah_r
 // The message of this thread's latest error, or "". It lasts until this thread's next error.
 const char *zosah_last_error(void);
 
-// The library's version, such as "0.2.0".
+// The library's version, such as "0.3.0".
 const char *zosah_version(void);
 
 #ifdef __cplusplus
