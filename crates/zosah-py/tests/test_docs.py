@@ -17,7 +17,9 @@ def test_the_examples_in_docstrings(documented):
     assert tried and not failed
 
 
-@pytest.mark.parametrize("page", [PAGE, PAGE.with_name("eager.md")])
+@pytest.mark.parametrize(
+    "page", [PAGE, PAGE.with_name("eager.md"), Path(__file__).parents[1] / "README.md"]
+)
 def test_the_examples_of_the_page_run_in_order(script, page):
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     program = script("\n".join(block for block in blocks if "distributed" not in block))

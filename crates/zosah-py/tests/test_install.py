@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -54,9 +56,34 @@ def install_and_minimise(requirement, folder):
     assert run(python.with_name("zosah"), "--version", cwd=folder).startswith("zosah ")
 
 
-def test_from_a_wheel(tmp_path):
-    run(sys.executable, "-m", "maturin", "build", "--quiet", "--out", tmp_path, cwd=CHECKOUT)
-    (wheel,) = tmp_path.glob("zosah-*-abi3-*.whl")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    portable = "--zig", "--compatibility", "manylinux_2_28"
+    run("maturin", "build", "--quiet", *portable, "--out", folder, cwd=CHECKOUT)
+    (built,) = folder.glob("zosah-*-abi3-manylinux_2_28_*.whl")
+    return built
+
+
+def test_the_wheel_needs_no_more_than_glibc_2_28(wheel, tmp_path):
+    with zipfile.ZipFile(wheel) as archive:
+        library = archive.extract("zosah/_native.abi3.so", tmp_path)
+    symbols = run("nm", "--dynamic", "--undefined-only", library, cwd=tmp_path)
+    assert max(map(int, re.findall(r"@GLIBC_2\.(\d+)", symbols))) <= 28
+    # What that glibc lacks would be left without a version, as Python's own symbols are.
+    assert re.findall(r" U (?!_?Py)([^@\s]+)$", symbols, re.MULTILINE) == []
+
+
+def test_the_wheel_has_its_licences_and_a_description_that_stands_alone(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = {Path(name).name: name for name in archive.namelist()}
+        description = archive.read(names["METADATA"]).decode()
+    assert {"LICENSE-APACHE", "LICENSE-MIT"} <= set(names)
+    assert "zosah.least_squares" in description
+    assert re.findall(r"\]\((?!https://).*?\)", description) == []
+
+
+def test_from_a_wheel(wheel, tmp_path):
     install_and_minimise(wheel, tmp_path)
     shutil.copytree(
         CHECKOUT / "examples/cooling", tmp_path / "cooling", ignore=shutil.ignore_patterns("*.run")
