@@ -20,10 +20,11 @@ fn the_header_is_current() {
 
 #[test]
 fn the_header_and_the_manual_name_every_option() {
-    let (header, manual) = (include_str!("../include/zosah.h"), include_str!("../../../docs/c.md"));
+    let header = include_str!("../include/zosah.h");
+    let manual = include_str!("../../../docs/reference.md");
     // No setter takes an array of texts, or of arrays.
     for name in zosah::Options::names().filter(|name| !["names", "catalogues"].contains(name)) {
         assert!(header.contains(name), "zosah.h lacks {name}");
-        assert!(manual.contains(&format!("`{name}`")), "docs/c.md lacks {name}");
+        assert!(manual.contains(&format!("`{name}`")), "docs/reference.md lacks {name}");
     }
 }

@@ -124,8 +124,6 @@ def test_the_programs_of_each_page(build, page, suffix):
     text = (ROOT / f"docs/{page}.md").read_text()
     programs = re.findall(rf"```{page}\n((?:#include|module).*?)```", text, re.DOTALL)
     printed = ["converged", "slope 1.970 +- 0.055", "13.57 by 54.29, feasible"]
-    if page == "c":
-        printed = [*printed[:2], "at 10: 20.3 to 21.5", printed[2], "shared slope 1.94"]
     for i, (program, words) in enumerate(zip(programs, printed, strict=True)):
         assert words in run(build(f"program_{i}.{suffix}", text=program))
 

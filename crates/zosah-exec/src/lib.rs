@@ -32,5 +32,5 @@ pub use threads::Threads;
 pub use zosah_core::{Cause, EvalId, Failure, Outcome, Output, Outputs, Point, PointKey};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/scheduler.md")]
+#[doc = include_str!("../../../docs/architecture.md")]
 struct Manual;

@@ -6,7 +6,7 @@ import pytest
 
 import zosah
 
-PAGE = Path(__file__).parents[3] / "docs" / "python.md"
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
@@ -17,18 +17,17 @@ def test_the_examples_in_docstrings(documented):
     assert tried and not failed
 
 
-@pytest.mark.parametrize(
-    "page", [PAGE, PAGE.with_name("eager.md"), Path(__file__).parents[1] / "README.md"]
-)
+@pytest.mark.parametrize("page", ["docs/python.md", "crates/zosah-py/README.md"])
 def test_the_examples_of_the_page_run_in_order(script, page):
-    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    program = script("\n".join(block for block in blocks if "distributed" not in block))
+    text = (ROOT / page).read_text(encoding="utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    program = script("\n".join(blocks))
     _, errors = program.communicate(timeout=120)
     assert blocks and program.returncode == 0, errors
 
 
-def test_the_page_names_every_option_and_every_field():
-    page = PAGE.read_text(encoding="utf-8")
+def test_the_reference_names_every_option_and_every_field():
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     result = zosah.minimize(lambda x: x @ x, [1.0])
     assert set(result) == set(zosah.Result.__annotations__)
     names = [*zosah.Options.__annotations__, *zosah.minimize.__kwdefaults__, *result]

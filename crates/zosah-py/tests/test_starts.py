@@ -1,6 +1,4 @@
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,9 +36,3 @@ def test_a_curve_is_fitted_from_a_wrong_frequency():
 def test_missing_bounds_are_named():
     with pytest.raises(ValueError, match=r"x\[0\] needs a lower and an upper bound"):
         zosah.minimize(himmelblau, [0, 0], starts=5)
-
-
-def test_the_example_of_the_page(capsys):
-    page = (Path(__file__).parents[3] / "docs" / "starts.md").read_text(encoding="utf-8")
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
-    assert "20 starts found" in capsys.readouterr().out

@@ -64,11 +64,6 @@ pub mod journal {
 }
 
 /// Compiles and runs the manual's examples.
-#[cfg(all(doctest, feature = "trace"))]
-#[doc = include_str!("../../../docs/design.md")]
-#[doc = include_str!("../../../docs/effects.md")]
-#[doc = include_str!("../../../docs/guide.md")]
-#[doc = include_str!("../../../docs/journal.md")]
-#[doc = include_str!("../../../docs/profiling.md")]
-#[doc = include_str!("../../../docs/starts.md")]
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
 struct Manual;

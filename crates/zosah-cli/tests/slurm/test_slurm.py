@@ -15,7 +15,7 @@ import pytest
 HERE = Path(__file__).parent
 ROOT = HERE.parents[3]
 PAGE = (ROOT / "docs/cluster.md").read_text()
-SCRIPTS = ["requeue.sbatch", "ranks.sbatch", "solver.sbatch", "sbatch-wait"]
+SCRIPTS = ["requeue.sbatch", "ranks.sbatch", "sbatch-wait", "solver.sbatch"]
 
 PLAIN = 'command = "./solver input.txt"'
 MPIRUN = 'command = "mpirun -n 4 ./solver input.txt"'
@@ -49,8 +49,7 @@ parameters = { a = { start = 1 }, b = { start = 1 } }
 
 
 def test_the_manual_shows_these_scripts_and_recipes_and_no_others():
-    scripts = re.findall(r"```sh\n(#!.*?)```", PAGE, re.DOTALL)
-    assert scripts == [(ROOT / "examples" / name).read_text() for name in SCRIPTS]
+    assert re.findall(r"\.\./examples/([\w.-]*sbatch[\w-]*)", PAGE) == SCRIPTS
     recipes = (IN_A_JOB | ON_THE_LOGIN_NODE).values()
     lines = re.findall(r"^(?:command =|sbatch|zosah run problem.toml) .*", PAGE, re.MULTILINE)
     assert set(lines) == {line for recipe in recipes for line in recipe[:2]}

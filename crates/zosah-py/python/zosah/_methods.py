@@ -21,7 +21,7 @@ class Adaptive:
 
 @dataclass(frozen=True, kw_only=True)
 class Classic:
-    """ZO-SAH itself. An option left at None has the default that docs/method.md gives.
+    """ZO-SAH itself. An option left at None has the default that docs/reference.md gives.
 
     Attributes:
         step_size: η, the share of the summed Newton step to take. By default a line search chooses.

@@ -162,7 +162,7 @@ class Result(dict[str, Any]):
     `x` is the best point really evaluated, and `fun` its value, or NaN if no point has one.
     Where repeats of a point differ, `fun` is a mean, with the standard error `fun_error`.
     If `stop` is "good", `gain_left` is about how much of `fun` may be left to gain near `x`.
-    docs/python.md lists the rest.
+    docs/reference.md lists the rest.
     """
 
     x: Array

@@ -1,4 +1,4 @@
-//! Samples of the bounds and draws of the scatter, and what they show. `docs/effects.md` has the method.
+//! Samples of the bounds and draws of the scatter, and what they show. `docs/strategies.md` has the method.
 
 mod failures;
 mod plan;

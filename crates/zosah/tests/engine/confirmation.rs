@@ -62,7 +62,7 @@ fn noise_neither_hides_another_objective_nor_looks_like_one() {
 }
 
 #[test]
-#[ignore = "it prints the table of docs/journal.md"]
+#[ignore = "it prints the rates of docs/journal.md"]
 fn rates_of_the_check() {
     const FACTORS: [f64; 5] = [1.0, 1.05, 1.1, 1.2, 1.5];
     println!("(accepted, evaluations) of 1000, at {FACTORS:?}");
