@@ -39,7 +39,7 @@ mod step;
 mod strategy;
 
 pub use inference::{
-    Ledger,
+    Draws, Ledger,
     effects::{
         Effect, Estimate, LEAST_EXPLAINED, LocalEffect, MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES,
         local_effects,
@@ -48,6 +48,7 @@ pub use inference::{
 pub use problem::{
     case::{Case, MAX_CASES},
     discrete::{Discrete, MAX_CATALOGUE},
+    field::{Field, Kernel, MAX_COVARIANCE, MAX_ENSEMBLE},
     fitting::{Fitting, Loss, LossKind, MAX_FIT_VARIABLES, MAX_JACOBIAN, MAX_RESIDUALS},
     goal::{Goal, Reply},
     good_to::GoodTo,
@@ -67,6 +68,7 @@ pub use problem::{
 };
 pub use search::{
     minima::{Minimum, Survey},
+    posterior::{Draw, MAX_DRAWN_NUMBERS, MAX_DRAWS, Posterior},
     query::{Batch, Need, Query},
     reason::{Reason, Verdict},
     running::{Replies, Request, Search},

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use zosah_cache::{Header, Launch};
 use zosah_core::{
-    Cause, Failure, Goal, Ledger, MAX_ENDS, Outcome, Outputs, Score, Search, Settings,
+    Cause, Failure, Goal, Ledger, MAX_DRAWN_NUMBERS, MAX_DRAWS, MAX_ENDS, MAX_FIT_VARIABLES,
+    Outcome, Outputs, Score, Search, Settings,
 };
 
 use crate::{Error, Method, Options, Point, Variable};
@@ -23,8 +24,10 @@ pub(crate) struct Problem {
     pub starts: u64,
     /// The level of the intervals that are to follow a fit.
     pub intervals: Option<f64>,
+    /// How many draws from the posterior are to follow it.
+    pub samples: Option<usize>,
     width: usize,
-    settings: Settings,
+    pub settings: Settings,
 }
 
 impl Problem {
@@ -47,10 +50,11 @@ impl Problem {
             needs_residuals,
             starts,
             intervals,
+            samples: options.samples,
             width,
             settings,
         };
-        problem.check_intervals().map(|()| problem)
+        problem.check_intervals().and(problem.check_samples()).map(|()| problem)
     }
 
     fn check_intervals(&self) -> Result<(), Error> {
@@ -65,6 +69,24 @@ impl Problem {
             }
             Some(_) if !self.needs_residuals => "intervals need the adaptive method".into(),
             _ => return Ok(()),
+        }))
+    }
+
+    fn check_samples(&self) -> Result<(), Error> {
+        let (Some(count), n) = (self.samples, self.variables.len()) else { return Ok(()) };
+        let most = MAX_DRAWS.min(MAX_DRAWN_NUMBERS / n);
+        Err(Error::input(if self.goal.fitting.priors.is_empty() {
+            "samples are drawn from the posterior of a fit, which needs priors".into()
+        } else if self.goal.is_design() || self.variables.iter().any(|v| v.discrete.is_some()) {
+            "samples cannot be drawn within limits, or of discrete variables".into()
+        } else if count > most {
+            format!("samples must be at most {most} for {n} variables, not {count}")
+        } else if !self.needs_residuals {
+            format!(
+                "samples need the adaptive method, and past {MAX_FIT_VARIABLES} variables a prior for each"
+            )
+        } else {
+            return Ok(());
         }))
     }
 

@@ -62,6 +62,16 @@ pub struct Launch {
     /// If it sought intervals around the result of the fit before it, their level.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub intervals: Option<f64>,
+    /// If it drew from the posterior of the fit before it, how many draws.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
+}
+
+impl Launch {
+    /// Whether it went on from the fit before it, and so took no search's place.
+    pub fn is_sequel(&self) -> bool {
+        self.intervals.is_some() || self.samples.is_some()
+    }
 }
 
 /// The early end of a batch.

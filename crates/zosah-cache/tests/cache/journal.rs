@@ -60,7 +60,7 @@ fn sample_records() -> Vec<Record> {
             upper: vec![None, Some(1.0)],
             ..Run::default()
         }),
-        Record::Launch(Launch { width: 2, start, intervals: None }),
+        Record::Launch(Launch { width: 2, start, ..Launch::default() }),
         Record::Evaluation(evaluation(0, base.clone(), 12.5)),
         Record::Evaluation(evaluation(2, probe.clone(), crash)),
         Record::Evaluation(evaluation(1, base.base_with([(0, 0.2)]), 11.0)),
@@ -104,7 +104,7 @@ fn records_of_format_2() -> Vec<Record> {
             outcome: 14.0.into(),
             outputs: outputs[..1].into(),
         }),
-        Record::Launch(Launch { width: 1, start, intervals: None }),
+        Record::Launch(Launch { width: 1, start, ..Launch::default() }),
         Record::Close(Close { late: vec![5] }),
         Record::Tolerate(Tolerate {
             outputs: vec![("mass".into(), numbers(&[0.001]))],
@@ -345,7 +345,7 @@ fn an_editor_or_a_power_cut_does_no_harm() {
         format!("{SAMPLE}\0\0\0\0"),
     ];
     let mut records = sample_records();
-    records.push(Record::Launch(Launch { width: 1, start: vec![0.0; 2], intervals: None }));
+    records.push(Record::Launch(Launch { width: 1, start: vec![0.0; 2], ..Launch::default() }));
     for text in saved {
         let file = file_of(&text);
         append(&file, &records[6..]).unwrap();

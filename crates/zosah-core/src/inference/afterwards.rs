@@ -29,14 +29,13 @@ impl Ledger {
     ) -> Option<Uncertainty> {
         if self.is_empty() {
             return None;
+        } else if let Some(profiled) = measured.filter(|known| known.intervals.is_some()) {
+            return Some(profiled.clone());
         }
         let goal = self.goal();
         let (space, row) = (self.space_at(x).ok()?, score.row.as_ref()?);
         let (samples, own) = (self.samples(&space, row, score.value), goal.split(row).0);
         let (terms, n) = (goal.layout(own).terms, space.dimension());
-        if let Some(profiled) = measured.filter(|known| known.intervals.is_some()) {
-            return Some(profiled.clone());
-        }
         let is_modelled = measured.is_none() || goal.predicts();
         let slopes = (is_modelled && n > 0).then(|| slopes(&space, &samples)).flatten();
         let mut known = match measured {
@@ -67,8 +66,7 @@ impl Ledger {
             }
         };
 
-        let (point, index) = (x.to_vec(), |i: usize| space.axis(i).index);
-        let units = space.map(|i| if space.axis(i).logarithmic { point[index(i)] } else { 1.0 });
+        let (units, index) = (space.units(x), |i: usize| space.axis(i).index);
         let inward =
             |rows: &Matrix| Matrix::from_fn(n, rows.ncols(), |i, k| rows[(index(i), k)] / units[i]);
         let (axes, endless) = (inward(&known.ellipsoid.axes), inward(&known.ellipsoid.endless));

@@ -46,10 +46,8 @@ impl Linear<'_> {
             })
             .collect();
 
-        let point = space.point(x).to_vec();
-        let (n, index) = (point.len(), |i: usize| space.axis(i).index);
-        // The derivative of each of the user's variables by its coordinate.
-        let units = space.map(|i| if space.axis(i).logarithmic { point[index(i)] } else { 1.0 });
+        let (point, index) = (space.point(x), |i: usize| space.axis(i).index);
+        let (n, units) = (point.dimension(), space.units(&point));
         let table = |entry: &dyn Fn(usize, usize) -> Option<f64>| {
             let mut rows = vec![vec![None; n]; n];
             let known = || (0..x.len()).filter(|&i| errors[i].is_some());
@@ -106,6 +104,8 @@ impl Linear<'_> {
             autocorrelation: autocorrelation(&weighted.as_slice()[first..])
                 .filter(|_| weighted.norm() > REAL_CHANGE * jacobian.noise_length()),
             intervals: None,
+            modes: None,
+            tangent: None,
             ellipsoid: Arc::new(Ellipsoid {
                 scatter: *scatter,
                 axes: outward(axes),

@@ -7,10 +7,12 @@
 //! | `errors` | the probes for that at the end of a search |
 //! | `ledger`, `afterwards` | the points that a run has paid for, and what they tell without any more |
 //! | `profile` | the ends of profile intervals |
+//! | `draws` | draws from the posterior, checked and corrected by real runs |
 //! | `effects` | what each variable does to each output, over a sample and near a point |
 
 mod afterwards;
 mod covariance;
+mod draws;
 pub mod effects;
 mod errors;
 mod ledger;
@@ -18,4 +20,4 @@ mod linear;
 mod profile;
 mod scatter;
 
-pub use self::{errors::standard_errors, ledger::Ledger, linear::Ellipsoid};
+pub use self::{draws::Draws, errors::standard_errors, ledger::Ledger, linear::Ellipsoid};

@@ -1,5 +1,9 @@
 //! Dense factorisations. They work in panels, so that most of their time is in matrix products.
 
+use nalgebra::{DMatrixView, Dyn};
+use rand::{RngExt, rngs::ChaCha8Rng};
+use rand_distr::StandardNormal;
+
 use crate::{Matrix, Vector};
 
 const PANEL: usize = 32;
@@ -9,6 +13,29 @@ const SWEEPS: usize = 200;
 /// AᵀB. `tr_mul` would take a dot product for each entry.
 pub fn inner(a: &Matrix, b: &Matrix) -> Matrix {
     a.transpose() * b
+}
+
+/// Aᵀ, without a copy.
+pub fn transposed(a: &Matrix) -> DMatrixView<'_, f64, Dyn, Dyn> {
+    let (rows, columns) = a.shape();
+    let strides = if a.is_empty() { (0, 0) } else { (rows, 1) };
+    DMatrixView::from_slice_with_strides(a.as_slice(), columns, rows, strides.0, strides.1)
+}
+
+/// Independent standard normal numbers.
+pub fn normal(rows: usize, columns: usize, rng: &mut ChaCha8Rng) -> Matrix {
+    Matrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))
+}
+
+/// With ABᵀ = QΛQᵀ, the eigenvalues from the largest down, and the rows of Λ^(−½)QᵀA. For B = A, those
+/// are the right singular vectors of A. What round-off hides is left out, and `None` is nothing left.
+pub fn principal_rows(a: &Matrix, b: &Matrix) -> Option<(Vector, Matrix)> {
+    let (values, vectors) = eigen(a * transposed(b))?;
+    let least = 1e-13 * values.iter().next_back()?.max(1e-100);
+    let kept = Vec::from_iter((0..values.len()).rev().filter(|&k| values[k] > least));
+    let values = values.select_rows(&kept);
+    let turn = scaled(&vectors.select_columns(&kept), &values.map(|value| value.sqrt().recip()));
+    (!kept.is_empty()).then(|| (values, turn.transpose() * a))
 }
 
 /// Turns [K; B] into [L; BL⁻ᵀ], where K = LLᵀ. Above the diagonal, K is not read and L is not
@@ -49,6 +76,28 @@ pub fn divide_by_lower(mut b: Matrix, factor: &Matrix) -> Matrix {
             let column = &mut rest[j * rows..];
             for (k, later) in (j + 1..end).zip(done.chunks_exact(rows)) {
                 subtract(column, factor[(k, j)], later);
+            }
+            let pivot = factor[(j, j)].recip();
+            column.iter_mut().for_each(|entry| *entry *= pivot);
+        }
+    }
+    b
+}
+
+/// BL⁻ᵀ, for the same L.
+pub fn divide_by_upper(mut b: Matrix, factor: &Matrix) -> Matrix {
+    let (rows, order) = b.shape();
+    for start in (0..order).step_by(PANEL) {
+        let width = PANEL.min(order - start);
+        let (done, mut panel) = b.columns_range_pair_mut(..start, start..start + width);
+        if start > 0 {
+            panel.gemm(-1.0, &done, &factor.view((start, 0), (width, start)).transpose(), 1.0);
+        }
+        for j in start..start + width {
+            let (done, rest) = b.as_mut_slice().split_at_mut(j * rows);
+            let column = &mut rest[..rows];
+            for (k, earlier) in done.chunks_exact(rows).enumerate().skip(start) {
+                subtract(column, factor[(j, k)], earlier);
             }
             let pivot = factor[(j, j)].recip();
             column.iter_mut().for_each(|entry| *entry *= pivot);
@@ -191,6 +240,12 @@ pub fn scaled_rows(mut a: Matrix, factors: &Vector) -> Matrix {
     a
 }
 
+/// `a` with `offset` added to each column.
+pub fn shifted(mut a: Matrix, offset: &Vector) -> Matrix {
+    a.column_iter_mut().for_each(|mut column| column += offset);
+    a
+}
+
 /// DAD.
 pub fn scaled_twice(a: &Matrix, factors: &Vector) -> Matrix {
     Matrix::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * factors[i] * factors[j])
@@ -292,7 +347,7 @@ fn reflect(vector: &mut [f64], mirror: &[f64]) {
     subtract(vector, 2.0 * dot(mirror, vector), mirror);
 }
 
-fn subtract(from: &mut [f64], times: f64, what: &[f64]) {
+pub fn subtract(from: &mut [f64], times: f64, what: &[f64]) {
     from.iter_mut().zip(what).for_each(|(entry, part)| *entry -= times * part);
 }
 
@@ -325,7 +380,7 @@ pub fn pivots(mut a: Matrix, least: f64) -> Vec<usize> {
 
 #[cfg(test)]
 pub mod tests {
-    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+    use rand::SeedableRng;
 
     use super::*;
 

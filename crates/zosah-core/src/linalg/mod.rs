@@ -3,10 +3,14 @@
 pub mod arrow;
 pub mod dense;
 pub mod qp;
+pub mod root;
 pub mod spectrum;
+pub mod vecchia;
 
 pub use self::{
     dense::{Basis, column_norms},
     qp::{Qp, QpSolution, Range},
+    root::{Power, Root},
     spectrum::{Spectrum, fit_each},
+    vecchia::Vecchia,
 };

@@ -12,13 +12,13 @@ const DEGREE: u8 = 6;
 const OWN_DIAGONAL: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Kernel {
+pub struct LocalKernel {
     /// The variance of the noise, over that of the curvature at a distance of 1.
     pub nugget: f64,
     pub bend: f64,
 }
 
-impl Kernel {
+impl LocalKernel {
     pub fn value(self, u: f64) -> f64 {
         u * u * self.series(u, 0)
     }

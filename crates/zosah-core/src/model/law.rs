@@ -4,7 +4,7 @@
 //! powers: a mass has β = 1 and a deflection −1. And v·(e^(t/v) − 1) is exact for a product of powers. A
 //! law is soon told from the others, where a Hessian has n²/2 numbers to learn.
 
-use super::{kernel::Kernel, regression::Points};
+use super::{kernel::LocalKernel, regression::Points};
 use crate::{Matrix, Vector, linalg::dense};
 
 /// The largest exponent that is followed.
@@ -41,7 +41,7 @@ impl Laws {
         growths: &Vector,
         points: &Points,
         changes: &Matrix,
-        kernel: Kernel,
+        kernel: LocalKernel,
     ) {
         let places = points.offsets.clone().insert_column(0, 0.0);
         let slopes = self.slopes.select_rows(outputs);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    kernel::Kernel,
+    kernel::LocalKernel,
     regression::{Points, Regression},
 };
 use crate::{Matrix, Vector, linalg::dense};
@@ -44,7 +44,7 @@ pub struct Beliefs {
 }
 
 impl Tuning {
-    pub fn kernel(&self, output: usize) -> Kernel {
+    pub fn kernel(&self, output: usize) -> LocalKernel {
         kernel(self.power(output), self.bend)
     }
 
@@ -120,8 +120,8 @@ impl Tuning {
     }
 }
 
-fn kernel(nugget: i32, bend: i32) -> Kernel {
-    Kernel { nugget: 10f64.powi(nugget), bend: BEND_FACTOR.powi(bend) }
+fn kernel(nugget: i32, bend: i32) -> LocalKernel {
+    LocalKernel { nugget: 10f64.powi(nugget), bend: BEND_FACTOR.powi(bend) }
 }
 
 /// Steps up and then down from `at`, while the `cost` falls by more than `margin`.
@@ -147,7 +147,13 @@ pub fn walk(
 impl Beliefs {
     /// The variance of an output's curvature, from the `misfit` that a regression leaves of it. Its
     /// σ² is that times the nugget.
-    pub fn amplitude(&self, output: usize, misfit: f64, freedom: usize, kernel: Kernel) -> f64 {
+    pub fn amplitude(
+        &self,
+        output: usize,
+        misfit: f64,
+        freedom: usize,
+        kernel: LocalKernel,
+    ) -> f64 {
         ((misfit + self.presumed(output)) / self.count(freedom))
             .max(self.floors[output].powi(2) / kernel.nugget)
     }

@@ -12,6 +12,7 @@ pub mod regression;
 pub mod relevance;
 pub mod residuals;
 pub mod shell;
+pub mod tangent;
 pub mod wide;
 
 pub use self::{
@@ -22,5 +23,6 @@ pub use self::{
     quadratic::{Depth, Maturity, Model},
     residuals::{Weights, residual_variance},
     shell::{Lagrangian, Shell, rim},
+    tangent::{Singular, Tangent},
     wide::WideModel,
 };

@@ -3,7 +3,7 @@
 //! y(s) = y₀ + law(s) + Js + D(s∘s) + Σⱼ k(s·sⱼ)αⱼ, at offsets s from a centre that was evaluated.
 
 use super::{
-    kernel::{Kernel, diagonals},
+    kernel::{LocalKernel, diagonals},
     law::Laws,
     likelihood::{Beliefs, Tuning},
     regression::{Points, Regression},
@@ -134,7 +134,7 @@ impl Surrogate {
     fn take_in(
         &mut self,
         changes: &Matrix,
-        kernel: Kernel,
+        kernel: LocalKernel,
         outputs: Vec<usize>,
         beliefs: &Beliefs,
     ) -> Option<()> {
@@ -179,7 +179,7 @@ impl Surrogate {
         if self.points() > 0 {
             outputs.gemv(1.0, &self.diagonal, &s.component_mul(s), 1.0);
         }
-        outputs.gemv(1.0, &self.weights, &self.products(s, Kernel::value), 1.0);
+        outputs.gemv(1.0, &self.weights, &self.products(s, LocalKernel::value), 1.0);
         self.laws.iter().for_each(|laws| outputs += laws.at(s));
         outputs
     }
@@ -190,15 +190,16 @@ impl Surrogate {
         }
         let mut jacobian = dense::scaled(&self.diagonal, &(s * 2.0))
             + &self.trend
-            + &self.weights * self.weighted_offsets(&self.products(s, Kernel::slope));
+            + &self.weights * self.weighted_offsets(&self.products(s, LocalKernel::slope));
         self.laws.iter().for_each(|laws| jacobian += laws.jacobian_at(s));
         jacobian
     }
 
     /// The Hessian at `s` of the sum of the outputs times these `multipliers`.
     pub fn hessian_at(&self, s: &Vector, multipliers: &Vector) -> Matrix {
-        let factors =
-            self.products(s, Kernel::curvature).component_mul(&self.weights.tr_mul(multipliers));
+        let factors = self
+            .products(s, LocalKernel::curvature)
+            .component_mul(&self.weights.tr_mul(multipliers));
         let mut hessian = &self.points.offsets * self.weighted_offsets(&factors);
         self.diagonal
             .tr_mul(multipliers)
@@ -210,7 +211,7 @@ impl Surrogate {
     }
 
     /// The groups differ only in their nuggets, which play no part here.
-    fn products(&self, s: &Vector, through: fn(Kernel, f64) -> f64) -> Vector {
+    fn products(&self, s: &Vector, through: fn(LocalKernel, f64) -> f64) -> Vector {
         let kernel = self.groups.first().map(|group| group.regression.kernel);
         self.points.offsets.tr_mul(s).map(|u| kernel.map_or(0.0, |kernel| through(kernel, u)))
     }

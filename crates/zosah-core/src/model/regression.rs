@@ -2,7 +2,7 @@
 //!
 //! The data are changes from the centre. Each carries the noise of its own point, and that of the centre.
 
-use super::kernel::{Kernel, separable, stationary};
+use super::kernel::{LocalKernel, separable, stationary};
 use crate::{Matrix, Vector, linalg::dense};
 
 /// Added to the unit diagonal of the kernel matrix, against round-off.
@@ -26,7 +26,7 @@ pub struct Points {
 /// With DKD = LLᵀ for the diagonal D of `scales`, and L⁻¹DSᵀ = QR.
 #[derive(Clone)]
 pub struct Regression {
-    pub kernel: Kernel,
+    pub kernel: LocalKernel,
     /// Half the logarithm of the determinant in the restricted likelihood.
     pub volume: f64,
     factor: Matrix,
@@ -67,7 +67,7 @@ impl Points {
     }
 
     /// `outputs` has a column for each point.
-    pub fn regress(&self, outputs: &Matrix, kernel: Kernel) -> Option<Regression> {
+    pub fn regress(&self, outputs: &Matrix, kernel: LocalKernel) -> Option<Regression> {
         let (n, count) = self.offsets.shape();
         let scales = Vector::from_fn(count, |j, _| {
             (kernel.value(self.products[(j, j)]) + self.separable[(j, j)] + 2.0 * kernel.nugget)

@@ -3,7 +3,7 @@
 //! y(s) = y₀ + Js + Σⱼ k(‖s − sⱼ‖)αⱼ, with Matérn's k. The origin is one of the sⱼ.
 
 use super::{
-    kernel::{Kernel, matern},
+    kernel::{LocalKernel, matern},
     regression::{Points, Regression},
 };
 use crate::{Matrix, Vector, linalg::dense};
@@ -103,7 +103,7 @@ fn regress(places: &Matrix, outputs: &Matrix, nugget: f64) -> Option<(Points, Re
     let mut changes = outputs.columns_range(1..).into_owned();
     changes.column_iter_mut().for_each(|mut change| change -= outputs.column(0));
     let points = Points::stationary(places.columns_range(1..).into());
-    let regression = points.regress(&changes, Kernel { nugget, bend: 0.0 })?;
+    let regression = points.regress(&changes, LocalKernel { nugget, bend: 0.0 })?;
     Some((points, regression))
 }
 

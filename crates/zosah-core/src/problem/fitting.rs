@@ -5,12 +5,12 @@
 use std::ops::Range;
 
 use super::scoring::check_finite;
-use crate::{Cause, Failure, InvalidInput, NoiseGroup, Numbers, Prior, Vector};
+use crate::{Cause, Failure, Field, InvalidInput, NoiseGroup, Numbers, Prior, Vector};
 
 /// The most residuals that a fit may have.
 pub const MAX_RESIDUALS: usize = 1_000_000;
-/// The most variables that the least-squares method holds. With more, the scalar method minimises
-/// the sum, and nothing is said of the uncertainty.
+/// The most variables that the least-squares method holds. With more, a fit is searched in its
+/// prior's modes. Without priors, the scalar method minimises the sum, and nothing is said of the uncertainty.
 pub const MAX_FIT_VARIABLES: usize = 500;
 /// The most variables times residuals that it holds, with the same fallback.
 pub const MAX_JACOBIAN: usize = 10_000_000;
@@ -37,6 +37,8 @@ pub struct Fitting {
     pub absolute_errors: bool,
     /// Each prior, with the index of its variable. Priors are always absolute.
     pub priors: Vec<(usize, Prior)>,
+    /// The correlations among the priors. No variable is in two fields.
+    pub fields: Vec<Field>,
     /// The residuals whose noise levels are estimated. Any others must have absolute errors. With
     /// priors, no groups and errors that are not absolute, all residuals share one such level.
     pub groups: Vec<NoiseGroup>,
@@ -152,7 +154,7 @@ impl Fitting {
     }
 
     /// The value and the terms of the point `x`, which has these `residuals`. So many of its `variables`
-    /// are free. A prior without its variable adds nothing.
+    /// are free.
     pub(super) fn score(
         &self,
         x: &[f64],
@@ -167,8 +169,7 @@ impl Fitting {
         };
         fault.map_or(Ok(()), |detail| Err(Failure::new(Cause::Unreadable, detail)))?;
         check_finite(&residuals, &"the residuals")?;
-        let of = |&(i, prior): &(usize, Prior)| x.get(i).map_or(0.0, |&x| prior.residual(x));
-        let priors: Vec<f64> = self.priors.iter().map(of).collect();
+        let priors = self.prior_terms(x);
         check_finite(&priors, &"the priors")?;
         let terms = match priors.is_empty() {
             true => residuals,
@@ -205,6 +206,22 @@ impl Fitting {
         Vector::from_fn(terms.len(), |i, _| {
             levels.as_ref().map_or(1.0, |all| all.precision(i).sqrt())
         })
+    }
+
+    /// The same for the data alone.
+    pub(crate) fn data_units(&self, terms: &[f64]) -> Vector {
+        self.units(terms).rows_range(self.priors.len()..).into()
+    }
+
+    /// The signed root of each datum's loss, so that any loss is a sum of squares, and its slope by the residual.
+    pub(crate) fn rooted(&self, terms: &[f64]) -> (Vector, Vector) {
+        let root = |(loss, &r): (Loss, &f64)| match loss.of(r).sqrt().copysign(r) {
+            0.0 => (0.0, 1.0),
+            root => (root, loss.weights(r).0 * r / root),
+        };
+        let (roots, slopes): (Vec<f64>, Vec<f64>) =
+            self.losses().zip(terms).skip(self.priors.len()).map(root).unzip();
+        (roots.into(), slopes.into())
     }
 
     /// χ² at a point with these terms and the value `f`. The two differ only if levels are estimated.

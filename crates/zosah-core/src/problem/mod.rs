@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod discrete;
+pub mod field;
 pub mod fitting;
 pub mod formulas;
 pub mod goal;

@@ -28,6 +28,22 @@ impl Prior {
         }
     }
 
+    /// The value that has this [`residual`](Self::residual).
+    pub(crate) fn value_at(self, residual: f64) -> f64 {
+        match self {
+            Self::Normal { mean, sigma } => mean + sigma * residual,
+            Self::LogNormal { median, sigma } => median * (sigma * residual).exp(),
+        }
+    }
+
+    /// The change of `x` for a unit of its residual.
+    pub(crate) fn unit_at(self, x: f64) -> f64 {
+        match self {
+            Self::Normal { sigma, .. } => sigma,
+            Self::LogNormal { sigma, .. } => sigma * x,
+        }
+    }
+
     /// What is wrong with it, for a variable that sets out from `start`.
     pub(crate) fn fault(self, start: f64) -> Option<String> {
         let (Self::Normal { mean: centre, sigma } | Self::LogNormal { median: centre, sigma }) =

@@ -176,7 +176,7 @@ impl Goal {
             _ => each.iter().flat_map(|own| own.iter().copied()).collect(),
         };
         if self.is_fit() {
-            let fitting = self.sorter.sort(outputs).map_or(own, Cow::Owned);
+            let fitting = self.sorter.sort(outputs, &self.fitting).map_or(own, Cow::Owned);
             let (f, terms) = fitting.score(x, numbers, self.sorter.variables)?;
             return Ok((f, Some(terms), fitting));
         }

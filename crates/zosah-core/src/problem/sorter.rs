@@ -19,8 +19,10 @@ pub struct Sorter {
 }
 
 impl Sorter {
-    pub fn sort(&self, outputs: &Outputs) -> Option<Fitting> {
+    /// It has the priors and the fields of the goal's `own` fitting.
+    pub fn sort(&self, outputs: &Outputs, own: &Fitting) -> Option<Fitting> {
         let mut fitting = self.sort.as_ref()?(outputs);
+        (fitting.priors, fitting.fields) = (own.priors.clone(), own.fields.clone());
         fitting.groups.retain(|group| group.residuals.iter().any(|range| !range.is_empty()));
         Some(fitting)
     }
@@ -34,7 +36,7 @@ impl fmt::Debug for Sorter {
 
 impl Goal {
     /// Works the whole [`fitting`](field@Self::fitting) out from outputs that have residuals, where its
-    /// ranges are not known beforehand. It must be the same at every point, and have the same priors.
+    /// ranges are not known beforehand. It must be the same at every point. The priors and the fields stay the goal's own.
     pub fn fitting_from(
         mut self,
         sort: impl Fn(&Outputs) -> Fitting + Send + Sync + 'static,
@@ -54,7 +56,7 @@ impl Goal {
     /// Tells the run's searches the fitting of these `outputs`, unless they know one.
     pub fn settle(&self, outputs: &Outputs) {
         if self.sorter.settled.get().is_none()
-            && let Some(fitting) = self.sorter.sort(outputs)
+            && let Some(fitting) = self.sorter.sort(outputs, &self.fitting)
         {
             self.sorter.settled.get_or_init(|| fitting);
         }

@@ -60,7 +60,9 @@ pub(crate) fn check(
             return Err(InvalidInput(format!("{}: {fault}", variable.label(index))));
         }
     }
-    goal.fitting.level_fault(None, free).map_or(Ok(()), |fault| Err(InvalidInput(fault)))?;
+    let fault =
+        goal.fitting.field_fault(variables).or_else(|| goal.fitting.level_fault(None, free));
+    fault.map_or(Ok(()), |fault| Err(InvalidInput(fault)))?;
     match &settings.method {
         Method::Classic(_) if is_design => Err(InvalidInput(
             "the classic method takes no limits, no `reduce` and no discrete variables".into(),

@@ -40,6 +40,20 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         Reason::Fitted { .. } => {
             "this is the best fit nearby: a further step would be far smaller than the standard errors".into()
         }
+        Reason::Calibrated { modes, .. } => format!(
+            "this is the best fit nearby in {modes} modes of the prior: what is left to gain is within the scatter of χ²"
+        ),
+        Reason::Uncalibrated { left, .. } => format!(
+            "the fit in the prior's modes no longer improves, though about {left:.1e} of χ² may be left. The simulation \
+             may be noisy or the sigmas too small. {more_digits}"
+        ),
+        Reason::UnfitDraws { misfit, .. } if misfit.is_nan() => {
+            "the fit was found, but its draws from the posterior fail. Narrow the priors or the bounds to where the simulation works".into()
+        }
+        Reason::UnfitDraws { misfit, limit } => format!(
+            "the fit was found, but its draws from the posterior miss the data: their misfit is {misfit:.1e}, and should be \
+             below {limit:.1e}. The model is too curved over the priors' range, so do not trust the draws"
+        ),
         Reason::Good { left, limit } => {
             format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")
         }
@@ -59,7 +73,7 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         ),
         Reason::VanishedLevel => "the model meets some measurements exactly, so their noise level cannot be estimated, and it \
              hides the others. Give them a sigma".into(),
-Reason::NoisyOutputs { sigma } => format!(
+        Reason::NoisyOutputs { sigma } => format!(
             "noise or rounding of about {sigma:.1e} in each residual hides the best value of {x}. {more_digits}"
         ),
         Reason::FlatValley { sigma, .. } => format!(

@@ -9,6 +9,7 @@ pub mod mailbox;
 pub mod message;
 pub mod minima;
 pub mod oracle;
+pub mod posterior;
 pub mod query;
 pub mod reason;
 pub mod running;

@@ -34,6 +34,12 @@ pub enum Reason {
     Bowl { gain: f64, limit: f64 },
     /// The step that a fit has left is this many standard `errors` long.
     Fitted { errors: f64, limit: f64 },
+    /// In so many of the prior's `modes`, and by their trend beyond, about so much of χ² is `left` to gain.
+    Calibrated { left: f64, limit: f64, modes: usize },
+    /// A fit in the prior's modes gains no more, though about so much seems `left`.
+    Uncalibrated { left: f64, limit: f64 },
+    /// The draws from the posterior have this median `misfit`.
+    UnfitDraws { misfit: f64, limit: f64 },
     /// The noise `sigma` of each residual is too heavy for the best fit to be shown.
     NoisyOutputs { sigma: f64 },
     /// The residuals of an estimated noise level vanish, which hides the others.
@@ -88,6 +94,8 @@ impl Reason {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Fitted { .. } | Self::Bowl { .. } | Self::Neighbours { .. } => Verdict::Converged,
+            Self::Calibrated { .. } => Verdict::Converged,
+            Self::Uncalibrated { .. } | Self::UnfitDraws { .. } => Verdict::Stalled,
             Self::NoisyOutputs { .. } | Self::VanishedLevel => Verdict::Stalled,
             Self::Pinned
             | Self::NewtonStep { .. }
@@ -134,6 +142,9 @@ impl Reason {
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }
             | Self::Sloppy { left: value, limit }
+            | Self::Calibrated { left: value, limit, .. }
+            | Self::Uncalibrated { left: value, limit }
+            | Self::UnfitDraws { misfit: value, limit }
             | Self::Rough { left: value, sigma: limit }
             | Self::SmallGain { gain: value, limit }
             | Self::Bowl { gain: value, limit }

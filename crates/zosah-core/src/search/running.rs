@@ -107,6 +107,15 @@ impl Search {
         }
     }
 
+    /// One that follows a fit. Its oracle passes whole rows on, and judges none.
+    pub(crate) fn passing_rows<F: Future<Output = Solution> + Send + 'static>(
+        space: Space,
+        settings: &Settings,
+        method: impl FnOnce(Oracle) -> F,
+    ) -> Self {
+        Self::running(space, settings, &Goal::default().residuals(), 1, method)
+    }
+
     /// Takes the replies to the last batch, and goes on. The first call takes none, and the first
     /// point that it asks for is the start.
     pub fn advance(&mut self, Replies { mut replies, mut rows, counts, busy }: Replies) -> Request {

@@ -47,13 +47,6 @@ impl Solution {
         self.uncertainty.as_ref()?.intervals.as_ref()
     }
 
-    /// Drops them.
-    pub fn forget_intervals(&mut self) {
-        if let Some(uncertainty) = &mut self.uncertainty {
-            Arc::make_mut(uncertainty).intervals = None;
-        }
-    }
-
     pub(crate) fn new(reason: Reason, x: Point, value: f64) -> Self {
         let (multipliers, idle_variables, parameter, output, uncertainty) = Default::default();
         Self {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::inference::Ellipsoid;
+use crate::{inference::Ellipsoid, model::Tangent};
 
 /// The most ends that profile intervals may have: two for each free variable and each prediction.
 pub const MAX_ENDS: usize = 400;
@@ -13,7 +13,7 @@ pub const MAX_ENDS: usize = 400;
 /// A variable that is pinned or on a bound is held there, so the errors of the others are conditional
 /// on it. But one that has only drifted to its bound counts as free.
 ///
-/// A fit by cases may be too large for a dense Jacobian. It then has its standard errors, but the
+/// A fit by cases or in the prior's modes may be too large for a dense Jacobian. It then has its standard errors, but the
 /// `jacobian`, the `covariance` and the `correlations` are empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -53,6 +53,10 @@ pub struct Uncertainty {
     /// The profile intervals, if they were asked for and the fit has come to its own end. If the
     /// run was stopped among them, the ends that are left are unsure.
     pub intervals: Option<Intervals>,
+    /// If the fit was searched in the prior's modes, how many. The errors hold in that subspace, and
+    /// count on no knowledge outside it.
+    pub modes: Option<usize>,
+    pub(crate) tangent: Option<Arc<Tangent>>,
     pub(crate) ellipsoid: Arc<Ellipsoid>,
 }
 

@@ -16,6 +16,7 @@ const ROUNDING_STEPS: f64 = 3.0;
 /// The objective may round its inputs to this share of their size without saying so.
 pub const HIDDEN_GRAIN: f64 = 3e-5;
 
+#[derive(Clone)]
 pub struct Space {
     pub(super) axes: Vec<Axis>,
     /// The start in the user's units, pinned variables included.
@@ -121,6 +122,19 @@ impl Space {
 
     pub fn axis(&self, i: usize) -> &Axis {
         &self.axes[i]
+    }
+
+    /// For each of the user's variables, its place among the free ones.
+    pub fn axes_by_index(&self) -> Vec<Option<usize>> {
+        let mut places = vec![None; self.origin.len()];
+        self.axes.iter().enumerate().for_each(|(i, axis)| places[axis.index] = Some(i));
+        places
+    }
+
+    /// The derivative of each free variable by its coordinate, at `point`.
+    pub fn units(&self, point: &Point) -> Vector {
+        let values = point.to_vec();
+        self.map(|i| if self.axes[i].logarithmic { values[self.axes[i].index] } else { 1.0 })
     }
 
     /// The user's index and name of a free variable.

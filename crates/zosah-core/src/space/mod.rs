@@ -6,6 +6,7 @@ pub mod domain;
 pub mod hidden_constraint;
 pub mod iterate;
 pub mod lattice;
+pub mod modes;
 pub mod offset;
 pub mod retraction;
 pub mod scale;
@@ -17,5 +18,6 @@ pub use self::{
     domain::{FLOAT_STEPS, HIDDEN_GRAIN, Space},
     hidden_constraint::HiddenConstraint,
     iterate::{FAILED, Iterate},
+    modes::Modes,
     offset::{Centre, Offset},
 };

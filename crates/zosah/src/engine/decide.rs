@@ -53,7 +53,7 @@ impl Engine {
         if let Some(limit) = self.suspect() {
             return Some(self.check_for_outage(search, limit));
         }
-        if let Some(launch) = self.intervals_due(search) {
+        if let Some(launch) = self.sequel_due(search) {
             return Some(Decision::Launch(launch));
         }
         if !search.is_running() {
@@ -64,8 +64,7 @@ impl Engine {
             return Some(self.wind_up(StopReason::Steps { steps: self.counters.steps, limit }));
         }
         if search.width != self.width {
-            let intervals = self.problem.intervals.filter(|_| search.is_profiling());
-            return Some(Decision::Launch(Launch { intervals, ..self.next_launch() }));
+            return Some(Decision::Launch(self.next_launch()));
         }
         let (evaluations, limit) = (self.counters.evaluations, self.limits.evaluations);
         (self.affordable() == 0 && !self.awaits_any_out() || evaluations >= limit).then(|| {
@@ -80,7 +79,7 @@ impl Engine {
             return false;
         };
         let is_luck = self.incumbent.may_be_luck(self.belief().as_ref());
-        let is_beaten = self.search.as_ref().is_some_and(|search| search.is_beaten);
+        let is_beaten = self.sequels().is_some_and(|sequels| sequels.is_beaten);
         is_beaten
             || self.late_best.is_some_and(|(id, had_stand_in)| {
                 let is_news = !had_stand_in || self.incumbent.repeats_beyond(solution);
@@ -122,7 +121,7 @@ impl Engine {
         let heir = self.heir.as_ref().filter(|_| !self.has_failed_heir());
         let start = earlier.or(best.map(|best| &best.point)).or(heir);
         let start = start.unwrap_or(&self.problem.start).to_vec();
-        Launch { width: self.width, start, intervals: None }
+        Launch { width: self.width, start, ..Launch::default() }
     }
 
     fn has_failed_heir(&self) -> bool {

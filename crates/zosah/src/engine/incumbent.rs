@@ -35,6 +35,8 @@ pub struct Incumbent {
     /// Whether the first repeat of a best point gave its value again.
     is_repeatable: Option<bool>,
     outlier: Option<Outlier>,
+    /// Whether the latest launch draws from the posterior. Nothing checks a draw, so none is the result.
+    pub(super) is_drawing: bool,
 }
 
 /// A better value than the best, which no point right beside it bears out.
@@ -76,6 +78,13 @@ impl Incumbent {
     pub fn offer(&mut self, record: &Record) -> bool {
         match record {
             Record::Evaluation(Evaluation { purpose: Purpose::Draw, .. }) => false,
+            Record::Evaluation(Evaluation { purpose: Purpose::Search, .. }) if self.is_drawing => {
+                false
+            }
+            Record::Launch(launch) => {
+                self.is_drawing = launch.samples.is_some();
+                false
+            }
             Record::Evaluation(repeat @ Evaluation { purpose: Purpose::Repeat, .. }) => {
                 self.add_repeat(repeat);
                 false
@@ -266,6 +275,7 @@ impl Incumbent {
             repeated: None,
             is_repeatable: None,
             outlier: None,
+            is_drawing: false,
         }
     }
 

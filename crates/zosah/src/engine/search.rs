@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use zosah_cache::Launch;
 use zosah_core::{
-    Belief, Goal, Intervals, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply,
-    Request, Search, Solution, Survey, Verdict,
+    Belief, Goal, Iteration, LimitScales, Need, Point, PointKey, Query, Replies, Reply, Request,
+    Search, Solution, Survey, Verdict,
 };
 
 use super::{
     counters::Counters,
     queue::{Entry, Ticket},
+    sequels::{Sequel, Sequels},
     streak::Streak,
     table::{Answer, Table},
 };
@@ -35,13 +36,8 @@ pub(super) struct SearchTask {
     fresh: Vec<usize>,
     /// While the method needs residuals, the point of each query.
     keys: Option<Vec<PointKey>>,
-    /// Whether this run's intervals have been launched around its solution.
-    pub has_profiled: bool,
-    /// Whether they have met a better fit.
-    pub is_beaten: bool,
+    pub sequels: Option<Sequels>,
     method: Search,
-    /// The search for intervals, if the journal has launched any. It is `Some` while it runs.
-    profile: Option<Option<Search>>,
     /// The goal, if it has limits on parameters alone.
     guard: Option<Goal>,
     step: u64,
@@ -78,10 +74,8 @@ impl SearchTask {
             needs: Vec::new(),
             fresh: Vec::new(),
             keys: method.needs_rows().then(Vec::new),
-            has_profiled: false,
-            is_beaten: false,
+            sequels: None,
             method,
-            profile: None,
             guard: problem.goal.limits_parameters().then(|| problem.goal.clone()),
             step: 0,
             cached_batches: 0,
@@ -91,41 +85,26 @@ impl SearchTask {
         Ok(search)
     }
 
-    /// Goes on from the solution with a search for intervals.
-    pub fn profile(
-        &mut self,
-        method: Option<Search>,
-        width: usize,
-        table: &mut Table,
-        counters: &mut Counters,
-    ) {
-        (self.profile, self.width, self.cached_batches) = (Some(method), width, 0);
-        if self.is_profiling() {
+    /// Goes on from the solution with any sequel that is to run.
+    pub fn go_on(&mut self, width: usize, table: &mut Table, counters: &mut Counters) {
+        (self.width, self.cached_batches) = (width, 0);
+        if self.is_running() {
             self.advance(table, counters, Arc::default());
         }
     }
 
-    /// Drops that search and its results, and says whether there has been one.
-    pub fn leave_profile(&mut self) -> bool {
-        let Some(profile) = &mut self.profile else { return false };
-        (*profile, self.has_profiled, self.is_beaten) = (None, false, false);
+    /// Drops any sequel that runs, and says whether there has been one.
+    pub fn leave_sequel(&mut self) -> bool {
+        let Some(sequels) = &mut self.sequels else { return false };
+        let dropped = sequels.running.take().map(|(sequel, _)| sequel);
+        sequels.begun.retain(|&sequel| Some(sequel) != dropped);
         (self.answers, self.needs, self.fresh, self.keys) =
             (Vec::new(), Vec::new(), Vec::new(), Some(Vec::new()));
-        self.solution.iter_mut().for_each(|solution| solution.forget_intervals());
         true
     }
 
-    /// The ends so far, while they are sought.
-    pub fn intervals(&self) -> Option<Intervals> {
-        self.profile.as_ref()?.as_ref()?.intervals()
-    }
-
-    pub fn is_profiling(&self) -> bool {
-        matches!(self.profile, Some(Some(_)))
-    }
-
     pub fn is_running(&self) -> bool {
-        self.verdict.is_none() || self.is_profiling()
+        self.verdict.is_none() || self.sequels.as_ref().is_some_and(|all| all.running.is_some())
     }
 
     /// The point that the method believes in, if noise or a glitch have spoilt the best value.
@@ -143,7 +122,7 @@ impl SearchTask {
 
     /// The iterations that its latest advance completed.
     pub fn iterations(&self) -> Vec<Iteration> {
-        if self.profile.is_some() { Vec::new() } else { self.method.iterations() }
+        if self.sequels.is_some() { Vec::new() } else { self.method.iterations() }
     }
 
     /// The points that it still waits for.
@@ -174,21 +153,23 @@ impl SearchTask {
     pub fn advance(&mut self, table: &mut Table, counters: &mut Counters, counts: Arc<[usize]>) {
         if self.cached_batches >= MAX_CACHED_BATCHES.saturating_mul(self.starts) {
             self.verdict = self.verdict.or(Some(Verdict::Stalled));
-            self.profile.iter_mut().for_each(|profile| *profile = None);
+            self.sequels.iter_mut().for_each(|sequels| sequels.running = None);
             return;
         }
-        match self.tell_method(table, counts) {
-            Request::Batch(next) if self.is_profiling() => self.ask(next.queries, table, counters),
-            Request::End(solution) if self.is_profiling() => {
-                (self.profile, self.is_beaten) = (Some(None), solution.intervals().is_none());
+        match (self.tell_method(table, counts), &mut self.sequels) {
+            (Request::Batch(next), Some(_)) => self.ask(next.queries, table, counters),
+            (Request::End(solution), Some(sequels)) => {
+                let sought_intervals =
+                    matches!(sequels.running.take(), Some((Sequel::Intervals, _)));
+                sequels.is_beaten = sought_intervals && solution.intervals().is_none();
                 self.solution = Some(solution);
             }
-            Request::Batch(next) => {
+            (Request::Batch(next), None) => {
                 counters.steps += next.step - self.step;
                 self.step = next.step;
                 self.ask(next.queries, table, counters);
             }
-            Request::End(solution) => {
+            (Request::End(solution), None) => {
                 counters.steps += 1;
                 self.verdict = Some(solution.reason.verdict());
                 self.solution = Some(solution);
@@ -205,7 +186,8 @@ impl SearchTask {
         };
         let rows =
             replies.iter().zip(self.keys.iter_mut().flat_map(std::mem::take)).map(row).collect();
-        let method = self.profile.as_mut().and_then(Option::as_mut).unwrap_or(&mut self.method);
+        let sequel = self.sequels.as_mut().and_then(|sequels| sequels.running.as_mut());
+        let method = sequel.map_or(&mut self.method, |(_, method)| method);
         method.advance(Replies { replies, rows, counts, busy: table.stragglers() })
     }
 

@@ -115,9 +115,7 @@ impl Engine {
         }
         match record {
             Record::Run(run) => self.begin_run(run),
-            Record::Launch(launch @ Launch { intervals: Some(level), .. }) => {
-                self.launch_intervals(launch, *level)
-            }
+            Record::Launch(launch) if launch.is_sequel() => self.launch_sequel(launch),
             Record::Launch(launch) => self.launch(launch)?,
             Record::Evaluation(evaluation) => self.finish(evaluation, is_best),
             Record::Simulation(simulation) => self.finish_simulation(simulation),
@@ -266,7 +264,7 @@ impl Engine {
                 self.advance();
             } else {
                 // Other options or another release asked for it, so the search cannot be followed.
-                if !self.leave_intervals() {
+                if !self.leave_sequel() {
                     self.retire();
                 }
                 return self.table.memo.insert(point.key(), reply);
@@ -276,7 +274,7 @@ impl Engine {
 
     fn finish_fixed(&mut self, evaluation: &Evaluation, reply: Reply, is_best: bool) {
         self.table.finish_fixed(evaluation.id, reply);
-        if self.table.searched.place_of_id(evaluation.id).is_some() && !self.leave_intervals() {
+        if self.table.searched.place_of_id(evaluation.id).is_some() && !self.leave_sequel() {
             // The journal's search left this id free, so it had a shorter batch than this one.
             self.retire();
         }
@@ -306,7 +304,7 @@ impl Engine {
         let Some(search) = &mut self.search else { return };
         self.counters.end_batch();
         search.advance(&mut self.table, &mut self.counters, self.lengths.counts());
-        if let Some(belief) = search.belief().filter(|_| !search.has_profiled) {
+        if let Some(belief) = search.belief().filter(|_| search.sequels.is_none()) {
             self.incumbent.heed(&belief);
             self.approach.drop_below(if belief.is_noisy {
                 f64::NEG_INFINITY

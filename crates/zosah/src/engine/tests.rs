@@ -77,7 +77,7 @@ fn each_prefix_replays_to_the_live_state() {
                 0 => Record::Launch(Launch {
                     width: 6,
                     start: vec![1.5, 0.5, -0.25],
-                    intervals: None,
+                    ..Launch::default()
                 }),
                 _ if seed >= 4 && rng.random_bool(0.05) => {
                     let ids = live.tasks_out().into_iter().map(|task| task.id.0);

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, mem::take};
 
 use super::Options;
-use crate::{NoiseGroup, Prior};
+use crate::{Field, NoiseGroup, Prior};
 
 /// # What a fit knows
 impl Options {
@@ -21,6 +21,18 @@ impl Options {
     pub fn prior(mut self, index: usize, prior: Prior) -> Self {
         self.priors.by_index.insert(index, prior);
         self
+    }
+
+    /// Correlates the priors of some variables. Call it once for each field.
+    pub fn field(mut self, field: Field) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// After a fit with priors, draws so many points from its [posterior](crate::Report::posterior).
+    /// After a finished run, that repeats nothing.
+    pub fn samples(self, count: usize) -> Self {
+        Self { samples: Some(count), ..self }
     }
 
     /// A label for each residual. Those with the same label share a noise level, which is estimated.
@@ -45,6 +57,7 @@ impl Options {
     pub(super) fn complete_fit(&mut self, variables: usize) -> Result<(), crate::Error> {
         let fitting = &mut self.goal.fitting;
         fitting.priors.extend(take(&mut self.priors).list(variables)?);
+        fitting.fields.append(&mut self.fields);
         if self.noise_labels.iter().any(Option::is_some) {
             // A residual without a label has a level of 1.
             fitting.absolute_errors = self.noise_labels.contains(&None);

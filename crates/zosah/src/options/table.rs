@@ -57,6 +57,7 @@ const TABLE: &[(&str, Setter)] = table! { |o, v|
     "prior_logarithmic" => o.priors.logarithmic = Some(v.each_or_all(|v| v.switch())?),
     "noise_groups" => o.noise_labels = v.words()?,
     "predictions" => o.predictions = Some(v.count()?),
+    "samples" => o.samples = Some(v.count()?),
     "intervals" => o.intervals = Some(v.real()?),
 
     "starts" => o.starts = Some(v.limit()?),

@@ -4,7 +4,8 @@ use std::{fmt, time::Duration};
 
 use zosah_cache::{Evaluation, Simulation};
 use zosah_core::{
-    EvalId, Iteration, Likelihood, LimitState, Minimum, Output, Outputs, Point, Uncertainty,
+    EvalId, Iteration, Likelihood, LimitState, Minimum, Output, Outputs, Point, Posterior,
+    Uncertainty,
 };
 
 use super::{reason::StopReason, stop::Stop};
@@ -40,6 +41,8 @@ pub struct Report {
     pub predictions: Vec<f64>,
     /// How well a fit's variables and predictions are known.
     pub uncertainty: Option<Uncertainty>,
+    /// With [`samples`](crate::Options::samples), the draws from the posterior.
+    pub posterior: Option<Posterior>,
     /// With [`starts`](crate::Options::starts), the distinct minima, the best first. That one is `x`.
     pub minima: Vec<Minimum>,
     /// With `starts`, how many searches were begun. Otherwise 0.

@@ -274,7 +274,7 @@ impl Solver {
                 if let Some(old) = self
                     .engine
                     .search_width()
-                    .filter(|&old| old != launch.width && launch.intervals.is_none())
+                    .filter(|&old| old != launch.width && !launch.is_sequel())
                 {
                     self.notes.push(format!(
                         "the width was {old} and is {}, so the search began afresh from the best point",

@@ -97,12 +97,14 @@ impl Solver {
         let result = self.engine.incumbent().result().filter(|_| !self.withholds_values());
         let has_errors = self.engine.sweep.is_none()
             && !matches!(reason.stop(), Stop::Unbounded | Stop::Infeasible | Stop::Failed);
-        let uncertainty = result.filter(|_| has_errors).and_then(|at| self.engine.uncertainty(at));
-        let (residuals, likelihood, predictions) =
-            match result.and_then(|at| self.engine.score_of(at)) {
-                Some(score) => (score.residuals, score.likelihood, score.predictions),
-                None => Default::default(),
-            };
+        let score = result.and_then(|at| self.engine.score_of(at));
+        let fit = result.filter(|_| has_errors).zip(score.as_ref());
+        let (uncertainty, posterior) =
+            fit.map(|(at, score)| self.engine.conclusions(at, score)).unwrap_or_default();
+        let (residuals, likelihood, predictions) = match score {
+            Some(score) => (score.residuals, score.likelihood, score.predictions),
+            None => Default::default(),
+        };
         let estimated = likelihood.as_ref().filter(|parts| !parts.noise_levels.is_empty());
         let f = estimated.map_or(f, |parts| parts.chi_square);
         let mut history = self.engine.history.clone().unwrap_or_default();
@@ -132,6 +134,7 @@ impl Solver {
             likelihood,
             predictions,
             uncertainty,
+            posterior,
             best_id,
             stop: reason.stop(),
             message,
@@ -169,6 +172,10 @@ impl Solver {
             report.notes.push(note.into());
         }
         report.notes.extend(self.options.intervals.and_then(|_| report.note_on_intervals()));
+        if self.options.samples.is_some() && report.posterior.is_none() {
+            let note = "there are no draws, because the fit has no slopes yet, or a variable has neither a prior, bounds nor a standard error";
+            report.notes.push(note.into());
+        }
         report
     }
 

@@ -25,14 +25,15 @@ pub struct Structure {
 impl Structure {
     /// That of a fit in which probes of different cases can share a point.
     pub fn of(space: &Space, goal: &Goal, settings: &Settings) -> Option<Self> {
-        let is_plain = goal.is_fit() && !goal.is_design() && !space.has_discrete();
+        let is_plain = goal.is_fit()
+            && !goal.is_design()
+            && !space.has_discrete()
+            && goal.fitting.fields.is_empty();
         (is_plain && goal.cases().len() > 1 && matches!(settings.method, Method::Adaptive(_)))
             .then_some(())?;
-        let (n, all) = (space.dimension(), space.point(&space.start()).dimension());
-        let mut axes = vec![None; all];
-        (0..n).for_each(|i| axes[space.axis(i).index] = Some(i));
+        let (n, axes) = (space.dimension(), space.axes_by_index());
         let own = |case: &crate::Case| {
-            let seen = Vec::from_iter(case.indices(all).filter_map(|index| axes[index]));
+            let seen = Vec::from_iter(case.indices(axes.len()).filter_map(|index| axes[index]));
             (seen.len() <= MOST_COLOURS).then_some(seen)
         };
         let seen: Vec<Vec<usize>> = goal.cases().iter().map(own).collect::<Option<_>>()?;

@@ -10,7 +10,7 @@ mod warp;
 use std::sync::Arc;
 
 use super::ledger::Ledger;
-use crate::{Goal, Search, Settings, Solution, Uncertainty};
+use crate::{Search, Settings, Solution, Uncertainty};
 
 impl Ledger {
     /// A search for the profile intervals around the `solution` of a fit, unless what is `known` of it
@@ -26,10 +26,8 @@ impl Ledger {
         let (space, mut solution) = (self.space_at(&solution.x).ok()?, solution.clone());
         known.ellipsoid.scatter?;
         let ledger = self.clone();
-        // Its oracle passes whole rows on, and judges none.
-        let (settings, bare) =
-            (Settings { width, ..self.settings.clone() }, Goal::default().residuals());
-        Some(Search::running(space, &settings, &bare, 1, async move |mut oracle| {
+        let settings = Settings { width, ..self.settings.clone() };
+        Some(Search::passing_rows(space, &settings, async move |mut oracle| {
             let intervals =
                 rounds::find(&mut oracle, &ledger, &known, level, &mut solution.value).await;
             solution.uncertainty = Some(Arc::new(Uncertainty { intervals, ..known }));

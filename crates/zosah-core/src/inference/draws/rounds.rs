@@ -1,0 +1,90 @@
+//! Which draws are run next, and when they are sound.
+
+use parking_lot::Mutex;
+
+use super::ensemble::{Ensemble, Member};
+use crate::{
+    Need, Query, Reason,
+    search::{Oracle, posterior::quantile},
+};
+
+/// Draws fit if their median misfit is within this factor of what it should be.
+const FITS: f64 = 1.5;
+/// A draw is run at most so many times, and a check takes at least so many draws.
+const MOST_RUNS: usize = 4;
+const FEWEST_CHECKS: usize = 8;
+/// The fewest draws that have a 5% and a 95% point.
+const PRIOR_DRAWS: usize = 20;
+
+/// Runs the draws until they fit. If they do not, this says so.
+pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<Reason> {
+    let batch = oracle.width.0 * oracle.width.rounds_for(FEWEST_CHECKS);
+    loop {
+        let (placed, prior) = {
+            let ensemble = &mut *ensemble.lock();
+            let (members, prior) = next(ensemble, batch);
+            if members.len() + prior == 0 {
+                let limit = FITS * ensemble.expected;
+                ensemble.is_sound = ensemble.misfit <= limit;
+                return (!ensemble.is_sound)
+                    .then_some(Reason::UnfitDraws { misfit: ensemble.misfit, limit });
+            }
+            (ensemble.place(&members), ensemble.prior_points(prior))
+        };
+        let points = placed.iter().map(|one| one.point.clone()).chain(prior);
+        let queries = points.map(|point| Query::from(point).with(Need::Wanted)).collect();
+        let answers = oracle.ask(queries).await;
+        let (ensemble, (own, prior)) = (&mut *ensemble.lock(), answers.split_at(placed.len()));
+        placed.into_iter().zip(own).for_each(|(placed, answer)| ensemble.take(placed, answer));
+        ensemble.prior.extend(Vec::from_iter(prior.iter().map(|answer| ensemble.read(answer).0)));
+        ensemble.misfit = checked_misfit(ensemble, batch);
+    }
+}
+
+/// The members to run, and how many draws of the prior beside them.
+fn next(ensemble: &Ensemble, batch: usize) -> (Vec<usize>, usize) {
+    let (members, fits) = (&ensemble.members, ensemble.misfit <= FITS * ensemble.expected);
+    let is_due = |member: &Member| match member.kept_misfit() {
+        None => !fits || ensemble.runs_all(),
+        Some(_) => !member.is_settled && (!fits || ensemble.is_exact),
+    };
+    let mut due = Vec::from_iter(
+        (0..members.len()).filter(|&k| members[k].runs < MOST_RUNS && is_due(&members[k])),
+    );
+    due.sort_by_key(|&k| members[k].runs);
+
+    // Draws of the prior fill the slots that a pass leaves.
+    let pass = due.iter().take_while(|&&k| members[k].runs == members[due[0]].runs).count();
+    let has_priors = ensemble.goal.fitting.priors.len() >= ensemble.space.dimension();
+    let wants_prior = ensemble.goal.predicts() && has_priors && ensemble.prior.len() < PRIOR_DRAWS;
+    let prior = match wants_prior {
+        true => batch.saturating_sub(pass).min(members.len() - ensemble.prior.len()),
+        false => 0,
+    };
+    due.truncate(batch - prior);
+    (due, prior)
+}
+
+/// The median misfit of the draws as they would be reported, or NaN if too few have been run.
+fn checked_misfit(ensemble: &Ensemble, batch: usize) -> f64 {
+    let members = &ensemble.members;
+    let most = members.iter().map(|member| member.runs).max().unwrap_or(0);
+    let mut misfits: Vec<f64> = match ensemble.runs_all() {
+        true => members.iter().filter_map(Member::kept_misfit).collect(),
+        // The others move on from their last runs, so the most corrected ones stand for them.
+        false => members
+            .iter()
+            .filter(|one| one.runs == most || one.is_settled)
+            .filter_map(|one| one.misfit)
+            .collect(),
+    };
+    // The first batch knew nothing of the mean departure.
+    if most == 1 && !ensemble.runs_all() && misfits.len() >= batch + FEWEST_CHECKS {
+        misfits.drain(..batch);
+    }
+    misfits.sort_by(f64::total_cmp);
+    match 2 * misfits.len() >= FEWEST_CHECKS.min(members.len()) {
+        true => quantile(&misfits, 0.5),
+        false => ensemble.misfit,
+    }
+}

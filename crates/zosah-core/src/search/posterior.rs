@@ -1,0 +1,68 @@
+//! Draws from the posterior of a fit.
+
+use crate::Point;
+
+/// The most draws, and the most draws times variables.
+pub const MAX_DRAWS: usize = 100_000;
+/// See [`MAX_DRAWS`].
+pub const MAX_DRAWN_NUMBERS: usize = 100_000_000;
+
+/// Points that are each as likely as the data and the priors make them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Posterior {
+    /// As many as were asked for, even if the run was cut short. With predictions, each is simulated where it ends.
+    pub draws: Vec<Draw>,
+    /// With predictions, 20 or more draws of the prior, which say what was known before the data.
+    pub prior: Vec<Draw>,
+    /// Whether the draws have come to their end, and real runs have shown that they fit the data.
+    pub is_sound: bool,
+    /// The median misfit of those runs, or NaN.
+    pub misfit: f64,
+}
+
+/// One of them. What is not its place is there only if it was simulated, and did not fail.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Draw {
+    /// Where it lies. A variable that would cross a bound is on it.
+    pub x: Point,
+    /// The part of χ² that comes from the data.
+    pub misfit: Option<f64>,
+    /// The weighted residuals.
+    pub residuals: Vec<f64>,
+    /// The predicted numbers.
+    pub predictions: Vec<f64>,
+}
+
+impl Posterior {
+    /// The 5%, 50% and 95% points of each prediction, among those of the `draws` that have any.
+    pub fn quantiles(draws: &[Draw]) -> Vec<[f64; 3]> {
+        let of = |values: Vec<f64>| [0.05, 0.5, 0.95].map(|share| quantile(&values, share));
+        sorted_predictions(draws).map(of).collect()
+    }
+
+    /// The standard deviation of each prediction among the draws, if they are sound.
+    pub fn prediction_errors(&self) -> Vec<Option<f64>> {
+        let of = |values: Vec<f64>| statrs::statistics::Statistics::std_dev(values);
+        let is_known = |error: &f64| self.is_sound && error.is_finite();
+        sorted_predictions(&self.draws).map(|values| Some(of(values)).filter(is_known)).collect()
+    }
+}
+
+fn sorted_predictions(draws: &[Draw]) -> impl Iterator<Item = Vec<f64>> {
+    (0..draws.iter().map(|draw| draw.predictions.len()).max().unwrap_or(0)).map(|k| {
+        let mut values =
+            Vec::from_iter(draws.iter().filter_map(|draw| draw.predictions.get(k).copied()));
+        values.sort_by(f64::total_cmp);
+        values
+    })
+}
+
+/// By Weibull's rule, under which one more draw falls below it with just that `share` as its chance.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let place = (share * (sorted.len() + 1) as f64 - 1.0).clamp(0.0, last as f64);
+    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    below + place.fract() * (above - below)
+}
