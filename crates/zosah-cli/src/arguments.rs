@@ -44,6 +44,7 @@ Examples:
   zosah run problem.toml --max-time 11h30min --json > result.json
   zosah run problem.toml --retry-failed
   zosah run fit.toml --intervals
+  zosah run field.toml --samples 200
   zosah run finer.toml --start-from problem.run
 
 Exit status:
@@ -128,6 +129,9 @@ pub struct Run {
     /// The probability of those intervals [default: 0.95]
     #[arg(long, value_name = "P", value_parser = probability, allow_hyphen_values = true)]
     pub level: Option<f64>,
+    /// After a fit with priors, draw N sets of parameters from the posterior, into samples.csv
+    #[arg(long, value_name = "N")]
+    pub samples: Option<NonZero<usize>>,
     /// The most evaluations, counting those in the journal [default: grows with the parameters]
     #[arg(long, value_name = "N")]
     pub max_evaluations: Option<NonZero<u64>>,

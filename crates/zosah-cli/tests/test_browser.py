@@ -40,6 +40,18 @@ stress = { label = "s =", upper = 10 }
 [parameters]
 a = { start = 2, lower = 1 }
 """
+FIELD = f"""
+command = '''awk 'NR == 1 {{ print "first", $1, "next", $2 }}' k.txt'''
+[outputs]
+first = {{ label = "first", target = 2, sigma = 0.1 }}
+next = {{ label = "next" }}
+[fields."{NAME}"]
+shape = [4, 3]
+spacing = 1
+length = 20
+prior = {{ mean = 0, sigma = 1 }}
+file = "k.txt"
+"""
 SCATTERED = CASES.replace("start = 2, lower = 1", "start = 5, lower = 3, upper = 9, scatter = 0.1")
 
 
@@ -163,3 +175,27 @@ def test_a_design_shows_each_limit_in_each_case(new_tab, tmp_path):
     assert text(browser, "#grid td").splitlines() == ["2", "margin 8", "start 5"]
     assert text(browser, "#grid .active .broken") == "start 25"
     assert browser.find_elements(By.CSS_SELECTOR, "b") == []
+
+
+def test_a_field_shows_its_maps_and_forecasts(new_tab, tmp_path):
+    browser = new_tab
+    (tmp_path / "field.toml").write_text(FIELD)
+    subprocess.check_call(["zosah", "run", "field.toml", "-q", "--samples", "30"], cwd=tmp_path)
+    subprocess.check_call(["zosah", "report", "field.run"], cwd=tmp_path)
+    browser.get(f"file://{tmp_path}/field.run/report.html")
+    assert text(browser, "#fields h3") == NAME
+    assert browser.find_elements(By.CSS_SELECTOR, "img, script") == []
+    before, after = (
+        browser.find_element(By.CSS_SELECTOR, f"#forecasts .{mark}").size["width"]
+        for mark in ["linear", "profile"]
+    )
+    assert 10 < after < 0.7 * before
+    maps = browser.find_elements(By.CSS_SELECTOR, "#fields .map")
+    assert [own.get_attribute("aria-label") for own in maps] == [
+        "At the best point",
+        "Standard error",
+    ]
+    # The cell that was measured lies at the lower left, and is the highest.
+    colours = [path.rect for path in maps[0].find_elements(By.CSS_SELECTOR, "path")]
+    assert colours[-1]["x"] == pytest.approx(colours[0]["x"], abs=1)
+    assert colours[-1]["height"] > colours[0]["height"]

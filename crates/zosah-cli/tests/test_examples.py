@@ -109,6 +109,17 @@ def test_kinetics(tmp_path):
     assert result["noise_levels"] == pytest.approx({"A": 0.005, "B": 0.015}, rel=0.4)
 
 
+def test_aquifer(tmp_path):
+    result = run(copy_of("aquifer", tmp_path), "--width", "16", "--samples", "200", workers=2)
+    assert result["success"]
+    # The field that gave the measurements has these.
+    for name, truth in {"well": 3.31, "marsh": 0.614}.items():
+        low, _, high = result["output_quantiles"][name]
+        before = result["prior_output_quantiles"][name]
+        assert low < truth < high
+        assert high - low < 0.7 * (before[2] - before[0])
+
+
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")
 def test_groundwater(tmp_path):
     folder = copy_of("groundwater", tmp_path)

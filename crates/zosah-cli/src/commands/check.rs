@@ -13,7 +13,7 @@ use zosah::{Case, EvalId, Outcome, Scaling};
 
 use super::{
     Exit, comparison, left_out, limits,
-    outputs::{print_outputs, print_tied},
+    outputs::{print_more, print_outputs, print_tied},
     say, signals,
 };
 use crate::{
@@ -139,11 +139,14 @@ fn simulate(
 
 fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
     writeln!(out, "Parameters:")?;
-    let names = || problem.names().take(LISTED_PARAMETERS);
-    let width = names().map(|name| name.chars().count()).max().unwrap_or(0);
+    let (names, singles, start) =
+        (Vec::from_iter(problem.names()), problem.singles(), problem.start());
+    let shown = &singles[..singles.len().min(LISTED_PARAMETERS)];
+    let width = shown.iter().map(|&at| names[at].chars().count()).max().unwrap_or(0);
+    let prior = |at: usize| problem.scoring.as_ref()?.prior(at);
     let scalings = problem.goal.scaling(&problem.variables);
-    for (index, (name, scaling)) in names().zip(scalings).enumerate() {
-        let Scaling { scale, logarithmic } = scaling;
+    for &index in shown {
+        let (name, Scaling { scale, logarithmic }) = (names[index], scalings[index]);
         let (variable, spelling) = (&problem.variables[index], problem.spellings[index]);
         let search = match (catalogue_of(variable), logarithmic) {
             _ if problem.is_fixed(index) => "fixed".to_owned(),
@@ -159,14 +162,20 @@ fn show_parameters(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
             (_, false) => format!("linear, scale {}", number::rounded(scale, 3)),
         };
         let start = spelling.exact(variable.start);
-        let mut priors = problem.scoring.iter().flat_map(|scoring| &scoring.priors);
-        let prior = priors.find(|(at, _)| *at == index).map(|(_, prior)| format!("; {prior}"));
+        let prior = prior(index).map(|prior| format!("; {prior}"));
         writeln!(out, "  {name:width$} = {start}: {search}{}", prior.unwrap_or_default())?;
     }
-    if problem.variables.len() > LISTED_PARAMETERS {
-        writeln!(out, "  and {} more", problem.variables.len() - LISTED_PARAMETERS)?;
+    print_more(out, singles.len(), LISTED_PARAMETERS)?;
+    for field in problem.fields().iter().take(LISTED_PARAMETERS) {
+        let first = field
+            .variables
+            .first()
+            .and_then(|&at| Some(format!("; `{}` has the {}", names[at], prior(at)?)));
+        let (extent, correlation) = (field.extent(&start), field.describe());
+        writeln!(out, "  {}: {extent}; {correlation}{}", field.name, first.unwrap_or_default())?;
     }
-    print_tied(out, problem, &problem.start())
+    print_more(out, problem.fields().len(), LISTED_PARAMETERS)?;
+    print_tied(out, problem, &start)
 }
 
 fn show_lines(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {

@@ -15,6 +15,9 @@ use crate::{
     text::{listed, suggestion},
 };
 
+/// The most parameters that get a note of their own.
+const NOTES: usize = 20;
+
 /// The variables, starting at the best row of a CSV file or the best point of a run folder.
 pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable>> {
     let path =
@@ -30,24 +33,28 @@ pub fn starting_at_best(source: &Path, problem: &Problem) -> Result<Vec<Variable
             )
         })?;
 
-    let mut variables = problem.variables.clone();
+    let (mut variables, mut notes) = (problem.variables.clone(), Vec::new());
     for ((variable, cell), name) in variables.iter_mut().zip(&row.cells).zip(problem.names()) {
         match *cell {
             _ if variable.lower == variable.upper => {}
             None => {
-                say(format_args!("note: {} has no `{name}`, which keeps its start", path.display()))
+                notes.push(format!("{} has no `{name}`, which keeps its start", path.display()))
             }
             Some(value) => {
                 variable.start = nearest_allowed(variable, value).unwrap_or(variable.start);
                 if variable.start != value {
                     let nearest =
                         if variable.discrete.is_some() { "allowed value" } else { "bound" };
-                    say(format_args!(
-                        "note: `{name}` was {value:?}, and starts at its nearest {nearest}"
+                    notes.push(format!(
+                        "`{name}` was {value:?}, and starts at its nearest {nearest}"
                     ));
                 }
             }
         }
+    }
+    notes.iter().take(NOTES).for_each(|note| say(format_args!("note: {note}")));
+    if notes.len() > NOTES {
+        say(format_args!("note: so it is with {} more", notes.len() - NOTES));
     }
     Ok(variables)
 }

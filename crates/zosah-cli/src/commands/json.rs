@@ -61,8 +61,13 @@ impl Summary<'_> {
                 self.by_name(|at| json!(findings.and_then(|f| f.standard_errors[at])));
             object["undetermined"] = names(&|at| findings.is_some_and(|f| f.is_undetermined(at)));
             object["on_bound"] = names(&|at| self.bound(at).is_some() && !problem.is_fixed(at));
-            object["covariance"] = json!(findings.map(|findings| &findings.covariance));
-            object["correlations"] = json!(findings.map(|findings| &findings.correlations));
+            let dense = findings.filter(|findings| findings.modes.is_none());
+            object["covariance"] = json!(dense.map(|findings| &findings.covariance));
+            object["correlations"] = json!(dense.map(|findings| &findings.correlations));
+            findings
+                .and_then(|own| own.modes)
+                .iter()
+                .for_each(|modes| object["modes"] = json!(modes));
             object["absolute_errors"] = json!(scoring.absolute_errors);
             object["degrees_of_freedom"] =
                 json!(findings.map(|findings| findings.degrees_of_freedom));
@@ -99,6 +104,16 @@ impl Summary<'_> {
         object
     }
 
+    /// An object of the predictions, from `all` that is said of each of their numbers.
+    fn by_output(&self, scoring: &Scoring, mut all: impl Iterator<Item = Value>) -> Value {
+        let mut next = || all.next().unwrap_or_default();
+        let entry = |(name, output): &(String, Output)| match output {
+            Output::Vector(values) => (name.clone(), values.iter().map(|_| next()).collect()),
+            _ => (name.clone(), next()),
+        };
+        self.by_case(scoring.predicted(&self.report.outputs).map(entry))
+    }
+
     fn add_likelihood(&self, object: &mut Value) {
         let likelihood = self.comparison.likelihood.as_ref();
         let levels = likelihood.iter().flat_map(|likelihood| &likelihood.noise_levels);
@@ -112,15 +127,17 @@ impl Summary<'_> {
     /// The errors of the predictions, the intervals, and what speaks against either.
     fn add_estimates(&self, object: &mut Value, scoring: &Scoring) {
         let of_outputs = |value: fn(&Estimate) -> Value| {
-            let mut all =
-                self.findings.iter().flat_map(|findings| &findings.predictions).map(value);
-            let mut next = || all.next().unwrap_or_default();
-            let entry = |(name, output): &(String, Output)| match output {
-                Output::Vector(values) => (name.clone(), values.iter().map(|_| next()).collect()),
-                _ => (name.clone(), next()),
-            };
-            self.by_case(scoring.predicted(&self.report.outputs).map(entry))
+            self.by_output(
+                scoring,
+                self.findings.iter().flat_map(|own| &own.predictions).map(value),
+            )
         };
+        if let Some(forecasts) = self.forecasts {
+            let all = || forecasts.all.iter();
+            object["output_quantiles"] = self.by_output(scoring, all().map(|own| json!(own.after)));
+            object["prior_output_quantiles"] =
+                self.by_output(scoring, all().map(|own| json!(own.before)));
+        }
         object["output_errors"] = of_outputs(|estimate| json!(estimate.error));
         let Some(findings) = self.findings else { return };
         object["rough_errors"] = json!(findings.is_rough);

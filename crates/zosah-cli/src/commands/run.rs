@@ -19,6 +19,11 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
         "--intervals and --level need a fit: add a [[fit]] or a `target` to {}",
         problem.path.display()
     );
+    ensure!(
+        arguments.samples.is_none() || problem.fit().is_some_and(|fit| !fit.priors.is_empty()),
+        "--samples needs a fit with priors: give the parameters in {} a `prior`",
+        problem.path.display()
+    );
     let (mut source, mut table) = (arguments.start_from.as_ref(), arguments.evaluations.as_ref());
     if let Some(table) = table.take_if(|_| problem.has_cases()) {
         ensure!(
@@ -38,7 +43,7 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
     let known = table.map(|path| earlier::evaluations(path, problem));
     let known = known.transpose()?.unwrap_or_default();
 
-    let Ended { report, findings, .. } =
+    let Ended { report, findings, forecasts, .. } =
         job.drive(Call::Run, arguments.max_evaluations.is_some(), |options| {
             configure(options, arguments, problem).method(method).known(known).solver_for(variables)
         })?;
@@ -46,7 +51,8 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
         say(format_args!("error: {}", report.message));
     }
     let comparison = problem.comparison(&report.x, &report.outputs);
-    let summary = Summary { problem, report: &report, findings: findings.as_ref(), comparison };
+    let (findings, forecasts) = (findings.as_ref(), forecasts.as_ref());
+    let summary = Summary { problem, report: &report, findings, forecasts, comparison };
     if arguments.json {
         report.note_on_waiting().iter().for_each(|note| say(format_args!("note: {note}")));
         summary.print_json()?;
@@ -77,6 +83,9 @@ fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem
     }
     if let Some(level) = level(arguments) {
         options = options.intervals(level);
+    }
+    if let Some(count) = arguments.samples {
+        options = options.samples(count.get());
     }
     if let Some(width) = arguments.width {
         options = options.width(width.get());

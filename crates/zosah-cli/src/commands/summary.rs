@@ -6,12 +6,12 @@ use zosah::{Report, Stop, Variable};
 
 use super::{
     comparison, left_out, limits, minima,
-    outputs::{print_outputs, print_tied},
+    outputs::{print_columns, print_more, print_outputs, print_tied},
 };
 use crate::{
     problem::{Problem, catalogue_of},
     run_folder::RunFolder,
-    scoring::{Comparison, Findings, shares, standing},
+    scoring::{Comparison, Findings, Forecast, Forecasts, shares, standing},
     text::{self, counted, number},
 };
 
@@ -22,6 +22,7 @@ pub struct Summary<'a> {
     pub problem: &'a Problem,
     pub report: &'a Report,
     pub findings: Option<&'a Findings>,
+    pub forecasts: Option<&'a Forecasts>,
     pub comparison: Comparison<'a>,
 }
 
@@ -36,12 +37,9 @@ impl Summary<'_> {
         let (variable, x) = (&self.problem.variables[index], self.value(index));
         let ends = catalogue_of(variable)
             .map(|values| [values.first(), values.last()].map(|end| end == Some(&x)));
-        // The best point may be a probe a hair inside the bound that holds it.
-        let hair = if variable.discrete.is_some() { 0.0 } else { 1e-5 };
-        let is_on = |bound: f64| {
-            x == bound
-                || bound.is_finite()
-                    && (x - bound).abs() <= hair * bound.abs().min(variable.upper - variable.lower)
+        let is_on = |bound: f64| match variable.discrete {
+            Some(_) => x == bound,
+            None => standing::is_on(x, bound, variable.upper - variable.lower),
         };
         match (is_on(variable.lower), is_on(variable.upper)) {
             (true, true) => Some("fixed"),
@@ -72,6 +70,7 @@ impl Summary<'_> {
             (None, None) => writeln!(out, "f = {}", number::exact(report.f))?,
         }
         self.print_parameters(out)?;
+        self.print_fields(out)?;
         if self.problem.fit().is_some() {
             self.print_fit(out)?;
         }
@@ -80,6 +79,7 @@ impl Summary<'_> {
         let predictions = self.findings.map_or(&[][..], |findings| &findings.predictions);
         print_outputs(out, self.problem, &report.outputs, predictions)?;
         self.print_intervals(out)?;
+        self.print_forecasts(out)?;
         limits::print(out, &report.limits, ", in limits.csv")?;
         if self.problem.margin() > 0.0 {
             let cost = standing::margin_cost(self.problem.margin(), report.margin_cost, report.f);
@@ -106,14 +106,21 @@ impl Summary<'_> {
             writeln!(out, "It went on without {late}, and ended {ended} as far overdue.")?;
         }
         let folder = text::quoted(folder.path());
-        writeln!(out, "The exact parameters are in best.csv. For a page: zosah report {folder}")
+        let cells =
+            if self.problem.fields().is_empty() { "" } else { ", and the cells in fields.csv" };
+        writeln!(
+            out,
+            "The exact parameters are in best.csv{cells}. For a page: zosah report {folder}"
+        )
     }
 
     fn print_parameters(&self, out: &mut impl Write) -> io::Result<()> {
         let names: Vec<_> = self.problem.names().collect();
-        let width = names.iter().take(LISTED).map(|name| name.chars().count()).max().unwrap_or(0);
-        for (index, name) in names.iter().enumerate().take(LISTED) {
-            let x = self.value(index);
+        let singles = self.problem.singles();
+        let (shown, rest) = singles.split_at(singles.len().min(LISTED));
+        let width = shown.iter().map(|&at| names[at].chars().count()).max().unwrap_or(0);
+        for &index in shown {
+            let (name, x) = (names[index], self.value(index));
             let is_idle =
                 self.report.idle_variables.contains(&index) && !self.problem.is_fixed(index);
             let unknown = self.findings.and_then(|findings| findings.remark(index, &names));
@@ -133,10 +140,10 @@ impl Summary<'_> {
             };
             writeln!(out, "  {name:width$} = {value}{remark}")?;
         }
-        if names.len() > LISTED {
+        if !rest.is_empty() {
             let is_unknown = |&at: &usize| self.findings.is_some_and(|f| f.is_undetermined(at));
             let unknown: Vec<_> =
-                (LISTED..names.len()).filter(is_unknown).map(|at| names[at]).collect();
+                rest.iter().copied().filter(is_unknown).map(|at| names[at]).collect();
             let remark = match unknown.len() {
                 0 => String::new(),
                 count => format!(
@@ -144,9 +151,31 @@ impl Summary<'_> {
                     text::shortened(&unknown.join(", "))
                 ),
             };
-            writeln!(out, "  and {} more{remark}", names.len() - LISTED)?;
+            writeln!(out, "  and {} more{remark}", rest.len())?;
         }
         Ok(())
+    }
+
+    fn print_fields(&self, out: &mut impl Write) -> io::Result<()> {
+        let Some(scoring) = self.problem.fit() else { return Ok(()) };
+        let errors = self.findings.map_or(&[][..], |findings| &findings.standard_errors);
+        for field in scoring.fields.iter().take(LISTED) {
+            writeln!(out, "  {}: {}", field.name, field.finding(&self.report.x, errors, scoring))?;
+        }
+        print_more(out, scoring.fields.len(), LISTED)
+    }
+
+    fn print_forecasts(&self, out: &mut impl Write) -> io::Result<()> {
+        let Some(forecasts) = self.forecasts else { return Ok(()) };
+        if !forecasts.all.is_empty() {
+            writeln!(out, "Forecasts, as the median (5% to 95%) of the draws:")?;
+            let header = ["", "before the data", "after the data"].map(String::from).to_vec();
+            let row = |own: &Forecast| [own.name.clone()].into_iter().chain(own.shown()).collect();
+            let rows = forecasts.all.iter().take(LISTED).map(row);
+            print_columns(out, &Vec::from_iter([header].into_iter().chain(rows)))?;
+            print_more(out, forecasts.all.len(), LISTED)?;
+        }
+        writeln!(out, "{}", forecasts.sentences())
     }
 
     fn print_intervals(&self, out: &mut impl Write) -> io::Result<()> {

@@ -61,7 +61,7 @@ pub fn write_table<'a>(
     let sample = valued.map(|evaluation| evaluation.outputs.clone()).unwrap_or_default();
     let goal = goal_of(job.folder, job.problem.goal.clone())?;
     let path = job.folder.path().join(call.table());
-    let mut table = EvaluationTable::create(&path, job.problem, &goal, &sample)?;
+    let mut table = EvaluationTable::create(&path, (job.problem, None), &goal, &sample)?;
     for row in rows {
         match row {
             Ok(evaluation) => table.add(evaluation)?,

@@ -101,8 +101,7 @@ impl Sheet {
                 counted(record.cells.len(), "cell")
             );
         }
-        let mut cells = Vec::from_iter(record.cells[columns].iter().map(|cell| self.plain(cell)));
-        cells.push(cells[0].clone());
+        let cells = Vec::from_iter(record.cells[columns].iter().map(|cell| self.plain(cell)));
         self.cases.rows.push(cells);
         self.lines.push(line);
         Ok(())
@@ -135,14 +134,12 @@ impl Sheet {
         for (at, name) in columns.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             check_name(name).map_err(|why| anyhow!("line {line}: {why}"))?;
             ensure!(!columns[..at].contains(name), "line {line} has `{}` twice", shortened(name));
-            ensure!(
-                at == 0 || name != CASE,
-                "line {line}: `{CASE}` must be the first column, which names the cases"
-            );
         }
+        let naming = self.naming_column(&columns);
+        self.cases.rows.iter_mut().for_each(|row| row.push(row[naming].clone()));
         columns.push(CASE.to_owned());
         // No placeholder can mean a column without a name, and the last has the cells of `case`.
-        let is_kept = |at: usize| !columns[at].is_empty() && (at > 0 || columns[0] != CASE);
+        let is_kept = |at: usize| !columns[at].is_empty() && (at != naming || columns[at] != CASE);
         let kept = |all: &[String]| {
             (0..all.len()).filter(|&at| is_kept(at)).map(|at| all[at].clone()).collect()
         };
@@ -153,10 +150,18 @@ impl Sheet {
         Ok(())
     }
 
+    /// The column `case`, or else the first. A later `Case` may be an input beside a column of names.
+    fn naming_column(&self, columns: &[String]) -> usize {
+        let starts_with_names = self.cases.rows.iter().all(|row| number::parse(&row[0]).is_none());
+        let alike = columns.iter().position(|name| name.eq_ignore_ascii_case(CASE));
+        let exact = columns.iter().position(|name| name == CASE);
+        exact.or(alike.filter(|_| !starts_with_names)).unwrap_or(0)
+    }
+
     fn check_names(&self) -> Result<()> {
         let mut firsts = HashMap::new();
         for (name, &line) in self.cases.names().zip(&self.lines) {
-            ensure!(!name.is_empty(), "line {line}: the first column names the case, and is empty");
+            ensure!(!name.is_empty(), "line {line}: the case has no name");
             ensure!(
                 !name.contains(char::is_control),
                 "line {line}: a case's name must be one line, without tabs"
@@ -164,7 +169,7 @@ impl Sheet {
             ensure!(!name.contains("]["), "line {line}: a case's name must not hold `][`");
             if let Some(first) = firsts.insert(name.to_lowercase(), line) {
                 bail!(
-                    "line {line}: the case `{}` stands in line {first} too. The first column must name each case",
+                    "line {line}: the case `{}` stands in line {first} too. The column `{CASE}`, or else the first, must name each case",
                     shortened(name)
                 );
             }

@@ -36,6 +36,10 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("expression", "formula"),
     ("tolerance", "scatter"),
     ("corners", "cases"),
+    ("field", "fields"),
+    ("grid", "shape"),
+    ("cells", "table"),
+    ("sd", "sigma"),
     ("choices", "values"),
     ("catalogue", "values"),
     ("catalog", "values"),
@@ -187,6 +191,11 @@ impl<'a> Entry<'a> {
         };
         let value = value.filter(|value| !value.is_nan());
         value.ok_or_else(|| self.expected("a number, such as 2.5 or 47e-12"))
+    }
+
+    pub fn count(self) -> Result<usize> {
+        let count = self.text_or_integer().ok().and_then(|text| text.parse().ok());
+        count.filter(|&count| count > 0).ok_or_else(|| self.expected("a whole number from 1"))
     }
 
     /// The items of a list. One value alone is a list of one.

@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
     document::{Entry, Table, mistake_in},
+    fields::Declared,
     wildcards::{self, has_wildcard},
 };
 use crate::scoring::Cases;
@@ -111,6 +112,29 @@ impl FileSets {
             all.places.push(place);
         }
         Ok(all)
+    }
+
+    /// Gives each evaluation the `file` of a field, if it has one.
+    pub(super) fn add_array(&mut self, field: &Declared, names: &Names) -> Result<()> {
+        let Some(entry) = field.file else { return Ok(()) };
+        let (name, text) =
+            (name_inside(entry.text()?, entry)?, format!("{{{{{}}}}}\n", field.array.name));
+        for files in &mut self.sets {
+            if entry.has_placeholder() || files.templates.iter().any(|other| other.name == name) {
+                return Err(entry.mistake("a field's `file` needs a plain name that no template and no other field writes"));
+            }
+            let template = Template::parse(text.as_bytes(), names)
+                .map_err(|why| entry.mistake(why.message))?;
+            let digest = digest(text.as_bytes(), &template);
+            files.templates.push(TemplateFile {
+                name: name.clone(),
+                template,
+                is_executable: false,
+                digest,
+                is_of_case: false,
+            });
+        }
+        Ok(())
     }
 
     pub fn of(&self, case: usize) -> &Files {
@@ -241,11 +265,17 @@ fn template(entry: Entry, folder: &Path, names: &Names) -> Result<TemplateFile> 
         .map_err(|mistake| mistake_in(written, &bytes, mistake.offset, mistake.message))?;
     Ok(TemplateFile {
         name,
+        digest: digest(&bytes, &template),
         template,
         is_executable: is_executable(&source),
-        digest: xxh3_128(&bytes),
         is_of_case: entry.has_placeholder(),
     })
+}
+
+/// That of a template's `text`, and of how its arrays are laid out.
+fn digest(text: &[u8], template: &Template) -> u128 {
+    let layouts = template.layouts().iter().flat_map(|&per_line| (per_line as u64).to_le_bytes());
+    xxh3_128(&Vec::from_iter(text.iter().copied().chain(layouts)))
 }
 
 /// The files of `link` or of `copy`.

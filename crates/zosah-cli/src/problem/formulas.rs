@@ -69,8 +69,10 @@ impl<'a> Binder<'a> {
     }
 
     fn find(&mut self, name: &str, entry: Entry, kinds: &str) -> Result<usize> {
-        let Some(&slot) = self.places.get(name) else {
-            if ["pi", "PI", "π"].contains(&name) {
+        let (cases, is_pi) = (&self.scope.cases, ["pi", "PI", "π"].contains(&name));
+        let column = || self.places.get(&cases.columns[cases.column(name).filter(|_| !is_pi)?]);
+        let Some(&slot) = self.places.get(name).or_else(column) else {
+            if is_pi {
                 self.scope.slots.push(Slot { name: name.to_owned(), origin: Origin::Constant(PI) });
                 self.entries.push(None);
                 return Ok(self.entries.len() - 1);

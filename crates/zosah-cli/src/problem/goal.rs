@@ -145,6 +145,7 @@ fn add_priors(scoring: &mut Scoring, parameters: &Parameters, has_residuals: boo
         scoring.priors.push(prior);
         scoring.absolute_errors = true;
     }
+    scoring.fields = parameters.fields.iter().map(|own| own.field.clone()).collect();
     Ok(())
 }
 

@@ -35,9 +35,10 @@ impl Problem {
         ))
     }
 
-    /// The parameter of each placeholder that has no width.
+    /// The parameter of each placeholder that has no width. With one, the numbers of an array would touch.
     fn unbounded_fields(&self) -> BTreeSet<usize> {
         let templates = self.files.templates().chain(self.command.templates());
+        let templates = templates.filter(|template| template.layouts().is_empty());
         let fields =
             templates.flat_map(Template::placeholders).filter(|place| place.width.is_none());
         fields.map(|place| place.slot).filter(|&slot| slot < self.written.len()).collect()

@@ -2,10 +2,13 @@
 
 mod by_case;
 mod cases;
+mod cells;
 mod command;
+mod correlation;
 mod dakota;
 mod discrete;
 mod document;
+mod fields;
 mod files;
 mod fingerprint;
 mod fits;
@@ -55,7 +58,7 @@ pub use self::{
     source::Account,
 };
 use crate::{
-    scoring::{Comparison, Scope, Scoring},
+    scoring::{Comparison, Field, Scope, Scoring},
     text::{counted, spelling::Spelling, template::Template},
 };
 
@@ -71,6 +74,7 @@ const KEYS: &[&str] = &[
     "outputs",
     "fit",
     "parameters",
+    "fields",
     "environment",
     "dakota",
     "nomad",
@@ -119,12 +123,12 @@ impl Problem {
 
         let sheet = Sheet::read(top.get("cases"), &folder)?;
         let (cases, mut binder) = (&sheet.cases, Binder::new(&sheet));
-        let mut parameters =
-            Parameters::read(top.require("parameters", "[parameters]")?, &folder, &mut binder)?;
+        let mut parameters = Parameters::read(&top, &folder, &mut binder)?;
         let names = parameters.names(&sheet);
         let mut files = FileSets::read(&top, (&folder, path), &names, cases)?;
+        parameters.fields.iter().try_for_each(|field| files.add_array(field, &names))?;
         let command = top.require("command", r#"command = "./simulator""#)?;
-        let command = Command::read(command, &folder, &names, files.of(0))?;
+        let command = Command::read(command, &folder, &names.in_one_line(), files.of(0))?;
         let templates = files.templates().chain(command.templates());
         let placeholders: Vec<_> = templates.flat_map(Template::placeholders).collect();
         let objective = top.get("objective").map(objective).transpose()?;
@@ -189,6 +193,16 @@ impl Problem {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.variables.iter().map(|variable| variable.name.as_deref().unwrap_or_default())
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        self.scoring.as_ref().map_or(&[], |scoring| &scoring.fields)
+    }
+
+    /// The places of the variables that are no cells of a field.
+    pub fn singles(&self) -> Vec<usize> {
+        let count = self.variables.len();
+        self.scoring.as_ref().map_or_else(|| (0..count).collect(), |scoring| scoring.singles(count))
     }
 
     /// The scoring, if the value is a sum over residuals.

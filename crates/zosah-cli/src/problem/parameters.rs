@@ -1,7 +1,7 @@
-//! The `[parameters]` table.
+//! The `[parameters]` table, and after those the cells of the fields.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     ops::Range,
     path::Path,
 };
@@ -14,6 +14,7 @@ use super::{
     cases::Sheet,
     discrete,
     document::{Entry, Table},
+    fields::{self, Declared},
     formulas::{self, Binder},
     prior, scatter,
 };
@@ -43,9 +44,13 @@ const KEYS: &[&str] = &[
 ];
 
 /// Each parameter, with its place in the file.
-pub struct Parameters<'a>(Vec<Parameter<'a>>);
+pub struct Parameters<'a> {
+    all: Vec<Parameter<'a>>,
+    pub fields: Vec<Declared<'a>>,
+}
 
 struct Parameter<'a> {
+    /// Its own, or that of its field.
     entry: Entry<'a>,
     variable: Variable,
     spelling: Spelling,
@@ -57,25 +62,37 @@ struct Parameter<'a> {
 
 impl<'a> Parameters<'a> {
     /// The parameters, and then the columns of the cases, become the first slots of the `binder`.
-    pub fn read(table: Entry<'a>, folder: &Path, binder: &mut Binder<'a>) -> Result<Self> {
+    pub fn read(top: &Table<'a>, folder: &Path, binder: &mut Binder<'a>) -> Result<Self> {
+        let table =
+            top.get("fields").map_or_else(|| top.require("parameters", "[parameters]"), Ok)?;
+        let entries = |key| top.get(key).map(Entry::entries).transpose();
         let cases = binder.scope.cases.clone();
-        let (mut all, mut seen, mut count) = (Vec::new(), 0, 0);
-        for entry in table.entries()? {
-            let mut parameter = parameter(entry, folder, !cases.is_empty())?;
-            if cases.columns.iter().any(|column| column == entry.key) {
-                return Err(entry.mistake(format_args!(
-                    "`{}` is a column of the cases too: rename one",
-                    entry.key
-                )));
-            }
+        let (mut all, mut declared, mut seen, mut count) = (Vec::new(), Vec::new(), 0, 0);
+        // It gives the next slot, and the next place among the variables.
+        let mut add = |mut parameter: Parameter<'a>| {
             if let Origin::Searched { own, first, for_each_case } = &mut parameter.origin {
                 (*own, *first) = (seen, count);
                 (seen, count) = (seen + 1, count + if *for_each_case { cases.count() } else { 1 });
                 parameter.places = *first..count;
             }
-            binder.add(entry.key, parameter.origin.clone(), Some(entry));
+            binder.add(parameter.name(), parameter.origin.clone(), Some(parameter.entry));
             all.push(parameter);
+            (all.len(), count)
+        };
+        let (mut next, mut arrays) = ((0, 0), Vec::new());
+        for entry in entries("parameters")?.into_iter().flatten() {
+            next = add(parameter(entry, folder, !cases.is_empty())?);
         }
+        for entry in entries("fields")?.into_iter().flatten() {
+            let (field, cells) = fields::read(entry, next, folder)?;
+            cells.into_iter().for_each(|cell| next = add(Parameter::of_field(entry, cell)));
+            declared.push(field);
+            arrays.push((entry.key, entry));
+        }
+        check_distinct(
+            all.iter().map(|own| (own.name(), own.entry)).chain(arrays),
+            &cases.columns,
+        )?;
         if count == 0 {
             return Err(table
                 .mistake("there is no parameter to search: add one, as in `a = { start = 1 }`"));
@@ -88,38 +105,43 @@ impl<'a> Parameters<'a> {
         } else {
             "parameter and no column of the cases"
         })?;
-        Ok(Self(all))
+        Ok(Self { all, fields: declared })
     }
 
     /// Each prior, with its parameter's entry and the place of its variable.
     pub fn priors(&self) -> impl Iterator<Item = (Entry<'a>, (usize, Prior))> {
-        let all = self.0.iter().flat_map(|own| own.places.clone().map(move |at| (own, at)));
+        let all = self.all.iter().flat_map(|own| own.places.clone().map(move |at| (own, at)));
         all.filter_map(|(own, at)| Some((own.entry, (at, own.prior?))))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
-        self.0.iter().map(|parameter| parameter.entry)
+        self.all.iter().map(|parameter| parameter.entry)
     }
 
     /// What placeholders may name.
-    pub fn names(&self, sheet: &'a Sheet) -> Names<'a> {
-        let columns = sheet.cases.columns.iter().map(|name| (&**name, Spelling::Integer));
-        Names::new(self.0.iter().map(|own| (own.entry.key, own.spelling)).chain(columns))
+    pub fn names<'b>(&'b self, sheet: &'b Sheet) -> Names<'b> {
+        Names::new(self.all.iter().map(|own| (own.name(), own.spelling)))
+            .with_columns(&sheet.cases.columns)
+            .with_arrays(self.fields.iter().map(|own| own.array.clone()))
     }
 
     /// Whether any of these is that of a parameter.
     pub fn are_among(&self, placeholders: &[Placeholder]) -> bool {
-        placeholders.iter().any(|placeholder| placeholder.slot < self.0.len())
+        placeholders.iter().any(|placeholder| placeholder.slot < self.all.len())
     }
 
     /// Refuses a parameter that is not among the `used` slots.
     pub fn check_all_used(&self, used: &BTreeSet<usize>) -> Result<()> {
-        let Some((_, entry)) = self.entries().enumerate().find(|(at, _)| !used.contains(at)) else {
+        let Some((at, entry)) = self.entries().enumerate().find(|(at, _)| !used.contains(at))
+        else {
             return Ok(());
         };
+        let is_whole = |own: &&Declared| own.array.slots.clone().all(|at| !used.contains(&at));
+        let field = self.fields.iter().find(|own| own.array.slots.start == at).filter(is_whole);
+        let (name, or) =
+            field.map_or((self.all[at].name(), ""), |_| (entry.key, ", give it a `file`"));
         Err(entry.mistake(format_args!(
-            "`{0}` is used nowhere: put `{{{{{0}}}}}` in a template or in the command, or remove it",
-            entry.key
+            "`{name}` is used nowhere: put `{{{{{name}}}}}` in a template or in the command{or}, or remove it"
         )))
     }
 
@@ -130,10 +152,10 @@ impl<'a> Parameters<'a> {
             let least = narrowest.entry(slot).or_insert(usize::MAX);
             *least = width.unwrap_or(usize::MAX).min(*least);
         }
-        let first_column = self.0.len();
+        let first_column = self.all.len();
         for (slot, width) in narrowest {
             let characters = counted(width, "character");
-            let Some(Parameter { entry, variable, spelling, places, .. }) = self.0.get_mut(slot)
+            let Some(Parameter { entry, variable, spelling, places, .. }) = self.all.get_mut(slot)
             else {
                 let fault = format!("is wider than its field of {characters}");
                 sheet.check_cells(
@@ -161,7 +183,7 @@ impl<'a> Parameters<'a> {
 
     /// The solver's variables, and how each is spelt.
     pub fn variables(&self, scope: &Scope) -> (Vec<Variable>, Vec<Spelling>) {
-        let searched = self.0.iter().enumerate().filter(|(_, own)| !own.places.is_empty());
+        let searched = self.all.iter().enumerate().filter(|(_, own)| !own.places.is_empty());
         let labelled = searched
             .flat_map(|(slot, own)| scope.labels(slot).into_iter().map(move |label| (own, label)));
         let named = |(own, label): (&Parameter, String)| {
@@ -174,8 +196,37 @@ impl<'a> Parameters<'a> {
 
     pub fn into_written(self) -> Vec<Written> {
         let written = |Parameter { variable, spelling, .. }| Written { variable, spelling };
-        self.0.into_iter().map(written).collect()
+        self.all.into_iter().map(written).collect()
     }
+}
+
+impl<'a> Parameter<'a> {
+    fn of_field(entry: Entry<'a>, (variable, prior): fields::Cell) -> Self {
+        let origin = Origin::Searched { own: 0, first: 0, for_each_case: false };
+        Self { entry, variable, spelling: Spelling::Real, prior, origin, places: 0..0 }
+    }
+
+    fn name(&self) -> &str {
+        self.variable.name.as_deref().unwrap_or_default()
+    }
+}
+
+/// A placeholder must mean one thing.
+fn check_distinct<'a>(
+    names: impl Iterator<Item = (&'a str, Entry<'a>)>,
+    columns: &[String],
+) -> Result<()> {
+    let (columns, mut taken) =
+        (HashSet::<_>::from_iter(columns.iter().map(String::as_str)), HashSet::new());
+    for (name, entry) in names {
+        let other = match columns.contains(name) {
+            true => "a column of the cases",
+            false if taken.insert(name) => continue,
+            false => "the name of another parameter, field or cell",
+        };
+        return Err(entry.mistake(format_args!("`{name}` is {other} too: rename one")));
+    }
+    Ok(())
 }
 
 /// An allowed value is never rounded. An integer's open side ends where its field does.
@@ -288,7 +339,7 @@ fn tied<'a>(entry: Entry<'a>, formula: Entry, table: &Table) -> Result<Parameter
 }
 
 /// The solver refuses these too, but cannot give the line.
-fn fault(variable: &Variable) -> Option<String> {
+pub(super) fn fault(variable: &Variable) -> Option<String> {
     let Variable { start, lower, upper, .. } = *variable;
     if !start.is_finite() {
         Some("`start` must be finite".to_owned())

@@ -36,23 +36,24 @@ pub fn sections(run: &Run, best: &Best) -> Option<Markup> {
     };
     let all: Vec<_> = best.point.to_vec().into_iter().enumerate().map(estimate).collect();
     Some(html! {
-        (estimates(&all, run.findings.as_ref()))
+        (estimates(run, &all))
         @if let Some(findings) = &run.findings { (intervals::section(run, findings)) }
         (comparison(run, &compared, has_sigma))
-        @if let Some(findings) = &run.findings { (correlations(&all, findings)) }
+        @if let Some(findings) = &run.findings { (correlations(&all, &run.singles, findings)) }
     })
 }
 
-fn estimates(estimates: &[Found], findings: Option<&Findings>) -> Markup {
+fn estimates(run: &Run, estimates: &[Found]) -> Markup {
+    let singles = run.scoring.iter().flat_map(|scoring| scoring.singles(estimates.len()));
     let names: Vec<_> = estimates.iter().map(|estimate| estimate.name).collect();
     html! {
         section #estimates {
             h2 { "What the data say" }
-            @if let Some(findings) = findings {
+            @if let Some(findings) = &run.findings {
                 p { (findings.sentences().join(" ").replace('`', "")) }
                 table {
                     tr { th { "Name" } th { "Value" } th {} }
-                    @for (index, estimate) in estimates.iter().enumerate().take(LISTED) {
+                    @for (index, estimate) in singles.take(LISTED).map(|at| (at, &estimates[at])) {
                         @let remark = findings.remark(index, &names).unwrap_or_default();
                         tr {
                             th { (estimate.name) }
@@ -113,9 +114,9 @@ fn comparison(
     }
 }
 
-fn correlations(estimates: &[Found], findings: &Findings) -> Markup {
+fn correlations(estimates: &[Found], singles: &[usize], findings: &Findings) -> Markup {
     let of = |row: usize, column: usize| *findings.correlations.get(row)?.get(column)?;
-    let known = (0..estimates.len()).filter(|&index| of(index, index).is_some());
+    let known = singles.iter().copied().filter(|&index| of(index, index).is_some());
     let (count, shown) = (known.clone().count(), Vec::from_iter(known.take(IN_MATRIX)));
     let cell = |row: usize, column: usize, value: f64| {
         let colour = if value < 0.0 { "failed" } else { "accent" };

@@ -33,7 +33,7 @@ pub struct Local {
 impl Local {
     /// For the limits it reads the journal again, since only now is it known which of them matter.
     pub fn read(run: &Run, folder: &RunFolder, rescorer: Option<&Rescorer>) -> Result<Self> {
-        let Some(best) = run.best.as_ref().filter(|_| run.is_search()) else {
+        let Some(best) = run.best.as_ref().filter(|_| run.is_search() && run.is_itemised()) else {
             return Ok(Self::default());
         };
         let x = best.point.to_vec();

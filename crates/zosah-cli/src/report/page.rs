@@ -3,8 +3,8 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{
-    convergence, curves, failures, fit, grid, limits, local, minima, parameters, run::Run, study,
-    timeline,
+    convergence, curves, failures, fields, fit, forecasts, grid, limits, local, minima, parameters,
+    run::Run, study, timeline,
 };
 use crate::{
     study::percent,
@@ -40,13 +40,15 @@ impl Run {
                         @if let Some(section) = minima::section(self) { (section) }
                         @if let Some(section) = grid::section(self) { (section) }
                         @if let Some(section) = limits::section(self) { (section) }
+                        (forecasts::section(self))
+                        (fields::section(self, &best.point.to_vec()))
                         @if let Some(sections) = fit::sections(self, best) { (sections) }
                         (parameters::section(self, &best.point, best.value))
                     }
                     (study::of_draws(self))
                     (study::of_sample(self))
                     @if let Some(best) = searched {
-                        (local::section(self))
+                        @if self.is_itemised() { (local::section(self)) }
                         (convergence::section(self, best.value))
                     } @else if let Some(best) = drawn {
                         (parameters::section(self, &best.point, best.value))

@@ -22,7 +22,10 @@ struct Row<'a> {
 }
 
 pub fn section(run: &Run, best: &Point, value: f64) -> Markup {
-    let parameters = run.parameters.iter().enumerate().take(ROWS);
+    if run.singles.is_empty() {
+        return html! {};
+    }
+    let parameters = run.singles.iter().take(ROWS).map(|&at| (at, &run.parameters[at]));
     let rows: Vec<_> =
         parameters.map(|(index, parameter)| Row::new(run, index, parameter, best)).collect();
     let up = convergence::value_axis(run, value).onto([40.0, 4.0]);
@@ -33,7 +36,7 @@ pub fn section(run: &Run, best: &Point, value: f64) -> Markup {
             p {
                 "Each chart runs from bound to bound, or over the values tried where there is none. "
                 "Dots are " (run.noun()) "s, as high as their value" @if !run.limits.is_empty() { ", and orange if they break a limit" } ". Red ones at the top have failed. The dashed line is the start, and the solid one the best."
-                @if run.parameters.len() > ROWS { " These are the first " (ROWS) "; best.csv has them all." }
+                @if run.singles.len() > ROWS { " These are the first " (ROWS) "; best.csv has them all." }
             }
             table {
                 tr { th { "Name" } th.number { "Start" } th.number { "Best" } th.number { "Lower" } th {} th { "Upper" } th {} }

@@ -7,14 +7,14 @@ use std::{
 
 use anyhow::{Context, Result};
 use zosah::{
-    EvalId, Evaluation, Goal, LimitState, Outputs, Variable,
+    EvalId, Evaluation, Goal, LimitState, Outputs, Point, Variable,
     journal::{self, Best, Incumbent, Purpose, Reader, Record},
 };
 
 use super::local::Local;
 use crate::{
     run_folder::{Call, Manifest, Rescorer, RunFolder, records},
-    scoring::{Cases, Comparison, Findings, Scoring, standing},
+    scoring::{Cases, Comparison, Findings, Forecasts, Scoring, standing},
     study::Study,
 };
 
@@ -24,6 +24,8 @@ pub struct Run {
     pub goal: Goal,
     pub best: Option<Best>,
     pub parameters: Vec<Parameter>,
+    /// The places of those that are no cells of a field, and that the `evaluations` still have.
+    pub singles: Vec<usize>,
     /// Without their outputs, which may be large. Draws are no part of the search, and stand apart.
     pub evaluations: Vec<Evaluation>,
     pub drawn: Vec<Evaluation>,
@@ -36,10 +38,11 @@ pub struct Run {
     /// The same at the first point that has a value.
     pub first_limits: Vec<LimitState>,
     pub findings: Option<Findings>,
+    pub forecasts: Option<Forecasts>,
     pub sample: Option<Study>,
     pub draws: Option<Study>,
     pub local: Local,
-    scoring: Option<Scoring>,
+    pub scoring: Option<Scoring>,
 }
 
 pub struct Job {
@@ -135,10 +138,14 @@ impl Parameter {
 
     /// Where a `value` stands to the bounds, if it is on one.
     pub fn note(&self, value: f64) -> &'static str {
-        match Some(value) {
+        let Variable { lower, upper, .. } = self.variable();
+        let is_on = |bound| {
+            standing::is_on(value, bound, if self.is_integer { 0.0 } else { upper - lower })
+        };
+        match [lower, upper].map(is_on) {
             _ if self.is_fixed() => "fixed",
-            value if value == self.lower => "at its lower bound",
-            value if value == self.upper => "at its upper bound",
+            [true, _] => "at its lower bound",
+            [_, true] => "at its upper bound",
             _ => "",
         }
     }
@@ -150,7 +157,7 @@ impl Run {
         let manifest = folder.manifest()?.with_context(|| format!("there is no run in {shown}"))?;
         let reader = Reader::open(folder.journal())?;
         let mut names = reader.header().map(|header| header.names.clone()).unwrap_or_default();
-        let scoring = folder.scoring()?;
+        let scoring = folder.working_scoring()?;
         let rescorer =
             scoring.as_ref().map(|scoring| Rescorer::new(folder, scoring)).transpose()?;
         let (mut call, mut plain) = (journal::Run::default(), Vec::new());
@@ -178,6 +185,13 @@ impl Run {
         let mut incumbent = Incumbent::with_goal(goal.clone(), &call);
         let (mut evaluations, mut violations) = (Vec::new(), HashMap::new());
         let mut jobs = Vec::new();
+        let kept = scoring.as_ref().and_then(|scoring| scoring.kept(names.len()));
+        let start = Point::new(call.start.clone());
+        let thin = |point: Point| {
+            let Some(kept) = &kept else { return point };
+            let x = point.to_vec();
+            start.base_with(kept.iter().map(|&at| (at, x[at])))
+        };
         for record in plain.into_iter().chain(again.into_iter().flatten()) {
             let mut record = record?;
             if let (Record::Evaluation(evaluation), Some(rescorer)) = (&mut record, &rescorer) {
@@ -189,7 +203,8 @@ impl Run {
                 let violation =
                     evaluation.outcome.value().map(|_| goal.violation(&evaluation.outputs));
                 violations.extend(violation.filter(|&by| by > 0.0).map(|by| (evaluation.id, by)));
-                evaluations.push(Evaluation { outputs: Outputs::new(), ..evaluation });
+                let (point, outputs) = (thin(evaluation.point), Outputs::new());
+                evaluations.push(Evaluation { point, outputs, ..evaluation });
             }
         }
         evaluations.sort_by_key(|evaluation| evaluation.id);
@@ -208,7 +223,12 @@ impl Run {
             best.as_ref().map(|best| goal.limit_states(&best.outputs)).unwrap_or_default();
         manifest.ending.iter().for_each(|ending| ending.complete(&mut limits));
         let (parameters, findings) = (Parameter::all(names, &call), folder.findings()?);
+        let count = parameters.len();
+        let singles =
+            scoring.as_ref().map_or_else(|| (0..count).collect(), |own| own.singles(count));
         let run = Self {
+            singles: kept.unwrap_or(singles),
+            forecasts: folder.forecasts()?,
             manifest,
             goal,
             best,
@@ -232,6 +252,11 @@ impl Run {
     pub fn is_search(&self) -> bool {
         !self.manifest.call.is_sample()
             || self.evaluations.iter().any(|own| own.purpose == Purpose::Search)
+    }
+
+    /// Whether the page treats each parameter alone.
+    pub fn is_itemised(&self) -> bool {
+        self.singles.len() == self.parameters.len()
     }
 
     /// Whether the draws are around the best point, or there is no search that has one.

@@ -1,7 +1,8 @@
 //! The folder's names, and its manifest.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io::{self, Write},
     path::{self, Path, PathBuf},
 };
 
@@ -12,7 +13,7 @@ use zosah::{Case, LimitState, Minimum, Report};
 use super::call::Call;
 use crate::{
     problem::Problem,
-    scoring::{Findings, Scoring},
+    scoring::{Field, Findings, Forecasts, Scoring},
     study::Study,
 };
 
@@ -23,6 +24,11 @@ pub(super) const SCORING: &str = "scoring.json";
 pub(super) const RESIDUALS: &str = "residuals.csv";
 pub(super) const FINDINGS: &str = "errors.json";
 pub(super) const LIMITS: &str = "limits.csv";
+
+/// Those of a fit with priors.
+pub(super) const SAMPLES: &str = "samples.csv";
+pub(super) const FORECASTS: &str = "forecasts.json";
+pub(super) const FIELDS: &str = "fields.csv";
 
 /// `best.csv` as the last `run` left it, once another command has followed.
 pub(super) const RESULT: &str = "result.csv";
@@ -161,6 +167,9 @@ impl RunFolder {
         let of_outputs =
             [SCORING, RESIDUALS, FINDINGS].iter().filter(|_| problem.scoring.is_some());
         let of_outputs = of_outputs.chain(problem.has_limits().then_some(&LIMITS));
+        let has_priors = problem.fit().is_some_and(|scoring| !scoring.priors.is_empty());
+        let of_outputs =
+            of_outputs.chain([SAMPLES, FORECASTS, FIELDS].iter().filter(|_| has_priors));
         let of_samples = [Call::Sample, Call::Draws].map(|own| [own.table(), own.study()]);
         let of_outputs = of_outputs.chain(of_samples.as_flattened());
         if let (None, false, Some(name)) =
@@ -203,6 +212,17 @@ impl RunFolder {
         self.read_json(SCORING)
     }
 
+    /// The same, with its fields made ready to score points.
+    pub fn working_scoring(&self) -> Result<Option<Scoring>> {
+        let mut scoring = self.scoring()?;
+        scoring.iter_mut().flat_map(|own| &mut own.fields).try_for_each(Field::build)?;
+        Ok(scoring)
+    }
+
+    pub fn forecasts(&self) -> Result<Option<Forecasts>> {
+        self.read_json(FORECASTS)
+    }
+
     pub fn findings(&self) -> Result<Option<Findings>> {
         self.read_json(FINDINGS)
     }
@@ -231,9 +251,21 @@ impl RunFolder {
 
     /// A reader, or the run after a kill, sees the old file or the new one.
     pub(super) fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.replace_with(name, |out| Ok(out.write_all(bytes)?))
+    }
+
+    /// The same for a file that may be too large to hold in memory.
+    pub(super) fn replace_with(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let (draft, path) = (self.path.join(".draft"), self.path.join(name));
-        let replaced = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path));
-        replaced.with_context(|| format!("cannot write {}", path.display()))
+        let replace = || -> Result<()> {
+            write(&mut File::create(&draft)?)?;
+            Ok(fs::rename(&draft, &path)?)
+        };
+        replace().with_context(|| format!("cannot write {}", path.display()))
     }
 }
 

@@ -19,7 +19,9 @@ pub fn rewrite(folder: &RunFolder, problem: &Problem) -> Result<(EvaluationTable
         problem.scoring.as_ref().map(|scoring| Rescorer::new(folder, scoring)).transpose()?;
     let sample = rescorer.as_ref().map(|rescorer| rescorer.sample.clone()).unwrap_or_default();
     let goal = rescorer.as_ref().map_or(&problem.goal, |rescorer| &rescorer.goal);
-    let (mut history, mut values) = (EvaluationTable::create(&draft, problem, goal, &sample)?, 0);
+    let kept = problem.scoring.as_ref().and_then(|scoring| scoring.kept(problem.variables.len()));
+    let mut history = EvaluationTable::create(&draft, (problem, kept), goal, &sample)?;
+    let mut values = 0;
     for evaluation in evaluations(folder)? {
         let mut evaluation = evaluation?;
         values +=

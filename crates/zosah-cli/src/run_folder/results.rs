@@ -12,13 +12,16 @@ use zosah::{EvalId, Limit, Progress, Report, Sample};
 use super::{
     call::Call,
     case_folders::CaseFolders,
-    folder::{Ending, FINDINGS, LIMITS, Manifest, RESIDUALS, RESULT, RunFolder, SCORING},
-    history, limits, residuals,
+    folder::{
+        Ending, FIELDS, FINDINGS, FORECASTS, LIMITS, Manifest, RESIDUALS, RESULT, RunFolder,
+        SAMPLES, SCORING,
+    },
+    history, limits, posterior, residuals,
     table::{self, EvaluationTable},
 };
 use crate::{
     problem::Problem,
-    scoring::{At, Comparison, Findings, Series},
+    scoring::{At, Comparison, Findings, Forecasts, Series},
     simulator::{Scratch, write_inputs},
 };
 
@@ -29,6 +32,7 @@ const BEST_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Ended {
     pub report: Report,
     pub findings: Option<Findings>,
+    pub forecasts: Option<Forecasts>,
     pub sample: Option<Sample>,
 }
 
@@ -76,8 +80,9 @@ fn take_over(
     }
     let Some(scoring) = scoring.filter(|_| manifest.ending.is_none()) else { return Ok(()) };
     forget_findings(folder);
-    if folder.scoring().ok().flatten().is_some_and(|earlier| earlier.has_limits()) {
-        let _ = fs::remove_file(path(LIMITS));
+    if let Ok(Some(earlier)) = folder.scoring() {
+        let own = [(LIMITS, earlier.has_limits()), (FIELDS, !earlier.fields.is_empty())];
+        let _ = own.map(|(name, is_own)| is_own.then(|| fs::remove_file(path(name))));
     }
     folder.replace(SCORING, &scoring)
 }
@@ -86,6 +91,9 @@ fn take_over(
 fn forget_findings(folder: &RunFolder) {
     if folder.path().join(SCORING).exists() {
         let _ = [FINDINGS, RESIDUALS].map(|name| fs::remove_file(folder.path().join(name)));
+    }
+    if fs::remove_file(folder.path().join(FORECASTS)).is_ok() {
+        let _ = fs::remove_file(folder.path().join(SAMPLES));
     }
 }
 
@@ -179,11 +187,12 @@ impl<'a> Results<'a> {
             let comparison = self.problem.comparison(&report.x, &report.outputs);
             Findings::new(&report, (scoring, comparison), self.problem.names())
         });
-        Ended { report, findings, sample }
+        let forecasts = self.problem.fit().and_then(|scoring| Forecasts::new(&report, scoring));
+        Ended { report, findings, forecasts, sample }
     }
 
     pub fn close(mut self, progress: &Progress, ended: &Ended) -> Result<()> {
-        let Ended { report, findings, .. } = ended;
+        let Ended { report, findings, forecasts, .. } = ended;
         if self.manifest.ending.is_some() {
             self.clear_work();
             return Ok(());
@@ -193,6 +202,17 @@ impl<'a> Results<'a> {
             self.folder.replace(FINDINGS, &serde_json::to_vec(findings)?)?;
             let series = self.problem.comparison(&report.x, &report.outputs).series;
             self.write_residuals(&series, &findings.bands)?;
+        }
+        if !self.problem.fields().is_empty() && !report.f.is_nan() {
+            self.folder.replace_with(FIELDS, |out| {
+                posterior::write_fields(out, self.problem, &report.x, findings.as_ref())
+            })?;
+        }
+        if let Some((posterior, forecasts)) = report.posterior.as_ref().zip(forecasts.as_ref()) {
+            self.folder.replace(FORECASTS, &serde_json::to_vec(forecasts)?)?;
+            self.folder.replace_with(SAMPLES, |out| {
+                posterior::write_samples(out, self.problem, &posterior.draws, forecasts)
+            })?;
         }
         if !report.limits.is_empty() {
             self.folder.replace(LIMITS, &limits::table(&report.limits)?)?;

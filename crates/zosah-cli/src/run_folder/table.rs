@@ -80,7 +80,8 @@ pub(super) fn point_of(best: &[u8], count: usize) -> Vec<f64> {
 /// `history.csv`, or the points of one sweep or sample.
 pub struct EvaluationTable {
     writer: Writer<File>,
-    spellings: Vec<Spelling>,
+    /// The place of each variable that has a column.
+    spellings: Vec<(usize, Spelling)>,
     /// The goal, if it has limits.
     limited: Option<Goal>,
     /// Each output, and how many columns it has.
@@ -88,8 +89,15 @@ pub struct EvaluationTable {
 }
 
 impl EvaluationTable {
-    /// The outputs get columns like those of the `sample`.
-    pub fn create(path: &Path, problem: &Problem, goal: &Goal, sample: &Outputs) -> Result<Self> {
+    /// The outputs get columns like those of the `sample`. Of the variables, all do or those `kept`.
+    pub fn create(
+        path: &Path,
+        (problem, kept): (&Problem, Option<Vec<usize>>),
+        goal: &Goal,
+        sample: &Outputs,
+    ) -> Result<Self> {
+        let names = Vec::from_iter(problem.names());
+        let kept = kept.unwrap_or_else(|| (0..names.len()).collect());
         let mut writer =
             Writer::from_path(path).with_context(|| format!("cannot write {}", path.display()))?;
         let titles = sample.iter().flat_map(|(name, output)| {
@@ -99,13 +107,13 @@ impl EvaluationTable {
             })
         });
         let own = OWN_COLUMNS.map(|name| own_column(name, problem));
-        let mut header: Vec<_> = problem.names().map(text_cell).chain(own).collect();
-        let at = problem.variables.len() + BEFORE_OUTPUTS;
+        let mut header: Vec<_> = kept.iter().map(|&at| text_cell(names[at])).chain(own).collect();
+        let at = kept.len() + BEFORE_OUTPUTS;
         header.splice(at..at, score_columns(problem).into_iter().skip(1).chain(titles));
         writer.write_record(header)?;
         Ok(Self {
             writer,
-            spellings: problem.spellings.clone(),
+            spellings: kept.into_iter().map(|at| (at, problem.spellings[at])).collect(),
             limited: problem.has_limits().then(|| goal.clone()),
             widths: sample
                 .iter()
@@ -161,7 +169,7 @@ impl EvaluationTable {
             true => String::new(),
             false => number::exact(goal.violation(outputs)),
         });
-        let point = x.iter().zip(&self.spellings).map(|(&x, spelling)| spelling.exact(x));
+        let point = self.spellings.iter().map(|&(at, spelling)| spelling.exact(x[at]));
         let front = point.chain(before.iter().cloned()).chain(violation);
         Ok(self.writer.write_record(front.chain(cells).chain(after.iter().cloned()))?)
     }

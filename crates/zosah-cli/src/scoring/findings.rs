@@ -26,7 +26,7 @@ pub struct Findings {
     pub correlations: Vec<Vec<Option<f64>>>,
     /// A group of several is fixed only in combination.
     pub undetermined: Vec<Vec<usize>>,
-    pub on_bound: Vec<usize>,
+    pub on_bound: BTreeSet<usize>,
     /// How many times their `sigma` the residuals are, if chance cannot explain it.
     pub excess: Option<f64>,
     /// The compared columns that are no measurements, as they are the same in both tables.
@@ -55,6 +55,9 @@ pub struct Findings {
     /// That of neighbouring residuals, if chance cannot explain it.
     #[serde(default)]
     pub autocorrelation: Option<f64>,
+    /// How many of the prior's modes were searched, if the parameters were not.
+    #[serde(default)]
+    pub modes: Option<usize>,
 }
 
 impl Findings {
@@ -102,7 +105,7 @@ impl Findings {
             degrees_of_freedom: freedom,
             correlations: uncertainty.correlations.clone(),
             undetermined: uncertainty.undetermined.clone(),
-            on_bound: uncertainty.on_bound.clone(),
+            on_bound: uncertainty.on_bound.iter().copied().collect(),
             excess: excess(&given, share * freedom as f64).filter(|_| uncertainty.absolute_errors),
             copied_columns: BTreeSet::from_iter(copies.iter().map(|series| series.name.clone()))
                 .into_iter()
@@ -115,6 +118,7 @@ impl Findings {
             level: intervals.map(|intervals| intervals.level),
             level_in_errors: intervals.map_or(0.0, |intervals| intervals.errors),
             bands: bands(&uncertainty.jacobian, &covariance, &series),
+            modes: uncertainty.modes,
             is_rough: uncertainty.is_rough,
             is_nonlinear: uncertainty.is_nonlinear,
             autocorrelation: uncertainty.autocorrelation,
@@ -213,12 +217,19 @@ impl Findings {
             true => format!("{mark} is one standard error, {kind}; {degrees}."),
             false => "There are no errors: with no degree of freedom, they need a `sigma`.".into(),
         }];
+        if let Some(modes) = self.modes {
+            let modes = counted(modes, "mode");
+            sentences = vec![format!(
+                "The standard errors are linear, and come from a search in {modes} of the prior."
+            )];
+        }
         if self.is_rough {
             sentences.push("These errors are rough, because the search was stopped early.".into());
         }
         if self.is_nonlinear {
             let advice = match self.level {
                 Some(_) => "go by the profile intervals",
+                None if self.modes.is_some() => "go by the draws of `--samples`",
                 None => "add `--intervals` to the same command",
             };
             sentences.push(format!(
@@ -260,7 +271,7 @@ fn estimates(
 }
 
 /// Each number of an output, with its name.
-fn elements((name, output): &(String, Output)) -> impl Iterator<Item = (String, f64)> {
+pub(super) fn elements((name, output): &(String, Output)) -> impl Iterator<Item = (String, f64)> {
     (1..).zip(output.numbers().unwrap_or_default()).map(move |(number, &value)| match output {
         Output::Number(_) => (name.clone(), value),
         _ => (format!("{name}[{number}]"), value),

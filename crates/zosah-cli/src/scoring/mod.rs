@@ -2,8 +2,10 @@
 //! same code scores a new evaluation, one from the journal, and one on the report's page.
 
 mod estimate;
+mod field;
 mod findings;
 mod fit;
+mod forecasts;
 mod formula;
 mod interpolation;
 mod limit;
@@ -30,8 +32,10 @@ use zosah::{
 
 pub use self::{
     estimate::{End, Estimate},
+    field::{Correlation, Field},
     findings::{Findings, Share, shares},
     fit::{Fit, Measured},
+    forecasts::{Forecast, Forecasts},
     formula::{Formula, reduced, reduction},
     interpolation::Beyond,
     limit::Limit,
@@ -66,9 +70,11 @@ pub struct Scoring {
     /// These and the targets are in the order of their cases.
     pub fits: Vec<Fit>,
     pub targets: Vec<Target>,
-    /// Each prior, with the place of its parameter.
+    /// Each prior, with the place of its parameter, in that order.
     #[serde(default)]
     pub priors: Vec<(usize, Prior)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
     /// The outputs of a fit that have no target.
     #[serde(default)]
     pub predictions: Vec<String>,
@@ -113,6 +119,7 @@ impl Scoring {
     /// Settles what depends on the whole problem file. The `outputs` are the names under `[outputs]`.
     pub fn finish<'a>(&mut self, scope: Scope, outputs: impl Iterator<Item = &'a str>) {
         self.fits.sort_by_key(|fit| fit.case);
+        self.priors.sort_by_key(|&(at, _)| at);
         self.targets.sort_by_key(|target| target.case);
         if !self.absolute_errors {
             self.fits.iter_mut().flat_map(|fit| &mut fit.columns).for_each(|own| own.level = None);
@@ -184,7 +191,7 @@ impl Scoring {
         let Some(name) = &self.objective else {
             let (scoring, same) = (Arc::clone(self), Arc::clone(self));
             let goal = Goal::default()
-                .fitting(self.fitting(&[]))
+                .fitting(self.stated_fitting())
                 .fitting_from(move |outputs| {
                     same.fitting(&same.compare(outputs).unwrap_or_default())
                 })

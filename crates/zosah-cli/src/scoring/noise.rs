@@ -108,10 +108,18 @@ impl Scoring {
         columns.chain(self.targets.iter().map(|target| &target.level)).flatten().map(|name| &**name)
     }
 
+    /// What is known of the fit before any simulation.
+    pub(super) fn stated_fitting(&self) -> Fitting {
+        Fitting {
+            priors: self.priors.iter().map(|&(at, prior)| (at, prior.into())).collect(),
+            fields: self.fields.iter().filter_map(|field| field.built.clone()).collect(),
+            ..self.fitting(&[])
+        }
+    }
+
     /// The loss and the noise level of each residual of these `series`.
     pub(super) fn fitting(&self, series: &[Series]) -> Fitting {
         let mut fitting = Fitting { absolute_errors: self.absolute_errors, ..Fitting::default() };
-        fitting.priors = self.priors.iter().map(|&(at, prior)| (at, prior.into())).collect();
         let mut places = HashMap::new();
         for name in self.levels() {
             places.entry(name).or_insert_with(|| {

@@ -10,7 +10,7 @@ use super::{
     Outputs,
     formula::{Formula, reduced, reduction},
 };
-use crate::text::{counted, number};
+use crate::text::{counted, number, only_alike};
 
 /// The parameters come first, in the order of the problem file, and then the columns of the cases.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -91,10 +91,16 @@ impl Cases {
         }
     }
 
+    /// The column of this name, or else the only one that differs from it in letter case alone.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let exact = self.columns.iter().position(|own| own == name);
+        exact.or_else(|| only_alike(name, self.columns.iter().map(String::as_str)))
+    }
+
     /// A path with the cells of this `case` for its placeholders.
     pub fn fill(&self, path: &str, case: usize) -> String {
         let cell = |found: &Captures| {
-            let column = self.columns.iter().position(|name| *name == found[1].trim());
+            let column = self.column(found[1].trim());
             column.map_or(found[0].to_owned(), |column| self.rows[case][column].clone())
         };
         regex!(r"\{\{([^{}]*)\}\}").replace_all(path, cell).into_owned()

@@ -128,3 +128,8 @@ pub fn nearer_end(state: &LimitState) -> (&'static str, f64, f64) {
         false => ("upper", state.upper, below_upper),
     }
 }
+
+/// Whether `x` is on a `bound` of a range of this `width`. The best point may be a probe a hair inside it.
+pub fn is_on(x: f64, bound: f64, width: f64) -> bool {
+    x == bound || (bound.is_finite() && (x - bound).abs() <= 1e-5 * bound.abs().min(width))
+}

@@ -79,6 +79,13 @@ pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) ->
     near.map_or_else(all, |near| format!("did you mean `{near}`?"))
 }
 
+/// The place of the one choice that is `word` in any letter case.
+pub fn only_alike<'a>(word: &str, choices: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let word = word.to_lowercase();
+    let mut alike = choices.enumerate().filter(|(_, choice)| choice.to_lowercase() == word);
+    alike.next().filter(|_| alike.next().is_none()).map(|(at, _)| at)
+}
+
 /// A path as it is typed in a shell.
 pub fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();

@@ -52,6 +52,25 @@ pub fn lines() -> Sandbox {
 const FITTED: [(&str, f64); 3] = [("slope", 3.0), ("offset[slow]", 1.1), ("offset[fast]", -1.9)];
 
 #[test]
+fn the_columns_may_have_any_letter_case_and_any_order() {
+    for cases in [
+        "CASE,LOAD,Density\nlight,20,1\nheavy,50,2\n",
+        "load,case,density\n20,light,1\n50,heavy,2\n",
+        "Load,Density,Case\n20,1,light\n50,2,heavy\n",
+    ] {
+        let sandbox = bar(cases);
+        sandbox.edit(
+            "problem.toml",
+            "[parameters]",
+            "twice = { formula = '2 * load' }\n[parameters]",
+        );
+        let result = sandbox.run("--max-evaluations 2").exits(0);
+        assert_eq!(result.json["outputs"]["mass"], json!({ "light": 9.0, "heavy": 18.0 }));
+        assert_eq!(result.json["outputs"]["twice"]["heavy"], 100.0);
+    }
+}
+
+#[test]
 fn each_limit_holds_in_each_case() {
     let sandbox = bar(LOADS);
     let result = sandbox.run("-j 6").finds(15.0, &[("a", 5.0)]);
@@ -190,7 +209,7 @@ fn a_wrong_table_is_refused_with_its_line_before_anything_runs() {
         ("name,load,load\na,1,1\n", "cases.csv: line 1 has `load` twice"),
         ("name,load,density\na,1,1\nb,,1\n", "cases.csv: line 3: `load` is empty"),
         ("name,load,density\na,1,1\nb,1,5,1\nc,1,1\n", "cases.csv: line 3 has 4 cells"),
-        ("name,load,density\na,1,1\n,1,1\n", "cases.csv: line 3: the first column names the case"),
+        ("name,load,density\na,1,1\n,1,1\n", "cases.csv: line 3: the case has no name"),
         ("name,load,density\na,\"1,5\",1\n", "decimal = \",\""),
         ("name,load,density,a\nb,1,1,1\n", "`a` is a column of the cases too"),
         ("name,load,density\na,1,1\nb,(4),1\n", "line 3: `load` is `(4)`, which is not a plain"),

@@ -97,6 +97,17 @@ fn any_printed_frame_reads_back() {
 }
 
 #[test]
+fn the_header_of_one_unnamed_column_is_no_measurement() {
+    for measured in ["0\n1.5\n4.0\n", "0\r\n1.5\r\n4.0\r\n", "0\n3\n4\n"] {
+        check(measured, "0\n1.5\n4.0\n", "").exits(2).says("header that pandas writes");
+    }
+    let skipping = |lines| format!("measured = {{ file = 'm', skip = {lines} }}");
+    check("0\n1.5\n4.0\n", "1.5\n5\n", &skipping(1)).says("1 from 2 residuals");
+    check("0\n1.5\n4.0\n", "0\n1.5\n5\n", &skipping(0)).says("1 from 3 residuals");
+    check("0\n1.5\n4\n", "0\n1.5\n5\n", "").says("1 from 3 residuals");
+}
+
+#[test]
 fn columns_that_pandas_has_numbered_are_no_row() {
     for text in
         ["0,1\n0.0,1.5\n1.0,4.0\n", "0,1\n0.3,1.5\n0.7,4\n", "0,1,2\n1,1.5,7.0\n2,4.0,8.0\n"]

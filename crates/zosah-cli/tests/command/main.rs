@@ -5,6 +5,7 @@ mod cases;
 mod discrete;
 mod eager;
 mod edits;
+mod fields;
 mod fits;
 mod folders;
 mod formulas;

@@ -144,7 +144,7 @@ fn a_lost_licence_stops_the_run_and_a_retry_finishes_it() {
 
 #[test]
 fn a_run_folder_of_each_format_resumes_and_reports() {
-    for format in ["format-1", "format-2"] {
+    for format in ["format-1", "format-2", "format-3"] {
         let sandbox = Sandbox::new("");
         let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
         for name in ["problem.toml", "in.tmpl", "model.awk"] {

@@ -21,6 +21,8 @@ pub struct Column {
     pub kind: Kind,
     /// One for each row: NaN where the cell is empty or unreadable. A name is its digest.
     pub values: Vec<f64>,
+    /// Its cells up to the last that a row has, if the keys ask for them.
+    pub texts: Vec<String>,
     /// The row of the first unreadable cell, and what is wrong with it.
     pub fault: Option<(usize, String)>,
     pub(super) marks: decimal::Marks,
@@ -42,6 +44,10 @@ impl Column {
 
     pub fn push(&mut self, cell: &str, row: usize, keys: &Keys) {
         self.values.resize(row + 1, f64::NAN);
+        if keys.verbatim.is_some_and(|name| self.name.eq_ignore_ascii_case(name)) {
+            self.texts.resize(row, String::new());
+            self.texts.push(cell.to_owned());
+        }
         if cell.is_empty() || is_among(cell, &GAPS) || is_among(cell, &keys.missing) {
             return;
         }

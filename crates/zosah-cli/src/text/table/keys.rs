@@ -26,6 +26,8 @@ pub struct Keys {
     pub counts_totals: Option<bool>,
     /// Whether a header that is one name short lacks the first.
     pub row_names: bool,
+    /// The column whose cells are also kept as they are written.
+    pub verbatim: Option<&'static str>,
     /// The start of the inline table that takes the keys, if the problem file names this file.
     pub written: Option<String>,
 }

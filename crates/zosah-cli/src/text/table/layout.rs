@@ -227,6 +227,27 @@ pub fn check_first_line(text: &str, keys: &Keys) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a first line `0` above one column that pandas could have written, with a point in each
+/// number or in none, unless the rows go on from it in step.
+pub fn check_lone_zero(text: &str, keys: &Keys, may_be_whole: bool) -> Result<()> {
+    let rest = text.strip_prefix("0\n").filter(|_| keys.skip.is_none() && !keys.is_simulated);
+    let cells = rest.unwrap_or_default().lines().filter(|line| !["", r#""""#].contains(line));
+    let numbers = cells.clone().map(|cell| value(cell).filter(|_| !cell.contains(' ')));
+    let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
+    let is_alike = !cells.clone().any(is_whole) || (may_be_whole && cells.clone().all(is_whole));
+    let is_near = |(count, number): (u32, &f64)| {
+        (number - f64::from(count) * numbers[0]).abs() <= 1e-3 * numbers[0].abs()
+    };
+    let is_in_step = (1..).zip(&numbers).all(is_near) && !regex!(r"\.0\b").is_match(text);
+    let advice = keys.advice(&["skip = 1", "skip = 0"]);
+    ensure!(
+        !is_alike || is_in_step,
+        "the `0` in line 1 could be the header that pandas writes, or a row: {advice}"
+    );
+    Ok(())
+}
+
 /// What rows of one table have in common.
 struct Shape {
     at: usize,

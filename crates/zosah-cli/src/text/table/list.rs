@@ -17,6 +17,7 @@ impl Table {
     /// Titles above the numbers, comments, and a person's note below them are left out.
     pub fn list(text: &str, keys: &Keys) -> Result<Self> {
         layout::check_first_line(text, keys)?;
+        layout::check_lone_zero(text, keys, false)?;
         let (mut table, mut column) = (Self::default(), Column::default());
         // The latest line of text since a number, and whether it is one word.
         let mut above: Option<(String, bool)> = None;

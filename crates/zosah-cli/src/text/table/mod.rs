@@ -15,7 +15,7 @@ mod pause;
 mod record;
 mod rows;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, anyhow, bail, ensure};
 
@@ -47,6 +47,7 @@ impl Table {
     /// Reads every column of plain `text`.
     pub fn read(text: &str, keys: &Keys) -> Result<Self> {
         layout::check_first_line(text, keys)?;
+        layout::check_lone_zero(text, keys, true)?;
         let mut table = rows::read(Layout::find(text, keys)?, keys)?;
         ensure!(!table.lines.is_empty(), "there is no row but totals");
         if table.header_line.is_none() && keys.least_width() <= 1 && table.separator == ',' {
@@ -125,6 +126,7 @@ impl Table {
 
     /// The columns besides those `used`, if any holds something.
     pub fn other_columns(&self, used: &[usize]) -> Option<String> {
+        let used = HashSet::<_>::from_iter(used);
         let is_other = |&at: &usize| !used.contains(&at) && !self.columns[at].is_empty();
         let others = (0..self.columns.len()).filter(is_other);
         listed("column", others.map(|at| self.title(at).replace("column ", "")))
