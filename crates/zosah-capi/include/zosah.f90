@@ -152,6 +152,31 @@ module zosah_c_interface
       integer(c_size_t), value :: m, count
       integer(c_size_t), intent(in) :: variables(*)
     end function
+    integer(c_int) function c_add_kernel_field(options, count, variables, size, coordinates, axes, &
+        lengths, kernel) bind(c, name='zosah_add_kernel_field')
+      import
+      type(c_ptr), value :: options
+      integer(c_size_t), value :: count, size, axes
+      integer(c_size_t), intent(in) :: variables(*)
+      real(c_double), intent(in) :: coordinates(*), lengths(*)
+      character(kind=c_char), intent(in) :: kernel(*)
+    end function
+    integer(c_int) function c_add_covariance_field(options, count, variables, size, covariance) &
+        bind(c, name='zosah_add_covariance_field')
+      import
+      type(c_ptr), value :: options
+      integer(c_size_t), value :: count, size
+      integer(c_size_t), intent(in) :: variables(*)
+      real(c_double), intent(in) :: covariance(*)
+    end function
+    integer(c_int) function c_add_ensemble_field(options, count, variables, size, ensemble) &
+        bind(c, name='zosah_add_ensemble_field')
+      import
+      type(c_ptr), value :: options
+      integer(c_size_t), value :: count, size
+      integer(c_size_t), intent(in) :: variables(*)
+      real(c_double), intent(in) :: ensemble(*)
+    end function
     integer(c_int) function c_minimize(objective, observer, user, n, start, options, report) &
         bind(c, name='zosah_minimize_observed')
       import
@@ -248,14 +273,16 @@ contains
     if (len(text) > 0) text = transfer(letters, text)
   end subroutine
 
+  ! The result is allocated, since the draws of a field would not fit on the stack.
   recursive function reals(address, count)
     type(c_ptr), intent(in) :: address
     integer(c_size_t), intent(in) :: count
-    real(c_double) :: reals(count)
+    real(c_double), allocatable :: reals(:)
     real(c_double), pointer :: values(:)
+    allocate (reals(count))
     if (count == 0) return
     call c_f_pointer(address, values, [count])
-    reals = values
+    reals(:) = values
   end function
 
   recursive function switches(address, count)
@@ -287,6 +314,7 @@ module zosah
   implicit none
   private
   public :: zosah_minimize, zosah_least_squares, zosah_design, zosah_cases, zosah_catalogue, zosah_case
+  public :: zosah_kernel_field, zosah_covariance_field, zosah_ensemble_field
   public :: zosah_objective, zosah_residuals, zosah_simulation, zosah_case_simulation, zosah_observer
 
   ! The values of `stat`. zosah.h explains them.
@@ -301,7 +329,7 @@ module zosah
     private
     character(64) :: name
     integer(int64), allocatable :: count, variable
-    real(real64), allocatable :: number, array(:)
+    real(real64), allocatable :: number, array(:), lengths(:)
     character(:), allocatable :: text
     integer(c_size_t), allocatable :: seen(:)
   end type
@@ -312,7 +340,7 @@ module zosah
   end interface
 
   ! The fields of zosah_fit in zosah.h, with indices from 1. jacobian(i, j) is dr(i)/dx(j). The
-  ! matrices are allocated only with `has_uncertainty`.
+  ! matrices are allocated only where C has them.
   type, public :: zosah_fit
     real(real64), allocatable :: residuals(:), standard_errors(:)
     real(real64), allocatable :: covariance(:, :), correlations(:, :), jacobian(:, :)
@@ -427,6 +455,9 @@ module zosah
       type(zosah_progress), intent(in) :: progress
     end function
   end interface
+
+  ! The one error that this module finds itself. `settle` makes it zosah_error_input.
+  integer(c_int), parameter :: wrong_shape = -1000
 
   type :: callbacks
     procedure(zosah_objective), pointer, nopass :: objective => null()
@@ -675,6 +706,7 @@ contains
     type(c_ptr) :: address
     type(c_batch), pointer :: batch
     integer(c_int64_t), pointer :: lent_ids(:)
+    real(c_double), pointer :: points(:, :)
     integer(c_size_t) :: limit
 
     limit = 0
@@ -683,9 +715,10 @@ contains
     ask = c_associated(address)
     if (.not. ask) return
     call c_f_pointer(address, batch)
-    x = reshape(reals(batch%x, batch%n*batch%count), [batch%n, batch%count])
-    allocate (ids(batch%count))
+    allocate (ids(batch%count), x(batch%n, batch%count))
     if (batch%count > 0) then
+      call c_f_pointer(batch%x, points, shape(x, c_size_t))
+      x(:, :) = points
       call c_f_pointer(batch%ids, lent_ids, [batch%count])
       ids(:) = lent_ids
     end if
@@ -822,8 +855,7 @@ contains
       character(len(option%name) + 1) :: name
       if (status /= zosah_ok) return
       if (allocated(option%seen)) then
-        status = c_add_case(handle, option%text//c_null_char, int(option%count, c_size_t), &
-          size(option%seen, kind=c_size_t), option%seen)
+        status = add(handle, option)
         return
       end if
       name = trim(option%name)//c_null_char
@@ -838,6 +870,34 @@ contains
       end if
     end subroutine
   end subroutine
+
+  ! Adds a case or a field to the C options.
+  recursive integer(c_int) function add(handle, option)
+    type(c_ptr), intent(in) :: handle
+    type(zosah_option), intent(in) :: option
+    integer(c_size_t) :: count, length
+
+    count = size(option%seen, kind=c_size_t)
+    length = 0
+    if (allocated(option%array)) length = size(option%array, kind=c_size_t)
+    ! C sees only the size, by which a transposed matrix would pass.
+    if (allocated(option%array) .and. option%count /= count) then
+      add = wrong_shape
+      return
+    end if
+    select case (option%name)
+    case ('kernel')
+      add = c_add_kernel_field(handle, count, option%seen, length, option%array, &
+        size(option%lengths, kind=c_size_t), option%lengths, option%text//c_null_char)
+    case ('covariance')
+      add = c_add_covariance_field(handle, count, option%seen, length, option%array)
+    case ('ensemble')
+      add = c_add_ensemble_field(handle, count, option%seen, length, option%array)
+    case default
+      add = c_add_case(handle, option%text//c_null_char, int(option%count, c_size_t), count, &
+        option%seen)
+    end select
+  end function
 
   ! Copies a C report, if there is one, and frees it.
   recursive subroutine take_report(address, report)
@@ -972,9 +1032,11 @@ contains
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: message
 
-    if (present(stat)) stat = status
+    if (present(stat)) stat = merge(zosah_error_input, int(status), status == wrong_shape)
     if (status == zosah_ok) return
     call copy_text(c_last_error(), message)
+    if (status == wrong_shape) message = 'the matrix of a field does not suit its variables: &
+      &coordinates have a column for each, and a covariance or an ensemble a row'
     if (present(errmsg)) errmsg = message
     if (present(stat)) return
     write (error_unit, '(2a)') 'zosah: ', message
@@ -1055,6 +1117,48 @@ contains
     if (present(m)) option%count = m
     allocate (option%seen(0))
     if (present(variables)) option%seen = variables - 1
+  end function
+
+  ! A field of these variables, or of the first ones. coordinates(:, i) is the place of the i-th, and
+  ! `lengths` has a number for each axis. `kernel` is 'exponential', the default, or 'gaussian'.
+  pure type(zosah_option) function zosah_kernel_field(coordinates, lengths, kernel, variables) &
+      result(option)
+    real(real64), intent(in) :: coordinates(:, :), lengths(:)
+    character(*), intent(in), optional :: kernel
+    integer, intent(in), optional :: variables(:)
+    option = field_option('kernel', coordinates, size(coordinates, 2), variables)
+    allocate (option%lengths, source=lengths)
+    option%text = 'exponential'
+    if (present(kernel)) option%text = trim(kernel)
+  end function
+
+  ! The same from their covariance.
+  pure type(zosah_option) function zosah_covariance_field(covariance, variables) result(option)
+    real(real64), intent(in) :: covariance(:, :)
+    integer, intent(in), optional :: variables(:)
+    option = field_option('covariance', covariance, size(covariance, 1), variables)
+  end function
+
+  ! The same from draws of them, one a column.
+  pure type(zosah_option) function zosah_ensemble_field(ensemble, variables) result(option)
+    real(real64), intent(in) :: ensemble(:, :)
+    integer, intent(in), optional :: variables(:)
+    option = field_option('ensemble', ensemble, size(ensemble, 1), variables)
+  end function
+
+  pure type(zosah_option) function field_option(name, values, count, variables) result(option)
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: values(:, :)
+    integer, intent(in) :: count
+    integer, intent(in), optional :: variables(:)
+    integer :: i
+    option = matrix_option(name, values)
+    if (present(variables)) then
+      option%seen = variables - 1
+    else
+      option%seen = [(i, i=0, count - 1)]
+    end if
+    option%count = count
   end function
 
   ! For known_x, with one point a column.

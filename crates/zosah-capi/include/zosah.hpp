@@ -2,6 +2,7 @@
 #ifndef ZOSAH_HPP
 #define ZOSAH_HPP
 
+#include <algorithm>
 #include <concepts>
 #include <exception>
 #include <functional>
@@ -54,7 +55,7 @@ inline zosah_status check(zosah_status status) {
 // A fit's part of a report. zosah_fit explains the fields.
 struct Fit {
   std::vector<double> residuals, standard_errors;
-  // Row after row, or empty without `has_uncertainty`.
+  // Row after row, or empty where zosah_fit has none.
   std::vector<double> covariance, correlations, jacobian;
   std::vector<size_t> undetermined, groups, on_bound;
   size_t degrees_of_freedom;
@@ -192,6 +193,26 @@ class Options {
   Options &prior(Values mean, Values sigma) {
     return set_array("prior_mean", mean).set_array("prior_sigma", sigma);
   }
+  // A field of these variables, or of as many of the first as have `coordinates`. Those are a row for
+  // each variable, with a number for each of the `lengths`. See zosah_add_kernel_field.
+  Options &kernel_field(Values coordinates, Values lengths, const char *kernel = "exponential",
+                        const std::vector<size_t> &variables = {}) {
+    const size_t rows = coordinates.size() / std::max<size_t>(lengths.size(), 1);
+    return checked(zosah_add_kernel_field(
+        handle_.get(), variables.empty() ? rows : variables.size(), indices(variables),
+        coordinates.size(), coordinates.data(), lengths.size(), lengths.data(), kernel));
+  }
+  // A field from its covariance, row after row.
+  Options &covariance_field(Values covariance, const std::vector<size_t> &variables) {
+    return checked(zosah_add_covariance_field(handle_.get(), variables.size(), indices(variables),
+                                              covariance.size(), covariance.data()));
+  }
+  // A field from its draws, one after another.
+  Options &ensemble_field(Values ensemble, const std::vector<size_t> &variables) {
+    return checked(zosah_add_ensemble_field(handle_.get(), variables.size(), indices(variables),
+                                            ensemble.size(), ensemble.data()));
+  }
+  Options &samples(std::integral auto count) { return set("samples", count); }
   Options &noise_groups(const std::vector<int> &labels) {
     return set_array("noise_groups", std::vector<double>(labels.begin(), labels.end()));
   }
@@ -214,6 +235,10 @@ class Options {
     zosah_options *raw = nullptr;
     detail::check(zosah_options_new(original, &raw));
     handle_.reset(raw);
+  }
+
+  static const size_t *indices(const std::vector<size_t> &variables) {
+    return variables.empty() ? nullptr : variables.data();
   }
 
   Options &checked(zosah_status status) {

@@ -18,10 +18,10 @@ pub struct zosah_fit {
     /// Whether the residuals were taken to have a variance of 1. If not, the errors are scaled by
     /// their scatter.
     pub absolute_errors: bool,
-    /// Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
+    /// Whether the errors of `x` were found. If not, all the fields below are null or 0.
     pub has_uncertainty: bool,
     /// n rows of n, with NaN where there is no such number. The three matrices are null for a fit
-    /// with cases that has over 500 variables.
+    /// in the prior's modes, and for one with cases that has over 500 variables.
     pub covariance: *const f64,
     /// The same, scaled to a diagonal of ones.
     pub correlations: *const f64,

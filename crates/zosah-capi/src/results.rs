@@ -6,7 +6,7 @@ use std::{
     slice,
 };
 
-use zosah::{End, EndKind, Report};
+use zosah::{Draw, End, EndKind, Posterior, Report};
 
 use crate::{
     boundary::{Backing, c_str, guard, required},
@@ -33,6 +33,11 @@ pub struct zosah_named {
 /// A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
 /// One for each limit: margins. With a margin, one number: margin_cost.
 /// One for each group, by rising label: noise_levels.
+/// With the option samples, a row for each draw: samples (n numbers), sample_predictions (p) and
+/// sample_misfits (one). A row of p for each of some draws of the prior: prior_predictions. NaN stands
+/// for a draw that was not run, or failed. One number: samples_sound (0 or 1).
+/// The 5%, 50% and 95% points of each prediction: prediction_quantiles, prior_quantiles.
+/// For a fit in the prior's modes, how many it searched: modes.
 /// One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
 /// points (which differs from the evaluations if there are cases).
 #[unsafe(no_mangle)]
@@ -81,7 +86,7 @@ fn named(report: &Report, is_fit: bool) -> Vec<(&'static str, Vec<f64>)> {
     let mut levels = likelihood.map(|l| l.noise_levels.clone()).unwrap_or_default();
     levels.sort_by_key(|(label, _)| label.parse::<u32>().ok());
     let of_a_fit = |value: f64| Vec::from_iter(is_fit.then_some(value));
-    vec![
+    let mut results = vec![
         ("points", vec![report.points as f64]),
         ("margins", report.limits.iter().map(|state| state.margin).collect()),
         ("margin_cost", Vec::from_iter(report.margin_cost)),
@@ -96,5 +101,26 @@ fn named(report: &Report, is_fit: bool) -> Vec<(&'static str, Vec<f64>)> {
         ("autocorrelation", Vec::from_iter(known.and_then(|known| known.autocorrelation))),
         ("rough", of_a_fit(known.is_some_and(|known| known.is_rough).into())),
         ("nonlinear", of_a_fit(known.is_some_and(|known| known.is_nonlinear).into())),
+        ("modes", Vec::from_iter(known.and_then(|known| known.modes).map(|count| count as f64))),
+    ];
+    results.extend(drawn(report.posterior.as_ref(), report.predictions.len()));
+    results
+}
+
+fn drawn(posterior: Option<&Posterior>, p: usize) -> [(&'static str, Vec<f64>); 7] {
+    let [draws, prior]: [&[Draw]; 2] = posterior.map_or([&[], &[]], |it| [&it.draws, &it.prior]);
+    let quantiles = |draws| {
+        let mut points = Posterior::quantiles(draws).concat();
+        points.resize(posterior.map_or(0, |_| 3 * p), f64::NAN);
+        points
+    };
+    [
+        ("samples", draws.iter().flat_map(|draw| draw.x.to_vec()).collect()),
+        ("samples_sound", Vec::from_iter(posterior.map(|it| it.is_sound.into()))),
+        ("sample_misfits", draws.iter().map(|draw| draw.misfit.unwrap_or(f64::NAN)).collect()),
+        ("sample_predictions", Posterior::prediction_rows(draws, p)),
+        ("prediction_quantiles", quantiles(draws)),
+        ("prior_predictions", Posterior::prediction_rows(prior, p)),
+        ("prior_quantiles", quantiles(prior)),
     ]
 }

@@ -255,6 +255,38 @@ def test_every_front_end_forecasts_to_the_same_bits(build):
     assert len(agreed) == 26 and agreed[12] < agreed[4] < agreed[13]
 
 
+def field_from_python():
+    import numpy as np
+
+    import zosah
+
+    places, draws = [[0, 0], [1, 0], [0, 3]], [[1, 2], [-1, 0], [0, 1], [2, -1]]
+    priors = [
+        zosah.Prior(0, 1, coordinates=places, length=[2, 4], kernel="gaussian", variables=range(3)),
+        zosah.Prior(0, covariance=[[4, 1], [1, 2]], variables=[6, 3]),
+        zosah.Prior(0, [np.sqrt(5 / 3), 0.5], ensemble=draws, variables=[4, 5]),
+    ]
+    options = {"prior": priors, "absolute_sigma": True, "predictions": 1, "samples": 8}
+    fit = zosah.least_squares(
+        lambda x: (x[:3] + x[4:] - [1, 2, 3], [x[3] + x[6]]), [0] * 7, seed=11, width=6, **options
+    )
+    names = "x samples samples_sound sample_misfits sample_predictions prediction_quantiles "
+    names += "prior_predictions prior_quantiles"
+    return [fit.nfev, *(number for name in names.split() for number in np.ravel(fit[name]))]
+
+
+def test_every_front_end_draws_fields_to_the_same_bits(build):
+    agreed = same_bits(build, "field", field_from_python)
+    samples, is_sound, predictions = agreed[8:64], agreed[64], agreed[73:81]
+    assert is_sound and predictions == [
+        a + b for a, b in zip(samples[3::7], samples[6::7], strict=True)
+    ]
+
+
+def test_a_large_field_stays_off_fortrans_stack(build):
+    run("prlimit", "--stack=1000000", build("large_field.f90"))
+
+
 def experiments_from_python():
     import numpy as np
 

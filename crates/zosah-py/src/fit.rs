@@ -75,6 +75,7 @@ pub fn describe(fields: &Bound<'_, PyDict>, report: &Report, goal: &Goal) -> PyR
     fields.set_item("undetermined", undetermined)?;
     fields.set_item("undetermined_groups", groups)?;
     fields.set_item("on_bound", known.map(|known| known.on_bound.clone()).unwrap_or_default())?;
+    fields.set_item("modes", known.and_then(|known| known.modes))?;
     fields.set_item("jac", jacobian.transpose()?)?;
 
     let mut errors = known.map_or_else(Vec::new, |known| numbers(&known.prediction_errors));

@@ -4,6 +4,7 @@
 mod command;
 mod design;
 mod errors;
+mod field;
 mod fit;
 mod inline;
 mod observer;
@@ -26,7 +27,7 @@ mod native {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
-    use crate::{errors::JournalError, run::Run, sample::Table};
+    use crate::{errors::JournalError, field::Field, run::Run, sample::Table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

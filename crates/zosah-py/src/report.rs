@@ -6,7 +6,7 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::{prelude::*, types::PyDict};
 use zosah::{Evaluation, Goal, Minimum, Outcome, Point, Progress, Report};
 
-use crate::{design, fit};
+use crate::{design, field, fit};
 
 macro_rules! dict {
     ($py:expr, $($key:ident: $value:expr),* $(,)?) => {{
@@ -56,6 +56,7 @@ pub fn report<'py>(py: Python<'py>, report: Report, goal: &Goal) -> PyResult<Bou
     design::describe(&fields, &report.outputs, report.violation, goal)?;
     if goal.is_fit() {
         fit::describe(&fields, &report, goal)?;
+        field::describe(&fields, &report)?;
     }
     Ok(fields)
 }

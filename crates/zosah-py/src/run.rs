@@ -10,6 +10,7 @@ use zosah::{Case, Error, EvalId, Goal, Options, Solver, Trace};
 use crate::{
     design::Limit,
     errors::{Raised, exception},
+    field::Field,
     fit::Measurements,
     inline::Inline,
     observer::Observer,
@@ -27,6 +28,7 @@ struct Scoring {
     limits: Vec<Limit>,
     cases: Vec<StatedCase>,
     plan: Option<Plan>,
+    fields: Vec<Py<Field>>,
 }
 
 #[derive(FromPyObject)]
@@ -79,7 +81,7 @@ impl Run {
         known: Vec<(Vec<f64>, Answer)>,
     ) -> PyResult<Self> {
         let options = Options::new().default_workers(default_workers).known(known);
-        let Scoring { measurements, limits, cases, plan } = scoring.extract(py)?;
+        let Scoring { measurements, limits, cases, plan, fields } = scoring.extract(py)?;
         let goal = plan.as_ref().map_or_else(Goal::default, Plan::goal);
         let goal = limits.into_iter().fold(goal, |goal, l| l.added_to(goal));
         let mut options = match measurements {
@@ -88,6 +90,7 @@ impl Run {
         };
         let case = |c: StatedCase| Case::new(c.name).variables(c.variables).digest(c.digest);
         options = options.cases(cases.into_iter().map(case).collect());
+        options = fields.iter().fold(options, |all, field| all.field(field.get().0.clone()));
         options::set_all(&mut options, keywords)?;
         let trace = trace.map(Trace::create).transpose().map_err(exception)?;
         let open = || match plan {

@@ -77,6 +77,12 @@ impl From<JournalError> for Error {
     }
 }
 
+impl From<crate::InvalidInput> for Error {
+    fn from(error: crate::InvalidInput) -> Self {
+        Self::input(error)
+    }
+}
+
 impl From<Abort> for Error {
     fn from(abort: Abort) -> Self {
         match abort {

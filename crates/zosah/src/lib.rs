@@ -44,9 +44,9 @@ pub use trace::{Trace, TraceLayer};
 pub use zosah_cache::{Evaluation, Simulation};
 pub use zosah_core::{
     Adaptive, Case, Cause, Classic, Discrete, Draw, Effect, End, EndKind, Estimate, EvalId,
-    Expander, Failure, Field, Fitting, Goal, GoodTo, Intervals, Iteration, Kernel, LEAST_EXPLAINED,
-    Likelihood, Limit, LimitScales, LimitState, LocalEffect, Loss, LossKind, MAX_CASES,
-    MAX_CATALOGUE, MAX_COVARIANCE, MAX_DESIGN_VARIABLES, MAX_DRAWN_NUMBERS, MAX_DRAWS,
+    Expander, Failure, Field, Fitting, Goal, GoodTo, Intervals, InvalidInput, Iteration, Kernel,
+    LEAST_EXPLAINED, Likelihood, Limit, LimitScales, LimitState, LocalEffect, Loss, LossKind,
+    MAX_CASES, MAX_CATALOGUE, MAX_COVARIANCE, MAX_DESIGN_VARIABLES, MAX_DRAWN_NUMBERS, MAX_DRAWS,
     MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES, MAX_ENDS, MAX_ENSEMBLE, MAX_FIT_VARIABLES,
     MAX_LIMITS, MAX_RESIDUALS, MAX_VARIABLES, MAX_WIDTH, Method, Minimum, NoiseGroup, Outcome,
     Output, Outputs, Planes, Point, Posterior, Prior, Reason, Reduce, Rounding, Scaling, Scatter,

@@ -7,7 +7,7 @@ use std::{
     path::PathBuf,
 };
 
-use zosah::{Case, Options, Solver, Trace, Value, Variable};
+use zosah::{Case, Field, Options, Solver, Trace, Value, Variable};
 
 use crate::status::{Fault, Result};
 
@@ -20,6 +20,9 @@ pub(crate) struct Choices {
     cases: Vec<Case>,
     /// The `m` of each case.
     pub counts: Vec<usize>,
+    prior_sigma: Value,
+    /// The fields that have sigmas of their own.
+    pub(super) sized_fields: Vec<Field>,
 }
 
 impl Default for Choices {
@@ -33,6 +36,8 @@ impl Default for Choices {
             predictions: 0,
             cases: Vec::new(),
             counts: Vec::new(),
+            prior_sigma: Value::Unset,
+            sized_fields: Vec::new(),
         }
     }
 }
@@ -46,10 +51,9 @@ impl Choices {
             ("trace", Value::Text(path)) if !path.is_empty() => self.trace = Some(path.into()),
             ("trace", value) => return Err(must_be("a path", value)),
             ("noise_groups", Value::Reals(labels)) => self.options.set(name, texts(&labels)?)?,
-            // Fortran writes no prior as `huge`.
-            ("prior_sigma", Value::Reals(sigma)) => {
-                let opened = |&sigma: &f64| if sigma == f64::MAX { f64::INFINITY } else { sigma };
-                self.options.set(name, Vec::from_iter(sigma.iter().map(opened)))?;
+            ("prior_sigma", sigma) => {
+                self.options.set(name, sigma.clone())?;
+                self.prior_sigma = sigma;
             }
             ("predictions", Value::Integer(count)) => {
                 self.options.set(name, Value::Integer(count))?;
@@ -69,6 +73,10 @@ impl Choices {
         self.counts.push(m);
     }
 
+    pub(super) fn add_field(&mut self, field: Field) {
+        self.options = take(&mut self.options).field(field);
+    }
+
     pub fn for_fit(self, is_fit: bool) -> Self {
         Self { options: self.options.residuals(is_fit), ..self }
     }
@@ -82,9 +90,29 @@ impl Choices {
         for (variable, number) in variables.iter_mut().zip(1..) {
             variable.name = self.one_based.then(|| format!("x({number})"));
         }
-        let options = self.options.clone().cases(self.cases.clone());
+        let mut options = self.options.clone().cases(self.cases.clone());
+        options.set("prior_sigma", self.sigmas(start.len()))?;
         let options = if self.one_based { options.count_from_one() } else { options };
         Ok(options.solver_for(variables)?)
+    }
+
+    /// prior_sigma for `n` variables, with the fields' own where it has none.
+    fn sigmas(&self, n: usize) -> Value {
+        let mut sigmas = match &self.prior_sigma {
+            Value::Reals(sigmas) => sigmas.clone(),
+            &Value::Real(sigma) => vec![sigma; n],
+            Value::Unset if !self.sized_fields.is_empty() => vec![f64::INFINITY; n],
+            other => return other.clone(),
+        };
+        let fields = self.sized_fields.iter();
+        for (&index, &own) in fields.flat_map(|field| field.variables().iter().zip(field.sigmas()))
+        {
+            // Fortran writes none as `huge`.
+            if let Some(sigma) = sigmas.get_mut(index).filter(|sigma| **sigma >= f64::MAX) {
+                *sigma = own;
+            }
+        }
+        sigmas.into()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The handle that holds options. They go by name, so a new one changes no signature.
 
 mod choices;
+mod fields;
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
@@ -45,7 +46,7 @@ pub extern "C" fn zosah_options_free(options: Option<Box<zosah_options>>) {
 /// Sets a count or a switch (0 or 1). A real option may be set this way too.
 ///
 /// Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
-/// predictions, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
+/// predictions, samples, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 /// Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 /// fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 /// adaptive.planes, adaptive.secant, adaptive.speculation.

@@ -42,6 +42,12 @@ impl Posterior {
         sorted_predictions(draws).map(of).collect()
     }
 
+    /// A row of `count` predictions for each of the `draws`, with NaN where it has none.
+    pub fn prediction_rows(draws: &[Draw], count: usize) -> Vec<f64> {
+        let entry = |draw: &Draw, k: usize| draw.predictions.get(k).copied().unwrap_or(f64::NAN);
+        draws.iter().flat_map(|draw| (0..count).map(move |k| entry(draw, k))).collect()
+    }
+
     /// The standard deviation of each prediction among the draws, if they are sound.
     pub fn prediction_errors(&self) -> Vec<Option<f64>> {
         let of = |values: Vec<f64>| statrs::statistics::Statistics::std_dev(values);

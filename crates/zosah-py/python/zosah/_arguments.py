@@ -14,10 +14,10 @@ from ._constraints import Constraint, fingerprint_of, limits_of
 from ._groups import labels_of, texts_of
 from ._known import known_of
 from ._methods import Adaptive, Classic
-from ._native import Run
-from ._numbers import Array, pairs_of, reals
+from ._native import Field, Run
+from ._numbers import Array, pairs_of, reals, refuse
 from ._objective import Scoring
-from ._prior import Prior, prior_options
+from ._prior import Prior, priors_of
 
 # A history takes 8 bytes for each coordinate, and a long run has about n² of them or more.
 MOST_VARIABLES_WITH_HISTORY = 200
@@ -85,6 +85,8 @@ class Options(TypedDict, total=False):
         noise_groups: A label for each residual. Each label gets a noise level, which is estimated.
         predictions: How many numbers `fun` returns after the residuals, to be given errors too.
         intervals: The level of the profile intervals to find after the fit, or True for 0.95.
+        samples: How many draws to make from the posterior of a fit with a `prior`. Real runs check
+            them. See `FitResult`.
         cache_bytes: How much of a fit's earlier residuals stays in memory. The rest go to a file.
         keep_outputs: Whether the history keeps vectors of more than 64 numbers.
         cache_size: How many of the latest points are never paid for twice.
@@ -123,6 +125,7 @@ class Options(TypedDict, total=False):
     noise_groups: Iterable[Hashable] | None
     predictions: int | None
     intervals: float | None
+    samples: int | None
     cache_bytes: int | None
     keep_outputs: bool | None
     cache_size: int | None
@@ -134,8 +137,7 @@ def start_of(x0: ArrayLike) -> Array:
     start = np.atleast_1d(reals(x0, "x0"))
     if start.ndim != 1 or not start.size:
         raise ValueError(f"x0 must be one row of numbers, not an array of shape {start.shape}")
-    for i in np.flatnonzero(~np.isfinite(start)):
-        raise ValueError(f"x0[{i}] is {start[i]}, but it must be finite")
+    refuse(start, ~np.isfinite(start), "x0")
     return start
 
 
@@ -182,8 +184,10 @@ def open_run(
     start = start_of(x0)
     n = len(start)
     options = method_options(keywords.pop("method"))
+    is_pinned = np.zeros(n, bool)
     if (bounds := keywords.pop("bounds")) is not None:
         options["lower"], options["upper"] = ends_of(bounds, n)
+        is_pinned = options["lower"] == options["upper"]
     limits = limits_of(keywords.pop("limits", None))
     known = known_of(
         keywords.pop("known", None), limits, constraints, bool(keywords.get("predictions"))
@@ -203,8 +207,10 @@ def open_run(
     for ours, theirs in SCIPY_NAMES.items():
         if ours in keywords:
             options[theirs] = keywords.pop(ours)
+    fields: list[Field] = []
     if (prior := keywords.pop("prior", None)) is not None:
-        options |= prior_options(prior, n)
+        priors, fields = priors_of(prior, is_pinned)
+        options |= priors
     labels: dict[str, Any] = {}
     if (groups := keywords.pop("noise_groups", None)) is not None:
         options["noise_groups"], labels = texts_of(labels_of(groups))
@@ -215,7 +221,8 @@ def open_run(
         names = keywords["names"] = list(given)
     measurements = keywords.pop("measurements", None)
     level, plan = keywords.get("intervals"), keywords.pop("plan", None)
-    scoring = Scoring(measurements, limits, labels, names, cases, level, plan)
+    samples = keywords.get("samples")
+    scoring = Scoring(measurements, limits, labels, names, cases, level, plan, fields, samples)
     if isinstance(time := keywords.get("max_time"), timedelta):
         keywords["max_time"] = time.total_seconds()
     if isinstance(size := keywords.get("stack_size"), int | np.integer) and size < LEAST_STACK:

@@ -13,12 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._groups import labels_of
 from ._least_squares import Ends, box_of, least_squares
-from ._numbers import Array, filled, has_mask, reals
+from ._numbers import Array, filled, has_mask, reals, refuse
 from ._objective import Form, Measurements
 from ._result import FitResult
 
 # The options of `leastsq` that `least_squares` does not have. They tune parts that zosah lacks.
 IGNORED = ("col_deriv", "epsfcn", "factor", "diag")
+# A larger covariance that is not known stays a view of one number, so that it takes no memory.
+MOST_ROWS_FILLED = 1000
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def curve_fit(  # type: ignore[misc]
         full_output: Also return the result of `least_squares`, its message and its status.
         nan_policy: "raise", or "omit" to leave out the measurements that have a NaN.
         **kwargs: `maxfev`, and the keywords of `least_squares`, such as `workers`, `journal`,
-            `prior` or `intervals`. With `predictions`, `f` returns (values, predicted).
+            `prior`, `samples` or `intervals`. With `predictions`, `f` returns (values, predicted).
 
     Raises:
         ValueError: If an argument is wrong, or the model has no values at `p0`.
@@ -95,6 +97,8 @@ def curve_fit(  # type: ignore[misc]
         raise ValueError("args is not supported: f takes xdata and the parameters, and no more")
     if kwargs.get("cases") is not None:
         raise TypeError("curve_fit has one set of measurements: for cases, call least_squares")
+    if kwargs.get("samples") and not full_output:
+        raise TypeError("samples needs full_output=True: the third result then has the draws")
     n = parameter_count(f) if p0 is None else np.size(p0)
     lower, upper = box_of(bounds, n)
     xdata, measured, errors, keep, shown = data_of(xdata, ydata, sigma, check_finite, nan_policy)
@@ -211,12 +215,6 @@ def by_measurement(marks: Any) -> Any:
     return marks.any(axis=tuple(range(marks.ndim - 1)))
 
 
-def refuse(values: Array, wrong: Any, name: str, rule: str = "finite") -> None:
-    for place in np.argwhere(wrong):
-        where = ", ".join(map(str, place))
-        raise ValueError(f"{name}[{where}] is {values[tuple(place)]}, but it must be {rule}")
-
-
 def weighted(measured: Array, errors: Array) -> Measurements:
     if errors.ndim == 1:
         refuse(errors, ~(errors > 0), "sigma", "above 0")
@@ -232,19 +230,28 @@ def weighted(measured: Array, errors: Array) -> Measurements:
 def covariance_of(fit: FitResult, is_pinned: Any) -> Array:
     """As in SciPy, what cannot be estimated is infinite, with a warning."""
     n = len(fit.x)
-    covariance = np.full((n, n), np.nan) if fit.covariance is None else fit.covariance.copy()
-    covariance[is_pinned] = covariance[:, is_pinned] = 0
     doubts = [] if fit.success else [f"the fit stalled: {fit.message}"]
-    if (unknown := np.isnan(covariance)).any():
-        causes = [f"the data do not fix the parameters {fit.undetermined}"] * bool(fit.undetermined)
-        causes += [f"the parameters {fit.on_bound} are on a bound"] * bool(fit.on_bound)
-        if fit.degrees_of_freedom == 0 and not fit.absolute_sigma:
-            causes.append("there are no more measurements than parameters")
-        if fit.covariance is None:
-            causes.append("no Jacobian was measured at the result")
-        cause = ", and ".join(causes) or "a limit fixes a parameter"
-        doubts.append(f"Covariance of the parameters could not be estimated: {cause}")
+    covariance = np.broadcast_to(np.inf, (n, n)) if fit.covariance is None else fit.covariance
+    is_view = fit.covariance is None and n > MOST_ROWS_FILLED
+    if not is_view:
+        covariance = np.where(np.isnan(covariance), np.inf, covariance)
+        covariance[is_pinned] = covariance[:, is_pinned] = 0
+    if is_view or np.isinf(covariance).any():
+        doubts.append(f"Covariance of the parameters could not be estimated: {cause_in(fit)}")
     category = getattr(sys.modules.get("scipy.optimize"), "OptimizeWarning", UserWarning)
     for doubt in doubts:
         warnings.warn(doubt, category, stacklevel=3)
-    return np.where(unknown, np.inf, covariance)
+    return covariance
+
+
+def cause_in(fit: FitResult) -> str:
+    """Why the covariance is not whole."""
+    if fit.modes is not None:
+        return "a fit in the prior's modes has only standard_errors and samples, with full_output"
+    causes = [f"the data do not fix the parameters {fit.undetermined}"] * bool(fit.undetermined)
+    causes += [f"the parameters {fit.on_bound} are on a bound"] * bool(fit.on_bound)
+    if fit.degrees_of_freedom == 0 and not fit.absolute_sigma:
+        causes.append("there are no more measurements than parameters")
+    if fit.covariance is None:
+        causes.append("no Jacobian was measured at the result")
+    return ", and ".join(causes) or "a limit fixes a parameter"

@@ -10,8 +10,11 @@ MOST_ROWS_SHOWN = 30
 
 def summary_of(fit: Mapping[str, Any], names: Sequence[str], logarithmic: Sequence[bool]) -> str:
     """A line for each parameter and prediction, and then the reasons to doubt them."""
-    labels = [*names, *(f"predictions[{i}]" for i in range(len(fit["predictions"])))]
-    shown = range(min(len(labels), MOST_ROWS_SHOWN))
+    n, p = len(names), len(fit["predictions"])
+    labels = [*names, *(f"predictions[{i}]" for i in range(p))]
+    # The predictions are the point of a field, so its parameters leave room for them.
+    predictions = min(p, max(MOST_ROWS_SHOWN - n, MOST_ROWS_SHOWN // 2))
+    shown = [*range(min(n, MOST_ROWS_SHOWN - predictions)), *range(n, n + predictions)]
     rows = [[labels[i], *cells(fit, i, i < len(logarithmic) and logarithmic[i])] for i in shown]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -34,6 +37,9 @@ def cells(fit: Mapping[str, Any], i: int, is_logarithmic: bool) -> list[str]:
         marked = zip(ends, fit["unsure_ends"][i], strict=True)
         low, high = (f"{end:{style}}" + "?" * int(is_unsure) for end, is_unsure in marked)
         interval = f"{100 * fit['interval_level']:g}%: [{low}, {high}]"
+    elif i >= n and fit["samples_sound"]:
+        low, _, high = (f"{point:{style}}" for point in fit["prediction_quantiles"][row])
+        interval = f"90% of draws: [{low}, {high}]"
     return [f"{value:{style}}", spread(value, error, is_logarithmic), interval, remark]
 
 
@@ -61,6 +67,8 @@ def doubts(fit: Mapping[str, Any]) -> Iterator[str]:
         yield "No intervals were found."
     elif fit["intervals"] is not None and fit["unsure_ends"].any():
         yield "An end with ? is unsure: the interval may be wider."
+    if fit["samples_sound"] is False:
+        yield "The samples are not sound: runs have not shown that they fit the data."
     if fit["rough"]:
         yield "The errors are rough, because the fit was stopped before its end."
     if fit["nonlinear"] and fit["intervals"] is None:

@@ -82,8 +82,8 @@ def least_squares(
         max_nfev: As in SciPy, it leaves out the differences: the budget is n + 1 times this.
         verbose: 1 prints how the run ended and the `summary`, and 2 draws a progress bar too.
         workers: How many processes call `fun`; an executor; or a function like `map`.
-        **options: `absolute_sigma`, `prior`, `noise_groups`, `predictions`, `intervals`, and the
-            keywords of `minimize`, such as `cases` or `journal`. See `Options`.
+        **options: `absolute_sigma`, `prior`, `noise_groups`, `predictions`, `intervals`, `samples`,
+            and the keywords of `minimize`, such as `cases` or `journal`. See `Options`.
 
     Raises:
         ValueError: If an argument is wrong, or the start has no residuals.

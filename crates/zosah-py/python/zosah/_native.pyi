@@ -7,7 +7,16 @@ from ._objective import Outcome, Scoring
 from ._progress import OnEvaluation
 from ._workers import Worker
 
-__all__ = ["VERSION", "JournalError", "Run", "Table", "command", "default_workers", "option_names"]
+__all__ = [
+    "VERSION",
+    "Field",
+    "JournalError",
+    "Run",
+    "Table",
+    "command",
+    "default_workers",
+    "option_names",
+]
 
 VERSION: str
 
@@ -18,6 +27,16 @@ def command(
 ) -> int: ...
 def default_workers() -> int: ...
 def option_names() -> list[str]: ...
+
+@final
+class Field:
+    @staticmethod
+    def kernel(variables: list[int], coordinates: Array, lengths: Array, kernel: str) -> Field: ...
+    @staticmethod
+    def covariance(variables: list[int], matrix: Array) -> Field: ...
+    @staticmethod
+    def ensemble(variables: list[int], draws: Array) -> Field: ...
+    def sigmas(self) -> Array: ...
 
 @final
 class Table:

@@ -37,6 +37,12 @@ def reals(value: Any, name: str) -> Array:
         raise type(error)(f"{name} must hold real numbers: {error}") from None
 
 
+def refuse(values: Array, wrong: Any, name: str, rule: str = "finite") -> None:
+    for place in np.argwhere(wrong):
+        where = ", ".join(map(str, place))
+        raise ValueError(f"{name}[{where}] is {values[tuple(place)]}, but it must be {rule}")
+
+
 def as_vector(value: Any, source: str) -> Array:
     """One row of real numbers, as a copy: a simulation may reuse its buffer."""
     if value is None:
@@ -81,6 +87,8 @@ def pairs_of(given: Any, rule: str) -> list[tuple[float, float]]:
 
 
 def end_of(bound: Any, open_end: float) -> float:
+    if isinstance(bound, float):
+        return float(bound)
     if has_mask(bound):
         raise ValueError("an end is masked")
     return open_end if bound is None else float(np.asarray(bound).item())

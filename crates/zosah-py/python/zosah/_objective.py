@@ -8,6 +8,7 @@ import numpy as np
 
 from ._cases import StatedCase
 from ._constraints import LIMITED, Constraint, Limit
+from ._native import Field
 from ._numbers import Array, as_limited, as_value, as_vector, has_mask, is_failed
 
 MASKED = "the function returned masked entries. To leave them out, return `array.compressed()`"
@@ -60,6 +61,8 @@ class Scoring(NamedTuple):
     cases: Sequence[StatedCase]
     interval_level: float | None
     plan: Plan | None
+    fields: list[Field]
+    samples: int | None
 
 
 class Outputs(NamedTuple):

@@ -35,6 +35,7 @@ STATUS = {
     "infeasible": 7,
 }
 MOST_LIMITS_SHOWN = 20
+MOST_ENTRIES_SHOWN = 30
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -222,7 +223,8 @@ class Result(dict[str, Any]):
         column = max(map(len, self), default=0)
         indent = "\n" + " " * (column + 2)
         lines = (
-            f"{key:>{column}}: " + str(value).replace("\n", indent) for key, value in self.items()
+            f"{key:>{column}}: " + text_of(value).replace("\n", indent)
+            for key, value in self.items()
         )
         return "\n".join(lines)
 
@@ -232,6 +234,21 @@ class FitResult(Result):
 
     `cost` is half the sum of their squares. `gain_left` is in units of the whole sum, as `good_to`
     and the message are. With priors, that sum has their terms too, and `misfit` is the data's part.
+
+    If many parameters all have priors, the search goes along so many of the prior's `modes`. There
+    are `standard_errors` then, but `covariance` is None and `jac` is NaN.
+
+    The attributes below are None unless `samples` were asked for. A draw that was not run, or that
+    failed, has NaN for its misfit and its predictions. So has `samples` if none could be drawn.
+
+    Attributes:
+        samples: Draws from the posterior, one a row.
+        samples_sound: Whether those that were run fit the data as such draws should.
+        sample_misfits: The `misfit` of each.
+        sample_predictions: The predictions of each, one a row.
+        prediction_quantiles: A row for each prediction, with its 5%, 50% and 95% points.
+        prior_predictions: The predictions of some draws from the prior, one a row.
+        prior_quantiles: Their 5%, 50% and 95% points: the forecast before the data.
     """
 
     fun: Array  # type: ignore[assignment]
@@ -251,6 +268,14 @@ class FitResult(Result):
     intervals: Array | None
     prediction_intervals: Array | None
     unsure_ends: NDArray[np.bool_] | None
+    modes: int | None
+    samples: Array | None
+    samples_sound: bool | None
+    sample_misfits: Array | None
+    sample_predictions: Array | None
+    prediction_quantiles: Array | None
+    prior_predictions: Array | None
+    prior_quantiles: Array | None
     noise_levels: dict[Any, float]
     misfit: float
     negative_log_likelihood: float | None
@@ -263,6 +288,12 @@ class FitResult(Result):
     optimality: float
     active_mask: NDArray[np.int64]
     njev: None
+
+
+def text_of(value: Any) -> str:
+    if isinstance(value, list) and len(value) > MOST_ENTRIES_SHOWN:
+        return f"{value[:MOST_ENTRIES_SHOWN]} and {len(value) - MOST_ENTRIES_SHOWN} more"
+    return str(value)
 
 
 def as_result(fields: dict[str, Any]) -> Result:
@@ -302,5 +333,22 @@ def complete_fit(fit: dict[str, Any], scoring: Scoring) -> None:
         n, p = len(fit["x"]), len(fit["predictions"])
         fit["intervals"], fit["prediction_intervals"] = np.split(np.full((n + p, 2), np.nan), [n])
         fit["unsure_ends"] = np.ones((n + p, 2), dtype=bool)
+    if "samples" not in fit:
+        fit.update(without_draws(scoring.samples or 0, len(fit["x"]), len(fit["predictions"])))
     names = [name or f"x[{i}]" for i, name in enumerate(scoring.names)]
     fit["summary"] = summary_of(fit, names, fit.pop("logarithmic"))
+
+
+def without_draws(count: int, n: int, p: int) -> dict[str, Any]:
+    """The fields of the draws, for a run that ended before them or was asked for none."""
+    shapes = {
+        "samples": (count, n),
+        "sample_misfits": (count,),
+        "sample_predictions": (count, p),
+        "prediction_quantiles": (p, 3),
+        "prior_predictions": (0, p),
+        "prior_quantiles": (p, 3),
+    }
+    fields = {key: np.broadcast_to(np.nan, shape) for key, shape in shapes.items()}
+    blank = fields | {"samples_sound": False}
+    return blank if count else dict.fromkeys(blank)
