@@ -231,7 +231,8 @@ pub fn check_first_line(text: &str, keys: &Keys) -> Result<()> {
 /// number or in none, unless the rows go on from it in step.
 pub fn check_lone_zero(text: &str, keys: &Keys, may_be_whole: bool) -> Result<()> {
     let rest = text.strip_prefix("0\n").filter(|_| keys.skip.is_none() && !keys.is_simulated);
-    let cells = rest.unwrap_or_default().lines().filter(|line| !["", r#""""#].contains(line));
+    let Some(rest) = rest.filter(|rest| rest.contains(char::is_numeric)) else { return Ok(()) };
+    let cells = rest.lines().filter(|line| !["", r#""""#].contains(line));
     let numbers = cells.clone().map(|cell| value(cell).filter(|_| !cell.contains(' ')));
     let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return Ok(()) };
     let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
