@@ -5,6 +5,7 @@
 
 mod arguments;
 mod commands;
+mod pest;
 mod problem;
 mod report;
 mod run_folder;

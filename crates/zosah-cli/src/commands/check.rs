@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     arguments::Check,
-    problem::{Account, Problem, Setting, catalogue_of},
+    problem::{Account, Problem, Purpose, Setting, catalogue_of},
     run_folder::folder_name,
     scoring::At,
     simulator::{Environment, Evidence, Reply, Scratch, Simulator},
@@ -30,7 +30,8 @@ const LISTED_FILES: usize = 30;
 const SHOWN_LINES: usize = 12;
 
 pub fn check(arguments: &Check) -> Result<Exit> {
-    let problem = Problem::read(&arguments.problem)?;
+    let problem = Problem::read(&arguments.problem, &Purpose::default())?;
+    problem.notes().iter().for_each(|note| say(format_args!("note: {note}")));
     // Beside the problem, as a run's folders are: a cluster's /tmp is small, and local to one node.
     let temporary = tempfile::Builder::new().prefix(".zosah-check").tempdir_in(&problem.folder);
     let temporary = temporary.or_else(|_| tempfile::tempdir())?;

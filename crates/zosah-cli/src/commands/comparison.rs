@@ -68,7 +68,7 @@ fn show_series(out: &mut impl Write, series: &Series) -> io::Result<()> {
         if at < ROWS || at + ROWS >= count || count == 2 * ROWS + 1 {
             rows.push([
                 series.lines.get(series.rows[at]).map(usize::to_string).unwrap_or_default(),
-                series.kind().show(place),
+                series.names.get(series.rows[at]).cloned().unwrap_or(series.kind().show(place)),
                 number::rounded(series.measured[at], 8),
                 number::rounded(series.simulated[at], 8),
                 number::rounded(series.sigma[at], 4),

@@ -10,20 +10,27 @@ use super::{
     job::{Job, ThisMachine, start_on},
     report, run, sample, sweep,
 };
-use crate::arguments::{self, Arguments, Command};
+use crate::{
+    arguments::{self, Arguments, Command},
+    problem::Purpose,
+};
 
 pub fn execute(command: Command) -> Result<Exit> {
     match command {
         Command::Init { problem, fit } => init::init(&problem, fit)?,
         Command::Check(arguments) => return check::check(&arguments),
         Command::Run(arguments) => {
-            return start(&arguments.job, |job| run::run(&arguments, job));
+            return start(&arguments.job, run::purpose(&arguments), |job| {
+                run::run(&arguments, job)
+            });
         }
         Command::Sweep(arguments) => {
-            return start(&arguments.job, |job| sweep::sweep(&arguments, job));
+            return start(&arguments.job, Purpose::default(), |job| sweep::sweep(&arguments, job));
         }
         Command::Sample(arguments) => {
-            return start(&arguments.job, |job| sample::sample(&arguments, job));
+            return start(&arguments.job, Purpose::default(), |job| {
+                sample::sample(&arguments, job)
+            });
         }
         Command::Report(arguments) => report::report(&arguments)?,
         Command::Completions { shell } => {
@@ -36,11 +43,15 @@ pub fn execute(command: Command) -> Result<Exit> {
 }
 
 /// Reads the problem, starts its workers, and lends them to `owner`.
-fn start(arguments: &arguments::Job, owner: impl FnOnce(Job) -> Result<Exit>) -> Result<Exit> {
+fn start(
+    arguments: &arguments::Job,
+    purpose: Purpose,
+    owner: impl FnOnce(Job) -> Result<Exit>,
+) -> Result<Exit> {
     #[cfg(feature = "mpi")]
     if arguments.mpi {
-        return super::mpi::start(arguments, owner);
+        return super::mpi::start(arguments, purpose, owner);
     }
     ensure!(!arguments.mpi, "--mpi needs a zosah that was installed with `--features mpi`");
-    start_on(&mut ThisMachine, arguments, owner)
+    start_on(&mut ThisMachine, arguments, purpose, owner)
 }

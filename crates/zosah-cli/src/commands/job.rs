@@ -18,7 +18,7 @@ use zosah::{
 use super::{Exit, long_numbers::LongNumbers, progress::Display, say, signals};
 use crate::{
     arguments,
-    problem::Problem,
+    problem::{Problem, Purpose},
     run_folder::{Call, Ended, Results, RunFolder},
     scoring::Scoring,
     simulator::{Environment, Scratch, Simulator},
@@ -78,11 +78,14 @@ impl Host for ThisMachine {
 pub fn start_on(
     host: &mut impl Host,
     arguments: &arguments::Job,
+    purpose: Purpose,
     owner: impl FnOnce(Job) -> Result<Exit>,
 ) -> Result<Exit> {
     let stop = signals::stop_flag()?;
-    let problem = &Problem::read(&arguments.problem)?;
-    let folder = &RunFolder::at(arguments.out.clone().unwrap_or(RunFolder::beside(&problem.path)))?;
+    let folder =
+        &RunFolder::at(arguments.out.clone().unwrap_or(RunFolder::beside(&arguments.problem)))?;
+    let purpose = Purpose { run_folder: Some(folder.absolute().to_owned()), ..purpose };
+    let problem = &Problem::read(&arguments.problem, &purpose)?;
     let (workers, environment) = host.plan(problem, arguments);
     let scratch = Scratch::new(folder.absolute(), problem);
     let simulator = Simulator::new(problem, scratch, environment, Arc::clone(&stop))?;
@@ -116,7 +119,11 @@ impl Job<'_> {
         let options = self.options(signals::abandonable(digest)??).cases(manifest.cases.clone());
         let mut solver = make(options).map_err(|error| self.explain(error))?;
         let mut results = Results::open(self.folder, self.problem, manifest, &solver.progress())?;
-        results.notes().iter().for_each(|note| say(format_args!("note: {note}")));
+        self.problem
+            .notes()
+            .iter()
+            .chain(results.notes())
+            .for_each(|note| say(format_args!("note: {note}")));
         let mut display = Display::new(self.arguments.quiet, self.arguments.verbose, has_end);
         display.begin(&solver, self.evaluator.workers(), self.folder.path());
 
@@ -180,8 +187,9 @@ impl Job<'_> {
         match (error.kind(), error.downcast_ref::<JournalError>().map(|error| &error.fault)) {
             (_, Some(JournalFault::Changed(parts))) => anyhow!(
                 "the values in {folder} belong to another simulator. What changed: {}.\nUndo that to \
-                 resume, or {afresh}. A file that does not affect the value can be listed under `ignore`.",
-                parts.join(", ")
+                 resume, or {afresh}. A file that does not affect the value can be listed {}.",
+                parts.join(", "),
+                self.problem.ignore_list()
             ),
             (ErrorKind::OtherObjective, _) => {
                 anyhow!("{error}\nIf the simulator was changed on purpose, {afresh}.")

@@ -14,16 +14,20 @@ use super::{
 };
 use crate::{
     arguments,
-    problem::Problem,
+    problem::{Problem, Purpose},
     simulator::{Environment, Simulator},
     text::counted,
 };
 
-pub fn start(arguments: &arguments::Job, owner: impl FnOnce(Job) -> Result<Exit>) -> Result<Exit> {
+pub fn start(
+    arguments: &arguments::Job,
+    purpose: Purpose,
+    owner: impl FnOnce(Job) -> Result<Exit>,
+) -> Result<Exit> {
     #[cfg(target_os = "linux")]
     undo_default_binding();
     let mut cluster = Cluster::initialize().map_err(zosah::Error::from)?;
-    match job::start_on(&mut cluster, arguments, owner) {
+    match job::start_on(&mut cluster, arguments, purpose, owner) {
         // One rank speaks for all, so that a mistake is shown once.
         Err(error) if !cluster.leads() => {
             cluster.decline(format!("{error:#}"));

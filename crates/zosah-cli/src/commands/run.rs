@@ -6,7 +6,7 @@ use zosah::{Classic, Method, Options, Planes, Stop};
 use super::{Exit, earlier, job::Job, say, summary::Summary};
 use crate::{
     arguments,
-    problem::Problem,
+    problem::{Problem, Purpose},
     run_folder::{Call, Ended},
     simulator::is_uncounted,
 };
@@ -60,6 +60,11 @@ pub fn run(arguments: &arguments::Run, mut job: Job) -> Result<Exit> {
         summary.print(job.folder)?;
     }
     Ok(Exit::of(report.stop))
+}
+
+pub fn purpose(arguments: &arguments::Run) -> Purpose {
+    let (samples, intervals) = (arguments.samples.is_some(), level(arguments).is_some());
+    Purpose { samples, intervals, run_folder: None }
 }
 
 fn configure(mut options: Options, arguments: &arguments::Run, problem: &Problem) -> Options {

@@ -8,7 +8,7 @@ use std::{
     process,
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use regex::regex;
 
 use super::{
@@ -60,12 +60,28 @@ impl Command {
                 arguments,
             });
         }
+        Self::for_shell(first, (folder, files), parse).map(|own| Self { written, ..own })
+    }
+
+    /// A line for the shell that has no placeholders.
+    pub(super) fn of_script(script: String, folder: &Path, files: &Files) -> Result<Self> {
+        let parse = |text: &str| {
+            Template::parse(text.as_bytes(), &Names::new([])).map_err(|own| anyhow!(own.message))
+        };
+        Self::for_shell(&escape(&script), (folder, files), parse)
+    }
+
+    fn for_shell(
+        script: &str,
+        (folder, files): (&Path, &Files),
+        parse: impl Fn(&str) -> Result<Template>,
+    ) -> Result<Self> {
         let (outputs, inputs): (Vec<_>, Vec<_>) =
-            shell_words::split(first).into_iter().partition(|word| word.is_written);
-        let arguments = vec![parse(&anchor_words(first, &inputs, folder, files)?)?];
+            shell_words::split(script).into_iter().partition(|word| word.is_written);
+        let arguments = vec![parse(&anchor_words(script, &inputs, folder, files)?)?];
         let is_read = |text: &String| outputs.iter().all(|output| output.text != *text);
         let inputs = inputs.into_iter().map(|word| word.text).filter(is_read).collect();
-        Ok(Self { written, inputs, program: None, arguments })
+        Ok(Self { written: vec![script.to_owned()], inputs, program: None, arguments })
     }
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {

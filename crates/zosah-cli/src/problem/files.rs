@@ -78,6 +78,11 @@ enum Origin {
 }
 
 impl Provided {
+    /// A file that the command needs, although nothing lists it.
+    pub(super) fn new(name: PathBuf, source: &Path) -> Self {
+        Self { name, source: source.to_owned(), origin: Origin::Command, is_of_case: false }
+    }
+
     fn is_matched(&self) -> bool {
         matches!(self.origin, Origin::Wildcard(_))
     }
@@ -91,6 +96,11 @@ pub struct FileSets {
 }
 
 impl FileSets {
+    /// Those of a problem without cases.
+    pub(super) fn one(files: Files) -> Self {
+        Self { sets: vec![files], places: vec![0] }
+    }
+
     pub(super) fn read(
         top: &Table,
         (folder, problem): (&Path, &Path),
@@ -373,7 +383,7 @@ pub(super) fn reply_name(entry: Entry, cases: &Cases) -> Result<PathBuf> {
 }
 
 /// The plain form of a path that stays below the folder that it starts from.
-fn inside(path: &Path) -> Option<PathBuf> {
+pub(super) fn inside(path: &Path) -> Option<PathBuf> {
     let parts = path.components().filter(|&part| part != Component::CurDir);
     let plain: PathBuf = parts.collect();
     let stays = plain.components().all(|part| matches!(part, Component::Normal(_)));

@@ -16,14 +16,17 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use zosah::Case;
 
 use super::{
-    Files, Form, NomadOutput, Problem, Protocol, Provided, Reading, Sharing, Written,
+    Files, Form, NomadOutput, Pest, Problem, Protocol, Provided, Reading, Sharing, Written,
     files::{is_dangling, is_program},
 };
 use crate::scoring::{Cases, Origin, Slot};
 use crate::text::{labelled::Label, table::Keys};
 
 /// Folders that tools fill behind the user's back.
-const CACHES: &[&str] = &["__pycache__", ".git"];
+pub(super) const CACHES: &[&str] = &["__pycache__", ".git"];
+
+/// What the part of a linked or copied file is called, before its name.
+pub(super) const FILE_PART: &str = "the file ";
 
 impl Problem {
     /// Each part's name and digest. Of the files elsewhere, only those in `named` count.
@@ -58,6 +61,7 @@ impl Problem {
         let files = self.files.of(0);
         let elsewhere = files.elsewhere.iter().filter(|file| named.contains(&file.name));
         parts.extend(self.file_parts(files, elsewhere, (false, run_folder))?);
+        parts.extend(self.pest().into_iter().flat_map(Pest::parts));
         parts.sort();
         parts.dedup();
         Ok(parts.into_iter().map(|(name, digest)| (name, format!("{digest:032x}"))).collect())
@@ -98,7 +102,7 @@ impl Problem {
         for file in provided.filter(|file| file.is_of_case == of_case) {
             let cannot_read = || format!("cannot read {}", file.source.display());
             let digest = self.digest_files(file, run_folder).with_context(cannot_read)?;
-            parts.push((format!("the file {}", file.name.display()), digest));
+            parts.push((format!("{FILE_PART}{}", file.name.display()), digest));
         }
         Ok(parts)
     }
@@ -226,6 +230,7 @@ fn describe(protocol: &Protocol) -> Value {
             }
             parts.into()
         }
+        Protocol::Pest(_) => json!("pest"),
         Protocol::Nomad(nomad) => {
             let word = |output: &NomadOutput| match output {
                 NomadOutput::Objective => "OBJ",

@@ -20,6 +20,7 @@ mod long_numbers;
 mod nomad;
 mod outputs;
 mod parameters;
+mod pest;
 mod prior;
 mod protocol;
 mod scatter;
@@ -52,6 +53,7 @@ pub use self::{
     files::{FileSets, Files, Provided, Sharing, is_dangling, is_executable},
     nomad::{Nomad, NomadOutput},
     outputs::{Form, Reading},
+    pest::{Pest, Purpose},
     protocol::Protocol,
     scatter::lack_of_scatter,
     setting::{Setting, Written},
@@ -113,13 +115,15 @@ pub struct Problem {
 
 impl Problem {
     /// Reads the file. An error gives the line of the mistake and what to write instead.
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, purpose: &Purpose) -> Result<Self> {
         ensure!(!path.is_dir(), "{} is a folder: name the problem file in it", path.display());
+        if pest::is_control_file(path) {
+            return pest::read(path, purpose);
+        }
         let document = Document::read(path)?;
         let tree = document.parse()?;
         let top = Table::top(&document, &tree, KEYS)?;
-        let folder = fs::canonicalize(Path::new(".").join(path).parent().unwrap_or(path))
-            .with_context(|| format!("cannot find the folder of {}", path.display()))?;
+        let folder = folder_of(path)?;
 
         let sheet = Sheet::read(top.get("cases"), &folder)?;
         let (cases, mut binder) = (&sheet.cases, Binder::new(&sheet));
@@ -217,6 +221,13 @@ impl Problem {
 
     /// The name of each output, in the order in which they are recorded.
     pub fn output_names(&self) -> Vec<String> {
+        if let Some(pest) = self.pest() {
+            return pest
+                .order
+                .iter()
+                .map(|&at| pest.control.observations[at].name.clone())
+                .collect();
+        }
         let limited = self.protocol.limits().into_iter().map(|limit| limit.output);
         let count = self.protocol.has_count().then_some(Nomad::COUNT);
         let rest = count.into_iter().chain(self.readings.iter().map(|reading| &*reading.name));
@@ -265,6 +276,7 @@ impl Problem {
             let is_measured = fits.any(|fit| Path::new(&fit.measured) == *name)
                 && !self.command.inputs.iter().any(|word| Path::new(word) == *name);
             name.is_relative()
+                && self.pest().is_none()
                 && !is_measured
                 && self.folder.join(name).is_file()
                 && !self.files.of(0).holds(name)
@@ -278,6 +290,11 @@ impl Problem {
     pub fn start(&self) -> Vec<f64> {
         self.variables.iter().map(|variable| variable.start).collect()
     }
+}
+
+fn folder_of(path: &Path) -> Result<PathBuf> {
+    fs::canonicalize(Path::new(".").join(path).parent().unwrap_or(path))
+        .with_context(|| format!("cannot find the folder of {}", path.display()))
 }
 
 fn objective(entry: Entry) -> Result<Table> {

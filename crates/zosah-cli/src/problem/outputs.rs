@@ -160,7 +160,14 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
     let (output, given) = (name.to_owned(), table.get("sigma"));
     let Some(entry) = given.filter(|&entry| !is_estimate(entry)) else {
         let level = given.map(|_| output.clone());
-        return Ok(Target { output, values, sigma: Numbers::from_iter([1.0]), level, case: 0 });
+        return Ok(Target {
+            output,
+            values,
+            sigma: Numbers::from_iter([1.0]),
+            level,
+            case: 0,
+            group: None,
+        });
     };
     let given: Vec<_> = entry.items().into_iter().map(Sigma::read).collect::<Result<_>>()?;
     let length = values.len().max(given.len());
@@ -173,5 +180,5 @@ pub(super) fn target(name: &str, table: &Table, folder: &Path) -> Result<Target>
     if sigma.contains(&0.0) {
         return Err(entry.mistake("a percentage of a `target` of 0 is no error: give a number"));
     }
-    Ok(Target { output, values, sigma, level: None, case: 0 })
+    Ok(Target { output, values, sigma, level: None, case: 0, group: None })
 }

@@ -12,6 +12,7 @@ use super::{
     nomad::Nomad,
     outputs::label,
     parameters::Parameters,
+    pest::Pest,
 };
 use crate::{
     scoring::{Cases, Limit},
@@ -31,6 +32,8 @@ pub enum Protocol {
     },
     Dakota(Dakota),
     Nomad(Nomad),
+    /// Templates and instructions.
+    Pest(Box<Pest>),
 }
 
 impl Protocol {
@@ -69,7 +72,7 @@ impl Protocol {
     /// What its reply is called among named outputs. `None` if it has no reply of its own then.
     pub fn output_name(&self) -> Option<&str> {
         match self {
-            Self::Plain { label: None, file: None, .. } => None,
+            Self::Plain { label: None, file: None, .. } | Self::Pest(_) => None,
             Self::Dakota(Dakota { calibration: Some(_), .. }) => Some(CALIBRATION_TERMS),
             _ => Some(OBJECTIVE),
         }
@@ -87,7 +90,7 @@ impl Protocol {
             Self::Nomad(nomad) if nomad.has_limits() => {
                 vec![Limit::new(Nomad::CONSTRAINTS, [f64::NEG_INFINITY, 0.0])]
             }
-            Self::Nomad(_) | Self::Plain { .. } => Vec::new(),
+            Self::Nomad(_) | Self::Plain { .. } | Self::Pest(_) => Vec::new(),
         }
     }
 
@@ -97,6 +100,7 @@ impl Protocol {
             Self::Plain { file, .. } => file.as_deref(),
             Self::Dakota(dakota) => Some(Path::new(&dakota.results_file)),
             Self::Nomad(nomad) => (!nomad.redirection).then_some(Path::new(Nomad::REPLY_FILE)),
+            Self::Pest(_) => None,
         }
     }
 
@@ -111,7 +115,7 @@ impl Protocol {
     /// The files that the protocol itself puts in an evaluation's folder, or expects there.
     pub(super) fn own_files(&self) -> impl Iterator<Item = &Path> {
         let request = match self {
-            Self::Plain { .. } => None,
+            Self::Plain { .. } | Self::Pest(_) => None,
             Self::Dakota(dakota) => Some(Path::new(&dakota.parameters_file)),
             Self::Nomad(_) => Some(Path::new(Nomad::INPUT_FILE)),
         };

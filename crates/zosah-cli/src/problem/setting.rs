@@ -76,6 +76,9 @@ impl<'a> Setting<'a> {
 
     /// What stands for a placeholder. A field of fixed width is aligned to the right.
     pub fn text(&self, Placeholder { slot, width }: Placeholder) -> String {
+        if let Some((pest, width)) = self.problem.pest().zip(width) {
+            return pest.text(slot, self.values[slot], width);
+        }
         let text = match (self.problem.written.get(slot), width) {
             (Some(own), Some(width)) => own.spelling.in_field(self.values[slot], width),
             (Some(own), None) => own.spelling.exact(self.values[slot]),

@@ -5,6 +5,7 @@ mod case_folders;
 mod folder;
 mod history;
 mod limits;
+mod pest;
 mod posterior;
 mod rescoring;
 mod residuals;

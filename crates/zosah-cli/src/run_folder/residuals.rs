@@ -34,6 +34,7 @@ pub fn table(all: &[Series], bands: &[f32]) -> Result<Vec<u8>> {
         for (at, (place, residual)) in series.places().zip(series.residuals()).enumerate() {
             let line = series.lines.get(series.rows[at]).map(usize::to_string).unwrap_or_default();
             let place = match series.kind() {
+                _ if !series.names.is_empty() => text_cell(&series.names[series.rows[at]]),
                 _ if series.key.is_none() => place.to_string(),
                 Kind::Number => number::exact(place),
                 kind => kind.show(place),

@@ -16,7 +16,7 @@ use super::{
         Ending, FIELDS, FINDINGS, FORECASTS, LIMITS, Manifest, RESIDUALS, RESULT, RunFolder,
         SAMPLES, SCORING,
     },
-    history, limits, posterior, residuals,
+    history, limits, pest, posterior, residuals,
     table::{self, EvaluationTable},
 };
 use crate::{
@@ -213,6 +213,9 @@ impl<'a> Results<'a> {
             self.folder.replace_with(SAMPLES, |out| {
                 posterior::write_samples(out, self.problem, &posterior.draws, forecasts)
             })?;
+        }
+        if let Some(own) = self.problem.pest() {
+            pest::write(self.folder, (self.problem, own), report)?;
         }
         if !report.limits.is_empty() {
             self.folder.replace(LIMITS, &limits::table(&report.limits)?)?;

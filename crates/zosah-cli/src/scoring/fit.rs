@@ -133,6 +133,7 @@ impl Fit {
             };
             let is_beyond = |&&row: &&usize| matches!(positions[row], Some(Position::Beyond(..)));
             Ok(Series {
+                names: &[],
                 part,
                 case: None,
                 source: &self.simulated,

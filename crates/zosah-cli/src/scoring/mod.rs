@@ -7,6 +7,7 @@ mod findings;
 mod fit;
 mod forecasts;
 mod formula;
+mod group;
 mod interpolation;
 mod limit;
 mod noise;
@@ -19,6 +20,7 @@ pub mod standing;
 pub mod units;
 
 use std::{
+    cell::LazyCell,
     collections::{HashMap, HashSet},
     mem,
     sync::Arc,
@@ -37,6 +39,7 @@ pub use self::{
     fit::{Fit, Measured},
     forecasts::{Forecast, Forecasts},
     formula::{Formula, reduced, reduction},
+    group::Group,
     interpolation::Beyond,
     limit::Limit,
     noise::{Comparison, Likelihood, Prior, SHARED_LEVEL},
@@ -94,6 +97,8 @@ pub struct Target {
     /// The name of the noise level that stands in for them, and is estimated.
     #[serde(default)]
     pub level: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<Group>,
 }
 
 type Outputs = [(String, Output)];
@@ -246,8 +251,13 @@ impl Scoring {
                 _ => return Err(Mismatch::new(format!("there is no table {}", fit.simulated))),
             }
         }
+        let by_name = LazyCell::new(|| outputs.iter().map(|(name, own)| (&**name, own)).collect());
         for (at, target) in of_case(&self.targets, case, |target| target.case) {
-            all.push(target.compare(self.fits.len() + at, numbers(outputs, &target.output)?)?);
+            let part = self.fits.len() + at;
+            all.push(match &target.group {
+                Some(group) => group.compare((part, target), &by_name)?,
+                None => target.compare(part, numbers(outputs, &target.output)?)?,
+            });
         }
         all.iter_mut().for_each(|series| series.case = self.scope.cases.name(case));
         Ok(all)
@@ -308,6 +318,7 @@ impl Target {
             is_logarithmic: false,
             level: self.level.as_deref(),
             lines: &[],
+            names: &[],
             key: None,
             place: 0,
             beyond: 0,

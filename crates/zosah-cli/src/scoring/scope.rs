@@ -10,6 +10,7 @@ use super::{
     Outputs,
     formula::{Formula, reduced, reduction},
 };
+use crate::pest::Term;
 use crate::text::{counted, number, only_alike};
 
 /// The parameters come first, in the order of the problem file, and then the columns of the cases.
@@ -38,6 +39,8 @@ pub enum Origin {
     Read,
     Constant(f64),
     Worked(Worked),
+    /// A number for each of these sums over parameters.
+    Sums(Vec<Vec<Term>>),
 }
 
 /// A formula, and the slot of each of its names.
@@ -200,6 +203,12 @@ impl Values<'_> {
                 let lack =
                     || Failure::new(Cause::Unreadable, format!("there is no output `{name}`"));
                 return found.map(|(_, output)| output.clone()).ok_or_else(lack);
+            }
+            (Origin::Sums(sums), _) => {
+                let mut sum = |terms: &Vec<Term>| -> Result<f64, Failure> {
+                    terms.iter().map(|term| Ok(term.of(self.number(term.parameter)?))).sum()
+                };
+                return Ok(sums.iter().map(&mut sum).collect::<Result<Vec<_>, _>>()?.into());
             }
             (Origin::Worked(worked), _) => {
                 if !self.worked.contains_key(&slot) {

@@ -35,6 +35,8 @@ pub struct Series<'a> {
     /// The rows of the measured table that have a value, and the line of every row.
     pub rows: Vec<usize>,
     pub lines: &'a [usize],
+    /// The name of every row, if each is an output of its own.
+    pub names: &'a [String],
     pub key: Option<&'a Key>,
     /// In a fit, the place of the measured column.
     pub place: usize,

@@ -89,7 +89,7 @@ impl<'a> Edits<'a> {
     pub fn check(&self, started: Option<Instant>) -> Result<(), String> {
         let ended = Instant::now();
         if let Some((path, _)) = self.files.iter().find(|(path, then)| stamp_of(path) != *then) {
-            return Err(changed(path));
+            return Err(changed(self.problem, path));
         }
         let mut folders = self.folders.lock();
         let can_wait = folders.first_look.is_some()
@@ -132,13 +132,13 @@ impl<'a> Edits<'a> {
             _ if folders.suspects.contains(&path) => format!(
                 "{}. The first evaluations saw the change, and are journalled: if it affects the \
                  value, go on in a new run folder",
-                changed(&path)
+                changed(self.problem, &path)
             ),
-            0 => changed(&path),
+            0 => changed(self.problem, &path),
             count => format!(
                 "{}. The folder is too large to look at after each evaluation, so up to {} may \
                  have seen the change: if it affects the value, go on in a new run folder",
-                changed(&path),
+                changed(self.problem, &path),
                 counted(count, "journalled evaluation")
             ),
         });
@@ -204,10 +204,14 @@ fn stamp_of(path: &Path) -> Option<Stamp> {
     fs::metadata(path).ok().as_ref().map(stamp)
 }
 
-fn changed(path: &Path) -> String {
+fn changed(problem: &Problem, path: &Path) -> String {
+    let link = match problem.pest() {
+        Some(_) => "",
+        None => " If the simulator writes to it, list it under `copy`, not `link`.",
+    };
     format!(
-        "{} changed during the run. If the simulator writes to it, list it under `copy`, not \
-         `link`. If it does not affect the value, list it under `ignore`",
-        path.display()
+        "{} changed during the run.{link} If it does not affect the value, list it {}",
+        path.display(),
+        problem.ignore_list()
     )
 }

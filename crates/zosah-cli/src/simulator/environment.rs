@@ -40,7 +40,12 @@ impl Environment {
             unset.map(|(name, value)| (name, value.into())).collect();
 
         let mut search_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-        search_path.extend([":".as_ref(), problem.folder.as_os_str()]);
+        if problem.pest().is_some() {
+            // The evaluation's own copy of a script, which may write beside itself.
+            search_path = [".:".as_ref(), &*search_path].into_iter().collect();
+        } else {
+            search_path.extend([":".as_ref(), problem.folder.as_os_str()]);
+        }
         if matches!(problem.protocol, Protocol::Dakota(_)) {
             // Dakota puts the work folder and its own before all others.
             let first = [".:".as_ref(), problem.folder.as_os_str(), ":".as_ref()];

@@ -12,7 +12,7 @@ use rustix::fs::{CWD, Mode, mkfifoat};
 use walkdir::{WalkDir, os::unix::FileTypeExt};
 use zosah::EvalId;
 
-use super::{dakota, nomad, process::SPAWNING};
+use super::{dakota, nomad, pest, process::SPAWNING};
 use crate::problem::{Nomad, Protocol, Provided, Setting, is_dangling, is_executable};
 
 /// A file, unlike a pipe, never blocks, and stays with the other inputs of the best point.
@@ -61,6 +61,10 @@ fn hand_over(setting: &Setting, folder: &Folder, id: EvalId) -> io::Result<Comma
             let mut command = build(&[parameters, results]);
             command.env("DAKOTA_PARAMETERS_FILE", parameters).env("DAKOTA_RESULTS_FILE", results);
             command
+        }
+        Protocol::Pest(own) => {
+            pest::complete(own, &problem.folder, folder.0)?;
+            build(&[])
         }
         Protocol::Nomad(_) => {
             let text = nomad::input_file(setting);

@@ -11,6 +11,7 @@ mod nomad;
 mod outcome;
 mod output;
 mod outputs;
+mod pest;
 mod process;
 mod reply;
 mod scratch;

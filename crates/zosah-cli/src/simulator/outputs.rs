@@ -11,6 +11,7 @@ use zosah::{
 use super::{
     dakota, nomad,
     outcome::{read_token, unreadable},
+    pest,
     sources::{LONG, Sources, place},
 };
 use crate::{
@@ -26,6 +27,7 @@ use crate::{
 };
 
 /// Where something was read, for `zosah check`.
+#[derive(Default)]
 pub struct Evidence {
     /// "the output", or a file's name.
     pub place: String,
@@ -94,6 +96,9 @@ impl<'a> Reader<'a> {
 
     fn outputs(&mut self) -> Result<Outputs, Outcome> {
         let (problem, mut outputs) = (self.sources.problem, Outputs::new());
+        if let Some(own) = problem.pest() {
+            return pest::read(own, self.sources.folder, &mut self.evidence);
+        }
         if let Some(name) = problem.protocol.output_name() {
             outputs = self.reply(name)?;
         }

@@ -30,6 +30,7 @@ pub fn excerpt<'a>(problem: &'a Problem, file: Option<&Path>, id: EvalId) -> Exc
             Protocol::Plain { label, .. } => labels.extend(label),
             Protocol::Dakota(_) => most = LONG,
             Protocol::Nomad(nomad) => most += WORD * nomad.outputs.len(),
+            Protocol::Pest(_) => {}
         }
     }
     for reading in problem.readings.iter().filter(|reading| reading.file.as_deref() == file) {
@@ -50,7 +51,7 @@ pub struct Sources<'a> {
     pub problem: &'a Problem,
     pub setting: &'a Setting<'a>,
     pub id: EvalId,
-    folder: &'a Path,
+    pub folder: &'a Path,
     is_stopped: &'a dyn Fn() -> bool,
     stdout: Kept<'a>,
     files: HashMap<PathBuf, Kept<'a>>,

@@ -137,9 +137,18 @@ impl Template {
                 1.. if width.is_none() => " ",
                 _ => "",
             };
-            self.literal.extend(gap.as_bytes());
-            self.placeholders.push((self.literal.len(), Placeholder { slot, width }));
+            self.push_text(gap.as_bytes());
+            self.push_placeholder(Placeholder { slot, width });
         }
+    }
+
+    /// Adds plain text at its end.
+    pub fn push_text(&mut self, text: &[u8]) {
+        self.literal.extend(text);
+    }
+
+    pub fn push_placeholder(&mut self, placeholder: Placeholder) {
+        self.placeholders.push((self.literal.len(), placeholder));
     }
 
     /// How many numbers each of its arrays has in a line.
