@@ -143,6 +143,7 @@ impl<'a> Cells<'a> {
             }
         }
         if let Some(place) = header.iter().position(|own| own.eq_ignore_ascii_case(NAME)) {
+            table.check_bare_names(&source.text, place).map_err(|why| source.mistake(why))?;
             cells.rename(&table.columns[place].texts)?;
             used.push(place);
         }

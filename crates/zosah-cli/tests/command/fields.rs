@@ -71,7 +71,8 @@ fn an_ensemble_gives_the_centre_and_the_spread() {
 fn several_fields_stand_beside_parameters_and_a_fixed_cell_stays() {
     let more = "\n[fields.s]\ntable = 'f'\nprior = { median = 3, factor = 2 }\n[parameters]\n\
                 a = { start = 1, prior = { mean = 4, sigma = 1 } }";
-    let sandbox = probe(&format!("{GRID}{more}"), "name,lower,upper,median\np,,,\nq,5,5,\nr,,,8\n");
+    let sandbox =
+        probe(&format!("{GRID}{more}"), "name,lower,upper,median\np,0,,\nq,5,5,\nr,,,8\n");
     sandbox.edit("problem.toml", "echo run", "echo {{a}} {{s}}");
     let found = [("a", 4.0), ("k[2]", 0.5), ("p", 3.0), ("q", 5.0), ("r", 8.0)];
     sandbox.run("-j 4").finds(2.0, &found);
@@ -117,6 +118,8 @@ fn a_mistake_in_a_field_is_named_with_its_place() {
         (TABLE, "x,mean,sigma\n0,0,1\n1,0,-1\n", "f: line 3: `k[2]`: `sigma` must be above zero"),
         (TABLE, "x,mean,factor\n0,1,2\n1,1,2\n", "either `mean` and `sigma`"),
         (TABLE, "name,x\na,0\na,1\n", "f: line 3: the name `a` stands twice"),
+        (TABLE, "name,x\na,\nb,1\nc,2\n", "line 2 (`a,`) could be a row or a note"),
+        (TABLE, "name,x\na,1\nb,2\nc,\n", "line 4 (`c,`) could be a row or a note"),
         (COVARIANCE, "1 0.5\n0.5 1\n", "2 columns of numbers, and the field 3 cells"),
         (COVARIANCE, "1 0 0\n0 1 0\n", "2 rows, and the field 3 cells"),
         (COVARIANCE, "k[1],b,c\n1,0,0\n0,1,0\n0,0,1\n", "but not `k[2]`"),
@@ -170,8 +173,7 @@ fn a_large_field_keeps_its_files_short_and_a_kill_loses_nothing() {
     let keys = "shape = [50, 40]\nspacing = 1\nlength = 30\nprior = { mean = 0, sigma = 1 }\n\
                 [parameters]\na = { start = 1, prior = { mean = 1, sigma = 1 } }";
     let sandbox = probe(keys, "");
-    let wait =
-        r#"test $ZOSAH_EVALUATION != 6 || test -e "$LOG.go" || { touch "$LOG.waits"; sleep 90; }"#;
+    let wait = r#"test $(cat "$LOG" | wc -l) != 6 || test -e "$LOG.go" || { touch "$LOG.waits"; sleep 90; }"#;
     sandbox.edit("problem.toml", "echo run", &format!("{wait}; echo {{{{a}}}}"));
     let running = sandbox.start("-j 1 --width 4");
     wait_until(|| sandbox.path("log.waits").exists());

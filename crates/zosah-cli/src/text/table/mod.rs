@@ -112,6 +112,23 @@ impl Table {
         bail!("line {line} could be a row of totals, or one more value: {advice}")
     }
 
+    /// Refuses a line with a name in this `column` and no number, which has passed for units or a note.
+    pub fn check_bare_names(&self, text: &str, column: usize) -> Result<()> {
+        let is_name = |cell: &str| {
+            let is_other = names::is_common_unit(cell) || cell == self.columns[column].name;
+            !(cell.is_empty() || cell.contains(' ') || is_other)
+        };
+        let is_bare = |record: &Record| {
+            Some(record.lines.start) > self.header_line
+                && self.lines.binary_search(&record.lines.start).is_err()
+                && record.cells.len() == self.columns.len()
+                && !(record.is_aside() || record.is_total())
+                && is_name(&record.cells[column])
+        };
+        let Some(bare) = Records::new(text, 1, self.separator).find(is_bare) else { return Ok(()) };
+        bail!("{} could be a row or a note: give it a number, or put `#` before it", bare.shown())
+    }
+
     /// How it was read, for people.
     pub fn describe(&self) -> String {
         let header = self.header_line.map(|line| format!("the header in line {line}"));
