@@ -32,6 +32,8 @@ pub struct Sheet {
     lines: Vec<usize>,
     /// Whether a comma in a number is a decimal one, if that is known.
     has_decimal_commas: Option<bool>,
+    /// Whether `1.500` is known to be 1500.
+    groups_by_points: bool,
 }
 
 impl Sheet {
@@ -61,7 +63,14 @@ impl Sheet {
         let first = usize::from(has_index && records[header + 1..].iter().all(is_numbered));
         let has_decimal_commas =
             keys.decimal.map(|mark| mark == ',').or((separator == ';').then_some(true));
-        let mut sheet = Self { has_decimal_commas, ..Self::default() };
+        if separator == ';' && keys.decimal.is_none() {
+            check_one_mark(&records[header + 1..], keys)?;
+        }
+        let mut sheet = Self {
+            groups_by_points: keys.decimal == Some(','),
+            has_decimal_commas,
+            ..Self::default()
+        };
         for (at, record) in records.iter().enumerate().filter(|&(at, _)| at != header) {
             let is_units = at == header + 1
                 && record.cells.get(first).is_some_and(|name| name.is_empty())
@@ -117,6 +126,7 @@ impl Sheet {
             (decimal.is_none() && has_comma(cell)) || (decimal != Some(',') && cell.contains(' '));
         let is_marked = cell.contains(|c: char| ",'’−".contains(c) || c.is_whitespace())
             && !cell.ends_with('%');
+        let is_marked = is_marked || (self.groups_by_points && may_be_grouped(cell));
         match column.values[0] {
             value if column.kind == Kind::Number && value.is_finite() && is_marked && !is_open => {
                 // With a point, Fortran reads it the same in any field.
@@ -207,6 +217,20 @@ impl Sheet {
 
 fn has_comma(cell: &str) -> bool {
     regex!(r"^[-+−]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?$").is_match(cell)
+}
+
+fn may_be_grouped(cell: &str) -> bool {
+    regex!(r"^[-+−]?[1-9][0-9]{0,2}\.[0-9]{3}$").is_match(cell)
+}
+
+/// Beside decimal commas, `1.500` could be 1500.
+fn check_one_mark(rows: &[Record], keys: &Keys) -> Result<()> {
+    let first = |test: fn(&str) -> bool| {
+        rows.iter().find(|row| !row.is_comment() && row.cells.iter().any(|cell| test(cell)))
+    };
+    let Some((_, row)) = first(has_comma).zip(first(may_be_grouped)) else { return Ok(()) };
+    let advice = keys.advice(&[r#"decimal = ",""#]);
+    bail!("{} has a point, and others decimal commas. If it marks thousands, {advice}", row.shown())
 }
 
 fn records<'a>(text: &'a str, separator: char, keys: &Keys) -> impl Iterator<Item = Record<'a>> {

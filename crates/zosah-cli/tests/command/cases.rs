@@ -71,6 +71,14 @@ fn the_columns_may_have_any_letter_case_and_any_order() {
 }
 
 #[test]
+fn a_point_beside_decimal_commas_needs_a_key() {
+    let sandbox = bar("name;load;density\nlight;1.800;0,5\n");
+    sandbox.zosah("check problem.toml").exits(2).says("line 2").says("If it marks thousands");
+    sandbox.edit("problem.toml", r#""cases.csv""#, "{ file = 'cases.csv', decimal = ',' }");
+    assert_eq!(sandbox.run("--max-evaluations 1").json["outputs"]["stress"]["light"], 200.0);
+}
+
+#[test]
 fn each_limit_holds_in_each_case() {
     let sandbox = bar(LOADS);
     let result = sandbox.run("-j 6").finds(15.0, &[("a", 5.0)]);

@@ -68,7 +68,7 @@ impl Keys {
     }
 
     /// How to settle a doubt with one of these settings.
-    pub(super) fn advice(&self, settings: &[impl AsRef<str>]) -> String {
+    pub fn advice(&self, settings: &[impl AsRef<str>]) -> String {
         let Some(start) = &self.written else { return "write it in one plain way".to_owned() };
         let whole = settings.iter().map(|setting| format!("`{start}{} }}`", setting.as_ref()));
         format!("write {}", Vec::from_iter(whole).join(" or "))
