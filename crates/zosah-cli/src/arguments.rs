@@ -78,7 +78,7 @@ Example:
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// The problem file
+    /// The problem file, or a PEST control file (.pst)
     pub problem: PathBuf,
     /// Run in this new folder and keep it, in place of a temporary one
     #[arg(long, value_name = "DIR")]
@@ -88,7 +88,7 @@ pub struct Check {
 /// What `run`, `sweep` and `sample` share.
 #[derive(Debug, Args)]
 pub struct Job {
-    /// The problem file
+    /// The problem file, or a PEST control file (.pst)
     pub problem: PathBuf,
     /// Simulators to run at once [default: the usable cores]
     #[arg(long, short = 'j', value_name = "N")]

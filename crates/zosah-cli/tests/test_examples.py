@@ -120,6 +120,14 @@ def test_aquifer(tmp_path):
         assert high - low < 0.7 * (before[2] - before[0])
 
 
+def test_pest(tmp_path):
+    result = run(copy_of("pest", tmp_path), "--samples", "100", problem="strip.pst", workers=2)
+    assert result["success"]
+    # The zones that gave the measurements have this head.
+    low, _, high = result["output_quantiles"]["pumped"]
+    assert low < 10.99 < high
+
+
 @pytest.mark.skipif(not shutil.which("mf6"), reason="MODFLOW 6 is not on the PATH")
 def test_groundwater(tmp_path):
     folder = copy_of("groundwater", tmp_path)

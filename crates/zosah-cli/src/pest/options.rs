@@ -1,5 +1,7 @@
 //! The options of PEST++, and the keywords of a version 2 control file.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use regex::regex;
 
@@ -33,6 +35,7 @@ pub struct Options {
     /// What ends a word of the model's output, besides white space and a comma.
     pub delimiters: Vec<u8>,
     pub fills_with_zeros: bool,
+    pub timeout: Option<Duration>,
     /// The sections and options of PEST's own methods.
     pub passed_over: Vec<String>,
 }
@@ -68,6 +71,13 @@ impl Options {
             "forecasts" | "predictions" => self.forecasts = line(),
             "additional_ins_delimiters" => self.delimiters = value.into(),
             "fill_tpl_zeros" => self.fills_with_zeros = is_on,
+            "overdue_giveup_minutes" => {
+                let seconds = 60.0 * place.number(value, "`overdue_giveup_minutes`")?;
+                // PEST++ writes "never" as 1e30.
+                self.timeout = Duration::try_from_secs_f64(seconds)
+                    .ok()
+                    .filter(|_| (1e-3..1e9).contains(&seconds));
+            }
             "par_sigma_range" => match place.number(value, "`par_sigma_range`")? {
                 ..=0.0 => Err(place.mistake("`par_sigma_range` must be above zero"))?,
                 range => self.sigma_range = Some(range),

@@ -23,6 +23,7 @@ mod mpi;
 mod named_outputs;
 mod numbers;
 mod outputs;
+mod pest;
 mod processes;
 mod protocols;
 mod reading;

@@ -119,7 +119,11 @@ impl Goal {
     }
 
     fn predictions(&self, outputs: &Outputs) -> Result<Vec<f64>, Failure> {
-        let of = |predicted: &Predicted| match predicted {
+        let of = |(at, predicted): (usize, &Predicted)| match predicted {
+            // Thousands of them are found at once if they come in the order of the outputs.
+            Predicted::Named(name) if outputs.get(at).is_some_and(|own| own.0 == *name) => {
+                named(&outputs[at..], name)
+            }
             Predicted::Named(name) => named(outputs, name),
             &Predicted::Last(count) => {
                 let limited =
@@ -133,7 +137,8 @@ impl Goal {
                 numbers.ok_or_else(|| Failure::new(Cause::Unreadable, detail()))
             }
         };
-        let each: Vec<Numbers> = self.predicted.iter().map(of).collect::<Result<_, _>>()?;
+        let each: Vec<Numbers> =
+            self.predicted.iter().enumerate().map(of).collect::<Result<_, _>>()?;
         Ok(each.iter().flat_map(|numbers| numbers.iter().copied()).collect())
     }
 

@@ -15,7 +15,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use self::{
     exchange::Exchange,
@@ -26,7 +26,7 @@ use self::{
 };
 use super::{Command, FileSets, Problem, Protocol, files::inside, folder_of};
 use crate::{
-    pest::{Control, Line},
+    pest::Control,
     text::{self, listed, spelling::Spelling},
 };
 
@@ -55,33 +55,44 @@ pub fn is_control_file(path: &Path) -> bool {
 }
 
 pub(super) fn read(path: &Path, purpose: &Purpose) -> Result<Problem> {
-    let (text, absolute) = (text::read_plain(path)?, folder_of(path)?);
-    let (name, folder) = (path.display().to_string(), Folder::new(absolute.clone()));
-    let load = |line: &Line| folder.text(line);
-    let control = Control::parse(&name, &text, &load)?;
-    let forecasts = control.forecasts(&load)?;
+    let (text, name) = (text::read_plain(path)?, path.display().to_string());
+    let folder = Folder::new(folder_of(path)?);
+    let control = Control::parse(&name, &text, &|line| folder.text(line))?;
+    let counts = format!("{name} has {}", control.describe());
+    problem(path, (control, &counts), &folder, purpose).map_err(|why| anyhow!("{why:#}\n{counts}."))
+}
+
+fn problem(
+    path: &Path,
+    (control, counts): (Control, &str),
+    folder: &Folder,
+    purpose: &Purpose,
+) -> Result<Problem> {
+    let forecasts = control.forecasts(&|line| folder.text(line))?;
     goal::check(&control, purpose)?;
-    let (exchange, templates) = Exchange::read(&control, &folder)?;
-    let priors = Priors::read(&control, &folder, purpose.samples)?;
+    let (exchange, templates) = Exchange::read(&control, folder)?;
+    let priors = Priors::read(&control, folder, purpose.samples)?;
     let Variables { searched, written, scope } = Variables::new(&control, &exchange, &priors)?;
     let order = goal::order(&control, &forecasts);
-    let notes = notes(&name, &control, &priors);
+    let mut notes = notes(counts, &control, &priors);
     let scoring = goal::scoring(&control, scope, priors, (&order, forecasts.len()), purpose);
 
-    let (model, mut files) = Model::list(&folder, (&exchange, templates), purpose)?;
-    let command = Command::of_script(model::script(&control.commands, &folder), &absolute, &files)?;
+    let (model, mut files) = Model::list(folder, (&exchange, templates), purpose)?;
+    notes.extend(model.note());
+    let command =
+        Command::of_script(model::script(&control.commands, folder), &folder.path, &files)?;
     let outside = |word: &&String| inside(word.as_ref()).is_none();
     files.add_named(
         &Vec::from_iter(command.inputs.iter().filter(outside).cloned()),
-        &absolute,
+        &folder.path,
         &[],
     );
 
     Ok(Problem {
         path: path.to_owned(),
-        folder: absolute,
+        folder: folder.path.clone(),
         command,
-        timeout: None,
+        timeout: control.options.timeout,
         environment: Vec::new(),
         files: FileSets::one(files),
         readings: Vec::new(),
@@ -99,13 +110,13 @@ pub(super) fn read(path: &Path, purpose: &Purpose) -> Result<Problem> {
     })
 }
 
-fn notes(name: &str, control: &Control, priors: &Priors) -> Vec<String> {
+fn notes(counts: &str, control: &Control, priors: &Priors) -> Vec<String> {
     let groups =
         control.aims().filter(|own| own.is_weighted() && own.is_inequality()).map(|own| &own.group);
     let groups = listed("group", BTreeSet::from_iter(groups).into_iter());
     let passed_over = &control.options.passed_over;
     let passed_over = (!passed_over.is_empty()).then(|| passed_over.join(", "));
-    [format!("{name} has {}", control.describe())]
+    [counts.to_owned()]
         .into_iter()
         .chain(control.miscounts.iter().cloned())
         .chain(

@@ -56,10 +56,11 @@ const MOST_FILES: usize = 100_000;
 pub struct Model {
     /// Those that an evaluation's folder has within it.
     pub folders: Vec<PathBuf>,
-    /// Files that are copied and may change: PEST's own, and those that came after the run began.
+    /// Files that are copied and may change: PEST's own, logs, and those that came after the run began.
     pub unwatched: Vec<PathBuf>,
     /// The journal's digests of files that have been put on the list of ignored ones since.
     pub(super) carried: Vec<(String, u128)>,
+    bytes: u64,
 }
 
 impl Model {
@@ -69,6 +70,10 @@ impl Model {
         purpose: &Purpose,
     ) -> Result<(Self, Files)> {
         let (root, ignored) = (&folder.path, Ignored::read(&folder.path)?);
+        ensure!(
+            purpose.run_folder.as_ref() != Some(root),
+            "the run folder cannot be the model's own, which each evaluation gets a copy of"
+        );
         let outputs = exchange.reports.iter().map(|own| &own.name);
         let mut left_out: HashSet<_> = outputs.clone().map(|name| root.join(name)).collect();
         left_out.extend(templates.iter().map(|own| root.join(&own.name)));
@@ -98,18 +103,19 @@ impl Model {
             let (source, name) = (entry.path(), entry.path().strip_prefix(root)?.to_owned());
             let is_new =
                 recorded.as_ref().is_some_and(|all| !all.contains_key(&*name.to_string_lossy()));
-            if entry.file_type().is_dir() {
+            let file = fs::metadata(source)?;
+            // A log may still be written to, and one that `tee` has just begun is empty.
+            let may_change = is_new || file.len() == 0 || ["pst", "log"].contains(&&*ending(&name));
+            if file.is_dir() {
                 model.folders.push(name);
-            } else if !entry.file_type().is_file()
-                || streams.contains(&identity(&fs::metadata(source)?))
-            {
-                continue;
             } else if is_linked_binary(source, root) {
                 files.links.push(Provided::new(name, source));
-            } else if is_new || read.contains(source) || ending(&name) == "pst" {
-                model.unwatched.push(name);
-            } else {
-                files.copies.push(Provided::new(name, source));
+            } else if file.is_file() && !streams.contains(&identity(&file)) {
+                model.bytes += file.len();
+                match may_change || read.contains(source) {
+                    true => model.unwatched.push(name),
+                    false => files.copies.push(Provided::new(name, source)),
+                }
             }
         }
         model.folders.extend(outputs.filter_map(|name| name.parent()).map(Path::to_owned));
@@ -117,6 +123,14 @@ impl Model {
         model.carried =
             carried.map(|(name, digest)| (format!("{FILE_PART}{name}"), digest)).collect();
         Ok((model, files))
+    }
+
+    /// Advice on a folder that takes long to copy.
+    pub(super) fn note(&self) -> Option<String> {
+        let size = self.bytes >> 20;
+        (size >= 100).then(|| format!(
+            "each evaluation gets a copy of {size} MiB: list in `{IGNORE_FILE}` what the model does not need"
+        ))
     }
 }
 
