@@ -6,11 +6,24 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::{
     Equation, Index, Observation, Options, Parameter, Transform, equation,
-    lines::{Line, lines, words},
+    lines::{Line, Place, lines, words},
     observations, options, parameters,
     records::{self, Load, Record},
 };
 use crate::text::{counted, number, shortened};
+
+/// The sections that say what the problem is.
+const SECTIONS: [&str; 9] = [
+    "control data keyword",
+    "control data",
+    "parameter data",
+    "observation data",
+    "prior information",
+    "model command line",
+    "model input/output",
+    "model input",
+    "model output",
+];
 
 #[derive(Debug)]
 pub struct Control {
@@ -59,7 +72,7 @@ impl Control {
             if let Some(options) = line.text.strip_prefix("++") {
                 sections.options.read(options, &line.place)?;
             } else if let Some(name) = line.text.strip_prefix('*') {
-                title = Some(words(name).join(" ").to_lowercase());
+                title = Some(read_title(name, &line.place)?);
             } else {
                 let lack =
                     || line.place.mistake("a section such as `* control data` must come first");
@@ -118,6 +131,19 @@ impl Control {
     }
 }
 
+/// An unknown section is passed over, so one that is only misspelt must not pass for that.
+fn read_title(written: &str, place: &Place) -> Result<String> {
+    let title = shortened(&words(written).join(" ").to_lowercase());
+    let kind = title.strip_suffix(" external").unwrap_or(&title);
+    let is_near = |known: &&&str| kind.starts_with(*known) || strsim::levenshtein(kind, known) <= 3;
+    match SECTIONS.iter().find(is_near).filter(|_| !SECTIONS.contains(&kind)) {
+        Some(known) => {
+            Err(place.mistake(format_args!("`{title}` is no section: did you mean `{known}`?")))
+        }
+        None => Ok(title),
+    }
+}
+
 impl Sections {
     fn add(&mut self, title: &str, line: &Line, load: Load) -> Result<()> {
         let kind = title.strip_suffix(" external").unwrap_or(title);
@@ -157,7 +183,7 @@ impl Sections {
                     )));
                 }
             }
-            _ => self.options.passed_over.push(format!("* {}", shortened(title))),
+            _ => self.options.passed_over.push(format!("* {title}")),
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use regex::regex;
 
 use super::{
     Index,
@@ -98,7 +99,7 @@ pub fn external(line: &Line, load: Load) -> Result<Vec<Record>> {
         }
     }
     let text = load(&Line { place: line.place.clone(), text: name.to_owned() })?;
-    let mut rows = rows(name, &text, separator)?.into_iter();
+    let mut rows = rows(name, &without_title(&text), separator)?.into_iter();
     let (_, titles) =
         rows.next().ok_or_else(|| line.place.mistake(format_args!("{name} is empty")))?;
     let header: Rc<[String]> = titles.iter().map(|title| title.to_lowercase()).collect();
@@ -110,6 +111,13 @@ pub fn external(line: &Line, load: Load) -> Result<Vec<Record>> {
         Ok(Record { place, header: Rc::clone(&header), cells })
     };
     rows.map(record).collect()
+}
+
+/// The lines above the header are left empty. Each kind of table has one of these columns.
+fn without_title(text: &str) -> String {
+    let column = regex!(r"(?im)^[^#\n]*\b(partrans|transform|weight|pest_file)\b");
+    let (title, table) = text.split_at(column.find(text).map_or(0, |found| found.start()));
+    String::from_iter(title.matches('\n').chain([table]))
 }
 
 /// The rows that hold something. A `separator` of a space stands for any white space, and without

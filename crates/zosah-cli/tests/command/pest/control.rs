@@ -73,7 +73,7 @@ fn version_2_reads_its_tables_in_any_order_and_form() {
         * control data keyword\npestmode estimation\nnoptmax 0\nforecasts names.txt\n";
     sandbox.write("case.pst", control);
     sandbox.write("names.txt", "Y6\n");
-    sandbox.write("out.csv", "pest_file;model_file\nline.ins;line.out\n");
+    sandbox.write("out.csv", "sep=;\npest_file;model_file\nline.ins;line.out\n");
     sandbox.write(
         "first.txt",
         "name transform value lower_bound upper_bound group scale\nA none 1 -9 9 g gap\n",
@@ -144,6 +144,7 @@ fn what_would_change_the_answer_is_refused_by_name_and_line() {
             option("* prior information\np 1 * c = 0 1 g"),
             "line 28: the control file has no parameter `c`",
         ),
+        (option("* prior informaton"), "line 27: `prior informaton` is no section"),
         (edit("0.01 100", "100 0.01"), "line 10: `b`: the lower bound (100.0) is above"),
         (edit("0.01 100", "0 100"), "line 10: `b`: `log` needs a lower bound above zero"),
         (edit("b log", "b tied"), "line 10: `b` is tied, and has no parent"),
