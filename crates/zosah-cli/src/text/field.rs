@@ -14,10 +14,16 @@ pub fn fit(value: f64, width: usize) -> String {
     if exact.len() <= width {
         return exact;
     }
-    let decimals = || (0..width).rev();
+    // A field has 100,000 of these, so no spelling is tried that is plainly too long or too coarse.
+    let decimals =
+        |others: usize| (0..width.saturating_sub(others + usize::from(value < 0.0))).rev();
     let fits = |text: &String| text.len() <= width;
-    let plain = decimals().map(|decimals| plain(value, decimals)).find(fits);
-    let scientific = decimals().map(|decimals| scientific(value, decimals)).find(fits);
+    let digits = (value.abs() as u64).checked_ilog10().map_or(0, |power| power as usize + 1);
+    let plain = match decimals(digits).map(|decimals| plain(value, decimals)).find(fits) {
+        Some(text) if value.abs() >= 0.01 => return text,
+        other => other,
+    };
+    let scientific = decimals(3).map(|decimals| scientific(value, decimals)).find(fits);
     let error = |text: &String| (text.parse().unwrap_or(f64::INFINITY) - value).abs();
     let nearest = plain.into_iter().chain(scientific).min_by(|a, b| error(a).total_cmp(&error(b)));
     nearest.unwrap_or(exact)
