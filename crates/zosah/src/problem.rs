@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use zosah_cache::{Header, Launch};
 use zosah_core::{
     Cause, Failure, Goal, Ledger, MAX_DRAWN_NUMBERS, MAX_DRAWS, MAX_ENDS, MAX_FIT_VARIABLES,
-    Outcome, Outputs, Score, Search, Settings,
+    MAX_JACOBIAN, Outcome, Outputs, Score, Search, Settings,
 };
 
 use crate::{Error, Method, Options, Point, Variable};
@@ -34,7 +34,8 @@ impl Problem {
     pub fn new(variables: Vec<Variable>, options: &Options) -> Result<Self, Error> {
         let width = options.width.unwrap_or_else(|| options.threads().workers());
         let goal = options.goal.for_run(&variables);
-        let settings = options.settings.clone().at_width(width, &goal);
+        let mut settings = options.settings.clone().at_width(width, &goal);
+        settings.needs_jacobian = options.intervals.is_some();
         let starts = options.starts.unwrap_or(1);
         let search = Search::with_starts(&variables, &settings, &goal, starts, None)
             .map_err(Error::input)?;
@@ -88,6 +89,20 @@ impl Problem {
         } else {
             return Ok(());
         }))
+    }
+
+    /// What a fit loses by being too large: by its variables, or once it `has_many_residuals`.
+    pub fn note_on_size(&self, has_many_residuals: bool) -> Option<String> {
+        let is_fit = self.goal.is_fit() && matches!(self.settings.method, Method::Adaptive(_));
+        let size = match (self.needs_residuals, has_many_residuals) {
+            (false, false) => format!("{MAX_FIT_VARIABLES} variables"),
+            (true, true) => format!("{MAX_JACOBIAN} variables times residuals"),
+            _ => return None,
+        };
+        is_fit.then(|| format!(
+            "past {size}, this fit sees only its sum of squares. It takes many more rounds, and gives no standard errors, \
+             intervals or draws. With a prior on every variable, it would be searched in the prior's modes, and have errors and draws"
+        ))
     }
 
     /// An empty one, if this is a fit that can have errors.

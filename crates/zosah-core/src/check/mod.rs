@@ -3,6 +3,7 @@
 //! `candidate` is the way in. `minimum` takes stencils and Newton steps, `regular` tests for a bowl,
 //! and `irregular` calls the tests for all that is none: kinks, jumps, plateaus and valleys.
 
+pub mod calibration;
 pub mod candidate;
 pub mod conflict;
 pub mod finding;
@@ -29,6 +30,7 @@ pub mod witnesses;
 pub mod zero;
 
 pub use self::{
+    calibration::Calibration,
     candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     finding::{Conclusion, Finding},

@@ -6,5 +6,6 @@ pub mod least_squares;
 pub mod method;
 pub mod quasi_newton;
 pub mod sqp;
+pub mod subspace;
 
 pub use self::method::{Descent, RESTART_RADIUS};

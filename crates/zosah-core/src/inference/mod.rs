@@ -7,6 +7,7 @@
 //! | `errors` | the probes for that at the end of a search |
 //! | `ledger`, `afterwards` | the points that a run has paid for, and what they tell without any more |
 //! | `profile` | the ends of profile intervals |
+//! | `modal` | the errors of a fit in the prior's modes |
 //! | `draws` | draws from the posterior, checked and corrected by real runs |
 //! | `effects` | what each variable does to each output, over a sample and near a point |
 
@@ -17,6 +18,7 @@ pub mod effects;
 mod errors;
 mod ledger;
 mod linear;
+mod modal;
 mod profile;
 mod scatter;
 

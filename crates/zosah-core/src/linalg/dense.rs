@@ -7,19 +7,26 @@ use rand_distr::StandardNormal;
 use crate::{Matrix, Vector};
 
 const PANEL: usize = 32;
+/// A matrix of more entries is not copied lightly.
+const LARGE: usize = 1 << 18;
 /// The implicit QR iterations of a sound matrix end within a few for each row.
 const SWEEPS: usize = 200;
 
 /// AᵀB. `tr_mul` would take a dot product for each entry.
 pub fn inner(a: &Matrix, b: &Matrix) -> Matrix {
-    a.transpose() * b
+    match a.len() > LARGE && b.ncols() < a.ncols() {
+        true => (b.transpose() * a).transpose(),
+        false => a.transpose() * b,
+    }
 }
 
-/// Aᵀ, without a copy.
-pub fn transposed(a: &Matrix) -> DMatrixView<'_, f64, Dyn, Dyn> {
-    let (rows, columns) = a.shape();
-    let strides = if a.is_empty() { (0, 0) } else { (rows, 1) };
-    DMatrixView::from_slice_with_strides(a.as_slice(), columns, rows, strides.0, strides.1)
+/// ABᵀ, without a copy of B. Such a view may only stand on the right: on the left, nalgebra 0.35 overruns it.
+pub fn outer(a: &Matrix, b: &Matrix) -> Matrix {
+    if b.is_empty() {
+        return Matrix::zeros(a.nrows(), b.nrows());
+    }
+    let (rows, columns) = b.shape();
+    a * DMatrixView::<f64, Dyn, Dyn>::from_slice_with_strides(b.as_slice(), columns, rows, rows, 1)
 }
 
 /// Independent standard normal numbers.
@@ -30,7 +37,7 @@ pub fn normal(rows: usize, columns: usize, rng: &mut ChaCha8Rng) -> Matrix {
 /// With ABᵀ = QΛQᵀ, the eigenvalues from the largest down, and the rows of Λ^(−½)QᵀA. For B = A, those
 /// are the right singular vectors of A. What round-off hides is left out, and `None` is nothing left.
 pub fn principal_rows(a: &Matrix, b: &Matrix) -> Option<(Vector, Matrix)> {
-    let (values, vectors) = eigen(a * transposed(b))?;
+    let (values, vectors) = eigen(outer(a, b))?;
     let least = 1e-13 * values.iter().next_back()?.max(1e-100);
     let kept = Vec::from_iter((0..values.len()).rev().filter(|&k| values[k] > least));
     let values = values.select_rows(&kept);

@@ -1,7 +1,7 @@
 //! A root L of a correlation matrix C = LLᵀ. It turns independent numbers into correlated ones, and back.
 
 use super::{
-    dense::{self, transposed},
+    dense,
     vecchia::Vecchia,
 };
 use crate::{Matrix, Vector};
@@ -46,7 +46,7 @@ impl Root {
     pub fn apply(&self, power: Power, rows: Matrix) -> Matrix {
         match (self, power) {
             (Self::Sparse(sparse), _) => sparse.apply(power, rows),
-            (Self::Dense(factor), Power::Root) => rows * transposed(factor),
+            (Self::Dense(factor), Power::Root) => dense::outer(&rows, factor),
             (Self::Dense(factor), Power::Transposed) => rows * factor,
             (Self::Dense(factor), Power::Inverse) => {
                 factor.solve_lower_triangular_unchecked(&rows.transpose()).transpose()
@@ -56,7 +56,7 @@ impl Root {
                 let exponent =
                     if matches!(power, Power::Root | Power::Transposed) { 1 } else { -1 };
                 let excess = values.map(|value| value.powi(exponent) - floor.powi(exponent));
-                let along = dense::scaled(&(&rows * transposed(vectors)), &excess);
+                let along = dense::scaled(&dense::outer(&rows, vectors), &excess);
                 along * vectors + rows * floor.powi(exponent)
             }
         }

@@ -12,6 +12,7 @@ pub mod regression;
 pub mod relevance;
 pub mod residuals;
 pub mod shell;
+pub mod subspace;
 pub mod tangent;
 pub mod wide;
 
@@ -23,6 +24,7 @@ pub use self::{
     quadratic::{Depth, Maturity, Model},
     residuals::{Weights, residual_variance},
     shell::{Lagrangian, Shell, rim},
+    subspace::{Powers, Relevance, SubspaceModel},
     tangent::{Singular, Tangent},
     wide::WideModel,
 };

@@ -61,6 +61,12 @@ impl Points {
         }
     }
 
+    /// Those whose `covariance` holds their slopes too.
+    pub fn without_trend(covariance: Matrix) -> Self {
+        let none = Self::new(Matrix::zeros(0, covariance.ncols()));
+        Self { separable: covariance, series: 0.0, ..none }
+    }
+
     /// How many there are beyond those that fix the slopes.
     pub fn freedom(&self) -> usize {
         self.offsets.ncols().saturating_sub(self.offsets.nrows())
@@ -115,6 +121,12 @@ impl Points {
 }
 
 impl Regression {
+    /// L⁻¹D times each of the `rows`, which have a number for each point.
+    pub fn whiten(&self, mut rows: Matrix) -> Matrix {
+        rows.column_iter_mut().zip(&self.scales).for_each(|(mut column, scale)| column *= *scale);
+        dense::divide_by_upper(rows, &self.factor)
+    }
+
     /// R⁻ᵀ. Its square is the covariance of each output's slopes, for an amplitude of 1.
     pub fn slope_root(&self) -> Matrix {
         let n = self.triangle.nrows();
@@ -130,9 +142,9 @@ impl Regression {
     /// The covariance of the model's errors at the columns of `places`, for an amplitude of 1.
     pub fn covariance(&self, points: &Points, places: &Matrix) -> Matrix {
         let prior = |u: f64| self.kernel.value(points.series * u) + self.kernel.nugget;
-        let mut known = dense::inner(&points.offsets, places).map(prior)
+        let known = dense::inner(&points.offsets, places).map(prior)
             + (points.part)(&points.offsets, places);
-        known.column_iter_mut().for_each(|mut column| column.component_mul_assign(&self.scales));
+        let mut known = dense::scaled_rows(known, &self.scales);
         self.factor.solve_lower_triangular_unchecked_mut(&mut known);
         let trend = self.slope_root() * places - dense::inner(&self.q, &known);
         dense::inner(places, places).map(prior) + (points.part)(places, places)

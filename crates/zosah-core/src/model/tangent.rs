@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{
     Matrix, Vector,
-    linalg::dense::{self, transposed},
+    linalg::dense,
     space::Modes,
 };
 
@@ -29,16 +29,24 @@ pub struct Singular {
 }
 
 impl Singular {
-    /// From the eigenvalues of JJᵀ or JᵀJ, whichever is smaller.
-    pub fn by_squares(jacobian: &Matrix) -> Option<Self> {
-        if jacobian.nrows() < jacobian.ncols() {
-            let (squares, left) = dense::eigen(jacobian * transposed(jacobian))?;
-            let (values, left) = informed(&squares, &left);
-            let right = transposed(jacobian) * dense::scaled(&left, &values.map(f64::recip));
-            return Some(Self { left, values, right });
+    /// That of ABᵀ, from the eigenvalues of its square on the shortest side.
+    pub fn of_product(a: &Matrix, b: Matrix) -> Option<Self> {
+        if a.nrows() > a.ncols() {
+            let Some((_, basis)) = dense::principal_rows(&a.transpose(), &a.transpose()) else {
+                return Self::of_product(&Matrix::zeros(1, a.ncols()), b)
+                    .map(|none| Self { left: Matrix::zeros(a.nrows(), 0), ..none });
+            };
+            let short = Self::of_product(&(&basis * a), b)?;
+            return Some(Self { left: dense::inner(&basis, &short.left), ..short });
         }
-        let (squares, right) = dense::eigen(transposed(jacobian) * jacobian)?;
-        Some(Self::from_right(jacobian, &squares, &right))
+        let product = dense::outer(&b, a);
+        if product.nrows() < product.ncols() {
+            let (squares, right) = dense::eigen(dense::outer(&product, &product))?;
+            return Some(Self::from_right(&product.transpose(), &squares, &right));
+        }
+        let (squares, left) = dense::eigen(dense::inner(&product, &product))?;
+        let Self { left, values, right } = Self::from_right(&product, &squares, &left);
+        Some(Self { left: right, values, right: left })
     }
 
     /// Slower, but right however far apart the singular values are.
@@ -54,13 +62,13 @@ impl Singular {
 
     /// J times `steps`.
     pub fn times(&self, steps: &Matrix) -> Matrix {
-        &self.left * dense::scaled_rows(transposed(&self.right) * steps, &self.values)
+        &self.left * dense::scaled_rows(dense::inner(&self.right, steps), &self.values)
     }
 
     /// (I + JᵀJ/`heat`) to this `power`, times `columns`.
     pub fn precision(&self, heat: f64, power: f64, columns: &Matrix) -> Matrix {
         let excess = self.values.map(|s| (1.0 + s * s / heat).powf(power) - 1.0);
-        columns + &self.right * dense::scaled_rows(transposed(&self.right) * columns, &excess)
+        columns + &self.right * dense::scaled_rows(dense::inner(&self.right, columns), &excess)
     }
 
     /// The share of the prior's variance that the data take away, in each of their directions.

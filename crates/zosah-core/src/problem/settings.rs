@@ -18,6 +18,8 @@ pub struct Settings {
     pub tolerance: f64,
     /// Stop, with success, once less than this is left to gain.
     pub good_to: Option<GoodTo>,
+    /// Whether a fit must end with a whole Jacobian, as intervals need, even where the prior's modes would be quicker.
+    pub needs_jacobian: bool,
 }
 
 impl Default for Settings {
@@ -29,6 +31,7 @@ impl Default for Settings {
             seed: 0,
             tolerance: 1e-8,
             good_to: None,
+            needs_jacobian: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, sync::Arc, task::Poll};
 
-use crate::{Batch, Belief, Intervals, Iteration, LimitScales, Reply, Survey};
+use crate::{Batch, Belief, Intervals, Iteration, LimitScales, Reply, Survey, model::Tangent};
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub struct Mailbox {
     pub survey: Option<Survey>,
     /// What a search for intervals has found.
     pub intervals: Option<Intervals>,
+    /// The latest tangent of a fit in the prior's modes.
+    pub tangent: Option<Arc<Tangent>>,
     pub iterations: Vec<Iteration>,
     pub belief: Option<Belief>,
     /// The values that have just proved to be false.

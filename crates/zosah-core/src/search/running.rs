@@ -11,7 +11,9 @@ use parking_lot::Mutex;
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Reply,
-    Settings, Solution, Survey, descent::cases::Structure, space::Space,
+    Settings, Solution, Survey, Uncertainty, Variable,
+    descent::{cases::Structure, subspace::suits_modes},
+    space::Space,
 };
 
 /// The default budget, in gradients' worth of rounds.
@@ -91,7 +93,8 @@ impl Search {
             ((space.dimension() + 1).next_multiple_of(settings.width), Arc::default());
         let needs_rows = goal.is_design()
             || goal.is_fit() && (space.has_discrete() || holds_residuals(&space, settings))
-            || Structure::of(&space, goal, settings).is_some();
+            || Structure::of(&space, goal, settings).is_some()
+            || suits_modes(&space, goal, settings);
         let oracle =
             Oracle::new(space, &goal.without_predictions(), settings, Arc::clone(&mailbox));
         let method = method(oracle);
@@ -134,8 +137,9 @@ impl Search {
         if let Some(goal) = &self.predicting {
             rows.iter_mut().flatten().for_each(|row| *row = goal.split(row).0.into());
         }
+        let (allotted, tangent) = (self.allotted, self.mailbox.lock().tangent.take());
         *self.mailbox.lock() =
-            Mailbox { replies, rows, counts, busy, allotted: self.allotted, ..Mailbox::default() };
+            Mailbox { replies, rows, counts, busy, allotted, tangent, ..Mailbox::default() };
         let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut mail = self.mailbox.lock();
         self.needs_rows &= !mail.ignores_rows;
@@ -185,6 +189,13 @@ impl Search {
     /// The ends so far, if this is a search for [intervals](crate::Ledger::intervals). The others are unsure.
     pub fn intervals(&self) -> Option<Intervals> {
         self.mailbox.lock().intervals.clone()
+    }
+
+    /// The errors so far, if this is a fit of these `variables` in their prior's modes.
+    pub fn rough_errors(&self, variables: &[Variable], goal: &Goal) -> Option<Uncertainty> {
+        let (tangent, space) =
+            (self.mailbox.lock().tangent.clone()?, Space::new(variables, goal).ok()?);
+        Some(Uncertainty { is_rough: true, ..tangent.uncertainty(&space, &goal.fitting) })
     }
 
     /// Lets it plan for so many workers from its next iteration on.

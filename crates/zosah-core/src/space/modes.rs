@@ -12,7 +12,7 @@ use crate::{
     Field, Fitting, Matrix, Point, Prior, Vector,
     linalg::{
         Power,
-        dense::{self, transposed},
+        dense,
     },
 };
 
@@ -172,7 +172,7 @@ impl Modes {
         for one in &self.fields {
             let own = rows.select_columns(one.axes.iter());
             for (places, block) in one.used_blocks() {
-                let parts = block.rows(0, places.len()) * transposed(&own);
+                let parts = dense::outer(block, &own);
                 places.iter().enumerate().for_each(|(k, &place)| z.set_row(place, &parts.row(k)));
             }
         }
@@ -278,7 +278,7 @@ impl FieldModes {
         let remainder = |rows: &Matrix| {
             let mut image = self.field.root().correlate(rows.clone());
             for block in &self.blocks {
-                image.gemm(-1.0, &(rows * transposed(block)), &**block, 1.0);
+                image.gemm(-1.0, &dense::outer(rows, block), &**block, 1.0);
             }
             image
         };

@@ -9,6 +9,7 @@ use crate::{
         least_squares::LeastSquares,
         quasi_newton::QuasiNewton,
         sqp::Sqp,
+        subspace::{fit_in_modes, suits_modes},
     },
     driver::{minimize, solution_for},
     problem::validation,
@@ -102,6 +103,8 @@ async fn solve(oracle: &mut Oracle) -> Solution {
         return minimize(oracle, descent).await;
     } else if let Some(structure) = Structure::of(&oracle.space, &oracle.goal, &oracle.settings) {
         return fit_by_case(oracle, structure).await;
+    } else if suits_modes(&oracle.space, &oracle.goal, &oracle.settings) {
+        return fit_in_modes(oracle).await;
     } else if oracle.goal.is_fit() && holds_residuals(&oracle.space, &oracle.settings) {
         match LeastSquares::open(oracle).await {
             Err(Reason::TooLarge { .. }) => oracle.mailbox.lock().ignores_rows = true,

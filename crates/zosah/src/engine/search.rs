@@ -37,7 +37,7 @@ pub(super) struct SearchTask {
     /// While the method needs residuals, the point of each query.
     keys: Option<Vec<PointKey>>,
     pub sequels: Option<Sequels>,
-    method: Search,
+    pub method: Search,
     /// The goal, if it has limits on parameters alone.
     guard: Option<Goal>,
     step: u64,

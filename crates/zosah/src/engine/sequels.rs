@@ -78,7 +78,10 @@ impl Engine {
         let measured = self.solution().and_then(|solution| solution.uncertainty.as_deref());
         // A fit by cases or in the prior's modes may have no more than its standard errors.
         let alone = measured.filter(|known| known.covariance.is_empty()).cloned();
-        if let Some(mut alone) = alone {
+        let Problem { variables, goal, .. } = &self.problem;
+        if let Some(mut alone) =
+            alone.or_else(|| self.search.as_ref()?.method.rough_errors(variables, goal))
+        {
             alone.prediction_errors = vec![None; score.predictions.len()];
             return Some(alone);
         }

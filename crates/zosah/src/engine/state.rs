@@ -374,6 +374,11 @@ impl Engine {
         self.search.as_ref()?.belief()
     }
 
+    /// Whether the search sees only values, and not the outputs behind them.
+    pub fn ignores_rows(&self) -> bool {
+        self.search.as_ref().is_some_and(|search| !search.method.needs_rows())
+    }
+
     /// The width of the search, if the engine has one.
     pub fn search_width(&self) -> Option<usize> {
         self.search.as_ref().map(|search| search.width)

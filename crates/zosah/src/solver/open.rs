@@ -142,7 +142,8 @@ fn open(
     let best = engine.incumbent().result().filter(|_| !options.trust_journal);
     let check = best.map(|best| Check::new(best.clone(), engine.counters().points));
     let preamble = Some(Preamble { check, given, fixed });
-    let notes = notes.into_iter().map(String::from).collect();
+    let notes =
+        notes.into_iter().map(String::from).chain(engine.problem.note_on_size(false)).collect();
     Ok(Solver {
         options,
         meter,

@@ -167,6 +167,9 @@ impl Solver {
             swept,
         };
         report.notes.extend(report.note_on_waiting());
+        report.notes.extend(
+            self.engine.ignores_rows().then(|| self.engine.problem.note_on_size(true)).flatten(),
+        );
         if self.engine.incumbent().goal().awaits_margins() && self.engine.sweep.is_none() {
             let note = "the margin is not in force yet, because the search has not found the slopes of the limits";
             report.notes.push(note.into());

@@ -4,6 +4,7 @@ mod ask_tell;
 mod cases;
 mod confirmation;
 mod designs;
+mod draws;
 mod driver;
 mod fits;
 mod formats;

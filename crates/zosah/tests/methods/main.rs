@@ -8,6 +8,7 @@ mod discrete;
 mod endings;
 mod errors;
 mod failures;
+mod fields;
 mod good;
 mod hostile;
 mod intervals;

@@ -10,7 +10,7 @@ use crate::{
     Draw, Goal, Matrix, Point, Posterior, Vector,
     linalg::{
         Power,
-        dense::{self, transposed},
+        dense,
     },
     model::Tangent,
     search::Answer,
@@ -123,7 +123,7 @@ impl Ensemble {
         let Tangent { modes, jacobian, .. } = &*self.tangent;
         let (white, noise) = self.random(members);
         let z = modes.contract(&modes.through(Power::InverseTransposed, white.clone()));
-        let linear = transposed(&jacobian.left) * (self.tangent.at(&z) + &noise);
+        let linear = dense::inner(&jacobian.left, &(self.tangent.at(&z) + &noise));
         let departure = &self.departures.0 / self.departures.1.max(1) as f64;
         let shift = |(k, &member): (usize, &usize)| match &self.members[member].kept {
             Some(kept) => kept.next.clone(),

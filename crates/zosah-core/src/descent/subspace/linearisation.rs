@@ -1,0 +1,103 @@
+//! What the model of all runs says at its centre: the slopes, how well they are known, and what is left to gain.
+
+use std::sync::Arc;
+
+use super::{relevance::Groups, runs::Run};
+use crate::{
+    Matrix, Vector,
+    linalg::dense,
+    model::{Powers, Singular, SubspaceModel, Tangent, likelihood::mix},
+    space::Modes,
+};
+
+pub struct Linearisation {
+    pub model: SubspaceModel,
+    pub tangent: Arc<Tangent>,
+    /// For each coordinate, the share of its slope's variance that the runs have taken away.
+    pub known: Vector,
+    /// That variance, summed over the modes that are not in use.
+    beyond: f64,
+    /// The innovations of the latest runs, scaled so that their square is Ω.
+    latest: Matrix,
+}
+
+impl Linearisation {
+    /// At the `centre`, from the `others`. The `last` tangent tells which mixtures of residuals matter.
+    pub fn new(
+        (centre, others): (&Run, &[&Run]),
+        (modes, groups): (&Modes, &Groups),
+        units: Vector,
+        (powers, last): (&mut Powers, Option<&Singular>),
+        batch: usize,
+    ) -> Option<Self> {
+        let (z, residuals) =
+            (centre.place(modes.dimension()), centre.residuals.component_mul(&units));
+        let offsets = Matrix::from_fn(z.len(), others.len(), |i, j| {
+            others[j].z.get(i).unwrap_or(&0.0) - z[i]
+        });
+        let changes = Matrix::from_fn(units.len(), others.len(), |i, j| {
+            units[i] * others[j].residuals[i] - residuals[i]
+        });
+        // (I + JJᵀ)^(−½) keeps the few steep combinations of residuals from deciding alone.
+        let mixtures = last.map(|Singular { left, values, .. }| {
+            let excess = values.map(|s| (1.0 + s * s).sqrt().recip() - 1.0);
+            mix(&changes) + dense::scaled(&mix(left), &excess) * dense::inner(left, &changes)
+        });
+        let weights = groups.weights(modes);
+        let beyond = [weights[0].beyond, weights[1].beyond];
+        let relevance = Groups::relevance(weights);
+        let model = SubspaceModel::fit(
+            residuals.clone(),
+            (offsets, &changes),
+            relevance,
+            powers,
+            mixtures.as_ref(),
+        )?;
+
+        let (knowledge, innovations) = (model.knowledge(&(&z * 0.0)), model.innovations());
+        let known = dense::row_norms(&knowledge)
+            .map(|length| length * length)
+            .component_div(&model.presumed());
+        let count = batch.max(others.len() / 4).min(others.len());
+        Some(Self {
+            tangent: Arc::new(Tangent {
+                jacobian: Singular::of_product(innovations, knowledge)?,
+                modes: modes.clone(),
+                centre: z,
+                residuals,
+                units,
+            }),
+            latest: innovations.columns_range(others.len() - count..) / (count as f64).sqrt(),
+            beyond: beyond[0] + powers.kernel().bend * beyond[1],
+            known,
+            model,
+        })
+    }
+
+    /// The trace of Ω.
+    pub fn amplitude(&self) -> f64 {
+        self.latest.norm_squared()
+    }
+
+    /// Φ by the tangent at its own minimum, the `aim`, less what the slopes that are not yet known may add.
+    pub fn lowest(&self, aim: &Vector) -> f64 {
+        let Tangent { modes, jacobian, centre, .. } = &*self.tangent;
+        let column = |of: Vector| Matrix::from_columns(&[of]);
+        let least = self.tangent.at(&column(aim.clone())).norm_squared() + aim.norm_squared();
+
+        // Each unknown slope pulls with the variance rᵀΩr, and the posterior yields to it.
+        let unknown = self.model.presumed().component_mul(&self.known.map(|share| 1.0 - share));
+        let yielding = unknown.dot(&jacobian.leverages().map(|share| 1.0 - share)) + self.beyond;
+        let residuals = self.model.at(&column(aim - centre)).0;
+        let hidden = self.latest.tr_mul(&residuals).norm_squared() * yielding;
+
+        // What the known modes have gained falls off as a power. This is the rest of that series.
+        let first = modes.independent();
+        let edge = self.known.iter().skip(first).filter(|&&share| share > 0.5).count();
+        let [early, late] = [4, 2].map(|k| {
+            aim.rows_range(first + edge / k..first + 2 * edge / k).norm_squared() + 1e-300
+        });
+        let is_open = first + edge < modes.bounds.len();
+        least - hidden.max(if is_open { late / ((early / late).max(1.5) - 1.0) } else { 0.0 })
+    }
+}

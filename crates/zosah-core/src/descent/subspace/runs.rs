@@ -1,0 +1,111 @@
+//! The runs that the model holds, in the coordinates of the modes.
+
+use crate::{
+    Matrix, Need, Point, Query, Vector,
+    differences::OUTLIER,
+    search::{Oracle, posterior::quantile},
+    space::Modes,
+};
+
+/// The most runs that are kept, and the most numbers in them. The oldest go first.
+const MOST_RUNS: usize = 2_000;
+const MOST_NUMBERS: usize = 30_000_000;
+
+#[derive(Clone)]
+pub struct Run {
+    /// Modes that came into use later are 0.
+    pub z: Vector,
+    pub f: f64,
+    /// The [rooted](crate::Fitting::rooted) residuals.
+    pub residuals: Vector,
+    /// The priors' part of f. It is ‖z‖², unless the point was clipped.
+    pub prior: f64,
+}
+
+impl Run {
+    fn new(oracle: &Oracle, z: Vector, f: f64, terms: &[f64]) -> Self {
+        let (fitting, axes) = (&oracle.goal.fitting, oracle.space.axes_by_index());
+        let free =
+            fitting.priors.iter().zip(terms).filter(|((index, _), _)| axes[*index].is_some());
+        Self {
+            z,
+            f,
+            residuals: fitting.rooted(terms).0,
+            prior: free.map(|(_, term)| term * term).sum(),
+        }
+    }
+
+    pub fn misfit(&self, units: &Vector) -> f64 {
+        self.residuals.component_mul(units).norm_squared()
+    }
+
+    /// Φ, as the model has it.
+    pub fn objective(&self, units: &Vector) -> f64 {
+        self.misfit(units) + self.z.norm_squared()
+    }
+
+    pub fn place(&self, dimension: usize) -> Vector {
+        self.z.clone().resize_vertically(dimension, 0.0)
+    }
+}
+
+/// The run at each column of `z`, unless it failed or is late. The first is at the `start`, if there is one.
+pub async fn run(
+    oracle: &mut Oracle,
+    modes: &Modes,
+    z: &Matrix,
+    start: Option<Point>,
+) -> Vec<Option<Run>> {
+    let points = modes.points(&oracle.space, &modes.expand(z));
+    let mut queries =
+        Vec::from_iter(points.into_iter().map(|point| Query::from(point).with(Need::Wanted)));
+    start.into_iter().for_each(|start| queries[0] = start.into());
+    let answers = oracle.ask(queries).await;
+    let run = |(k, answer): (usize, &crate::search::Answer)| {
+        Some(Run::new(oracle, z.column(k).into(), answer.value()?, answer.outputs.as_deref()?))
+    };
+    answers.iter().enumerate().map(run).collect()
+}
+
+/// The runs that were late, and have come.
+pub fn late(oracle: &mut Oracle, modes: &Modes) -> Vec<Run> {
+    let samples = oracle.take_late();
+    let run = |sample: &crate::search::Sample| {
+        let z = modes.locate(&modes.standardise(&oracle.space, &oracle.space.point(&sample.x)));
+        Run::new(oracle, z.column(0).into(), sample.f, &sample.outputs)
+    };
+    samples.iter().map(run).collect()
+}
+
+/// Drops the glitches in a `cluster` of a point and its probes: those that lie far from all the rest,
+/// by about as much as the residuals themselves.
+pub fn sift(oracle: &mut Oracle, cluster: &mut [&mut Option<Run>]) {
+    let known =
+        Vec::from_iter(cluster.iter().filter_map(|run| Some(run.as_ref()?.residuals.clone())));
+    let Some(first) = known.first().filter(|_| known.len() > 3) else { return };
+    let share = |mut values: Vec<f64>, share: f64| {
+        values.sort_by(f64::total_cmp);
+        quantile(&values, share)
+    };
+    let middle =
+        Vector::from_fn(first.len(), |i, _| share(known.iter().map(|r| r[i]).collect(), 0.5));
+    let usual = share(known.iter().map(|r| r.metric_distance(&middle)).collect(), 0.7);
+    let far = (OUTLIER * usual).max(middle.norm() / 2.0);
+    for run in cluster {
+        if let Some(glitch) = run.take_if(|run| run.residuals.metric_distance(&middle) > far) {
+            oracle.reject(glitch.f);
+        }
+    }
+}
+
+/// Forgets the oldest of too many `runs`, but none of the latest `batch`, nor the best.
+pub fn thin_out(runs: &mut Vec<Run>, batch: usize) {
+    let size = runs.last().map_or(1, |run| run.z.len() + run.residuals.len());
+    let mut excess = runs.len().saturating_sub((MOST_NUMBERS / size).min(MOST_RUNS).max(2 * batch));
+    let lowest = runs.iter().map(|run| run.f).fold(f64::INFINITY, f64::min);
+    runs.retain(|run| {
+        let goes = excess > 0 && run.f > lowest;
+        excess -= usize::from(goes);
+        !goes
+    });
+}

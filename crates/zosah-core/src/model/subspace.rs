@@ -1,0 +1,156 @@
+//! The Gaussian process of a fit's residuals where the runs are fewer than the modes.
+//!
+//! No trend can be fitted there, so the slopes are random too. For offsets a and b from the centre, the kernel is
+//! Σpᵢaᵢbᵢ + bend·[v(a) + v(b) − v(a − b)]/2. The variogram v lets the slopes of old runs go stale.
+
+use super::{
+    kernel::LocalKernel,
+    likelihood::walk,
+    regression::{Points, Regression},
+};
+use crate::{
+    Matrix, Vector,
+    linalg::dense,
+};
+
+/// How far the curvature holds, in draws of the prior.
+const REACH: f64 = 2.0;
+
+/// How much each coordinate is presumed to matter: p for its slopes, and q for its part in a distance.
+#[derive(Clone)]
+pub struct Relevance {
+    pub slopes: Vector,
+    pub distances: Vector,
+}
+
+/// The bend as 0.1 times a power of 3, and the nugget as 1e-11 times one of 30.
+#[derive(Clone, Copy, Default)]
+pub struct Powers {
+    bend: i32,
+    nugget: i32,
+}
+
+pub struct SubspaceModel {
+    /// The residuals at the centre.
+    pub centre: Vector,
+    pub relevance: Relevance,
+    /// A column for each run: its offset sⱼ. And Σqᵢsᵢⱼ².
+    offsets: Matrix,
+    squares: Vector,
+    regression: Regression,
+}
+
+impl Powers {
+    pub fn kernel(self) -> LocalKernel {
+        LocalKernel { bend: 0.1 * 3f64.powi(self.bend), nugget: 1e-11 * 30f64.powi(self.nugget) }
+    }
+}
+
+impl Relevance {
+    /// Σqᵢsᵢ² of each column.
+    pub fn squares(&self, offsets: &Matrix) -> Vector {
+        offsets.component_mul(offsets).tr_mul(&self.distances)
+    }
+
+    /// The linear and the curved part of the covariance between the columns of `a` and of `b`.
+    fn covariances(&self, a: &Matrix, b: &Matrix) -> [Matrix; 2] {
+        let products = |by: &Vector| dense::inner(&dense::scaled_rows(a.clone(), by), b);
+        let ([from_a, from_b], mut curved) =
+            ([a, b].map(|s| self.squares(s)), products(&self.distances));
+        let [own_a, own_b] = [&from_a, &from_b].map(|squares| squares.map(variogram));
+        for (j, mut column) in curved.column_iter_mut().enumerate() {
+            for (i, entry) in column.iter_mut().enumerate() {
+                let apart = (from_a[i] + from_b[j] - 2.0 * *entry).max(0.0);
+                *entry = (own_a[i] + own_b[j] - variogram(apart)) / 2.0;
+            }
+        }
+        [products(&self.slopes), curved]
+    }
+}
+
+impl SubspaceModel {
+    /// From the `offsets` of the runs and the `changes` of their residuals. With a few `mixtures` of
+    /// those, it first walks the `powers` to likelier ones.
+    pub fn fit(
+        centre: Vector,
+        (offsets, changes): (Matrix, &Matrix),
+        relevance: Relevance,
+        powers: &mut Powers,
+        mixtures: Option<&Matrix>,
+    ) -> Option<Self> {
+        let [linear, curved] = relevance.covariances(&offsets, &offsets);
+        let regress = |outputs: &Matrix, powers: Powers| {
+            let kernel = powers.kernel();
+            Points::without_trend(&curved * kernel.bend + &linear).regress(outputs, kernel)
+        };
+        if let Some(mixtures) = mixtures {
+            let mut known = std::collections::HashMap::new();
+            let mut cost = |bend: i32, nugget: i32| {
+                *known.entry((bend, nugget)).or_insert_with(|| {
+                    regress(mixtures, Powers { bend, nugget }).map_or(f64::INFINITY, |found| {
+                        offsets.ncols() as f64 * found.left.norm_squared().ln() + 2.0 * found.volume
+                    })
+                })
+            };
+            if crate::knob("FAR", 0.0) > 0.0
+                && powers.nugget < 3
+                && cost(powers.bend, 3) < cost(powers.bend, powers.nugget) - crate::knob("FAR", 0.0)
+            {
+                powers.nugget = 3;
+            }
+            powers.bend = walk(powers.bend, -6..=3, 1.0, |bend| cost(bend, powers.nugget));
+            powers.nugget =
+                walk(powers.nugget, 0..=crate::knob("NUG", 5.0) as i32, 1.0, |nugget| {
+                    cost(powers.bend, nugget)
+                });
+        }
+        let (regression, squares) = (regress(changes, *powers)?, relevance.squares(&offsets));
+        Some(Self { centre, relevance, offsets, squares, regression })
+    }
+
+    /// What each run added to those before it, as a column. Under the model, all have one covariance Ω.
+    pub fn innovations(&self) -> &Matrix {
+        &self.regression.left
+    }
+
+    /// The residuals at each column of `offsets`, and their variances in units of Ω.
+    pub fn at(&self, offsets: &Matrix) -> (Matrix, Vector) {
+        let ([linear, curved], bend) =
+            (self.relevance.covariances(offsets, &self.offsets), self.regression.kernel.bend);
+        let known = self.regression.whiten(linear + curved * bend);
+        let prior = offsets.component_mul(offsets).tr_mul(&self.relevance.slopes)
+            + self.relevance.squares(offsets).map(variogram) * bend;
+        let residuals = dense::shifted(dense::outer(self.innovations(), &known), &self.centre);
+        (residuals, prior - dense::row_norms(&known).map(|length| length * length))
+    }
+
+    /// The variance of each slope before any run, in units of Ω.
+    pub fn presumed(&self) -> Vector {
+        &self.relevance.slopes + &self.relevance.distances * self.regression.kernel.bend
+    }
+
+    /// F at an `offset`. There the Jacobian is the innovations times Fᵀ, and the covariance of its rows
+    /// is what was [presumed](Self::presumed), less FFᵀ.
+    pub fn knowledge(&self, offset: &Vector) -> Matrix {
+        let Relevance { slopes, distances } = &self.relevance;
+        let (weighted, bend) = (offset.component_mul(distances), self.regression.kernel.bend);
+        let own = weighted.dot(offset);
+        let apart = (&self.squares - self.offsets.tr_mul(&weighted) * 2.0).add_scalar(own);
+        let (near, each) =
+            (variogram_slope(own), apart.map(|square| variogram_slope(square.max(0.0))));
+        self.regression.whiten(Matrix::from_fn(offset.len(), each.len(), |i, j| {
+            let s = self.offsets[(i, j)];
+            slopes[i] * s + bend * distances[i] * (near * offset[i] + each[j] * (s - offset[i]))
+        }))
+    }
+}
+
+/// Of the squared distance. It is that at first, and grows as the distance itself beyond the reach.
+fn variogram(square: f64) -> f64 {
+    square / (1.0 + square / (REACH * REACH)).sqrt()
+}
+
+fn variogram_slope(square: f64) -> f64 {
+    let w = 1.0 + square / (REACH * REACH);
+    (1.0 + w) / (2.0 * w * w.sqrt())
+}
