@@ -89,10 +89,10 @@ typedef struct zosah_fit {
   // Whether the residuals were taken to have a variance of 1. If not, the errors are scaled by
   // their scatter.
   bool absolute_errors;
-  // Whether there is a Jacobian at `x`. If not, all the fields below are null or 0.
+  // Whether the errors of `x` were found. If not, all the fields below are null or 0.
   bool has_uncertainty;
   // n rows of n, with NaN where there is no such number. The three matrices are null for a fit
-  // with cases that has over 500 variables.
+  // in the prior's modes, and for one with cases that has over 500 variables.
   const double *covariance;
   // The same, scaled to a diagonal of ones.
   const double *correlations;
@@ -417,7 +417,7 @@ void zosah_options_free(struct zosah_options *options);
 // Sets a count or a switch (0 or 1). A real option may be set this way too.
 //
 // Counts: workers, width, seed, starts, max_evaluations, max_steps, max_failures_in_a_row,
-// predictions, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
+// predictions, samples, stack_size, cache_size, cache_bytes, classic.dimension, classic.period.
 // Switches: maximize, pinned, trust_journal, retry_failed, keep_history, keep_outputs, residuals (a
 // fit by ask and tell), absolute_errors, eager, one_based (messages say x(1), not x[0]),
 // adaptive.planes, adaptive.secant, adaptive.speculation.
@@ -461,6 +461,37 @@ enum zosah_status zosah_add_case(struct zosah_options *options,
                                  size_t count,
                                  const size_t *variables);
 
+// Makes a field of `count` variables that have priors and are not pinned: those with these indices,
+// from 0, or the first `count` if `variables` is null. The `size` numbers of `coordinates` are a row of
+// `axes` for each of them, and `lengths` has a number for each axis. At d lengths their correlation
+// is exp(-d) if `kernel` is "exponential", and exp(-d * d) if it is "gaussian".
+enum zosah_status zosah_add_kernel_field(struct zosah_options *options,
+                                         size_t count,
+                                         const size_t *variables,
+                                         size_t size,
+                                         const double *coordinates,
+                                         size_t axes,
+                                         const double *lengths,
+                                         const char *kernel);
+
+// Makes such a field from the `size` numbers of its `covariance`: `count` rows of `count`, of ln x
+// where a prior is logarithmic. The diagonal sizes each prior that prior_sigma leaves infinite or
+// unset.
+enum zosah_status zosah_add_covariance_field(struct zosah_options *options,
+                                             size_t count,
+                                             const size_t *variables,
+                                             size_t size,
+                                             const double *covariance);
+
+// Makes such a field from the `size` numbers of an `ensemble`: a row of `count` for each draw, of
+// ln x where a prior is logarithmic. Their scatter sizes each prior that prior_sigma leaves infinite
+// or unset. The centre is prior_mean.
+enum zosah_status zosah_add_ensemble_field(struct zosah_options *options,
+                                           size_t count,
+                                           const size_t *variables,
+                                           size_t size,
+                                           const double *ensemble);
+
 // Frees a report, with its arrays and texts.
 void zosah_report_free(struct zosah_report *report);
 
@@ -472,6 +503,11 @@ void zosah_report_free(struct zosah_report *report);
 // A 0 or 1 for each of those 2 (n + p) ends: unsure_ends.
 // One for each limit: margins. With a margin, one number: margin_cost.
 // One for each group, by rising label: noise_levels.
+// With the option samples, a row for each draw: samples (n numbers), sample_predictions (p) and
+// sample_misfits (one). A row of p for each of some draws of the prior: prior_predictions. NaN stands
+// for a draw that was not run, or failed. One number: samples_sound (0 or 1).
+// The 5%, 50% and 95% points of each prediction: prediction_quantiles, prior_quantiles.
+// For a fit in the prior's modes, how many it searched: modes.
 // One number: misfit, negative_log_likelihood, autocorrelation, rough (0 or 1), nonlinear (0 or 1),
 // points (which differs from the evaluations if there are cases).
 enum zosah_status zosah_result(const struct zosah_report *report,
