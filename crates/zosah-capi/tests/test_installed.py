@@ -263,8 +263,8 @@ def field_from_python():
     places, draws = [[0, 0], [1, 0], [0, 3]], [[1, 2], [-1, 0], [0, 1], [2, -1]]
     priors = [
         zosah.Prior(0, 1, coordinates=places, length=[2, 4], kernel="gaussian", variables=range(3)),
-        zosah.Prior(0, covariance=[[4, 1], [1, 2]], variables=[6, 3]),
-        zosah.Prior(0, [np.sqrt(5 / 3), 0.5], ensemble=draws, variables=[4, 5]),
+        zosah.Prior(0, [2, 0.5], covariance=[[4, 1], [1, 2]], variables=[6, 3]),
+        zosah.Prior(0, ensemble=draws, variables=[4, 5]),
     ]
     options = {"prior": priors, "absolute_sigma": True, "predictions": 1, "samples": 8}
     fit = zosah.least_squares(

@@ -21,7 +21,7 @@ int main(void) {
                          "prior_quantiles"};
   const double places[] = {0, 0, 1, 0, 0, 3}, lengths[] = {2, 4}, covariance[] = {4, 1, 1, 2};
   const double ensemble[] = {1, 2, -1, 0, 0, 1, 2, -1};
-  const double sigma[] = {1, 1, 1, INFINITY, INFINITY, 0.5, INFINITY};
+  const double sigma[] = {1, 1, 1, 0.5, INFINITY, INFINITY, INFINITY};
   zosah_options *options;
   zosah_report *report;
   if (zosah_options_new(NULL, &options)) return 1;

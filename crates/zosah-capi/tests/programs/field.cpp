@@ -10,7 +10,7 @@ int main() {
   };
   auto options = zosah::Options().seed(11).width(6).set("absolute_errors", true);
   const std::vector<double> zeros(7);
-  options.prior(zeros, {1, 1, 1, INFINITY, INFINITY, 0.5, INFINITY});
+  options.prior(zeros, {1, 1, 1, 0.5, INFINITY, INFINITY, INFINITY});
   options.kernel_field({0, 0, 1, 0, 0, 3}, {2, 4}, "gaussian");
   options.covariance_field({4, 1, 1, 2}, {6, 3}).ensemble_field({1, 2, -1, 0, 0, 1, 2, -1}, {4, 5});
   const auto report = zosah::least_squares(sums, zeros, 4, options.set("predictions", 1).samples(8));

@@ -17,7 +17,7 @@ program field
 
   call zosah_least_squares(sums, best, 4, report, seed=11, workers=6, options=[ &
     zosah_option('absolute_errors', .true.), zosah_option('prior_mean', 0d0), &
-    zosah_option('prior_sigma', [1d0, 1d0, 1d0, none, none, 0.5d0, none]), &
+    zosah_option('prior_sigma', [1d0, 1d0, 1d0, 0.5d0, none, none, none]), &
     zosah_kernel_field(places, [2d0, 4d0], 'gaussian'), &
     zosah_covariance_field(covariance, [7, 4]), zosah_ensemble_field(ensemble, [5, 6]), &
     zosah_option('predictions', 1), zosah_option('samples', 8)])

@@ -11,7 +11,7 @@ fn main() -> Result<(), zosah::Error> {
     let kernel = Field::kernel(vec![0, 1, 2], &places, &[2.0, 4.0], Kernel::Gaussian)?;
     let matrix = Field::covariance(vec![6, 3], &[4.0, 1.0, 1.0, 2.0])?;
     let ensemble = Field::ensemble(vec![4, 5], &[1.0, 2.0, -1.0, 0.0, 0.0, 1.0, 2.0, -1.0])?;
-    let sigmas = [1.0, 1.0, 1.0, matrix.sigmas()[1], ensemble.sigmas()[0], 0.5, matrix.sigmas()[0]];
+    let sigmas = [&[1.0, 1.0, 1.0, 0.5], ensemble.sigmas(), &matrix.sigmas()[..1]].concat();
     let mut options = Options::new().field(kernel).field(matrix).field(ensemble);
     for (index, sigma) in sigmas.into_iter().enumerate() {
         options = options.prior(index, Prior::Normal { mean: 0.0, sigma });

@@ -25,6 +25,6 @@ program large_field
   if (.not. report%success .or. any(abs(report%x - 1) > 0.1)) error stop 'the field'
   if (size(report%result('modes')) /= 1 .or. allocated(report%fit%covariance)) error stop 'modes'
   if (any(report%fit%standard_errors(wells) > 0.06)) error stop 'the errors'
-  samples = report%result('samples')
+  allocate (samples, source=report%result('samples'))
   if (size(samples) /= 40*n .or. any(abs(samples(wells(2)::n) - 1) > 0.25)) error stop 'the draws'
 end program

@@ -1,9 +1,6 @@
 //! A root L of a correlation matrix C = LLᵀ. It turns independent numbers into correlated ones, and back.
 
-use super::{
-    dense,
-    vecchia::Vecchia,
-};
+use super::{dense, vecchia::Vecchia};
 use crate::{Matrix, Vector};
 
 pub enum Root {

@@ -8,10 +8,7 @@ use super::{
     likelihood::walk,
     regression::{Points, Regression},
 };
-use crate::{
-    Matrix, Vector,
-    linalg::dense,
-};
+use crate::{Matrix, Vector, linalg::dense};
 
 /// How far the curvature holds, in draws of the prior.
 const REACH: f64 = 2.0;

@@ -2,11 +2,7 @@
 
 use std::fmt;
 
-use crate::{
-    Matrix, Vector,
-    linalg::dense,
-    space::Modes,
-};
+use crate::{Matrix, Vector, linalg::dense, space::Modes};
 
 /// A direction whose squared slope is below this leaves the prior as it is.
 const UNINFORMED: f64 = 1e-3;

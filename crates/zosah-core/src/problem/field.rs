@@ -73,7 +73,7 @@ impl std::str::FromStr for Kernel {
     type Err = InvalidInput;
 
     fn from_str(name: &str) -> Result<Self, InvalidInput> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             let names = Self::ALL.map(Self::name).join(" or ");
             InvalidInput(format!("the kernel must be {names}, not {name:?}"))
         })

@@ -10,10 +10,7 @@ use rand::rngs::ChaCha8Rng;
 use super::Space;
 use crate::{
     Field, Fitting, Matrix, Point, Prior, Vector,
-    linalg::{
-        Power,
-        dense,
-    },
+    linalg::{Power, dense},
 };
 
 /// The passes of subspace iteration before a block of modes is taken, and the least size of a block.

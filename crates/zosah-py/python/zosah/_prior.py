@@ -88,7 +88,9 @@ class StatedPrior:
         try:
             self.field = field = make(self.variables[self._kept].tolist(), *arguments)
         except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
+            # Rust counts the rows that it was given.
+            part = "" if self._kept.all() else ", without its pinned variables and infinite sd"
+            raise ValueError(f"{name}{part}: {error}") from None
         if prior.sd is None:
             self.sd[self._kept] = field.sigmas()
 

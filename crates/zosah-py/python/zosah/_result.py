@@ -35,7 +35,7 @@ STATUS = {
     "infeasible": 7,
 }
 MOST_LIMITS_SHOWN = 20
-MOST_ENTRIES_SHOWN = 30
+MOST_ENTRIES_SHOWN = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -293,6 +293,8 @@ class FitResult(Result):
 def text_of(value: Any) -> str:
     if isinstance(value, list) and len(value) > MOST_ENTRIES_SHOWN:
         return f"{value[:MOST_ENTRIES_SHOWN]} and {len(value) - MOST_ENTRIES_SHOWN} more"
+    if isinstance(value, np.ndarray):
+        return np.array2string(value, threshold=MOST_ENTRIES_SHOWN)
     return str(value)
 
 

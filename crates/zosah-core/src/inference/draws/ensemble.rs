@@ -8,10 +8,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use crate::{
     Draw, Goal, Matrix, Point, Posterior, Vector,
-    linalg::{
-        Power,
-        dense,
-    },
+    linalg::{Power, dense},
     model::Tangent,
     search::Answer,
     space::Space,
