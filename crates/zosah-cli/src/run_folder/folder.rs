@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use zosah::{Case, LimitState, Minimum, Report};
 
-use super::call::Call;
+use super::{call::Call, pest};
 use crate::{
     problem::Problem,
     scoring::{Field, Findings, Forecasts, Scoring},
@@ -172,6 +172,9 @@ impl RunFolder {
             of_outputs.chain([SAMPLES, FORECASTS, FIELDS].iter().filter(|_| has_priors));
         let of_samples = [Call::Sample, Call::Draws].map(|own| [own.table(), own.study()]);
         let of_outputs = of_outputs.chain(of_samples.as_flattened());
+        let of_pest = pest::names(problem);
+        let of_pest = Vec::from_iter(of_pest.iter().map(String::as_str));
+        let of_outputs = of_outputs.chain(&of_pest);
         if let (None, false, Some(name)) =
             (&earlier, self.journal().exists(), OWN_NAMES.iter().chain(of_outputs).find(is_taken))
         {

@@ -4,7 +4,6 @@ use std::{collections::HashMap, fmt::Write, fs};
 
 use anyhow::{Result, anyhow};
 use csv::Writer;
-use regex::regex;
 use zosah::{Draw, Outputs, Posterior, Report};
 
 use super::{folder::RunFolder, rescoring::evaluations, table::text_cell};
@@ -28,8 +27,17 @@ struct Results<'a> {
     folder: &'a RunFolder,
     problem: &'a Problem,
     control: &'a Control,
-    /// The control file's name without its ending.
-    case: String,
+}
+
+/// The files that a run of this problem may write for PEST's tools.
+pub fn names(problem: &Problem) -> Vec<String> {
+    let endings =
+        ["par", "rei", "0.par.csv", "0.obs.csv", "1.par.csv", "1.obs.csv", "phi.actual.csv"];
+    problem.pest().map_or_else(Vec::new, |_| endings.map(|ending| name(problem, ending)).into())
+}
+
+fn name(problem: &Problem, ending: &str) -> String {
+    format!("{}.{ending}", problem.path.file_stem().unwrap_or_default().display())
 }
 
 pub fn write(
@@ -37,9 +45,9 @@ pub fn write(
     (problem, pest): (&Problem, &Pest),
     report: &Report,
 ) -> Result<()> {
-    let case = problem.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let results = Results { folder, problem, control: &pest.control, case };
-    results.remove_earlier()?;
+    let results = Results { folder, problem, control: &pest.control };
+    // Draws about another point must not lie beside the new result.
+    names(problem).iter().for_each(|name| drop(fs::remove_file(folder.path().join(name))));
     if report.f.is_nan() {
         return Ok(());
     }
@@ -50,21 +58,8 @@ pub fn write(
 }
 
 impl Results<'_> {
-    /// Draws about another point must not lie beside the new result.
-    fn remove_earlier(&self) -> Result<()> {
-        let is_ours = |ending: &str| {
-            regex!(r"^\.(par|rei|[01]\.(par|obs)\.csv|phi\.actual\.csv)$").is_match(ending)
-        };
-        for entry in fs::read_dir(self.folder.path())?.flatten() {
-            if entry.file_name().to_string_lossy().strip_prefix(&self.case).is_some_and(is_ours) {
-                fs::remove_file(entry.path())?;
-            }
-        }
-        Ok(())
-    }
-
     fn replace(&self, ending: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.folder.replace(&format!("{}.{ending}", self.case), bytes.as_ref())
+        self.folder.replace(&name(self.problem, ending), bytes.as_ref())
     }
 
     fn member(&self, name: String, x: &[f64], outputs: Option<&Outputs>) -> Result<Member> {

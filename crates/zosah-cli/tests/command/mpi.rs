@@ -7,7 +7,7 @@ use serde_json::Value;
 use zosah::journal::{Reader, Record};
 
 use crate::{
-    cases, eager,
+    cases, eager, pest,
     sandbox::{BOWL, Running, Sandbox, is_running, wait_until},
 };
 
@@ -43,6 +43,16 @@ fn ranks_give_the_same_bits_as_threads_and_every_worker_is_traced() {
     let lanes: BTreeSet<_> = spans.iter().map(lane).collect();
     assert!(lanes.iter().all(|&(worker, lane)| lane == Some(worker + 2)));
     assert!((0..3).all(|rank| lanes.iter().any(|(worker, _)| worker / 2 == rank)));
+}
+
+#[test]
+fn a_pest_set_up_has_the_same_draws_on_ranks_as_on_threads() {
+    let (sandbox, call) =
+        (pest::line(&[("-1e10 1e10", "-3 5")]), "run case.pst --samples 8 --json");
+    let threads = sandbox.zosah(&format!("{call} -j 3 --out threads")).exits(0);
+    let ranks = Running::start(&mut mpirun(&sandbox, &format!("-n 3 ZOSAH {call} --mpi"))).wait();
+    assert_eq!(ranks.exits(0).json, threads.json);
+    assert_eq!(sandbox.read("case.run/case.1.obs.csv"), sandbox.read("threads/case.1.obs.csv"));
 }
 
 #[test]

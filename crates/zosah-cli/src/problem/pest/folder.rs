@@ -78,11 +78,10 @@ impl Folder {
         }
     }
 
-    /// An input or an output of the model. Only the model knows the letter case of its last part.
+    /// An input or an output of the model.
     pub fn model_file(&self, Line { place, text }: &Line) -> Result<PathBuf> {
-        let (above, name) = text.split_at(text.rfind(['/', '\\']).map_or(0, |at| at + 1));
         let has_drive = text.as_bytes().get(1) == Some(&b':');
-        inside(&self.resolve(above).join(name)).filter(|_| !has_drive).ok_or_else(|| {
+        inside(&self.resolve(text)).filter(|_| !has_drive).ok_or_else(|| {
             place.mistake(format_args!(
                 "`{}` must be a relative path without `..`: each evaluation runs in a copy of the \
                  control file's folder",

@@ -30,6 +30,8 @@ fn a_model_never_writes_to_the_users_folder() {
     }
     assert_eq!((sandbox.list(""), sandbox.list("empty")), (before, Vec::new()));
     assert_eq!(fs::read_to_string(deep).unwrap(), "kept");
+    sandbox.write("master/case.par", "PEST's own");
+    run(&sandbox, "--out master").exits(2).says("would replace its `case.par`");
     run(&sandbox, "--out .").exits(2).says("the run folder cannot be the model's own");
 }
 

@@ -41,7 +41,7 @@ const INSTRUCTIONS: &str = "pif ~\nl1 !y0! !y1! !y2! !y3! !y4! !y5! !y6!\n";
 const MODEL: &str = r#"{ for (x = 0; x <= 6; x++) printf "%.17g ", $1 + $2 * x }"#;
 
 /// The line's set-up, with these edits to its control file.
-fn line(edits: &[(&str, &str)]) -> Sandbox {
+pub fn line(edits: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new("");
     sandbox.write("case.pst", CONTROL);
     sandbox.write("line.tpl", TEMPLATE);
