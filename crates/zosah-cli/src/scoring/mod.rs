@@ -98,7 +98,7 @@ pub struct Target {
     #[serde(default)]
     pub level: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub group: Option<Group>,
+    pub group: Option<Box<Group>>,
 }
 
 type Outputs = [(String, Output)];

@@ -114,6 +114,6 @@ fn target(output: String, all: &[&Observation], members: Vec<String>) -> Target 
         values: each(|own| own.range[0]),
         sigma: each(|own| own.weight.recip()),
         level: None,
-        group: Some(Group { members, up_to: each(|own| own.range[1]) }),
+        group: Some(Box::new(Group { members, up_to: each(|own| own.range[1]) })),
     }
 }
