@@ -17,7 +17,7 @@ def test_the_examples_in_docstrings(documented):
     assert tried and not failed
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "crates/zosah-py/README.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/fields.md", "crates/zosah-py/README.md"])
 def test_the_examples_of_the_page_run_in_order(script, page):
     text = (ROOT / page).read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)

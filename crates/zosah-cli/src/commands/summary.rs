@@ -167,7 +167,7 @@ impl Summary<'_> {
 
     fn print_forecasts(&self, out: &mut impl Write) -> io::Result<()> {
         let Some(forecasts) = self.forecasts else { return Ok(()) };
-        if !forecasts.all.is_empty() {
+        if forecasts.are_known() {
             writeln!(out, "Forecasts, as the median (5% to 95%) of the draws:")?;
             let header = ["", "before the data", "after the data"].map(String::from).to_vec();
             let row = |own: &Forecast| [own.name.clone()].into_iter().chain(own.shown()).collect();

@@ -17,7 +17,7 @@ pub fn section(run: &Run) -> Markup {
             p { @if forecasts.is_sound { (forecasts.sentences()) } @else { strong.broken { (forecasts.sentences()) } } }
             @if forecasts.all.is_empty() {
                 p { "There are no forecasts, as each output has a target." }
-            } @else {
+            } @else if forecasts.are_known() {
                 p {
                     "Each bar runs from the 5% point to the 95% point, with a mark at the median. "
                     "The grey one is before the data, from " (forecasts.of_prior) " draws of the prior, and the blue one after them."

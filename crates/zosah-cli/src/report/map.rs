@@ -74,7 +74,7 @@ impl<'a> Map<'a> {
                 }
                 @for (x, label) in stride(across) { text x=(x) y=(bottom + 16) text-anchor="middle" { (label) } }
                 @for (y, label) in stride(up) { text x=(LEFT - 6.0) y=(y + 4) text-anchor="end" { (label) } }
-                text x=(LEFT) y=(bottom + 34) { (self.names[0]) " →   " (self.names[1]) " ↑" }
+                text x=(LEFT) y=(bottom + 34) { (self.names[0]) " across, " (self.names[1]) " up" }
             }
         }
     }

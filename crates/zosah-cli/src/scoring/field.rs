@@ -105,6 +105,11 @@ impl Field {
     pub fn describe(&self) -> String {
         match &self.correlation {
             Correlation::Independent => "independent".to_owned(),
+            Correlation::Kernel { kernel, lengths }
+                if lengths.iter().all(|own| *own == lengths[0]) =>
+            {
+                format!("{kernel} kernel of length {}", rounded(lengths[0], 6))
+            }
             Correlation::Kernel { kernel, lengths } => {
                 let along =
                     |(length, axis): (&f64, _)| format!("{} along {axis}", rounded(*length, 6));

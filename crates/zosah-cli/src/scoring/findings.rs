@@ -213,15 +213,18 @@ impl Findings {
             true => "from `sigma` as absolute errors",
             false => "scaled by the residual",
         };
-        let mut sentences = vec![match self.absolute_errors || self.degrees_of_freedom > 0 {
-            true => format!("{mark} is one standard error, {kind}; {degrees}."),
-            false => "There are no errors: with no degree of freedom, they need a `sigma`.".into(),
+        let mut sentences = vec![match self.modes.map(|count| counted(count, "mode")) {
+            Some(modes) => {
+                format!("{mark} is one standard error, from a search in {modes} of the prior.")
+            }
+            None if self.absolute_errors || self.degrees_of_freedom > 0 => {
+                format!("{mark} is one standard error, {kind}; {degrees}.")
+            }
+            None => "There are no errors: with no degree of freedom, they need a `sigma`.".into(),
         }];
-        if let Some(modes) = self.modes {
-            let modes = counted(modes, "mode");
-            sentences = vec![format!(
-                "The standard errors are linear, and come from a search in {modes} of the prior."
-            )];
+        let lacks_errors = self.predictions.iter().any(|own| own.error.is_none());
+        if self.modes.is_some() && lacks_errors {
+            sentences.push("Predictions get their errors from sound draws of `--samples`.".into());
         }
         if self.is_rough {
             sentences.push("These errors are rough, because the search was stopped early.".into());

@@ -46,6 +46,11 @@ impl Forecasts {
         })
     }
 
+    /// Whether any draw has given one.
+    pub fn are_known(&self) -> bool {
+        self.all.iter().any(|own| own.before.or(own.after).is_some())
+    }
+
     /// Where the draws are, and whether they can be trusted.
     pub fn sentences(&self) -> String {
         let doubt = match self.is_sound {

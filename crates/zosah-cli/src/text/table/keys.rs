@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 
 use super::{Wanted, cells::has_open_quote, names};
 
+const SEARCHED_NAMES: usize = 1000;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Keys {
     /// The columns that will be used, which show the way to the table.
@@ -40,6 +42,10 @@ impl Keys {
 
     /// Whether a header that begins in this line could have at `least` so many of them.
     pub(super) fn may_be_in(&self, line: &str, least: usize) -> bool {
+        // Searching a long header for each of its names would take quadratic time.
+        if self.wanted.len() > SEARCHED_NAMES {
+            return true;
+        }
         let (line, names) = (line.to_lowercase(), self.named().map(Wanted::to_string));
         let held = names.filter(|name| line.contains(&names::without_unit(name).0.to_lowercase()));
         held.count() >= least || (!self.is_simulated && has_open_quote(&line))
