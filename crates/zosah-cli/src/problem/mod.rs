@@ -221,13 +221,6 @@ impl Problem {
 
     /// The name of each output, in the order in which they are recorded.
     pub fn output_names(&self) -> Vec<String> {
-        if let Some(pest) = self.pest() {
-            return pest
-                .order
-                .iter()
-                .map(|&at| pest.control.observations[at].name.clone())
-                .collect();
-        }
         let limited = self.protocol.limits().into_iter().map(|limit| limit.output);
         let count = self.protocol.has_count().then_some(Nomad::COUNT);
         let rest = count.into_iter().chain(self.readings.iter().map(|reading| &*reading.name));
