@@ -61,7 +61,7 @@ fn estimates(run: &Run, estimates: &[Found]) -> Markup {
                             td.note { (Vec::from_iter([estimate.bound, &remark].into_iter().filter(|part| !part.is_empty())).join("; ")) }
                         }
                     }
-                    @for prediction in findings.predictions.iter().take(LISTED) {
+                    @for prediction in findings.predictions.iter().take(LISTED).filter(|_| findings.modes.is_none()) {
                         tr.prediction {
                             th { (prediction.name) }
                             td title=(prediction.value) { (prediction.with_error().unwrap_or_else(|| rounded(prediction.value, 7))) }

@@ -2,15 +2,19 @@
 
 use maud::{Markup, html};
 
-use super::{axis::Axis, run::Run};
+use super::{axis::Axis, folded, run::Run};
 use crate::scoring::Forecast;
 
-/// The most forecasts on a page.
+/// The most forecasts on a page, and how many are in sight at first.
 const ROWS: usize = 200;
+const SHOWN: usize = 20;
 
 /// Empty unless the run was asked for draws.
 pub fn section(run: &Run) -> Markup {
     let Some(forecasts) = &run.forecasts else { return html! {} };
+    let header =
+        html! { tr { th { "Name" } th { "Before the data" } th {} th { "After the data" } } };
+    let rows = Vec::from_iter(forecasts.all.iter().take(ROWS).map(row));
     html! {
         section #forecasts {
             h2 { "Forecasts" }
@@ -23,19 +27,20 @@ pub fn section(run: &Run) -> Markup {
                     "The grey one is before the data, from " (forecasts.of_prior) " draws of the prior, and the blue one after them."
                     @if forecasts.all.len() > ROWS { " These are the first " (ROWS) "; forecasts.json has them all." }
                 }
-                table {
-                    tr { th { "Name" } th { "Before the data" } th {} th { "After the data" } }
-                    @for forecast in forecasts.all.iter().take(ROWS) {
-                        @let [before, after] = forecast.shown();
-                        tr {
-                            th { (forecast.name) }
-                            td.slack { (before) }
-                            td.scatter { (picture(forecast)) }
-                            td { strong { (after) } }
-                        }
-                    }
-                }
+                (folded::table("", &header, &rows, SHOWN, "forecasts"))
             }
+        }
+    }
+}
+
+fn row(forecast: &Forecast) -> Markup {
+    let [before, after] = forecast.shown();
+    html! {
+        tr {
+            th { (forecast.name) }
+            td.slack { (before) }
+            td.scatter { (picture(forecast)) }
+            td { strong { (after) } }
         }
     }
 }
