@@ -3,6 +3,8 @@
 //! No trend can be fitted there, so the slopes are random too. For offsets a and b from the centre, the kernel is
 //! Σpᵢaᵢbᵢ + bend·[v(a) + v(b) − v(a − b)]/2. The variogram v lets the slopes of old runs go stale.
 
+use std::collections::HashMap;
+
 use super::{
     kernel::LocalKernel,
     likelihood::walk,
@@ -12,6 +14,8 @@ use crate::{Matrix, Vector, linalg::dense};
 
 /// How far the curvature holds, in draws of the prior.
 const REACH: f64 = 2.0;
+/// Noise beyond this power is as large as all that the prior does.
+const MOST_NUGGET: i32 = 9;
 
 /// How much each coordinate is presumed to matter: p for its slopes, and q for its part in a distance.
 #[derive(Clone)]
@@ -20,11 +24,13 @@ pub struct Relevance {
     pub distances: Vector,
 }
 
-/// The bend as 0.1 times a power of 3, and the nugget as 1e-11 times one of 30.
+/// The bend as 0.1 times a power of 3, and the nugget as 1e-11 times one of 10.
 #[derive(Clone, Copy, Default)]
 pub struct Powers {
     bend: i32,
     nugget: i32,
+    /// The least nugget that explains the noise that was measured.
+    floor: i32,
 }
 
 pub struct SubspaceModel {
@@ -38,8 +44,25 @@ pub struct SubspaceModel {
 }
 
 impl Powers {
+    /// A walk from these. `judge` gives −2 ln L and the length of the noise that go with any powers.
+    ///
+    /// The likelihood alone takes noise for curvature, and curvature for noise. So the nugget stays near the measured `noise`.
+    fn likelier(self, noise: f64, judge: impl Fn(Self) -> Option<(f64, f64)>) -> Self {
+        let mut known = HashMap::new();
+        let mut judge = |bend: i32, nugget: i32| {
+            let fresh = || judge(Self { bend, nugget, ..self }).unwrap_or((f64::INFINITY, 0.0));
+            *known.entry((bend, nugget)).or_insert_with(fresh)
+        };
+        let explains = |&nugget: &i32| judge(self.bend, nugget).1 >= 0.3 * noise;
+        let floor = ((self.floor - 1).max(0)..MOST_NUGGET).find(explains).unwrap_or(MOST_NUGGET);
+        let ceiling = MOST_NUGGET.min(floor + 2);
+        let nugget = self.nugget.clamp(floor, ceiling);
+        let bend = walk(self.bend, -6..=5, 1.0, |bend| judge(bend, nugget).0);
+        Self { bend, floor, nugget: walk(nugget, floor..=ceiling, 1.0, |nugget| judge(bend, nugget).0) }
+    }
+
     pub fn kernel(self) -> LocalKernel {
-        LocalKernel { bend: 0.1 * 3f64.powi(self.bend), nugget: 1e-11 * 30f64.powi(self.nugget) }
+        LocalKernel { bend: 0.1 * 3f64.powi(self.bend), nugget: 1e-11 * 10f64.powi(self.nugget) }
     }
 }
 
@@ -67,39 +90,25 @@ impl Relevance {
 
 impl SubspaceModel {
     /// From the `offsets` of the runs and the `changes` of their residuals. With a few `mixtures` of
-    /// those, it first walks the `powers` to likelier ones.
+    /// those and the length of their noise, it first walks the `powers` to likelier ones.
     pub fn fit(
         centre: Vector,
         (offsets, changes): (Matrix, &Matrix),
         relevance: Relevance,
         powers: &mut Powers,
-        mixtures: Option<&Matrix>,
+        mixtures: Option<(&Matrix, f64)>,
     ) -> Option<Self> {
         let [linear, curved] = relevance.covariances(&offsets, &offsets);
         let regress = |outputs: &Matrix, powers: Powers| {
             let kernel = powers.kernel();
             Points::without_trend(&curved * kernel.bend + &linear).regress(outputs, kernel)
         };
-        if let Some(mixtures) = mixtures {
-            let mut known = std::collections::HashMap::new();
-            let mut cost = |bend: i32, nugget: i32| {
-                *known.entry((bend, nugget)).or_insert_with(|| {
-                    regress(mixtures, Powers { bend, nugget }).map_or(f64::INFINITY, |found| {
-                        offsets.ncols() as f64 * found.left.norm_squared().ln() + 2.0 * found.volume
-                    })
-                })
-            };
-            if crate::knob("FAR", 0.0) > 0.0
-                && powers.nugget < 3
-                && cost(powers.bend, 3) < cost(powers.bend, powers.nugget) - crate::knob("FAR", 0.0)
-            {
-                powers.nugget = 3;
-            }
-            powers.bend = walk(powers.bend, -6..=3, 1.0, |bend| cost(bend, powers.nugget));
-            powers.nugget =
-                walk(powers.nugget, 0..=crate::knob("NUG", 5.0) as i32, 1.0, |nugget| {
-                    cost(powers.bend, nugget)
-                });
+        if let Some((mixtures, noise)) = mixtures {
+            *powers = powers.likelier(noise, |powers| {
+                let Regression { left, volume, kernel, .. } = regress(mixtures, powers)?;
+                let (count, squares) = (left.ncols() as f64, left.norm_squared());
+                Some((count * squares.ln() + 2.0 * volume, (kernel.nugget * squares / count).sqrt()))
+            });
         }
         let (regression, squares) = (regress(changes, *powers)?, relevance.squares(&offsets));
         Some(Self { centre, relevance, offsets, squares, regression })

@@ -27,7 +27,7 @@ pub struct Incumbent {
     /// The first point that was not feasible: spans may yet make it the best.
     first: Option<Best>,
     contenders: Contenders,
-    /// With a margin, the best points in their order: it may yet rule out the first of them.
+    /// The best points in their order. A margin may yet rule out the first of them, and in a fit it may prove a glitch.
     runners_up: Vec<Best>,
     /// The repeats since the last evaluation of another kind, and what they make of their point.
     repeats: Option<Repeats>,
@@ -206,7 +206,8 @@ impl Incumbent {
         }
         if let Some(suspect) = self.best.take_if(|best| is_beaten(best)) {
             let (point, outputs) = (belief.x.clone(), Outputs::default());
-            self.best = Some(Best {
+            let known = self.runners_up.iter().find(|other| other.point == point).cloned();
+            self.best = known.or(Some(Best {
                 point,
                 value,
                 violation: belief.excess,
@@ -214,9 +215,9 @@ impl Incumbent {
                 outputs,
                 id: None,
                 error: None,
-            });
+            }));
             self.contenders.forget(|other| other.point == suspect.point);
-            self.runners_up.retain(|other| other.point != suspect.point);
+            self.runners_up.retain(|other| other.point != suspect.point && !is_beaten(other));
             self.outlier.get_or_insert(Outlier::Suspect(suspect));
         }
     }
@@ -293,7 +294,8 @@ impl Incumbent {
         let is_first =
             offered.excess > 0.0 && self.first.as_ref().is_none_or(|first| id < first.id);
         let place = self.runners_up.partition_point(|other| !offered.beats(other, &self.goal));
-        let runs_up = self.goal.has_margin() && place < RUNNERS_UP;
+        let runs_up = (self.goal.has_margin() || self.goal.is_fit() && !self.goal.is_design())
+            && place < RUNNERS_UP;
         if !(wins || contends || is_first || runs_up) || !self.allows(&offered.point) {
             return false;
         }
@@ -308,6 +310,8 @@ impl Incumbent {
             self.first = Some(offered.clone());
         }
         if wins {
+            // What was set aside no longer matters once it is beaten.
+            self.outlier.take_if(|one| matches!(one, Outlier::Suspect(suspect) if offered.beats(suspect, &self.goal)));
             self.best = Some(offered);
         }
         wins

@@ -27,7 +27,7 @@ impl Linearisation {
         (centre, others): (&Run, &[&Run]),
         (modes, groups): (&Modes, &Groups),
         units: Vector,
-        (powers, last): (&mut Powers, Option<&Singular>),
+        (powers, last, noise): (&mut Powers, Option<&Singular>, Option<&Vector>),
         batch: usize,
     ) -> Option<Self> {
         let (z, residuals) =
@@ -40,8 +40,12 @@ impl Linearisation {
         });
         // (I + JJᵀ)^(−½) keeps the few steep combinations of residuals from deciding alone.
         let mixtures = last.map(|Singular { left, values, .. }| {
-            let excess = values.map(|s| (1.0 + s * s).sqrt().recip() - 1.0);
-            mix(&changes) + dense::scaled(&mix(left), &excess) * dense::inner(left, &changes)
+            let turned =
+                dense::scaled(&mix(left), &values.map(|s| (1.0 + s * s).sqrt().recip() - 1.0));
+            let mixed = |columns: &Matrix| mix(columns) + &turned * dense::inner(left, columns);
+            let noise = noise
+                .map(|noise| mixed(&Matrix::from_columns(&[noise.component_mul(&units)])).norm());
+            (mixed(&changes), noise.unwrap_or(0.0))
         });
         let weights = groups.weights(modes);
         let beyond = [weights[0].beyond, weights[1].beyond];
@@ -51,7 +55,7 @@ impl Linearisation {
             (offsets, &changes),
             relevance,
             powers,
-            mixtures.as_ref(),
+            mixtures.as_ref().map(|(all, noise)| (all, *noise)),
         )?;
 
         let (knowledge, innovations) = (model.knowledge(&(&z * 0.0)), model.innovations());

@@ -1,16 +1,16 @@
 //! The rounds of a fit in the prior's modes.
 
-use std::sync::Arc;
+use std::{f64::consts::SQRT_2, sync::Arc};
 
 use super::{
     bounds::confine,
     linearisation::Linearisation,
-    plan::{Trials, leading, probes},
+    plan::{leading, probes},
     relevance::Groups,
     runs::{self, Run},
 };
 use crate::{
-    Goal, MAX_FIT_VARIABLES, Matrix, Method, Reason, Settings, Solution, Vector,
+    Goal, MAX_FIT_VARIABLES, Matrix, Method, Point, Reason, Settings, Solution, Vector,
     check::Calibration,
     differences::is_confirmed,
     linalg::dense,
@@ -28,6 +28,9 @@ const SPARE_MODES: usize = 8;
 /// The radius of the first step, and the least, in draws of the prior.
 const FIRST_RADIUS: f64 = 0.5;
 const LEAST_RADIUS: f64 = 0.02;
+
+/// A run this far along the first probe departs from their line by noise alone.
+const REPLICATE: f64 = 0.02;
 
 /// Whether this is a fit with a prior on every variable, whose Jacobian would take many rounds.
 pub fn suits_modes(space: &Space, goal: &Goal, settings: &Settings) -> bool {
@@ -65,6 +68,8 @@ struct Subspace {
     groups: Groups,
     powers: Powers,
     runs: Vec<Run>,
+    /// One sample of the noise in each residual.
+    noise: Option<Vector>,
     /// The f of the last bold trial, or of a probe that stands in for it.
     bold: f64,
     radius: f64,
@@ -79,28 +84,24 @@ impl Subspace {
         let (u, groups) = (modes.standardise(&oracle.space, &start), Groups::new(&modes));
         modes.begin_with(&u);
         groups.extend(&mut modes, 2 * batch + SPARE_MODES, &mut oracle.rng);
-        let (z, relevance) =
-            (modes.locate(&u).column(0).into(), Groups::relevance(groups.weights(&modes)));
+        let z: Vector = modes.locate(&u).column(0).into();
+        let relevance = Groups::relevance(groups.weights(&modes));
         let doubt = |columns: &Matrix| dense::scaled_rows(columns.clone(), &relevance.slopes);
-        let directions = leading(doubt, modes.dimension(), batch - 1, &mut oracle.rng);
+        let directions = leading(doubt, modes.dimension(), batch - 2, &mut oracle.rng);
         let probes = probes(&z, &directions, &relevance, Powers::default());
-        let points =
-            confine(&modes, Matrix::from_columns(&[vec![z], probes].concat()), |_, columns| {
-                columns.clone()
-            });
-        let mut runs = runs::run(oracle, &modes, &points, Some(start)).await;
-        let bold = runs[0].as_ref()?.f;
-        runs::sift(oracle, &mut Vec::from_iter(&mut runs));
-        Some(Self {
-            runs: runs.into_iter().flatten().collect(),
+        let (powers, runs, noise, tangent, calibration) = Default::default();
+        let mut this = Self {
             modes,
             groups,
-            powers: Powers::default(),
-            bold,
+            powers,
+            runs,
+            noise,
+            bold: f64::NAN,
             radius: FIRST_RADIUS,
-            tangent: None,
-            calibration: Calibration::default(),
-        })
+            tangent,
+            calibration,
+        };
+        this.run(oracle, &[z], probes, Err(start)).await.map(|_| this)
     }
 
     /// Fits the model, and then ends the search or runs a batch.
@@ -113,34 +114,13 @@ impl Subspace {
         let best = self.runs.iter().min_by(|a, b| a.f.total_cmp(&b.f)).cloned();
         let Some((best, lowest)) = best.zip(oracle.best()) else { return failures };
         let units = oracle.goal.fitting.data_units(&lowest.outputs);
-        let is_alone = self
-            .runs
-            .iter()
-            .all(|run| run.f == best.f || run.misfit(&units) > 10.0 * best.misfit(&units));
-        if is_alone && self.rejects(oracle).await {
-            return None;
-        }
 
         // The probes lie around the bold trial, so the model knows most there.
         let is_fair =
             |run: &&Run| run.f == self.bold && run.objective(&units) < 3.0 * best.objective(&units);
         let centre = self.runs.iter().find(is_fair).unwrap_or(&best).clone();
-        let others = Vec::from_iter(self.runs.iter().filter(|run| run.z != centre.z));
         oracle.mailbox.lock().tangent = None;
-        let last = self.tangent.take();
-        let tuning = (&mut self.powers, last.as_ref().map(|last| &last.jacobian));
-        let found = (!others.is_empty()).then(|| {
-            Linearisation::new(
-                (&centre, &others),
-                (&self.modes, &self.groups),
-                units.clone(),
-                tuning,
-                batch,
-            )
-        });
-        drop(last);
-        let Some(linear) = found.flatten() else { return failures };
-        self.tangent = Some(Arc::clone(&linear.tangent));
+        let Some(linear) = self.linearise(&centre, &units, batch) else { return failures };
 
         let count = ((batch as f64).sqrt() / 2.0).round().max(2.0) as usize;
         let trials = linear.trials(count, self.radius);
@@ -160,58 +140,93 @@ impl Subspace {
                 linear.tangent.jacobian.values.len()
             );
         }
-        if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, left) {
-            let slack = Calibration::scatter(units.len());
-            let is_witnessed =
-                self.runs.iter().any(|run| run.z != best.z && run.f <= best.f + slack);
-            return (is_witnessed || !self.rejects(oracle).await).then_some(reason);
+        let is_constant = self.runs.iter().all(|run| run.residuals == best.residuals);
+        if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, left, is_constant) {
+            return self.is_borne_out(oracle, &best).await.then_some(reason);
         }
 
-        let directions =
-            linear.directions(&trials.points[0], batch - trials.points.len(), &mut oracle.rng);
+        let count = batch - trials.points.len() - usize::from(self.noise.is_none());
+        let directions = linear.directions(&trials.points[0], count, &mut oracle.rng);
         let probes = probes(&trials.points[0], &directions, &linear.model.relevance, self.powers);
         self.groups.learn(&self.modes, &linear.tangent.jacobian.leverages(), &linear.known);
         drop(linear);
-        self.advance(oracle, &trials, probes, centre.objective(&units), &units).await;
-        self.groups.extend(&mut self.modes, batch, &mut oracle.rng);
-        None
-    }
-
-    /// Runs the trials and the probes, and moves the radius by what the bold step has gained from `before`.
-    async fn advance(
-        &mut self,
-        oracle: &mut Oracle,
-        trials: &Trials,
-        probes: Vec<Vector>,
-        before: f64,
-        units: &Vector,
-    ) {
-        let (count, points) =
-            (trials.points.len(), Matrix::from_columns(&[trials.points.clone(), probes].concat()));
-        let points = confine(&self.modes, points, |_, columns| columns.clone());
         oracle.step += 1;
         oracle.mailbox.lock().tangent = self.tangent.clone();
-        let mut runs = runs::run(oracle, &self.modes, &points, None).await;
-        let in_cluster = |(k, run)| (k == 0 || k >= count).then_some(run);
-        let mut cluster = Vec::from_iter(runs.iter_mut().enumerate().filter_map(in_cluster));
-        runs::sift(oracle, &mut cluster);
-        let bold = cluster.iter().find_map(|run| run.as_ref());
-        let gain = before - bold.map_or(f64::INFINITY, |run| run.objective(units));
-        self.bold = bold.map_or(f64::NAN, |run| run.f);
+        let bold = self.run(oracle, &trials.points, probes, Ok(&centre)).await;
+
+        let before = centre.objective(&units);
+        let gain = before - bold.map_or(f64::INFINITY, |run| run.objective(&units));
         if gain < -(units.len() as f64).sqrt() {
             self.radius = (trials.length / 2.0).max(LEAST_RADIUS);
         } else if gain > 0.6 * (before - trials.promised) {
             self.radius = self.radius.max(2.0 * trials.length);
         }
-        self.runs.extend(runs.into_iter().flatten());
+        self.groups.extend(&mut self.modes, batch, &mut oracle.rng);
+        None
     }
 
-    /// Whether the best run proves to be a glitch. It is then forgotten.
-    async fn rejects(&mut self, oracle: &mut Oracle) -> bool {
-        let Some(lowest) = oracle.lowest() else { return false };
-        let is_glitch = !is_confirmed(oracle, &lowest).await;
-        self.runs.retain(|run| !is_glitch || run.f != lowest.f);
-        is_glitch
+    fn linearise(&mut self, centre: &Run, units: &Vector, batch: usize) -> Option<Linearisation> {
+        let others = Vec::from_iter(self.runs.iter().filter(|run| run.z != centre.z));
+        (!others.is_empty()).then_some(())?;
+        loop {
+            let last = self.tangent.take();
+            let tuning =
+                (&mut self.powers, last.as_ref().map(|last| &last.jacobian), self.noise.as_ref());
+            let linear = Linearisation::new(
+                (centre, &others),
+                (&self.modes, &self.groups),
+                units.clone(),
+                tuning,
+                batch,
+            )?;
+            self.tangent = Some(Arc::clone(&linear.tangent));
+            // The very first fit only shows which mixtures of the residuals to tune on.
+            if last.is_some() {
+                return Some(linear);
+            }
+        }
+    }
+
+    /// Runs the `trials`, and the `probes` around the first. That is the start, or a step `from` a run.
+    /// This gives the run of the first, or of a probe in its place, unless the start has failed.
+    async fn run(
+        &mut self,
+        oracle: &mut Oracle,
+        trials: &[Vector],
+        probes: Vec<Vector>,
+        from: Result<&Run, Point>,
+    ) -> Option<Run> {
+        let points = Matrix::from_columns(&[&trials[..1], &probes, &trials[1..]].concat());
+        let mut points = confine(&self.modes, points, |_, columns| columns.clone());
+        let has_replicate = self.noise.is_none() && !probes.is_empty();
+        if has_replicate {
+            let beside = points.column(0).lerp(&points.column(1), REPLICATE);
+            points = points.insert_column(2, 0.0);
+            points.set_column(2, &beside);
+        }
+        let mut runs = runs::run(oracle, &self.modes, &points, from.clone().err()).await;
+        (from.is_ok() || runs[0].is_some()).then_some(())?;
+        runs::sift(oracle, &mut runs, trials.len() - 1, from.ok());
+        if has_replicate
+            && let (Some(beside), [Some(first), Some(probe), ..]) = (runs[2].take(), &runs[..])
+        {
+            let line = first.residuals.lerp(&probe.residuals, REPLICATE);
+            self.noise = Some((beside.residuals - line) / SQRT_2);
+        }
+        let bold = runs[..=runs.len() - trials.len()].iter().flatten().next().cloned();
+        self.bold = bold.as_ref().map_or(f64::NAN, |run| run.f);
+        self.runs.extend(runs.into_iter().flatten());
+        bold
+    }
+
+    /// Whether another run comes near the value of the `best`. If not even one right beside it does, it is forgotten.
+    async fn is_borne_out(&mut self, oracle: &mut Oracle, best: &Run) -> bool {
+        let near = best.f + Calibration::scatter(best.residuals.len());
+        let is_alone = self.runs.iter().all(|run| run.z == best.z || run.f > near);
+        let Some(lowest) = oracle.lowest().filter(|_| is_alone) else { return true };
+        let is_real = is_confirmed(oracle, &lowest).await;
+        self.runs.retain(|run| is_real || run.f != lowest.f);
+        is_real
     }
 }
 

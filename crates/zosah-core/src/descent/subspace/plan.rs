@@ -129,8 +129,8 @@ pub fn probes(
     relevance: &Relevance,
     powers: Powers,
 ) -> Vec<Vector> {
-    let spacing = (crate::knob("SP", 6.0) * powers.kernel().nugget.powf(0.25))
-        .clamp(0.01, crate::knob("SPMAX", 0.3));
+    let spacing = (6.0 * powers.kernel().nugget.powf(0.25))
+        .clamp(0.01, 0.2);
     let lengths = relevance
         .squares(directions)
         .map(f64::sqrt)

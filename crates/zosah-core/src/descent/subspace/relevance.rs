@@ -54,7 +54,7 @@ impl Groups {
             if places.is_empty() {
                 1.0
             } else {
-                seen * sum(leverage) / sum(&known) + crate::knob("FLOOR", FLOOR)
+                seen * sum(leverage) / sum(&known) + FLOOR
             }
         };
         let alone = (0..modes.independent()).map(|i| factor(&[i]));

@@ -2,6 +2,7 @@
 
 use crate::{
     Matrix, Need, Point, Query, Vector,
+    check::Calibration,
     differences::OUTLIER,
     search::{Oracle, posterior::quantile},
     space::Modes,
@@ -77,25 +78,43 @@ pub fn late(oracle: &mut Oracle, modes: &Modes) -> Vec<Run> {
     samples.iter().map(run).collect()
 }
 
-/// Drops the glitches in a `cluster` of a point and its probes: those that lie far from all the rest,
-/// by about as much as the residuals themselves.
-pub fn sift(oracle: &mut Oracle, cluster: &mut [&mut Option<Run>]) {
-    let known =
-        Vec::from_iter(cluster.iter().filter_map(|run| Some(run.as_ref()?.residuals.clone())));
-    let Some(first) = known.first().filter(|_| known.len() > 3) else { return };
-    let share = |mut values: Vec<f64>, share: f64| {
-        values.sort_by(f64::total_cmp);
-        quantile(&values, share)
-    };
+/// Drops the glitches among the `runs` of a round, in which a cluster of a point and its probes comes
+/// before so many `lone` trials. The round has set out from a point that had the misfit `before`.
+///
+/// A glitch in the cluster lies far from all the rest, by about as much as the residuals themselves.
+/// Any run is one if its misfit is of another order than both the cluster's and that before.
+pub fn sift(oracle: &mut Oracle, runs: &mut [Option<Run>], lone: usize, before: Option<&Run>) {
+    let count = runs.len() - lone;
+    let cluster = Vec::from_iter(
+        runs[..count].iter().filter_map(|run| Some(run.as_ref()?.residuals.clone())),
+    );
+    let Some(first) = cluster.first().filter(|_| cluster.len() > 3) else { return };
     let middle =
-        Vector::from_fn(first.len(), |i, _| share(known.iter().map(|r| r[i]).collect(), 0.5));
-    let usual = share(known.iter().map(|r| r.metric_distance(&middle)).collect(), 0.7);
+        Vector::from_fn(first.len(), |i, _| quantile_of(cluster.iter().map(|r| r[i]), 0.5));
+    let usual = quantile_of(cluster.iter().map(|r| r.metric_distance(&middle)), 0.7);
     let far = (OUTLIER * usual).max(middle.norm() / 2.0);
-    for run in cluster {
-        if let Some(glitch) = run.take_if(|run| run.residuals.metric_distance(&middle) > far) {
+
+    let slack = Calibration::scatter(first.len());
+    let here = quantile_of(cluster.iter().map(Vector::norm_squared), 0.5);
+    let there = before.map_or(here, |run| run.residuals.norm_squared());
+    let usual = (here.min(there) - slack) / OUTLIER..OUTLIER * (here.max(there) + slack);
+    for (k, run) in runs.iter_mut().enumerate() {
+        let is_glitch = |run: &mut Run| {
+            !usual.contains(&run.residuals.norm_squared())
+                || k < count && run.residuals.metric_distance(&middle) > far
+        };
+        if let Some(glitch) =
+            run.take_if(is_glitch).filter(|glitch| glitch.residuals.norm_squared() < here)
+        {
             oracle.reject(glitch.f);
         }
     }
+}
+
+fn quantile_of(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    quantile(&values, share)
 }
 
 /// Forgets the oldest of too many `runs`, but none of the latest `batch`, nor the best.
