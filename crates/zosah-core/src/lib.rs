@@ -7,18 +7,18 @@
 //! | Folder | Holds |
 //! |---|---|
 //! | `problem` | variables, goals, limits and settings, and the one rule for "better". A new goal begins here |
-//! | `space` | logarithms, sizes, bounds and allowed values |
+//! | `space` | logarithms, sizes, bounds, allowed values, and the prior's modes |
 //! | `search` | the oracle, which is a method's only way to values, and all that a search reports |
 //! | `noise` | the noise level, from printed digits and from difference tables |
 //! | `differences` | the probes behind gradients, Hessians, Jacobians, noise levels and outliers |
 //! | `model` | quadratic models and their BFGS updates, and the one Gaussian process of all outputs |
 //! | `step` | the Newton step, the line search, the trust region, and what counts as small |
-//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares and SQP. Each reason for a success comes from `check` |
+//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares, SQP, and a fit in its prior's modes. Each reason for a success comes from `check` |
 //! | `check` | the check of a minimum, by a surrogate or by differences, which is the only way to a success |
 //! | `driver` | the loop of descent, check and restart |
-//! | `inference` | standard errors, predictions, profile intervals and effects |
+//! | `inference` | standard errors, predictions, profile intervals, posterior draws and effects |
 //! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
-//! | `linalg` | blocked factorisations, and the QP |
+//! | `linalg` | blocked factorisations, roots of correlations, and the QP |
 //!
 //! Each tuned number stands at the top of the file that owns its idea. σ is the noise level of f. A
 //! variable's *size* is the larger of |x| and its scale. A *spacing* h is measured in the Hessian's
@@ -83,7 +83,3 @@ pub use space::{
 
 type Vector = nalgebra::DVector<f64>;
 type Matrix = nalgebra::DMatrix<f64>;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -26,7 +26,13 @@ impl Calibration {
 
     /// After a round that has led to this `tangent`, by which so much is `left` to gain. It `is_constant`
     /// if no residual has ever changed.
-    pub fn judge(&mut self, oracle: &Oracle, tangent: &Tangent, left: f64, is_constant: bool) -> Option<Reason> {
+    pub fn judge(
+        &mut self,
+        oracle: &Oracle,
+        tangent: &Tangent,
+        left: f64,
+        is_constant: bool,
+    ) -> Option<Reason> {
         let (lowest, scatter) = (oracle.lowest_value(), Self::scatter(tangent.residuals.len()));
         self.0.push((lowest, left.max(0.0)));
         let rounds = self.0.len();
@@ -46,7 +52,8 @@ impl Calibration {
             let limit = share * scatter;
             left.filter(|&left| left < limit).map(|left| Reason::Calibrated { left, limit, modes })
         };
-        let mut figures = [Some(left), left_over(rounds / 4).map(|_| left), stalled].into_iter().zip(LEFT);
+        let mut figures =
+            [Some(left), left_over(rounds / 4).map(|_| left), stalled].into_iter().zip(LEFT);
         figures
             .find_map(calibrated)
             .or((left < GOOD_SHARE * margin).then_some(Reason::Good { left, limit: margin }))

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::{Fitting, Matrix, Uncertainty, model::Tangent, space::Space};
+use crate::{Fitting, Point, Uncertainty, model::Tangent, space::Space};
 
 impl Tangent {
-    /// Slopes that the runs have not shown count as none, so these errors are rather too large than too small.
-    pub fn uncertainty(self: Arc<Self>, space: &Space, fitting: &Fitting) -> Uncertainty {
-        let centre = self.modes.expand(&Matrix::from_columns(std::slice::from_ref(&self.centre)));
+    /// Those at the result `x`. Slopes that the runs have not shown count as none, so these errors are rather too large than too small.
+    pub fn uncertainty(
+        self: Arc<Self>,
+        space: &Space,
+        fitting: &Fitting,
+        x: &Point,
+    ) -> Uncertainty {
+        let centre = self.modes.standardise(space, x);
         let (deviations, n) = (self.deviations(), space.axes_by_index().len());
         let (mut standard_errors, mut logarithmic, mut on_bound) =
             (vec![None; n], vec![false; n], Vec::new());

@@ -58,7 +58,11 @@ impl Powers {
         let ceiling = MOST_NUGGET.min(floor + 2);
         let nugget = self.nugget.clamp(floor, ceiling);
         let bend = walk(self.bend, -6..=5, 1.0, |bend| judge(bend, nugget).0);
-        Self { bend, floor, nugget: walk(nugget, floor..=ceiling, 1.0, |nugget| judge(bend, nugget).0) }
+        Self {
+            bend,
+            floor,
+            nugget: walk(nugget, floor..=ceiling, 1.0, |nugget| judge(bend, nugget).0),
+        }
     }
 
     pub fn kernel(self) -> LocalKernel {
@@ -107,7 +111,10 @@ impl SubspaceModel {
             *powers = powers.likelier(noise, |powers| {
                 let Regression { left, volume, kernel, .. } = regress(mixtures, powers)?;
                 let (count, squares) = (left.ncols() as f64, left.norm_squared());
-                Some((count * squares.ln() + 2.0 * volume, (kernel.nugget * squares / count).sqrt()))
+                Some((
+                    count * squares.ln() + 2.0 * volume,
+                    (kernel.nugget * squares / count).sqrt(),
+                ))
             });
         }
         let (regression, squares) = (regress(changes, *powers)?, relevance.squares(&offsets));

@@ -11,9 +11,12 @@ const UNINFORMED: f64 = 1e-3;
 pub struct Tangent {
     pub modes: Modes,
     pub centre: Vector,
-    /// The residuals are [rooted](crate::Fitting::rooted), and then times these `units`.
+    /// The residuals are [rooted](crate::Fitting::rooted), and then times these `units`. Around those that were
+    /// simulated at the centre, the `origin`, that map has these `slopes`.
     pub residuals: Vector,
     pub units: Vector,
+    pub origin: Vector,
+    pub slopes: Vector,
     pub jacobian: Singular,
 }
 

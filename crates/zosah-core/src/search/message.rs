@@ -44,15 +44,17 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "this is the best fit nearby in {modes} modes of the prior: what is left to gain is within the scatter of χ²"
         ),
         Reason::Uncalibrated { left, .. } => format!(
-            "the fit in the prior's modes no longer improves, though about {left:.1e} of χ² may be left. The simulation \
+            "the fit in the prior's modes no longer improves, though about {left:.1} of χ² may be left. The simulation \
              may be noisy or the sigmas too small. {more_digits}"
         ),
+        Reason::NoPosterior => "the fit was found, but there are no draws from the posterior: a parameter is held by neither the data, \
+             a prior nor bounds, or the cases are too many for a whole Jacobian. Give every parameter a prior".into(),
         Reason::UnfitDraws { misfit, .. } if misfit.is_nan() => {
             "the fit was found, but its draws from the posterior fail. Narrow the priors or the bounds to where the simulation works".into()
         }
         Reason::UnfitDraws { misfit, limit } => format!(
-            "the fit was found, but its draws from the posterior miss the data: their misfit is {misfit:.1e}, and should be \
-             below {limit:.1e}. The model is too curved over the priors' range, so do not trust the draws"
+            "the fit was found, but its draws from the posterior miss the data: their misfit is {misfit:.1}, and should be \
+             below {limit:.1}. The model is too curved over the priors' range, so do not trust the draws"
         ),
         Reason::Good { left, limit } => {
             format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")

@@ -38,6 +38,8 @@ pub enum Reason {
     Calibrated { left: f64, limit: f64, modes: usize },
     /// A fit in the prior's modes gains no more, though about so much seems `left`.
     Uncalibrated { left: f64, limit: f64 },
+    /// Draws from the posterior were wanted, and the fit does not fix one.
+    NoPosterior,
     /// The draws from the posterior have this median `misfit`.
     UnfitDraws { misfit: f64, limit: f64 },
     /// The noise `sigma` of each residual is too heavy for the best fit to be shown.
@@ -95,7 +97,9 @@ impl Reason {
         match self {
             Self::Fitted { .. } | Self::Bowl { .. } | Self::Neighbours { .. } => Verdict::Converged,
             Self::Calibrated { .. } => Verdict::Converged,
-            Self::Uncalibrated { .. } | Self::UnfitDraws { .. } => Verdict::Stalled,
+            Self::Uncalibrated { .. } | Self::NoPosterior | Self::UnfitDraws { .. } => {
+                Verdict::Stalled
+            }
             Self::NoisyOutputs { .. } | Self::VanishedLevel => Verdict::Stalled,
             Self::Pinned
             | Self::NewtonStep { .. }
@@ -137,7 +141,11 @@ impl Reason {
     /// The quantity that decided, and what it was held against.
     pub fn figures(&self) -> (f64, f64) {
         match *self {
-            Self::Pinned | Self::Cusp | Self::VanishedLevel | Self::Constant { .. } => (0.0, 0.0),
+            Self::Pinned
+            | Self::NoPosterior
+            | Self::Cusp
+            | Self::VanishedLevel
+            | Self::Constant { .. } => (0.0, 0.0),
             Self::SmallStep { share: value, limit }
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
-    Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Reply,
-    Settings, Solution, Survey, Uncertainty, Variable,
+    Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Point,
+    Reply, Settings, Solution, Survey, Uncertainty, Variable,
     descent::{cases::Structure, subspace::suits_modes},
     space::Space,
 };
@@ -191,11 +191,16 @@ impl Search {
         self.mailbox.lock().intervals.clone()
     }
 
-    /// The errors so far, if this is a fit of these `variables` in their prior's modes.
-    pub fn rough_errors(&self, variables: &[Variable], goal: &Goal) -> Option<Uncertainty> {
+    /// The errors so far at `x`, if this is a fit of these `variables` in their prior's modes.
+    pub fn rough_errors(
+        &self,
+        variables: &[Variable],
+        goal: &Goal,
+        x: &Point,
+    ) -> Option<Uncertainty> {
         let (tangent, space) =
             (self.mailbox.lock().tangent.clone()?, Space::new(variables, goal).ok()?);
-        Some(Uncertainty { is_rough: true, ..tangent.uncertainty(&space, &goal.fitting) })
+        Some(Uncertainty { is_rough: true, ..tangent.uncertainty(&space, &goal.fitting, x) })
     }
 
     /// Lets it plan for so many workers from its next iteration on.

@@ -1,7 +1,7 @@
 //! What follows a fit: its errors, and the searches for its profile intervals and its draws.
 
 use zosah_cache::{Evaluation, Given, Launch, Purpose, Record};
-use zosah_core::{Draws, Numbers, Posterior, Score, Search, Uncertainty, Verdict};
+use zosah_core::{Draws, Numbers, Posterior, Reason, Score, Search, Uncertainty, Verdict};
 
 use super::{best::Best, search::SearchTask, state::Engine};
 use crate::problem::Problem;
@@ -79,8 +79,8 @@ impl Engine {
         // A fit by cases or in the prior's modes may have no more than its standard errors.
         let alone = measured.filter(|known| known.covariance.is_empty()).cloned();
         let Problem { variables, goal, .. } = &self.problem;
-        if let Some(mut alone) =
-            alone.or_else(|| self.search.as_ref()?.method.rough_errors(variables, goal))
+        if let Some(mut alone) = alone
+            .or_else(|| self.search.as_ref()?.method.rough_errors(variables, goal, &result.point))
         {
             alone.prediction_errors = vec![None; score.predictions.len()];
             return Some(alone);
@@ -149,6 +149,14 @@ impl Engine {
             }
         });
         let Self { search: Some(search), table, counters, .. } = self else { return };
+        let lacks_draws = is_wanted && sequel == Sequel::Draws && method.is_none();
+        if let Some(solution) = search
+            .solution
+            .as_mut()
+            .filter(|end| lacks_draws && end.reason.verdict() != Verdict::Stalled)
+        {
+            solution.reason = Reason::NoPosterior;
+        }
         let sequels = search.sequels.get_or_insert_default();
         sequels.running = method.map(|method| (sequel, method));
         sequels.begun.extend(is_wanted.then_some(sequel));

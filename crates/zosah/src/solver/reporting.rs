@@ -175,9 +175,13 @@ impl Solver {
             report.notes.push(note.into());
         }
         report.notes.extend(self.options.intervals.and_then(|_| report.note_on_intervals()));
-        if self.options.samples.is_some() && report.posterior.is_none() {
-            let note = "there are no draws, because the fit has no slopes yet, or a variable has neither a prior, bounds nor a standard error";
-            report.notes.push(note.into());
+        if self.options.samples.is_some()
+            && report.posterior.is_none()
+            && report.stop != Stop::Stalled
+        {
+            report
+                .notes
+                .push("there are no draws, because the run ended before the fit had slopes".into());
         }
         report
     }

@@ -70,11 +70,6 @@ fn a_field_goes_on_from_its_best_point_at_another_width() {
 #[test]
 fn the_sample_of_format_3_opens_whole_and_repeats_nothing() {
     let scratch = Scratch::new();
-    if std::env::var("MAKE").is_ok() {
-        fit(4, options(4, &scratch).samples(4).intervals(0.9).max_evaluations(2000));
-        fs::copy(&scratch.journal, "/tmp/w/format-3.journal").unwrap();
-        return;
-    }
     fs::write(&scratch.journal, include_str!("samples/format-3.journal")).unwrap();
     let stored = journalled(&scratch.journal);
     let (report, _) = fit(4, options(4, &scratch).samples(4).intervals(0.9));

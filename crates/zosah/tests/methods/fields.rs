@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-use zosah::{Field, Kernel, Options, Outcome, Posterior, Prior, Report, Stop, StopReason};
+use zosah::{
+    Field, Kernel, LossKind, Options, Outcome, Posterior, Prior, Report, Stop, StopReason,
+};
 
 use crate::{case, scramble, square};
 
@@ -253,7 +255,9 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
         let report = aquifer.fit(options().seed(seed).width(width).samples(30), spoil);
         // Zeros that come again whenever they are asked for are the best value, but no success.
         let is_isolated = name == "zeros" && matches!(report.reason, StopReason::Isolated);
-        assert!(is_isolated || aquifer.is_calibrated(&report, least), "{name}, width {width}: {report}, not {least}"
+        assert!(
+            is_isolated || aquifer.is_calibrated(&report, least),
+            "{name}, width {width}: {report}, not {least}"
         );
         assert!(report.evaluations < 1000, "{name}, width {width}: {report}");
     }
@@ -305,6 +309,24 @@ fn a_variable_without_a_prior_is_drawn_by_its_data_alone() {
     let offsets =
         report.posterior.unwrap().draws.into_iter().map(|draw| square(draw.x.to_vec()[0] - 50.0));
     assert!((offsets.sum::<f64>() / 500.0 / 4.0 - 1.0).abs() < 0.2);
+}
+
+#[test]
+fn a_variable_that_nothing_holds_has_no_posterior() {
+    let report =
+        case(&[0.0, 0.0], |x| vec![x[0] - 1.0]).run(with_priors(1, STANDARD).samples(9)).report;
+    assert!(report.stop == Stop::Stalled && report.message.contains("no draws"), "{report}");
+}
+
+#[test]
+fn a_robust_loss_lets_a_field_ignore_a_wild_datum() {
+    let mut linear = Linear::new(300, 30, |d| (-d / 0.3).exp());
+    let (_, mean, _) = linear.posterior();
+    linear.data[15] += 200.0;
+    let options = with_priors(300, STANDARD).field(along_a_line(0..300, 0.3, Kernel::Exponential));
+    let options = options.loss(LossKind::Huber, 2.0).samples(20).width(16);
+    let report = case(&[0.0; 300], |x| linear.residuals(x)).run(options).report;
+    assert!(report.success() && (report.x[110] - mean[110]).abs() < 0.15, "{report}");
 }
 
 #[test]

@@ -30,13 +30,13 @@ impl Linearisation {
         (powers, last, noise): (&mut Powers, Option<&Singular>, Option<&Vector>),
         batch: usize,
     ) -> Option<Self> {
-        let (z, residuals) =
-            (centre.place(modes.dimension()), centre.residuals.component_mul(&units));
+        let (z, residuals) = (centre.place(modes.dimension()), centre.roots.component_mul(&units));
+        let slopes = centre.slopes.component_mul(&units);
         let offsets = Matrix::from_fn(z.len(), others.len(), |i, j| {
             others[j].z.get(i).unwrap_or(&0.0) - z[i]
         });
         let changes = Matrix::from_fn(units.len(), others.len(), |i, j| {
-            units[i] * others[j].residuals[i] - residuals[i]
+            slopes[i] * (others[j].residuals[i] - centre.residuals[i])
         });
         // (I + JJᵀ)^(−½) keeps the few steep combinations of residuals from deciding alone.
         let mixtures = last.map(|Singular { left, values, .. }| {
@@ -44,7 +44,7 @@ impl Linearisation {
                 dense::scaled(&mix(left), &values.map(|s| (1.0 + s * s).sqrt().recip() - 1.0));
             let mixed = |columns: &Matrix| mix(columns) + &turned * dense::inner(left, columns);
             let noise = noise
-                .map(|noise| mixed(&Matrix::from_columns(&[noise.component_mul(&units)])).norm());
+                .map(|noise| mixed(&Matrix::from_columns(&[noise.component_mul(&slopes)])).norm());
             (mixed(&changes), noise.unwrap_or(0.0))
         });
         let weights = groups.weights(modes);
@@ -70,6 +70,8 @@ impl Linearisation {
                 centre: z,
                 residuals,
                 units,
+                origin: centre.residuals.clone(),
+                slopes,
             }),
             latest: innovations.columns_range(others.len() - count..) / (count as f64).sqrt(),
             beyond: beyond[0] + powers.kernel().bend * beyond[1],
@@ -87,12 +89,17 @@ impl Linearisation {
     pub fn lowest(&self, aim: &Vector) -> f64 {
         let Tangent { modes, jacobian, centre, .. } = &*self.tangent;
         let column = |of: Vector| Matrix::from_columns(&[of]);
-        let least = self.tangent.at(&column(aim.clone())).norm_squared() + aim.norm_squared();
+        let linear = self.tangent.at(&column(aim.clone()));
+        let least = linear.norm_squared() + aim.norm_squared();
 
         // Each unknown slope pulls with the variance rᵀΩr, and the posterior yields to it.
         let unknown = self.model.presumed().component_mul(&self.known.map(|share| 1.0 - share));
         let yielding = unknown.dot(&jacobian.leverages().map(|share| 1.0 - share)) + self.beyond;
-        let residuals = self.model.at(&column(aim - centre)).0;
+        let curved = self.model.at(&column(aim - centre)).0 - &linear;
+        // What curvature adds in steep directions, the next step takes away again.
+        let undone = &jacobian.left
+            * dense::scaled_rows(dense::inner(&jacobian.left, &curved), &jacobian.resolved());
+        let residuals = linear + curved - undone;
         let hidden = self.latest.tr_mul(&residuals).norm_squared() * yielding;
 
         // What the known modes have gained falls off as a power. This is the rest of that series.

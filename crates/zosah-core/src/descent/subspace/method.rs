@@ -32,17 +32,14 @@ const LEAST_RADIUS: f64 = 0.02;
 /// A run this far along the first probe departs from their line by noise alone.
 const REPLICATE: f64 = 0.02;
 
-/// Whether this is a fit with a prior on every variable, whose Jacobian would take many rounds.
+/// Whether this is a fit with a prior on every variable, which whole Jacobians would take many rounds to finish.
 pub fn suits_modes(space: &Space, goal: &Goal, settings: &Settings) -> bool {
     let (n, priors) = (space.dimension(), &goal.fitting.priors);
-    let is_dear = n >= FEWEST_VARIABLES
-        && n as f64 >= crate::knob("DEAR", 0.0) * settings.width as f64
-        && !settings.needs_jacobian;
     goal.is_fit()
         && !goal.is_design()
         && !space.has_discrete()
         && matches!(settings.method, Method::Adaptive(_))
-        && (is_dear || n > MAX_FIT_VARIABLES)
+        && (n >= FEWEST_VARIABLES && !settings.needs_jacobian || n > MAX_FIT_VARIABLES)
         && priors.len() >= n
         && Modes::new(space, &goal.fitting, |_| None).is_some()
 }
@@ -57,10 +54,11 @@ pub async fn fit_in_modes(oracle: &mut Oracle) -> Solution {
             break reason;
         }
     };
-    let errors = descent
-        .tangent
-        .map(|tangent| Arc::new(tangent.uncertainty(&oracle.space, &oracle.goal.fitting)));
-    Solution { uncertainty: errors, ..oracle.solution(reason) }
+    let solution = oracle.solution(reason);
+    let errors = |tangent: Arc<Tangent>| {
+        Arc::new(tangent.uncertainty(&oracle.space, &oracle.goal.fitting, &solution.x))
+    };
+    Solution { uncertainty: descent.tangent.map(errors), ..solution }
 }
 
 struct Subspace {
@@ -125,21 +123,6 @@ impl Subspace {
         let count = ((batch as f64).sqrt() / 2.0).round().max(2.0) as usize;
         let trials = linear.trials(count, self.radius);
         let left = best.misfit(&units) + best.prior - linear.lowest(&trials.aim);
-        if crate::knob("DBG", 0.0) > 0.0 {
-            eprintln!(
-                "runs {} K {} best {:.1} centre {:.1} prior {:.1} left {left:.1} radius {:.3} len {:.3} prom {:.1} {:?} rank {}",
-                self.runs.len(),
-                self.modes.dimension(),
-                best.f,
-                centre.f,
-                best.prior,
-                self.radius,
-                trials.length,
-                trials.promised,
-                self.powers.kernel(),
-                linear.tangent.jacobian.values.len()
-            );
-        }
         let is_constant = self.runs.iter().all(|run| run.residuals == best.residuals);
         if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, left, is_constant) {
             return self.is_borne_out(oracle, &best).await.then_some(reason);

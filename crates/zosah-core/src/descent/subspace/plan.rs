@@ -129,8 +129,7 @@ pub fn probes(
     relevance: &Relevance,
     powers: Powers,
 ) -> Vec<Vector> {
-    let spacing = (6.0 * powers.kernel().nugget.powf(0.25))
-        .clamp(0.01, 0.2);
+    let spacing = (6.0 * powers.kernel().nugget.powf(0.25)).clamp(0.01, 0.2);
     let lengths = relevance
         .squares(directions)
         .map(f64::sqrt)

@@ -43,19 +43,12 @@ impl Groups {
     /// From the `leverage` of each coordinate, and the share of its slope that is `known`. A group's
     /// weight is its leverage over the weight that is known of it.
     pub fn learn(&mut self, modes: &Modes, leverage: &Vector, known: &Vector) {
-        let known = weights(modes, SLOPES, |_| 1.0)
-            .each
-            .component_mul(&known.map(|share| share.clamp(1e-6, 1.0)));
-        let [now, _] = self.weights(modes);
-        let first = weights(modes, SLOPES, |_| 1.0).each;
-        let seen = known.component_div(&first).dot(&now.each) / (leverage.sum() + 1e-300);
+        let (known, [now, _]) = (known.map(|share| share.clamp(1e-6, 1.0)), self.weights(modes));
+        let seen = known.dot(&now.each) / (leverage.sum() + 1e-300);
+        let known = weights(modes, SLOPES, |_| 1.0).each.component_mul(&known);
         let factor = |places: &[usize]| {
             let sum = |of: &Vector| places.iter().map(|&i| of[i]).sum::<f64>();
-            if places.is_empty() {
-                1.0
-            } else {
-                seen * sum(leverage) / sum(&known) + FLOOR
-            }
+            if places.is_empty() { 1.0 } else { seen * sum(leverage) / sum(&known) + FLOOR }
         };
         let alone = (0..modes.independent()).map(|i| factor(&[i]));
         self.0 = alone.chain(modes.in_use().map(|(places, _)| factor(places))).collect();

@@ -17,8 +17,10 @@ pub struct Run {
     /// Modes that came into use later are 0.
     pub z: Vector,
     pub f: f64,
-    /// The [rooted](crate::Fitting::rooted) residuals.
+    /// The residuals, and their [roots and slopes](crate::Fitting::rooted) under the loss.
     pub residuals: Vector,
+    pub roots: Vector,
+    pub slopes: Vector,
     /// The priors' part of f. It is ‖z‖², unless the point was clipped.
     pub prior: f64,
 }
@@ -28,16 +30,20 @@ impl Run {
         let (fitting, axes) = (&oracle.goal.fitting, oracle.space.axes_by_index());
         let free =
             fitting.priors.iter().zip(terms).filter(|((index, _), _)| axes[*index].is_some());
+        let ((roots, slopes), prior) =
+            (fitting.rooted(terms), free.map(|(_, term)| term * term).sum());
         Self {
             z,
             f,
-            residuals: fitting.rooted(terms).0,
-            prior: free.map(|(_, term)| term * term).sum(),
+            residuals: Vector::from_column_slice(&terms[fitting.priors.len()..]),
+            roots,
+            slopes,
+            prior,
         }
     }
 
     pub fn misfit(&self, units: &Vector) -> f64 {
-        self.residuals.component_mul(units).norm_squared()
+        self.roots.component_mul(units).norm_squared()
     }
 
     /// Φ, as the model has it.
@@ -119,7 +125,7 @@ fn quantile_of(values: impl Iterator<Item = f64>, share: f64) -> f64 {
 
 /// Forgets the oldest of too many `runs`, but none of the latest `batch`, nor the best.
 pub fn thin_out(runs: &mut Vec<Run>, batch: usize) {
-    let size = runs.last().map_or(1, |run| run.z.len() + run.residuals.len());
+    let size = runs.last().map_or(1, |run| run.z.len() + 3 * run.residuals.len());
     let mut excess = runs.len().saturating_sub((MOST_NUMBERS / size).min(MOST_RUNS).max(2 * batch));
     let lowest = runs.iter().map(|run| run.f).fold(f64::INFINITY, f64::min);
     runs.retain(|run| {

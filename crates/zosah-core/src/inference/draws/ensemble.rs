@@ -159,7 +159,9 @@ impl Ensemble {
             residuals: terms[self.goal.fitting.priors.len()..].to_vec(),
             predictions: predictions.to_vec(),
         };
-        (draw, Some(rooted))
+        let Tangent { residuals, origin, slopes, .. } = &*self.tangent;
+        let change = Vector::from_column_slice(&draw.residuals) - origin;
+        (draw, Some(residuals + change.component_mul(slopes)))
     }
 
     /// Takes the run of a draw. One that has got worse goes halfway back.

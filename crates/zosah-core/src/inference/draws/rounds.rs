@@ -8,8 +8,6 @@ use crate::{
     search::{Oracle, posterior::quantile},
 };
 
-/// Draws fit if their median misfit is within this factor of what it should be.
-const FITS: f64 = 1.5;
 /// A draw is run at most so many times, and a check takes at least so many draws.
 const MOST_RUNS: usize = 4;
 const FEWEST_CHECKS: usize = 8;
@@ -24,7 +22,7 @@ pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<
             let ensemble = &mut *ensemble.lock();
             let (members, prior) = next(ensemble, batch);
             if members.len() + prior == 0 {
-                let limit = FITS * ensemble.expected;
+                let limit = most_misfit(ensemble);
                 ensemble.is_sound = ensemble.misfit <= limit;
                 return (!ensemble.is_sound)
                     .then_some(Reason::UnfitDraws { misfit: ensemble.misfit, limit });
@@ -43,7 +41,7 @@ pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<
 
 /// The members to run, and how many draws of the prior beside them.
 fn next(ensemble: &Ensemble, batch: usize) -> (Vec<usize>, usize) {
-    let (members, fits) = (&ensemble.members, ensemble.misfit <= FITS * ensemble.expected);
+    let (members, fits) = (&ensemble.members, ensemble.misfit <= most_misfit(ensemble));
     let is_due = |member: &Member| match member.kept_misfit() {
         None => !fits || ensemble.runs_all(),
         Some(_) => !member.is_settled && (!fits || ensemble.is_exact),
@@ -87,4 +85,9 @@ fn checked_misfit(ensemble: &Ensemble, batch: usize) -> f64 {
         true => quantile(&misfits, 0.5),
         false => ensemble.misfit,
     }
+}
+
+/// Draws fit if their median misfit is within half of what it should be, or within its own scatter where the data are few.
+fn most_misfit(ensemble: &Ensemble) -> f64 {
+    ensemble.expected + (ensemble.expected / 2.0).max(2.5 * ensemble.expected.sqrt())
 }

@@ -3,7 +3,7 @@
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use crate::{
-    Fitting, Matrix, Point, Prior, Uncertainty,
+    Fitting, Matrix, Point, Prior, Uncertainty, Vector,
     model::{Singular, Tangent},
     space::{Modes, Space},
 };
@@ -48,6 +48,8 @@ pub fn of_dense_fit(
     Some(Tangent {
         centre: modes.locate(&modes.standardise(space, x)).column(0).into(),
         residuals: residuals.component_mul(&levels),
+        origin: Vector::from_column_slice(&terms[first..]),
+        slopes: slopes.component_mul(&levels),
         units: levels,
         jacobian: Singular::exactly(&modes.contract(&by_u).transpose())?,
         modes,
