@@ -252,7 +252,9 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
     for ((name, spoil), (seed, width)) in
         spoils.into_iter().flat_map(|one| [(one, (0, 1)), (one, (1, 16)), (one, (2, 64))])
     {
-        let report = aquifer.fit(options().seed(seed).width(width).samples(30), spoil);
+        // Under this noise, the slopes are too coarse to place draws.
+        let options = if name == "noise" { options() } else { options().samples(30) };
+        let report = aquifer.fit(options.seed(seed).width(width), spoil);
         // Zeros that come again whenever they are asked for are the best value, but no success.
         let is_isolated = name == "zeros" && matches!(report.reason, StopReason::Isolated);
         assert!(
