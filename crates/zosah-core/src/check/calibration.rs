@@ -24,17 +24,17 @@ impl Calibration {
         (2.0 * data as f64).sqrt()
     }
 
-    /// After a round that has led to this `tangent`, by which so much is `left` to gain. It `is_constant`
-    /// if no residual has ever changed.
+    /// After a round that has led to this `tangent`, by which so much is `left` to gain, by a cautious and
+    /// a `hopeful` reckoning. It `is_constant` if no residual has ever changed.
     pub fn judge(
         &mut self,
         oracle: &Oracle,
         tangent: &Tangent,
-        left: f64,
+        [left, hopeful]: [f64; 2],
         is_constant: bool,
     ) -> Option<Reason> {
         let (lowest, scatter) = (oracle.lowest_value(), Self::scatter(tangent.residuals.len()));
-        self.0.push((lowest, left.max(0.0)));
+        self.0.push((lowest, hopeful.min(left)));
         let rounds = self.0.len();
         // If so many of the latest rounds made no progress, the least that any of them has said is left.
         let left_over = |latest: usize| {
@@ -47,7 +47,7 @@ impl Calibration {
             return Some(Reason::Constant { value: tangent.residuals.norm_squared() });
         }
         let stalled = left_over(rounds / 2).filter(|_| rounds >= PATIENCE);
-        let (left, margin, modes) = (left.max(0.0), oracle.margin(lowest), tangent.centre.len());
+        let (margin, modes) = (oracle.margin(lowest), tangent.centre.len());
         let calibrated = |(left, share): (Option<f64>, f64)| {
             let limit = share * scatter;
             left.filter(|&left| left < limit).map(|left| Reason::Calibrated { left, limit, modes })

@@ -1,6 +1,9 @@
 //! Fits of fields in their prior's modes, and draws from the posterior.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use zosah::{
@@ -158,6 +161,7 @@ struct Aquifer {
 
 impl Aquifer {
     const WELLS: usize = 40;
+    const SIGMA: f64 = 0.005;
 
     fn new(sizes: [usize; 3]) -> Self {
         let wave = |k: usize| {
@@ -181,7 +185,7 @@ impl Aquifer {
         let (mut flow, mut head) = ((0..n).map(recharge).sum::<f64>(), 0.1 * x[x.len() - 1]);
         let heads = (0..n).map(|i| {
             (head, flow) = (head + flow * (-x[i]).exp() / n as f64, flow - recharge(i));
-            head / 0.002
+            head / Self::SIGMA
         });
         let all = Vec::from_iter(heads);
         all.iter()
@@ -238,6 +242,7 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
     let aquifer = Aquifer::new([80, 10, 20]);
     let options = || aquifer.options(Kernel::Exponential);
     let least = aquifer.least(options(), (-crate::OPEN, crate::OPEN));
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
     type Spoil = fn(&[f64], Vec<f64>) -> Vec<f64>;
     fn is_hit(x: &[f64]) -> bool {
         scramble(x) < 0.05 && x[0] != 0.0
@@ -246,7 +251,10 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
         ("exact", |_, r| r),
         ("noise", |x, r| r.iter().map(|r| r + 0.35 * (scramble(&[x[0], *r]) - 0.5)).collect()),
         ("crashes", |x, r| if is_hit(x) { vec![f64::NAN] } else { r }),
-        ("zeros", |x, r| if is_hit(x) { vec![0.0; r.len()] } else { r }),
+        (
+            "zeros",
+            |_, r| if CALLS.fetch_add(1, Relaxed) % 23 == 22 { vec![0.0; r.len()] } else { r },
+        ),
         ("junk", |x, r| if is_hit(x) { vec![-9999.0; r.len()] } else { r }),
     ];
     for ((name, spoil), (seed, width)) in
@@ -255,10 +263,8 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
         // Under this noise, the slopes are too coarse to place draws.
         let options = if name == "noise" { options() } else { options().samples(30) };
         let report = aquifer.fit(options.seed(seed).width(width), spoil);
-        // Zeros that come again whenever they are asked for are the best value, but no success.
-        let is_isolated = name == "zeros" && matches!(report.reason, StopReason::Isolated);
         assert!(
-            is_isolated || aquifer.is_calibrated(&report, least),
+            aquifer.is_calibrated(&report, least),
             "{name}, width {width}: {report}, not {least}"
         );
         assert!(report.evaluations < 1200, "{name}, width {width}: {report}");

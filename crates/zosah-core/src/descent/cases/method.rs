@@ -144,15 +144,16 @@ fn errors_alone(oracle: &Oracle, evidence: &Evidence) -> Option<Uncertainty> {
         (true, _) => Some(terms.len() as f64 / degrees_of_freedom as f64),
         (false, false) => Some(residual_variance(fitting, terms, rank)),
     };
-    let (point, index) = (space.point(&planes.centre.x).to_vec(), |i: usize| space.axis(i).index);
+    let (point, index) = (space.point(&planes.centre.x), |i: usize| space.axis(i).index);
+    let units = space.units(&point).component_mul(&planes.sizes);
     let (mut standard_errors, mut logarithmic) =
-        (vec![None; point.len()], vec![false; point.len()]);
+        (vec![None; point.dimension()], vec![false; point.dimension()]);
     let is_free = |i: usize| variances[i] * damping[i] > 0.01;
     for i in 0..zero.len() {
         logarithmic[index(i)] = space.axis(i).logarithmic;
-        let unit = planes.sizes[i] * if space.axis(i).logarithmic { point[index(i)] } else { 1.0 };
         let scatter = scatter.filter(|_| !is_held(i) && !is_free(i));
-        standard_errors[index(i)] = scatter.map(|scatter| (scatter * variances[i]).sqrt() * unit);
+        standard_errors[index(i)] =
+            scatter.map(|scatter| (scatter * variances[i]).sqrt() * units[i]);
     }
     Some(Uncertainty {
         rank,

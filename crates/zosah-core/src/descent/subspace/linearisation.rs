@@ -86,7 +86,8 @@ impl Linearisation {
     }
 
     /// Φ by the tangent at its own minimum, the `aim`, less what the slopes that are not yet known may add.
-    pub fn lowest(&self, aim: &Vector) -> f64 {
+    /// The second figure trusts a next step to take away what curvature adds in steep directions.
+    pub fn lowest(&self, aim: &Vector) -> [f64; 2] {
         let Tangent { modes, jacobian, centre, .. } = &*self.tangent;
         let column = |of: Vector| Matrix::from_columns(&[of]);
         let linear = self.tangent.at(&column(aim.clone()));
@@ -95,12 +96,9 @@ impl Linearisation {
         // Each unknown slope pulls with the variance rᵀΩr, and the posterior yields to it.
         let unknown = self.model.presumed().component_mul(&self.known.map(|share| 1.0 - share));
         let yielding = unknown.dot(&jacobian.leverages().map(|share| 1.0 - share)) + self.beyond;
-        let curved = self.model.at(&column(aim - centre)).0 - &linear;
-        // What curvature adds in steep directions, the next step takes away again.
-        let undone = &jacobian.left
-            * dense::scaled_rows(dense::inner(&jacobian.left, &curved), &jacobian.resolved());
-        let residuals = linear + curved - undone;
-        let hidden = self.latest.tr_mul(&residuals).norm_squared() * yielding;
+        let curved = self.model.at(&column(aim - centre)).0;
+        let steep = dense::inner(&jacobian.left, &(&curved - linear));
+        let corrected = &curved - &jacobian.left * dense::scaled_rows(steep, &jacobian.resolved());
 
         // What the known modes have gained falls off as a power. This is the rest of that series.
         let first = modes.independent();
@@ -109,6 +107,9 @@ impl Linearisation {
             aim.rows_range(first + edge / k..first + 2 * edge / k).norm_squared() + 1e-300
         });
         let is_open = first + edge < modes.bounds.len();
-        least - hidden.max(if is_open { late / ((early / late).max(1.5) - 1.0) } else { 0.0 })
+        let rest = if is_open { late / ((early / late).max(1.5) - 1.0) } else { 0.0 };
+        [curved, corrected].map(|residuals| {
+            least - rest.max(self.latest.tr_mul(&residuals).norm_squared() * yielding)
+        })
     }
 }

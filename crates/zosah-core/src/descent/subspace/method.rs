@@ -122,7 +122,9 @@ impl Subspace {
 
         let count = ((batch as f64).sqrt() / 2.0).round().max(2.0) as usize;
         let trials = linear.trials(count, self.radius);
-        let left = best.misfit(&units) + best.prior - linear.lowest(&trials.aim);
+        let left = linear
+            .lowest(&trials.aim)
+            .map(|lowest| (best.misfit(&units) + best.prior - lowest).max(0.0));
         let is_constant = self.runs.iter().all(|run| run.residuals == best.residuals);
         if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, left, is_constant) {
             return self.is_borne_out(oracle, &best).await.then_some(reason);

@@ -9,7 +9,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use crate::{
     Draw, Goal, Matrix, Point, Posterior, Vector,
     linalg::{Power, dense},
-    model::Tangent,
+    model::{Singular, Tangent},
     search::Answer,
     space::Space,
 };
@@ -18,6 +18,9 @@ use crate::{
 const AT_ONCE: usize = 64;
 /// A draw is left where it is if moving promises less than this much of χ².
 const SETTLED: f64 = 0.25;
+/// It is run at most so many times, or twice as many while each run cuts its misfit to `GAINING` of what it was.
+pub const MOST_RUNS: usize = 4;
+const GAINING: f64 = 0.75;
 
 pub struct Ensemble {
     pub space: Space,
@@ -43,6 +46,7 @@ pub struct Member {
     /// That of its last run, unless it failed.
     pub misfit: Option<f64>,
     pub is_settled: bool,
+    pub is_gaining: bool,
     /// A draw that fails at its first run is made anew. That is the posterior, given that the simulation works.
     failures: usize,
     /// Its best run so far.
@@ -52,6 +56,8 @@ pub struct Member {
 struct Kept {
     objective: f64,
     shift: Vector,
+    /// The shift that would be best if the tangent's slopes held here, and the one to try.
+    aim: Vector,
     next: Vector,
     draw: Draw,
 }
@@ -164,44 +170,42 @@ impl Ensemble {
         (draw, Some(residuals + change.component_mul(slopes)))
     }
 
-    /// Takes the run of a draw. One that has got worse goes halfway back.
+    /// Takes the run of a draw.
     pub fn take(&mut self, Placed { member, shift, noise, linear, .. }: Placed, answer: &Answer) {
         let ((draw, residuals), tangent) = (self.read(answer), Arc::clone(&self.tangent));
-        let (misfit, values) = (draw.misfit, &tangent.jacobian.values);
+        let (misfit, Singular { left, values, .. }) = (draw.misfit, &tangent.jacobian);
         let run = residuals.map(|residuals| {
             let noisy = residuals + noise;
-            let pull = tangent.jacobian.left.tr_mul(&noisy) + values.component_mul(&shift);
-            let objective = noisy.norm_squared() + shift.norm_squared();
-            (
-                Kept { objective, next: self.shift_for(&pull), shift: shift.clone(), draw },
-                pull - linear,
-            )
+            let pull = left.tr_mul(&noisy) + values.component_mul(&shift);
+            let (objective, aim) =
+                (noisy.norm_squared() + shift.norm_squared(), self.shift_for(&pull));
+            (Kept { objective, next: aim.clone(), aim, shift: shift.clone(), draw }, pull - linear)
         });
-        let member = &mut self.members[member];
+        let (member, stiffness) = (&mut self.members[member], values.map(|s| 1.0 + s * s));
+        member.is_gaining =
+            misfit.zip(member.kept_misfit()).is_some_and(|(now, before)| now < GAINING * before);
         (member.runs, member.misfit) = (member.runs + 1, misfit);
         match (run, &mut member.kept) {
             (Some((run, departure)), None) => {
                 self.departures = (&self.departures.0 + departure, self.departures.1 + 1);
                 member.kept = Some(run);
             }
-            (Some((run, _)), Some(kept)) if run.objective < kept.objective => *kept = run,
-            (_, Some(kept)) => kept.next = (shift + &kept.shift) / 2.0,
+            (Some((run, _)), Some(kept)) => kept.advance(run, &stiffness),
+            (None, Some(kept)) => kept.next = shift.lerp(&kept.shift, 0.5),
             (None, None) => member.failures += 1,
         }
-        member.is_settled = member.kept.as_ref().is_some_and(|kept| {
-            let gains =
-                (&kept.next - &kept.shift).zip_map(values, |way, s| way * way * (1.0 + s * s));
-            gains.sum() < SETTLED
-        });
+        let gain = |kept: &Kept| (&kept.aim - &kept.shift).map(|way| way * way).dot(&stiffness);
+        member.is_settled = member.kept.as_ref().is_some_and(|kept| gain(kept) < SETTLED);
     }
 
-    /// Whether each draw must end where it was simulated.
+    /// Whether each draw must end where it was simulated. So it must once only some go on, which cannot stand for all.
     pub fn runs_all(&self) -> bool {
-        self.is_exact || self.goal.predicts()
+        self.is_exact || self.goal.predicts() || self.members.iter().any(|one| one.runs > MOST_RUNS)
     }
 
     pub fn posterior(&self) -> Posterior {
-        let stays = |member: &Member| self.runs_all() || member.is_settled;
+        let runs_all = self.runs_all();
+        let stays = |member: &Member| runs_all || member.is_settled;
         let kept =
             |member: &Member| Some(member.kept.as_ref().filter(|_| stays(member))?.draw.clone());
         let mut draws = Vec::from_iter(self.members.iter().map(kept));
@@ -217,6 +221,22 @@ impl Ensemble {
             prior: self.prior.clone(),
             is_sound,
             misfit,
+        }
+    }
+}
+
+impl Kept {
+    /// Keeps the better of this and a later `run`. The draw has other slopes than the tangent, and two runs show
+    /// how: it goes on from the mixture of them that leaves the least to correct (Anderson).
+    fn advance(&mut self, run: Self, stiffness: &Vector) {
+        let (now, before) = (&run.aim - &run.shift, &self.aim - &self.shift);
+        let change = (&now - &before).component_mul(stiffness);
+        let back = now.dot(&change) / (&now - &before).dot(&change).max(1e-300);
+        if run.objective < self.objective {
+            *self = Self { next: run.aim.lerp(&self.aim, back.clamp(-0.3, 0.5)), ..run };
+        } else {
+            let back = back.clamp(0.5, 0.9);
+            self.next = run.shift.lerp(&self.shift, back) + now.lerp(&before, back) * (1.0 - back);
         }
     }
 }

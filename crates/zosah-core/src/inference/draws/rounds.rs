@@ -2,15 +2,16 @@
 
 use parking_lot::Mutex;
 
-use super::ensemble::{Ensemble, Member};
+use super::ensemble::{Ensemble, MOST_RUNS, Member};
 use crate::{
     Need, Query, Reason,
     search::{Oracle, posterior::quantile},
 };
 
-/// A draw is run at most so many times, and a check takes at least so many draws.
-const MOST_RUNS: usize = 4;
+/// A check takes at least so many draws.
 const FEWEST_CHECKS: usize = 8;
+/// A draw whose misfit is this many times too large would spoil the outer quantiles, so it goes on alone.
+const WILD: f64 = 5.0;
 /// The fewest draws that have a 5% and a 95% point.
 const PRIOR_DRAWS: usize = 20;
 
@@ -42,13 +43,17 @@ pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<
 /// The members to run, and how many draws of the prior beside them.
 fn next(ensemble: &Ensemble, batch: usize) -> (Vec<usize>, usize) {
     let (members, fits) = (&ensemble.members, ensemble.misfit <= most_misfit(ensemble));
+    let runs_all = ensemble.runs_all();
     let is_due = |member: &Member| match member.kept_misfit() {
-        None => !fits || ensemble.runs_all(),
-        Some(_) => !member.is_settled && (!fits || ensemble.is_exact),
+        None => !fits || runs_all,
+        Some(misfit) => {
+            let is_wild = runs_all && misfit > WILD * most_misfit(ensemble);
+            !member.is_settled && (!fits || ensemble.is_exact || is_wild)
+        }
     };
-    let mut due = Vec::from_iter(
-        (0..members.len()).filter(|&k| members[k].runs < MOST_RUNS && is_due(&members[k])),
-    );
+    let may_run = |member: &Member| member.runs < MOST_RUNS << usize::from(member.is_gaining);
+    let mut due =
+        Vec::from_iter((0..members.len()).filter(|&k| may_run(&members[k]) && is_due(&members[k])));
     due.sort_by_key(|&k| members[k].runs);
 
     // Draws of the prior fill the slots that a pass leaves.
@@ -81,7 +86,9 @@ fn checked_misfit(ensemble: &Ensemble, batch: usize) -> f64 {
         misfits.drain(..batch);
     }
     misfits.sort_by(f64::total_cmp);
-    match 2 * misfits.len() >= FEWEST_CHECKS.min(members.len()) {
+    // Draws that need many runs differ widely, so a few might pass by luck. And a quarter may have failed.
+    let fewest = if most > 2 { 4 * FEWEST_CHECKS } else { FEWEST_CHECKS };
+    match 4 * misfits.len() >= 3 * fewest.min(members.len()) {
         true => quantile(&misfits, 0.5),
         false => ensemble.misfit,
     }
