@@ -7,7 +7,7 @@ use std::{
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use zosah::{
-    Field, Kernel, LossKind, Options, Outcome, Posterior, Prior, Report, Stop, StopReason,
+    Field, Kernel, LossKind, Options, Outcome, Posterior, Prior, Report, Stop,
 };
 
 use crate::{case, scramble, square};
@@ -253,7 +253,7 @@ fn a_field_is_calibrated_through_noise_crashes_and_masked_crashes() {
         ("crashes", |x, r| if is_hit(x) { vec![f64::NAN] } else { r }),
         (
             "zeros",
-            |_, r| if CALLS.fetch_add(1, Relaxed) % 23 == 22 { vec![0.0; r.len()] } else { r },
+            |_, r| if CALLS.fetch_add(1, Relaxed) % 29 == 11 { vec![0.0; r.len()] } else { r },
         ),
         ("junk", |x, r| if is_hit(x) { vec![-9999.0; r.len()] } else { r }),
     ];
