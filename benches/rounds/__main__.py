@@ -9,6 +9,7 @@ from pathlib import Path
 from . import clock, intervals, plots, stops, tables
 from .designs.discrete import discrete
 from .designs.tables import designs
+from .fields.tables import fields
 from .meter import WIDTHS
 from .page import PAGE, publish
 from .problems import SUITES
@@ -33,6 +34,7 @@ def sections(plot_folder: Path) -> dict[str, Callable[[Results], str]]:
         "designs-to-the-stop": finished_designs.designs,
         "rough": rough.rough,
         "intervals": intervals.intervals,
+        "fields": fields,
         "wall-time": lambda _: clock.wall_time(),
         "throughput": lambda _: clock.throughput(),
         "rust": lambda _: clock.rust_peers(),
