@@ -8,15 +8,30 @@ use crate::{Reason, model::Tangent, search::Oracle};
 
 /// What is left, as a share of δ, in a fit that has converged. After a quarter of its rounds without
 /// progress it may be more, and after half of them more again: the model's promises were then not kept.
-const LEFT: [f64; 3] = [0.4, 0.8, 2.0];
+const LEFT: [f64; 3] = [0.4, 0.8, 1.5];
 /// A gain of less than this share of δ is no progress.
 const SLOW: f64 = 0.25;
 /// Half of the rounds count only once they are so many.
 const PATIENCE: usize = 8;
+/// The data are matched if the misfit is within so many δ of their number.
+const MATCHED: f64 = 3.0;
 
-/// After each round, the lowest value and what the model has said is left.
 #[derive(Default)]
-pub struct Calibration(Vec<(f64, f64)>);
+pub struct Calibration {
+    /// After each round, the lowest value and what the model has hoped is left.
+    rounds: Vec<(f64, f64)>,
+    needs_witness: bool,
+}
+
+/// What the runs and their model say after a round.
+pub struct Standing {
+    /// That of the best run.
+    pub misfit: f64,
+    /// What is left to gain, by a cautious and by a hopeful reckoning.
+    pub left: [f64; 2],
+    /// Whether no residual has ever changed.
+    pub is_constant: bool,
+}
 
 impl Calibration {
     /// δ, for so many `data`.
@@ -24,39 +39,53 @@ impl Calibration {
         (2.0 * data as f64).sqrt()
     }
 
-    /// After a round that has led to this `tangent`, by which so much is `left` to gain, by a cautious and
-    /// a `hopeful` reckoning. It `is_constant` if no residual has ever changed.
+    /// Whether the model sees far less to gain than the data miss by, so that it may have overlooked a mode.
+    pub fn needs_witness(&self) -> bool {
+        self.needs_witness
+    }
+
     pub fn judge(
         &mut self,
         oracle: &Oracle,
         tangent: &Tangent,
-        [left, hopeful]: [f64; 2],
-        is_constant: bool,
+        standing: Standing,
     ) -> Option<Reason> {
-        let (lowest, scatter) = (oracle.lowest_value(), Self::scatter(tangent.residuals.len()));
-        self.0.push((lowest, hopeful.min(left)));
-        let rounds = self.0.len();
-        // If so many of the latest rounds made no progress, the least that any of them has said is left.
-        let left_over = |latest: usize| {
-            let own = &self.0[rounds - 1 - latest..];
-            let least = own.iter().map(|round| round.1).fold(f64::INFINITY, f64::min);
-            (own[0].0 - lowest < SLOW * scatter).then_some(least)
-        };
+        let Standing { misfit, left: [left, hopeful], is_constant } = standing;
+        let (lowest, data) = (oracle.lowest_value(), tangent.residuals.len());
+        let (scatter, excess) = (Self::scatter(data), misfit - data as f64);
+        self.rounds.push((lowest, hopeful.min(left)));
+        let (rounds, is_matched) = (self.rounds.len(), excess <= MATCHED * scatter);
+        self.needs_witness = !is_matched && hopeful < excess / 2.0;
         (rounds > 1).then_some(())?;
         if is_constant {
-            return Some(Reason::Constant { value: tangent.residuals.norm_squared() });
+            return Some(Reason::Constant { value: misfit });
         }
-        let stalled = left_over(rounds / 2).filter(|_| rounds >= PATIENCE);
-        let (margin, modes) = (oracle.margin(lowest), tangent.centre.len());
-        let calibrated = |(left, share): (Option<f64>, f64)| {
-            let limit = share * scatter;
-            left.filter(|&left| left < limit).map(|left| Reason::Calibrated { left, limit, modes })
+        // If so many of the latest rounds made no progress, the least that any of them has hoped is left.
+        // Where the data miss by far, a gain matters as it would if their errors were larger.
+        let slow = SLOW * scatter * (misfit / data as f64).max(1.0).sqrt();
+        let left_over = |latest: usize| {
+            let own = &self.rounds[rounds - 1 - latest..];
+            (own[0].0 - lowest < slow)
+                .then(|| own.iter().map(|round| round.1).fold(f64::INFINITY, f64::min))
         };
-        let mut figures =
-            [Some(left), left_over(rounds / 4).map(|_| left), stalled].into_iter().zip(LEFT);
-        figures
+        let stalled = left_over(rounds / 2).filter(|_| rounds >= PATIENCE);
+        // The model's word is taken at once only where the data bear it out.
+        let trusted = Some(left).filter(|_| is_matched);
+        let calibrated = |(left, share): (Option<f64>, f64)| {
+            let (limit, modes) = (share * scatter, tangent.centre.len());
+            left.filter(|&left| left < limit).map(|left| Reason::Calibrated {
+                left,
+                limit,
+                modes,
+                is_matched,
+            })
+        };
+        let limit = oracle.margin(lowest);
+        ([trusted, left_over(rounds / 4).and(trusted), stalled].into_iter().zip(LEFT))
             .find_map(calibrated)
-            .or((left < GOOD_SHARE * margin).then_some(Reason::Good { left, limit: margin }))
+            .or(trusted
+                .filter(|&left| left < GOOD_SHARE * limit)
+                .map(|left| Reason::Good { left, limit }))
             .or(stalled.map(|left| Reason::Uncalibrated { left, limit: scatter }))
     }
 }

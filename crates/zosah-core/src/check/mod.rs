@@ -30,7 +30,7 @@ pub mod witnesses;
 pub mod zero;
 
 pub use self::{
-    calibration::Calibration,
+    calibration::{Calibration, Standing},
     candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     finding::{Conclusion, Finding},

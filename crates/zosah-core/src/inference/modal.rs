@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Fitting, Point, Uncertainty, model::Tangent, space::Space};
 
 impl Tangent {
-    /// Those at the result `x`. Slopes that the runs have not shown count as none, so these errors are rather too large than too small.
+    /// Those at the result `x`. What the runs have not shown of the slopes counts as an error of the data, so these are rather too large than too small.
     pub fn uncertainty(
         self: Arc<Self>,
         space: &Space,

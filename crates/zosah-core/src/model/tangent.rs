@@ -18,6 +18,8 @@ pub struct Tangent {
     pub origin: Vector,
     pub slopes: Vector,
     pub jacobian: Singular,
+    /// In each of its directions, the variance that unknown slopes add to that of the data.
+    pub doubts: Vector,
 }
 
 /// J = U·diag(s)·Vᵀ, in the directions that the data inform.
@@ -97,7 +99,9 @@ impl Tangent {
 
     /// The posterior's standard deviation of each variable's u.
     pub fn deviations(&self) -> Vector {
-        let ways = dense::scaled(&self.jacobian.right, &self.jacobian.resolved().map(f64::sqrt));
+        let shares =
+            self.jacobian.values.zip_map(&self.doubts, |s, doubt| s / (1.0 + doubt + s * s).sqrt());
+        let ways = dense::scaled(&self.jacobian.right, &shares);
         let mut variances = Vector::repeat(self.modes.bounds.len(), 1.0);
         // A few at a time, to save memory.
         for first in (0..ways.ncols()).step_by(64) {

@@ -40,12 +40,16 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         Reason::Fitted { .. } => {
             "this is the best fit nearby: a further step would be far smaller than the standard errors".into()
         }
-        Reason::Calibrated { modes, .. } => format!(
-            "this is the best fit nearby in {modes} modes of the prior: what is left to gain is within the scatter of χ²"
+        Reason::Calibrated { modes, is_matched, .. } => format!(
+            "this is the best fit nearby in {modes} modes of the prior: {}",
+            match is_matched {
+                true => "what is left to gain is within the scatter of χ²",
+                false => "but it misses the data by more than their sigmas allow, so the model, the priors or the sigmas are amiss",
+            }
         ),
         Reason::Uncalibrated { left, .. } => format!(
-            "the fit in the prior's modes no longer improves, though about {left:.1} of χ² may be left. The simulation \
-             may be noisy or the sigmas too small. {more_digits}"
+            "the fit in the prior's modes no longer improves, though about {left:.1} of χ² may be left. The sigmas may be too small, \
+             the prior too narrow (as that of a small ensemble is), or the simulation too noisy"
         ),
         Reason::NoPosterior => "the fit was found, but there are no draws from the posterior: a parameter is held by neither the data, \
              a prior nor bounds, or the cases are too many for a whole Jacobian. Give every parameter a prior".into(),

@@ -1,6 +1,8 @@
 //! Draws from the posterior of a fit.
 
-use crate::Point;
+use statrs::statistics::Statistics;
+
+use crate::{Point, Uncertainty};
 
 /// The most draws, and the most draws times variables.
 pub const MAX_DRAWS: usize = 100_000;
@@ -48,11 +50,27 @@ impl Posterior {
         draws.iter().flat_map(|draw| (0..count).map(move |k| entry(draw, k))).collect()
     }
 
-    /// The standard deviation of each prediction among the draws, if they are sound.
-    pub fn prediction_errors(&self) -> Vec<Option<f64>> {
-        let of = |values: Vec<f64>| statrs::statistics::Statistics::std_dev(values);
-        let is_known = |error: &f64| self.is_sound && error.is_finite();
-        sorted_predictions(&self.draws).map(|values| Some(of(values)).filter(is_known)).collect()
+    /// Gives what is `known` at the result `x` of a fit in the prior's modes the errors that the draws show, if they
+    /// are sound. Only they have the modes that the search has never tried.
+    pub fn correct(&self, known: &mut Uncertainty, x: &Point) {
+        if !self.is_sound || known.modes.is_none() {
+            return;
+        }
+        let deviations = sorted_predictions(&self.draws).map(Statistics::std_dev);
+        for (error, deviation) in known.prediction_errors.iter_mut().zip(deviations) {
+            *error = deviation.is_finite().then_some(deviation);
+        }
+        // So many draws tell a deviation to about this share, at three of its own errors.
+        let doubt = 3.0 / (2.0 * self.draws.len() as f64).sqrt();
+        for (i, (error, centre)) in known.standard_errors.iter_mut().zip(x.to_vec()).enumerate() {
+            let values = self.draws.iter().map(|draw| draw.x.base()[i]);
+            let drawn = match known.logarithmic[i] {
+                true => values.map(f64::ln).std_dev() * centre,
+                false => values.std_dev(),
+            };
+            *error = error
+                .map(|linear| if (drawn / linear - 1.0).abs() > doubt { drawn } else { linear });
+        }
     }
 }
 

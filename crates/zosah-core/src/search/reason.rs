@@ -35,7 +35,8 @@ pub enum Reason {
     /// The step that a fit has left is this many standard `errors` long.
     Fitted { errors: f64, limit: f64 },
     /// In so many of the prior's `modes`, and by their trend beyond, about so much of χ² is `left` to gain.
-    Calibrated { left: f64, limit: f64, modes: usize },
+    /// It `is_matched` if the misfit is about what the sigmas allow.
+    Calibrated { left: f64, limit: f64, modes: usize, is_matched: bool },
     /// A fit in the prior's modes gains no more, though about so much seems `left`.
     Uncalibrated { left: f64, limit: f64 },
     /// Draws from the posterior were wanted, and the fit does not fix one.

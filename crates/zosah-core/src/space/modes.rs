@@ -114,23 +114,24 @@ impl Modes {
         }
     }
 
-    /// Brings up to `count` more modes into use: those of the greatest `worth`, by their field's place and their share.
+    /// Brings up to `count` more modes into use: each field's first, and then those of the greatest `worth`, by their field's place and their share.
     pub fn extend(
         &mut self,
         count: usize,
         worth: impl Fn(usize, f64) -> f64,
         rng: &mut ChaCha8Rng,
     ) {
+        let block = (count / self.fields.len().max(1)).max(LEAST_BLOCK);
         for _ in 0..count {
             for one in &mut self.fields {
                 if one.places.len() == one.shares.len() && !one.is_exhausted {
-                    one.find(count.max(LEAST_BLOCK), rng);
+                    one.find(block, rng);
                 }
             }
-            let next =
-                self.fields.iter_mut().enumerate().filter_map(|(k, one)| {
-                    Some((worth(k, *one.shares.get(one.places.len())?), one))
-                });
+            let next = self.fields.iter_mut().enumerate().filter_map(|(k, one)| {
+                let share = *one.shares.get(one.places.len())?;
+                Some((if one.places.is_empty() { f64::INFINITY } else { worth(k, share) }, one))
+            });
             let Some((_, one)) = next.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
             one.places.push(self.dimension);
             self.dimension += 1;

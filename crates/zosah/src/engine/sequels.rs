@@ -59,15 +59,8 @@ impl Engine {
         let begun = self.sequels().and_then(|sequels| sequels.draws.clone());
         let draws = begun.or_else(|| self.draws(result, score, known.as_ref()?));
         let posterior = draws.map(|draws| draws.posterior());
-        // A prediction may hang on modes that the search has never tried. Only draws have those.
-        if let Some((known, drawn)) =
-            known.as_mut().filter(|known| known.modes.is_some()).zip(posterior.as_ref())
-        {
-            known
-                .prediction_errors
-                .iter_mut()
-                .zip(drawn.prediction_errors())
-                .for_each(|(to, error)| *to = error);
+        if let (Some(known), Some(posterior)) = (&mut known, &posterior) {
+            posterior.correct(known, &result.point);
         }
         (known, posterior)
     }

@@ -15,8 +15,8 @@ pub struct Linearisation {
     pub tangent: Arc<Tangent>,
     /// For each coordinate, the share of its slope's variance that the runs have taken away.
     pub known: Vector,
-    /// That variance, summed over the modes that are not in use.
-    beyond: f64,
+    /// The variance that is left, times the posterior's own, summed over all modes.
+    yielding: f64,
     /// The innovations of the latest runs, scaled so that their square is Ω.
     latest: Matrix,
 }
@@ -63,21 +63,20 @@ impl Linearisation {
             .map(|length| length * length)
             .component_div(&model.presumed());
         let count = batch.max(others.len() / 4).min(others.len());
-        Some(Self {
-            tangent: Arc::new(Tangent {
-                jacobian: Singular::of_product(innovations, knowledge)?,
-                modes: modes.clone(),
-                centre: z,
-                residuals,
-                units,
-                origin: centre.residuals.clone(),
-                slopes,
-            }),
-            latest: innovations.columns_range(others.len() - count..) / (count as f64).sqrt(),
-            beyond: beyond[0] + powers.kernel().bend * beyond[1],
-            known,
-            model,
-        })
+        let latest = innovations.columns_range(others.len() - count..) / (count as f64).sqrt();
+        let (jacobian, beyond) = (
+            Singular::of_product(innovations, knowledge)?,
+            beyond[0] + powers.kernel().bend * beyond[1],
+        );
+        // Each unknown slope pulls with the variance rᵀΩr, and the posterior yields to it.
+        let unknown = model.presumed().component_mul(&known.map(|share| 1.0 - share));
+        let yielding = unknown.dot(&jacobian.leverages().map(|share| 1.0 - share)) + beyond;
+        let doubts = dense::column_norms(&dense::inner(&latest, &jacobian.left))
+            .map(|length| length * length * yielding);
+        let (modes, origin) = (modes.clone(), centre.residuals.clone());
+        let tangent =
+            Tangent { modes, centre: z, residuals, units, origin, slopes, jacobian, doubts };
+        Some(Self { model, tangent: Arc::new(tangent), known, yielding, latest })
     }
 
     /// The trace of Ω.
@@ -93,9 +92,6 @@ impl Linearisation {
         let linear = self.tangent.at(&column(aim.clone()));
         let least = linear.norm_squared() + aim.norm_squared();
 
-        // Each unknown slope pulls with the variance rᵀΩr, and the posterior yields to it.
-        let unknown = self.model.presumed().component_mul(&self.known.map(|share| 1.0 - share));
-        let yielding = unknown.dot(&jacobian.leverages().map(|share| 1.0 - share)) + self.beyond;
         let curved = self.model.at(&column(aim - centre)).0;
         let steep = dense::inner(&jacobian.left, &(&curved - linear));
         let corrected = &curved - &jacobian.left * dense::scaled_rows(steep, &jacobian.resolved());
@@ -109,7 +105,7 @@ impl Linearisation {
         let is_open = first + edge < modes.bounds.len();
         let rest = if is_open { late / ((early / late).max(1.5) - 1.0) } else { 0.0 };
         [curved, corrected].map(|residuals| {
-            least - rest.max(self.latest.tr_mul(&residuals).norm_squared() * yielding)
+            least - rest.max(self.latest.tr_mul(&residuals).norm_squared() * self.yielding)
         })
     }
 }

@@ -5,18 +5,18 @@ use std::{f64::consts::SQRT_2, sync::Arc};
 use super::{
     bounds::confine,
     linearisation::Linearisation,
-    plan::{leading, probes},
+    plan::{add_witness, leading, probes},
     relevance::Groups,
-    runs::{self, Run},
+    runs::{self, Expected, Run},
 };
 use crate::{
-    Goal, MAX_FIT_VARIABLES, Matrix, Method, Point, Reason, Settings, Solution, Vector,
-    check::Calibration,
+    Goal, MAX_FIT_VARIABLES, Matrix, Method, Reason, Settings, Solution, Vector,
+    check::{Calibration, Standing},
     differences::is_confirmed,
     linalg::dense,
     model::{Powers, Tangent},
     search::Oracle,
-    space::{Modes, Space},
+    space::{Iterate, Modes, Space},
 };
 
 /// With fewer variables than this, a whole Jacobian is worth its rounds: it gives exact errors.
@@ -68,6 +68,8 @@ struct Subspace {
     runs: Vec<Run>,
     /// One sample of the noise in each residual.
     noise: Option<Vector>,
+    /// The sum of squares at the start.
+    first: f64,
     /// The f of the last bold trial, or of a probe that stands in for it.
     bold: f64,
     radius: f64,
@@ -81,11 +83,14 @@ impl Subspace {
         let (start, batch) = (oracle.space.point(&oracle.space.start()), batch(oracle));
         let (u, groups) = (modes.standardise(&oracle.space, &start), Groups::new(&modes));
         modes.begin_with(&u);
-        groups.extend(&mut modes, 2 * batch + SPARE_MODES, &mut oracle.rng);
+        // Every field has a mode from the first, however many they are.
+        let fields = modes.in_use().count();
+        groups.extend(&mut modes, 2 * batch + SPARE_MODES + fields, &mut oracle.rng);
         let z: Vector = modes.locate(&u).column(0).into();
         let relevance = Groups::relevance(groups.weights(&modes));
         let doubt = |columns: &Matrix| dense::scaled_rows(columns.clone(), &relevance.slopes);
-        let directions = leading(doubt, modes.dimension(), batch - 2, &mut oracle.rng);
+        let mut directions = leading(doubt, modes.dimension(), batch - 2, &mut oracle.rng);
+        add_witness(&mut directions, &relevance, &mut oracle.rng);
         let probes = probes(&z, &directions, &relevance, Powers::default());
         let (powers, runs, noise, tangent, calibration) = Default::default();
         let mut this = Self {
@@ -94,12 +99,14 @@ impl Subspace {
             powers,
             runs,
             noise,
+            first: 0.0,
             bold: f64::NAN,
             radius: FIRST_RADIUS,
             tangent,
             calibration,
         };
-        this.run(oracle, &[z], probes, Err(start)).await.map(|_| this)
+        let first = this.run(oracle, &[z], probes, None).await?.residuals.norm_squared();
+        Some(Self { first, ..this })
     }
 
     /// Fits the model, and then ends the search or runs a batch.
@@ -122,22 +129,37 @@ impl Subspace {
 
         let count = ((batch as f64).sqrt() / 2.0).round().max(2.0) as usize;
         let trials = linear.trials(count, self.radius);
+        // The lowest of many noisy values lies about two of their deviations too low.
+        let noise = self.noise.as_ref().map(|noise| noise.component_mul(&linear.tangent.slopes));
+        let luck =
+            noise.map_or(0.0, |noise| 4.0 * noise.component_mul(&linear.tangent.residuals).norm());
         let left = linear
             .lowest(&trials.aim)
-            .map(|lowest| (best.misfit(&units) + best.prior - lowest).max(0.0));
+            .map(|lowest| (best.misfit(&units) + best.prior - lowest.max(0.0)).max(0.0) + luck);
         let is_constant = self.runs.iter().all(|run| run.residuals == best.residuals);
-        if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, left, is_constant) {
-            return self.is_borne_out(oracle, &best).await.then_some(reason);
+        let standing = Standing { misfit: best.misfit(&units), left, is_constant };
+        if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, standing) {
+            return self.is_borne_out(oracle, units.len()).await.then_some(reason);
         }
 
         let count = batch - trials.points.len() - usize::from(self.noise.is_none());
-        let directions = linear.directions(&trials.points[0], count, &mut oracle.rng);
+        let mut directions = linear.directions(&trials.points[0], count, &mut oracle.rng);
+        if self.calibration.needs_witness() {
+            add_witness(&mut directions, &linear.model.relevance, &mut oracle.rng);
+        }
         let probes = probes(&trials.points[0], &directions, &linear.model.relevance, self.powers);
         self.groups.learn(&self.modes, &linear.tangent.jacobian.leverages(), &linear.known);
+        let least = linear
+            .tangent
+            .at(&Matrix::from_columns(std::slice::from_ref(&trials.aim)))
+            .component_div(&units)
+            .norm_squared();
+        let expected =
+            Expected { first: self.first, before: centre.residuals.norm_squared(), least };
         drop(linear);
         oracle.step += 1;
         oracle.mailbox.lock().tangent = self.tangent.clone();
-        let bold = self.run(oracle, &trials.points, probes, Ok(&centre)).await;
+        let bold = self.run(oracle, &trials.points, probes, Some(expected)).await;
 
         let before = centre.objective(&units);
         let gain = before - bold.map_or(f64::INFINITY, |run| run.objective(&units));
@@ -172,14 +194,14 @@ impl Subspace {
         }
     }
 
-    /// Runs the `trials`, and the `probes` around the first. That is the start, or a step `from` a run.
+    /// Runs the `trials`, and the `probes` around the first. If nothing is `expected` yet, that is the start.
     /// This gives the run of the first, or of a probe in its place, unless the start has failed.
     async fn run(
         &mut self,
         oracle: &mut Oracle,
         trials: &[Vector],
         probes: Vec<Vector>,
-        from: Result<&Run, Point>,
+        expected: Option<Expected>,
     ) -> Option<Run> {
         let points = Matrix::from_columns(&[&trials[..1], &probes, &trials[1..]].concat());
         let mut points = confine(&self.modes, points, |_, columns| columns.clone());
@@ -189,9 +211,10 @@ impl Subspace {
             points = points.insert_column(2, 0.0);
             points.set_column(2, &beside);
         }
-        let mut runs = runs::run(oracle, &self.modes, &points, from.clone().err()).await;
-        (from.is_ok() || runs[0].is_some()).then_some(())?;
-        runs::sift(oracle, &mut runs, trials.len() - 1, from.ok());
+        let start = expected.is_none().then(|| oracle.space.point(&oracle.space.start()));
+        let mut runs = runs::run(oracle, &self.modes, &points, start).await;
+        (expected.is_some() || runs[0].is_some()).then_some(())?;
+        runs::sift(oracle, &mut runs, trials.len() - 1, expected);
         if has_replicate
             && let (Some(beside), [Some(first), Some(probe), ..]) = (runs[2].take(), &runs[..])
         {
@@ -204,11 +227,14 @@ impl Subspace {
         bold
     }
 
-    /// Whether another run comes near the value of the `best`. If not even one right beside it does, it is forgotten.
-    async fn is_borne_out(&mut self, oracle: &mut Oracle, best: &Run) -> bool {
-        let near = best.f + Calibration::scatter(best.residuals.len());
-        let is_alone = self.runs.iter().all(|run| run.z == best.z || run.f > near);
-        let Some(lowest) = oracle.lowest().filter(|_| is_alone) else { return true };
+    /// Whether another run comes near the lowest value. If not even one right beside it does, it is forgotten.
+    async fn is_borne_out(&mut self, oracle: &mut Oracle, data: usize) -> bool {
+        let is_alone = |lowest: &Iterate| {
+            self.runs
+                .iter()
+                .all(|run| run.f == lowest.f || run.f > lowest.f + Calibration::scatter(data))
+        };
+        let Some(lowest) = oracle.lowest().filter(is_alone) else { return true };
         let is_real = is_confirmed(oracle, &lowest).await;
         self.runs.retain(|run| is_real || run.f != lowest.f);
         is_real

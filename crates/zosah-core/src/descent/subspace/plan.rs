@@ -137,3 +137,12 @@ pub fn probes(
     let each = directions.column_iter().zip(&lengths).filter(|(_, length)| length.is_normal());
     each.map(|(direction, length)| around + direction * (spacing / length)).collect()
 }
+
+/// Makes the last of the `directions` a witness: a random mixture of all modes in use. The others each go
+/// after a few modes, and so would never show a field that matters more than was presumed.
+pub fn add_witness(directions: &mut Matrix, relevance: &Relevance, rng: &mut ChaCha8Rng) {
+    let mixture = dense::normal(directions.nrows(), 1, rng)
+        .column(0)
+        .component_mul(&relevance.slopes.map(f64::sqrt));
+    directions.set_column(directions.ncols() - 1, &mixture);
+}

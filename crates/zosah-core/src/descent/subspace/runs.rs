@@ -11,6 +11,8 @@ use crate::{
 /// The most runs that are kept, and the most numbers in them. The oldest go first.
 const MOST_RUNS: usize = 2_000;
 const MOST_NUMBERS: usize = 30_000_000;
+/// So few residuals may all be small by luck.
+const FEW_DATA: usize = 8;
 
 #[derive(Clone)]
 pub struct Run {
@@ -84,36 +86,48 @@ pub fn late(oracle: &mut Oracle, modes: &Modes) -> Vec<Run> {
     samples.iter().map(run).collect()
 }
 
+/// What the plain sum of squares of a round's runs is held against.
+#[derive(Clone, Copy, Default)]
+pub struct Expected {
+    /// That at the start of the search, that from which the round has set out, and the least that the model foresees.
+    pub first: f64,
+    pub before: f64,
+    pub least: f64,
+}
+
 /// Drops the glitches among the `runs` of a round, in which a cluster of a point and its probes comes
-/// before so many `lone` trials. The round has set out from a point that had the misfit `before`.
+/// before so many `lone` trials.
 ///
-/// A glitch in the cluster lies far from all the rest, by about as much as the residuals themselves.
-/// Any run is one if its misfit is of another order than both the cluster's and that before.
-pub fn sift(oracle: &mut Oracle, runs: &mut [Option<Run>], lone: usize, before: Option<&Run>) {
+/// A probe is one if it lies far from all the rest, by about as much as the whole prior would move it. A lone trial
+/// is one if it is worse by an order than the cluster and the point before. So is any run that is better by an order than was foreseen.
+pub fn sift(
+    oracle: &mut Oracle,
+    runs: &mut [Option<Run>],
+    lone: usize,
+    expected: Option<Expected>,
+) {
     let count = runs.len() - lone;
     let cluster = Vec::from_iter(
         runs[..count].iter().filter_map(|run| Some(run.as_ref()?.residuals.clone())),
     );
-    let Some(first) = cluster.first().filter(|_| cluster.len() > 3) else { return };
-    let middle =
-        Vector::from_fn(first.len(), |i, _| quantile_of(cluster.iter().map(|r| r[i]), 0.5));
+    let Some(rows) = cluster.first().filter(|_| cluster.len() > 3).map(Vector::len) else { return };
+    let middle = Vector::from_fn(rows, |i, _| quantile_of(cluster.iter().map(|r| r[i]), 0.5));
+    let (here, slack) =
+        (quantile_of(cluster.iter().map(Vector::norm_squared), 0.5), Calibration::scatter(rows));
+    let Expected { first, before, least } =
+        expected.unwrap_or(Expected { first: here, before: here, least: here });
     let usual = quantile_of(cluster.iter().map(|r| r.metric_distance(&middle)), 0.7);
-    let far = (OUTLIER * usual).max(middle.norm() / 2.0);
-
-    let slack = Calibration::scatter(first.len());
-    let here = quantile_of(cluster.iter().map(Vector::norm_squared), 0.5);
-    let there = before.map_or(here, |run| run.residuals.norm_squared());
-    let usual = (here.min(there) - slack) / OUTLIER..OUTLIER * (here.max(there) + slack);
+    let far = (OUTLIER * usual).max((first.max(here) / 4.0 + OUTLIER * slack).sqrt());
     for (k, run) in runs.iter_mut().enumerate() {
-        let is_glitch = |run: &mut Run| {
-            !usual.contains(&run.residuals.norm_squared())
-                || k < count && run.residuals.metric_distance(&middle) > far
+        let is_too_good = |run: &mut Run| {
+            rows > FEW_DATA
+                && OUTLIER * run.residuals.norm_squared() < here.min(before).min(least) - slack
         };
-        if let Some(glitch) =
-            run.take_if(is_glitch).filter(|glitch| glitch.residuals.norm_squared() < here)
-        {
-            oracle.reject(glitch.f);
-        }
+        run.take_if(is_too_good).into_iter().for_each(|glitch| oracle.reject(glitch.f));
+        run.take_if(|run| match k < count {
+            true => run.residuals.metric_distance(&middle) > far,
+            false => run.residuals.norm_squared() > OUTLIER * (here.max(before) + slack),
+        });
     }
 }
 

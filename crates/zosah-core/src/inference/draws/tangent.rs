@@ -45,13 +45,15 @@ pub fn of_dense_fit(
             * known.jacobian[k * values.len() + index]
             * modes.prior(i).unit_at(values[index])
     });
+    let jacobian = Singular::exactly(&modes.contract(&by_u).transpose())?;
     Some(Tangent {
         centre: modes.locate(&modes.standardise(space, x)).column(0).into(),
         residuals: residuals.component_mul(&levels),
         origin: Vector::from_column_slice(&terms[first..]),
         slopes: slopes.component_mul(&levels),
         units: levels,
-        jacobian: Singular::exactly(&modes.contract(&by_u).transpose())?,
+        doubts: &jacobian.values * 0.0,
+        jacobian,
         modes,
     })
 }
