@@ -31,6 +31,7 @@ pub struct Powers {
     nugget: i32,
     /// The least nugget that explains the noise that was measured.
     floor: i32,
+    is_sharp: bool,
 }
 
 pub struct SubspaceModel {
@@ -53,7 +54,8 @@ impl Powers {
             let fresh = || judge(Self { bend, nugget, ..self }).unwrap_or((f64::INFINITY, 0.0));
             *known.entry((bend, nugget)).or_insert_with(fresh)
         };
-        let explains = |&nugget: &i32| judge(self.bend, nugget).1 >= 0.3 * noise;
+        let share = if self.is_sharp { 0.1 } else { 0.3 };
+        let explains = |&nugget: &i32| judge(self.bend, nugget).1 >= share * noise;
         let floor = ((self.floor - 1).max(0)..MOST_NUGGET).find(explains).unwrap_or(MOST_NUGGET);
         let ceiling = MOST_NUGGET.min(floor + 2);
         let nugget = self.nugget.clamp(floor, ceiling);
@@ -61,8 +63,15 @@ impl Powers {
         Self {
             bend,
             floor,
+            is_sharp: self.is_sharp,
             nugget: walk(nugget, floor..=ceiling, 1.0, |nugget| judge(bend, nugget).0),
         }
+    }
+
+    /// One nugget for all residuals blurs their steepest combinations too much. This lowers it, unless
+    /// that has been done or there is no noise, and says whether it has.
+    pub fn sharpen(&mut self) -> bool {
+        self.floor > 0 && !std::mem::replace(&mut self.is_sharp, true)
     }
 
     pub fn kernel(self) -> LocalKernel {

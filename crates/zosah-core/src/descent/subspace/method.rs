@@ -138,8 +138,12 @@ impl Subspace {
             .map(|lowest| (best.misfit(&units) + best.prior - lowest.max(0.0)).max(0.0) + luck);
         let is_constant = self.runs.iter().all(|run| run.residuals == best.residuals);
         let standing = Standing { misfit: best.misfit(&units), left, is_constant };
-        if let Some(reason) = self.calibration.judge(oracle, &linear.tangent, standing) {
-            return self.is_borne_out(oracle, units.len()).await.then_some(reason);
+        match self.calibration.judge(oracle, &linear.tangent, standing) {
+            Some(Reason::Uncalibrated { .. }) if self.powers.sharpen() => {
+                self.calibration = Calibration::default()
+            }
+            Some(reason) => return self.is_borne_out(oracle, units.len()).await.then_some(reason),
+            None => {}
         }
 
         let count = batch - trials.points.len() - usize::from(self.noise.is_none());

@@ -4,7 +4,7 @@ use crate::{
     Matrix, Need, Point, Query, Vector,
     check::Calibration,
     differences::OUTLIER,
-    search::{Oracle, posterior::quantile},
+    search::{Oracle, posterior::quantile_of},
     space::Modes,
 };
 
@@ -129,12 +129,6 @@ pub fn sift(
             false => run.residuals.norm_squared() > OUTLIER * (here.max(before) + slack),
         });
     }
-}
-
-fn quantile_of(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    quantile(&values, share)
 }
 
 /// Forgets the oldest of too many `runs`, but none of the latest `batch`, nor the best.

@@ -8,9 +8,10 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use crate::{
     Draw, Goal, Matrix, Point, Posterior, Vector,
+    differences::OUTLIER,
     linalg::{Power, dense},
     model::{Singular, Tangent},
-    search::Answer,
+    search::{Answer, posterior::quantile_of},
     space::Space,
 };
 
@@ -170,10 +171,26 @@ impl Ensemble {
         (draw, Some(residuals + change.component_mul(slopes)))
     }
 
-    /// Takes the run of a draw.
-    pub fn take(&mut self, Placed { member, shift, noise, linear, .. }: Placed, answer: &Answer) {
-        let ((draw, residuals), tangent) = (self.read(answer), Arc::clone(&self.tangent));
-        let (misfit, Singular { left, values, .. }) = (draw.misfit, &tangent.jacobian);
+    /// Takes the runs of a batch. One that misses by orders more than most do is a glitch, and counts as failed.
+    pub fn take(&mut self, placed: Vec<Placed>, answers: &[Answer]) {
+        let runs = Vec::from_iter(answers.iter().map(|answer| self.read(answer)));
+        let usual =
+            quantile_of(runs.iter().filter_map(|(draw, _)| draw.misfit), 0.5).max(self.expected);
+        for (placed, (draw, residuals)) in placed.into_iter().zip(runs) {
+            let residuals = residuals.filter(|_| draw.misfit < Some(OUTLIER.powi(3) * usual));
+            self.take_one(placed, draw, residuals);
+        }
+    }
+
+    fn take_one(
+        &mut self,
+        Placed { member, shift, noise, linear, .. }: Placed,
+        draw: Draw,
+        residuals: Option<Vector>,
+    ) {
+        let tangent = Arc::clone(&self.tangent);
+        let (misfit, Singular { left, values, .. }) =
+            (residuals.as_ref().and(draw.misfit), &tangent.jacobian);
         let run = residuals.map(|residuals| {
             let noisy = residuals + noise;
             let pull = left.tr_mul(&noisy) + values.component_mul(&shift);

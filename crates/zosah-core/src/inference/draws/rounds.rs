@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use super::ensemble::{Ensemble, MOST_RUNS, Member};
 use crate::{
     Need, Query, Reason,
-    search::{Oracle, posterior::quantile},
+    search::{Oracle, posterior::quantile_of},
 };
 
 /// A check takes at least so many draws.
@@ -34,7 +34,7 @@ pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<
         let queries = points.map(|point| Query::from(point).with(Need::Wanted)).collect();
         let answers = oracle.ask(queries).await;
         let (ensemble, (own, prior)) = (&mut *ensemble.lock(), answers.split_at(placed.len()));
-        placed.into_iter().zip(own).for_each(|(placed, answer)| ensemble.take(placed, answer));
+        ensemble.take(placed, own);
         ensemble.prior.extend(Vec::from_iter(prior.iter().map(|answer| ensemble.read(answer).0)));
         ensemble.misfit = checked_misfit(ensemble, batch);
     }
@@ -85,11 +85,10 @@ fn checked_misfit(ensemble: &Ensemble, batch: usize) -> f64 {
     if most == 1 && !ensemble.runs_all() && misfits.len() >= batch + FEWEST_CHECKS {
         misfits.drain(..batch);
     }
-    misfits.sort_by(f64::total_cmp);
     // Draws that need many runs differ widely, so a few might pass by luck. And a quarter may have failed.
     let fewest = if most > 2 { 4 * FEWEST_CHECKS } else { FEWEST_CHECKS };
     match 4 * misfits.len() >= 3 * fewest.min(members.len()) {
-        true => quantile(&misfits, 0.5),
+        true => quantile_of(misfits, 0.5),
         false => ensemble.misfit,
     }
 }
