@@ -116,7 +116,7 @@ pub fn sift(
         (quantile_of(cluster.iter().map(Vector::norm_squared), 0.5), Calibration::scatter(rows));
     let Expected { first, before, least } =
         expected.unwrap_or(Expected { first: here, before: here, least: here });
-    let usual = quantile_of(cluster.iter().map(|r| r.metric_distance(&middle)), 0.7);
+    let usual = quantile_of(cluster.iter().map(|r| r.metric_distance(&middle)), 0.5);
     let far = (OUTLIER * usual).max((first.max(here) / 4.0 + OUTLIER * slack).sqrt());
     for (k, run) in runs.iter_mut().enumerate() {
         let is_too_good = |run: &mut Run| {
