@@ -47,3 +47,20 @@ def test_every_option_of_the_library_is_typed():
     renamed |= {"lower_limits", "upper_limits", "known_constraints", "integers", "catalogues"}
     renamed |= {"prior_mean", "prior_sigma", "prior_logarithmic", "known_predictions"}
     assert set(zosah._native.option_names()) - typed == renamed
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    def prose(page):
+        return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
