@@ -60,8 +60,9 @@ impl Posterior {
         for (error, deviation) in known.prediction_errors.iter_mut().zip(deviations) {
             *error = deviation.is_finite().then_some(deviation);
         }
-        // So many draws tell a deviation to about this share, at three of its own errors.
-        let doubt = 3.0 / (2.0 * self.draws.len() as f64).sqrt();
+        // By chance, the logarithm of a deviation is off by no more than this in any of the variables.
+        let extreme = 1.5 + (2.0 * (x.dimension() as f64).ln()).sqrt();
+        let doubt = extreme / (2.0 * self.draws.len() as f64).sqrt();
         for (i, (error, centre)) in known.standard_errors.iter_mut().zip(x.to_vec()).enumerate() {
             let values = self.draws.iter().map(|draw| draw.x.base()[i]);
             let drawn = match known.logarithmic[i] {
@@ -69,7 +70,7 @@ impl Posterior {
                 false => values.std_dev(),
             };
             *error = error
-                .map(|linear| if (drawn / linear - 1.0).abs() > doubt { drawn } else { linear });
+                .map(|linear| if (drawn / linear).ln().abs() > doubt { drawn } else { linear });
         }
     }
 }
