@@ -17,7 +17,9 @@ const PRIOR_DRAWS: usize = 20;
 
 /// Runs the draws until they fit. If they do not, this says so.
 pub async fn correct(oracle: &mut Oracle, ensemble: &Mutex<Ensemble>) -> Option<Reason> {
-    let batch = oracle.width.0 * oracle.width.rounds_for(FEWEST_CHECKS);
+    // Each batch looks at all draws, so very many go in large ones.
+    let least = FEWEST_CHECKS.max(ensemble.lock().members.len() / 32);
+    let batch = oracle.width.0 * oracle.width.rounds_for(least);
     loop {
         let (placed, prior) = {
             let ensemble = &mut *ensemble.lock();

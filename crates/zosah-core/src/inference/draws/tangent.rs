@@ -36,7 +36,11 @@ pub fn of_dense_fit(
     let mut modes = Modes::new(space, fitting, stand_in)?;
     modes.extend(space.dimension(), |_, share| share, &mut ChaCha8Rng::seed_from_u64(0));
 
-    let levels = fitting.data_units(terms);
+    // The likeliest noise levels are too low by what the fit has used up, as the standard errors allow for.
+    let levels = match known.ellipsoid.scatter.filter(|_| fitting.is_linear()) {
+        Some(scatter) => known.ellipsoid.weights.rows_range(first..) / scatter.variance.sqrt(),
+        None => fitting.data_units(terms),
+    };
     let (residuals, slopes) = fitting.rooted(terms);
     let by_u = Matrix::from_fn(residuals.len(), space.dimension(), |k, i| {
         let index = space.axis(i).index;
