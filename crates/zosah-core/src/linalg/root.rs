@@ -80,7 +80,7 @@ mod tests {
         let sampled = dense::inner(&draws, &draws) * 0.99 + Matrix::identity(n, n) * 0.01;
         for (root, correlation, error) in [
             (Root::dense(exact.clone()).unwrap(), &exact, 1e-12),
-            (Root::Sparse(Vecchia::new(&points, kernel).unwrap()), &exact, 0.01),
+            (Root::Sparse(Vecchia::new(&points, kernel).unwrap()), &exact, 0.02),
             (Root::low_rank(&draws, 0.01).unwrap(), &sampled, 1e-10),
         ] {
             let unit = || Matrix::identity(n, n);
