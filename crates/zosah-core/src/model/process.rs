@@ -73,6 +73,11 @@ impl Surrogate {
         }
     }
 
+    /// The one that touches it at `s`, with its centre there.
+    pub fn plane_at(&self, s: &Vector) -> Self {
+        Self::plane(self.at(s), self.jacobian_at(s))
+    }
+
     /// Improves the `tuning` on the way. The `laws` come with their presumed forms, and with the growth that each
     /// output may have.
     pub fn fit(

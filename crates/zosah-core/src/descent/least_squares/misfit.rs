@@ -1,5 +1,6 @@
 //! The lowest point of a loss over a surrogate of the residuals, which costs no evaluations.
 
+use super::steps::GOOD_RATIO;
 use crate::{
     Fitting, Matrix, Vector,
     check::FEW_VARIABLES,
@@ -11,7 +12,7 @@ use crate::{
 /// The shares of each inner step that are tried on the surrogate.
 pub const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
 /// The most Newton steps on the surrogate.
-const INNER_STEPS: usize = 12;
+const INNER_STEPS: usize = 30;
 /// A robust loss has at least this share of ρ′ for its curvature in those.
 const LEAST_WEIGHT: f64 = 0.05;
 
@@ -40,14 +41,31 @@ impl Misfit<'_> {
     pub fn lowest(&self, region: &TrustRegion, mut s: Vector) -> Vector {
         let (mut f, first) = (self.at(&s), self.sum(&self.surrogate.centre));
         for iteration in 0..self.iterations() {
-            let target = region.minimise(&self.quadratic_at(&s, iteration > 0), &s);
-            let (before, from) = (f, s.clone());
-            for length in LENGTHS {
-                let trial = if length == 1.0 { target.clone() } else { from.lerp(&target, length) };
-                match self.at(&trial) {
-                    value if value < f => (s, f) = (trial, value),
-                    _ if f < before => break,
-                    _ => {}
+            let (before, from, tangent) = (f, s.clone(), self.surrogate.plane_at(&s));
+            let quadratic = self.quadratic(&s, &tangent, iteration > 0, None);
+            let target = region.minimise(&quadratic, &s);
+            let mut arcs = vec![&s * 0.0];
+            if before - self.at(&target) < GOOD_RATIO * (quadratic.at(&s) - quadratic.at(&target))
+                && self.surrogate.points() > 0
+            {
+                // A valley bends away from the tangent. The same step again, with what that has missed, follows it.
+                let miss = self.surrogate.at(&target) - tangent.at(&(&target - &s));
+                let corrected = self.quadratic(&s, &tangent, iteration > 0, Some(&miss));
+                arcs.insert(0, region.minimise(&corrected, &target) - &target);
+            }
+            for arc in arcs {
+                let mut last = f64::INFINITY;
+                for length in LENGTHS {
+                    let straight =
+                        if length == 1.0 { target.clone() } else { from.lerp(&target, length) };
+                    let trial = region.clamp(&(straight + &arc * (length * length)));
+                    let value = self.at(&trial);
+                    if value < f {
+                        (s, f) = (trial, value);
+                    } else if last < before && value >= last {
+                        break;
+                    }
+                    last = value;
                 }
             }
             if f >= before || before - f < 1e-3 * f.min(first - f) {
@@ -60,26 +78,32 @@ impl Misfit<'_> {
     /// As many as pay, or as many as the budget of arithmetic allows.
     fn iterations(&self) -> usize {
         let ((m, n), points) = (self.surrogate.jacobian.shape(), self.surrogate.points());
-        let wanted = match (self.fitting.is_linear() && !self.fitting.estimates_noise(), points) {
-            (true, 0) => return 1,
-            (true, _) => INNER_STEPS,
-            (false, _) => 3 * INNER_STEPS,
-        };
-        let work = n * (m * (points + n) + 30 * n * n);
-        (STEP_WORK / work).clamp(2, wanted)
+        let is_quadratic =
+            points == 0 && self.fitting.is_linear() && !self.fitting.estimates_noise();
+        let work = 2 * n * (m * (points + n) + 30 * n * n);
+        if is_quadratic { 1 } else { (STEP_WORK / work).clamp(2, INNER_STEPS) }
     }
 
-    fn quadratic_at(&self, s: &Vector, is_newton: bool) -> Quadratic {
-        let floor = if is_newton { LEAST_WEIGHT } else { 1.0 };
-        let weights = Weights::new(self.fitting, self.surrogate.at(s).as_slice(), floor);
-        let jacobian = self.surrogate.jacobian_at(s);
+    /// The model of f around `s`, where the surrogate has this `tangent`, if the residuals were off it by a `miss`.
+    fn quadratic(
+        &self,
+        s: &Vector,
+        tangent: &Surrogate,
+        is_newton: bool,
+        miss: Option<&Vector>,
+    ) -> Quadratic {
+        let (floor, jacobian) = (if is_newton { LEAST_WEIGHT } else { 1.0 }, &tangent.jacobian);
+        let mut weights = Weights::new(self.fitting, tangent.centre.as_slice(), floor);
         let weighted = weights.apply(jacobian.clone());
         let mut hessian = dense::inner(&weighted, &weighted);
         let newton = is_newton.then(|| &hessian + self.surrogate.hessian_at(s, &weights.slopes));
+        if let Some(miss) = miss {
+            weights.slopes += miss.zip_map(&weights.roots, |miss, root| miss * root * root);
+        }
         match newton.filter(is_positive) {
             Some(newton) => hessian = newton,
             None if s.len() <= FEW_VARIABLES && !is_positive(&hessian) => {
-                let (a, b) = weights.reduce(jacobian);
+                let (a, b) = weights.reduce(jacobian.clone());
                 return Quadratic::Squares { b: b - &a * s, a };
             }
             None => {}
