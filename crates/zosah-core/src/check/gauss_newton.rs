@@ -99,7 +99,7 @@ impl Linearised {
     async fn reduce(&mut self, oracle: &mut Oracle) -> Result<Reduced, Finding> {
         let is_zero = self.chi_square <= (REAL_CHANGE * self.jacobian.noise_length()).powi(2)
             || self.try_step(oracle).await?;
-        resolve_faint(oracle, &self.fit.centre, &mut self.jacobian).await;
+        resolve_faint(oracle, &self.fit.centre, &mut self.jacobian, AIM).await;
         let (centre, rank) = (&self.fit.centre, self.jacobian.rank());
         self.gains.unit =
             Gains::new(oracle, &centre.outputs[self.terms.clone()], centre.f, rank).unit;

@@ -143,8 +143,9 @@ impl Assessment {
             (shell.axes[0].norm(), precision.is_noisy() && lagrangian.program.terms().is_empty());
         let condition = longest * longest * shell.hessian.norm() / shell.level;
         let is_valley = condition > if is_blurred { BLURRED_CONDITION } else { CONDITION }
-            || longest > LONGEST * cap;
-        let may_run_off = longest > LEAST_SPACING && !far_variables(&oracle.space, x).is_empty();
+            || longest > crate::kn("LO", LONGEST) * cap;
+        let may_run_off =
+            longest > crate::kn("RO", LEAST_SPACING) && !far_variables(&oracle.space, x).is_empty();
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl })

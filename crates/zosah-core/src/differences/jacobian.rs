@@ -147,6 +147,23 @@ impl Jacobian {
         Self::new(&rays, errors.as_slice(), noise, importance, free)
     }
 
+    /// The same, where the change for an offset d has the error ‖`errors`·d‖ too, and with these `bends`.
+    pub fn with_errors(mut self, errors: &Matrix, bends: Vector) -> Option<Self> {
+        self.bends = bends;
+        let (floor, (count, n)) = (self.noise_length(), errors.shape());
+        let mut all = (errors / floor).resize_vertically(count + n, 0.0);
+        all.rows_mut(count, n).set_diagonal(&self.spans.map(f64::recip));
+        self.spans = dense::column_norms(&all).map(f64::recip);
+        let triangle = dense::triangle(&all.select_columns(&self.free));
+        let order = self.free.len();
+        let inverse = dense::divide_by_lower(Matrix::identity(order, order), &triangle.transpose());
+        self.frame.fill(0.0);
+        for (&i, column) in self.free.iter().zip(inverse.column_iter()) {
+            self.frame.set_row(i, &column.transpose());
+        }
+        self.turn().map(|()| self)
+    }
+
     /// Gives the outputs another `importance`.
     pub fn reweigh(&mut self, importance: Vector) -> Option<()> {
         self.importance = importance;

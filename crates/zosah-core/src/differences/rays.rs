@@ -169,7 +169,12 @@ pub async fn measure_jacobian(
 
 /// Measures the directions in which `jacobian` is faint over longer and longer rays, while that
 /// makes them clearer.
-pub async fn resolve_faint(oracle: &mut Oracle, centre: &Sample, jacobian: &mut Jacobian) {
+pub async fn resolve_faint(
+    oracle: &mut Oracle,
+    centre: &Sample,
+    jacobian: &mut Jacobian,
+    clarity: f64,
+) {
     let x = &centre.x;
     let (unbent, noise) = (oracle.space.reaches(x), jacobian.noise_length());
     let reaches = unbent.inf(&jacobian.bends);
@@ -178,13 +183,14 @@ pub async fn resolve_faint(oracle: &mut Oracle, centre: &Sample, jacobian: &mut 
     let null = jacobian.free.len().saturating_sub(centre.outputs.len());
     for _ in 0..SPACING_PASSES {
         let mut faint = Vec::new();
-        for k in null..jacobian.weaker_than(AIM) {
+        for k in null..jacobian.weaker_than(clarity) {
             let direction: Vector = jacobian.frame.column(k).into();
             let share = direction.component_div(&unbent).amax();
             let has_effect = direction.abs().dot(&responses) > REAL_CHANGE * noise;
             let longest = if has_effect { LAST_STRIDE } else { WEAK };
             let bent = KEPT / direction.component_div(&jacobian.bends).amax();
-            let stretch = MISJUDGED.min(longest / share).min(bent);
+            let stretch =
+                MISJUDGED.max(crate::kn("LS", 1e-3) / share).min(longest / share).min(bent);
             let offset = feasible(oracle, x, &(&direction * stretch));
             if offset.amax() > 3.0 * direction.amax() {
                 faint.push((k, offset));

@@ -105,6 +105,11 @@ impl Roughness {
         self.latest.as_ref().map(|table| &table.shown)
     }
 
+    /// The σ of each output that it leaves room for.
+    pub fn allowed(&self) -> Option<&Vector> {
+        self.latest.as_ref().map(|table| &table.allowed)
+    }
+
     pub fn has_shown_noise(&self) -> bool {
         self.shown().is_some_and(|shown| shown.amax() > 0.0)
     }

@@ -26,7 +26,9 @@ impl Strikes {
             Finding::Doubt(doubt) => {
                 let is_final = matches!(doubt.reason, Reason::Jump { .. })
                     || !oracle.history.has_varied
-                    || checked.is_modelled;
+                    || checked.is_modelled
+                    || oracle.goal.is_fit()
+                        && checked.lowest < crate::kn("FZ", 0.0) * checked.sigma;
                 (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {

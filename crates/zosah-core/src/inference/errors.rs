@@ -32,7 +32,7 @@ pub async fn standard_errors(
             let importance = Weights::among(&fitting, &best.outputs, terms.clone()).roots;
             let spacings = oracle.space.reaches(&best.x) * LEAST_SPACING;
             let mut jacobian = measure_jacobian(oracle, &best, importance, spacings).await.ok()?;
-            resolve_faint(oracle, &best, &mut jacobian).await;
+            resolve_faint(oracle, &best, &mut jacobian, AIM).await;
             jacobian
         }
     };

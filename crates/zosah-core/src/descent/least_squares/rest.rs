@@ -14,7 +14,9 @@ use crate::{
         WORTH_A_SLOT, Witnesses,
     },
     descent::method::Ending,
-    differences::{Jacobian, REAL_CHANGE, Roughness, WEAK},
+    differences::{
+        Jacobian, LEAST_SPACING, REAL_CHANGE, Roughness, WEAK, jacobian::Parabolas, resolve_faint,
+    },
     linalg::dense,
     model::{Lagrangian, Shell, Weights},
     noise::NOISE_ALLOWANCE,
@@ -123,7 +125,6 @@ impl TrustRegionSteps {
         };
         self.rest.precision = precision;
         self.rest.progress.push(centre.f);
-        let shown = |conclusion: Conclusion| Modelled::new(conclusion, &centre, precision);
 
         // Noise that matters counts only once close points have shown it.
         let matters =
@@ -134,7 +135,7 @@ impl TrustRegionSteps {
             && self.rest.roughness.is_stale(oracle);
         let has_given_up = !precision.is_rough
             && (self.rest.witnesses.are_against() || precision.idle > MOST_SPENT);
-        if (is_hearsay && promise < REAL_CHANGE * sigma || is_pressed)
+        if (is_hearsay && promise < crate::kn("NM", 3.0) * sigma || is_pressed)
             && !has_given_up
             && !precision.is_spent()
         {
@@ -142,7 +143,14 @@ impl TrustRegionSteps {
                 oracle,
                 &model.x,
                 &model.sizes,
-                (!is_pressed).then_some(model.blur / 2.0),
+                if crate::kn("TR", 0.0) > 0.0 {
+                    let local = crate::kn("TR", 0.0) * chi_square.sqrt()
+                        / model.weighted_jacobian().norm()
+                        * (step.len() as f64).sqrt();
+                    Some(local.min(if is_pressed { 1.0 } else { model.blur / 2.0 }))
+                } else {
+                    (!is_pressed).then_some(model.blur / 2.0)
+                },
             );
             let weights = own.sensitivities(&centre.vector(), &none).add_scalar(1e-300);
             self.rest.roughness.measure(oracle, &centre, &stride, &weights, &[]).await;
@@ -159,8 +167,10 @@ impl TrustRegionSteps {
             let crawl = is_sloppy
                 .then(|| crawl(oracle, model, misfit, region, &self.rest.progress, gains.unit))
                 .flatten();
-            return crawl
-                .map_or(Weighed::UnderWay, |crawl| Weighed::Ended(Ending::Shown(shown(crawl))));
+            return match crawl {
+                Some(crawl) => self.conclude(oracle, fit, model, crawl, sigmas).await,
+                None => Weighed::UnderWay,
+            };
         }
         let program = fit.program(model);
         let lagrangian = model.lagrangian(&program, &none, region);
@@ -176,12 +186,8 @@ impl TrustRegionSteps {
                 Reason::NoisyOutputs { sigma: sigmas.norm() / (sigmas.len() as f64).sqrt() },
                 assessment.shell.axes[0].component_mul(&model.sizes),
             );
-            Weighed::Ended(Ending::Shown(shown(Conclusion::along(
-                reason,
-                &oracle.space,
-                &model.x,
-                &way,
-            ))))
+            let doubt = Conclusion::along(reason, &oracle.space, &model.x, &way);
+            self.conclude(oracle, fit, model, doubt, sigmas).await
         } else if assessment.lacks_bowl {
             self.rest.precision.idle += MOST_SPENT + 1.0;
             if chi_square < precision.negligible() {
@@ -190,7 +196,7 @@ impl TrustRegionSteps {
                 Weighed::UnderWay
             }
         } else if assessment.is_conclusive(&self.rest.witnesses, promise)
-            && (is_exact || precision.is_rough || precision.idle > 0.9)
+            && (is_exact || precision.is_rough || precision.idle > crate::kn("EX", 0.9))
         {
             let reason = match (
                 precision.reason(oracle, chi_square, promise, assessment.doubt),
@@ -203,10 +209,9 @@ impl TrustRegionSteps {
                 }
                 (reason, _) => reason,
             };
-            let jacobian = is_exact.then(|| self.jacobian(oracle, sigmas)).flatten();
-            Weighed::Ended(Ending::Shown(Box::new(Modelled { jacobian, ..*shown(reason.into()) })))
+            self.conclude(oracle, fit, model, reason.into(), sigmas).await
         } else {
-            self.probe_shell(oracle, fit, model, &lagrangian, &assessment, is_exact).await;
+            self.probe_shell(oracle, fit, model, &lagrangian, &assessment).await;
             Weighed::Probed
         }
     }
@@ -219,7 +224,6 @@ impl TrustRegionSteps {
         model: &LocalModel,
         lagrangian: &Lagrangian<'_>,
         assessment: &Assessment,
-        is_exact: bool,
     ) {
         let (step, precision, width) =
             (&assessment.shell.centre, self.rest.precision, oracle.width.0);
@@ -234,15 +238,22 @@ impl TrustRegionSteps {
         } else {
             1.0
         };
-        offsets.extend(match assessment.is_sure && is_exact && !precision.is_rough {
-            true => self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng),
-            false => assessment.probes(
-                lagrangian,
-                &offsets,
-                times.max(if precision.is_rough { 1.5 } else { 1.0 }),
-                room,
-            ),
-        });
+        offsets.extend(
+            match assessment.is_sure
+                && !precision.is_rough
+                && !self.rest.witnesses.are_enough(assessment.shell.level)
+            {
+                true => {
+                    self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng)
+                }
+                false => assessment.probes(
+                    lagrangian,
+                    &offsets,
+                    times.max(if precision.is_rough { 1.5 } else { 1.0 }),
+                    room,
+                ),
+            },
+        );
         let places: Vec<Vector> = offsets
             .iter()
             .map(|s| TrustRegion::place(&oracle.space, &model.x, &model.sizes, s))
@@ -271,16 +282,79 @@ impl TrustRegionSteps {
         self.rest.precision.idle += (width as f64 / (step.len() + 1) as f64).min(1.0);
     }
 
-    /// The surrogate's, as one that has been measured.
-    fn jacobian(&self, oracle: &Oracle, noise: Vector) -> Option<Jacobian> {
+    /// Ends with the surrogate's Jacobian, for the standard errors. Only its faint directions are measured.
+    async fn conclude(
+        &mut self,
+        oracle: &mut Oracle,
+        fit: &Fit,
+        model: &LocalModel,
+        conclusion: Conclusion,
+        sigmas: Vector,
+    ) -> Weighed {
+        let (centre, precision) = (self.centre.clone(), self.rest.precision);
+        let clarity = SLOPE_ERRORS[usize::from(precision.is_noisy())].recip();
+        let mut jacobian = self.jacobian(oracle, fit, model, sigmas.clone());
+        if jacobian.as_ref().is_some_and(|jacobian| jacobian.weaker_than(clarity) > 0) {
+            // Rays are judged against the noise, which a model of wide probes may not feel.
+            if !self.rest.roughness.is_known_at(&centre, &model.sizes) {
+                let stride = self.rest.roughness.stride(
+                    oracle,
+                    &model.x,
+                    &model.sizes,
+                    Some(crate::kn("TS", 1e-3)),
+                );
+                self.rest
+                    .roughness
+                    .measure(oracle, &centre, &stride, &sigmas.map(|_| 1.0), &[])
+                    .await;
+                jacobian = self.jacobian(
+                    oracle,
+                    fit,
+                    model,
+                    self.rest
+                        .roughness
+                        .allowed()
+                        .map_or(sigmas.clone(), |allowed| allowed.sup(&sigmas)),
+                );
+            }
+            if let Some(jacobian) = &mut jacobian {
+                resolve_faint(oracle, &centre, jacobian, clarity).await;
+            }
+        }
+        Weighed::Ended(Ending::Shown(Box::new(Modelled {
+            jacobian,
+            ..*Modelled::new(conclusion, &centre, precision)
+        })))
+    }
+
+    /// The surrogate's, with its errors and bends.
+    fn jacobian(
+        &self,
+        oracle: &Oracle,
+        fit: &Fit,
+        model: &LocalModel,
+        noise: Vector,
+    ) -> Option<Jacobian> {
+        let (LocalModel { surrogate, sizes, x, .. }, n) = (model, model.x.len());
         let importance = Weights::new(&oracle.goal.fitting, &self.centre.outputs, 1.0).roots;
-        Jacobian::modelled(
-            self.archive.jacobian(),
-            noise,
-            importance,
-            &oracle.space,
-            &self.centre.x,
-        )
+        let weights = if fit.budget.is_rotated { &model.units } else { &importance };
+        let errors = dense::scaled(&surrogate.slope_root()?, &sizes.map(f64::recip))
+            * surrogate.amplitude(weights);
+        let bend = |j: usize| {
+            let h = model.blur.max(LEAST_SPACING);
+            let [ahead, behind] = [h, -h].map(|h| {
+                (
+                    h,
+                    (surrogate.at(&(dense::unit_vector(n, j) * h)) - &surrogate.centre)
+                        .component_mul(weights),
+                )
+            });
+            let ray = Parabolas::through(Vector::zeros(0), &[ahead, behind]);
+            sizes[j] * (ray.first.norm() / ray.second.norm()).max(h)
+        };
+        let (bends, matrix) = (oracle.space.map(bend), self.archive.jacobian());
+        let jacobian = Jacobian::modelled(matrix, noise, importance, &oracle.space, x)?;
+        jacobian.with_errors(&errors, bends)
     }
 }
 
