@@ -16,7 +16,7 @@ pub mod stencil;
 
 pub use self::{
     blocks::{FEW_DIRECTIONS, probes_for_all_curvatures},
-    jacobian::{Jacobian, REAL_CHANGE, WEAK},
+    jacobian::{Jacobian, Parabolas, REAL_CHANGE, WEAK},
     measurement::Measurement,
     noise::{
         MAX_TABLE_STRIDE, MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, first_look, measure_noise,

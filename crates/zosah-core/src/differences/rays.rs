@@ -168,7 +168,7 @@ pub async fn measure_jacobian(
 }
 
 /// Measures the directions in which `jacobian` is faint over longer and longer rays, while that
-/// makes them clearer.
+/// makes them clearer. A direction is faint until its slopes are `clarity` times their error.
 pub async fn resolve_faint(
     oracle: &mut Oracle,
     centre: &Sample,
@@ -189,8 +189,7 @@ pub async fn resolve_faint(
             let has_effect = direction.abs().dot(&responses) > REAL_CHANGE * noise;
             let longest = if has_effect { LAST_STRIDE } else { WEAK };
             let bent = KEPT / direction.component_div(&jacobian.bends).amax();
-            let stretch =
-                MISJUDGED.max(crate::kn("LS", 1e-3) / share).min(longest / share).min(bent);
+            let stretch = MISJUDGED.max(LEAST_SPACING / share).min(longest / share).min(bent);
             let offset = feasible(oracle, x, &(&direction * stretch));
             if offset.amax() > 3.0 * direction.amax() {
                 faint.push((k, offset));

@@ -5,6 +5,7 @@ use crate::{
     Reason,
     check::{Checked, Conclusion, Finding},
     differences::RETRIES,
+    noise::NOISE_ALLOWANCE,
     search::Oracle,
     step::COARSE,
 };
@@ -27,8 +28,8 @@ impl Strikes {
                 let is_final = matches!(doubt.reason, Reason::Jump { .. })
                     || !oracle.history.has_varied
                     || checked.is_modelled
-                    || oracle.goal.is_fit()
-                        && checked.lowest < crate::kn("FZ", 0.0) * checked.sigma;
+// Residuals that are down to their noise leave nothing to gain.
+ || matches!(doubt.reason, Reason::NoisyOutputs { .. }) && checked.lowest < NOISE_ALLOWANCE * checked.sigma;
                 (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {

@@ -23,6 +23,9 @@ pub struct LocalModel {
     pub sizes: Vector,
     /// One over the noise level of each of its outputs.
     pub units: Vector,
+    /// Its Jacobian in noise levels, and a root of the covariance of each row, for an amplitude of 1.
+    pub weighted_jacobian: Matrix,
+    pub slope_root: Matrix,
     /// Orthonormal directions, from the one in which the slope is known least.
     pub stalest: Matrix,
     /// Roughly, the distance to the points that tell the slope in that direction.
@@ -52,11 +55,6 @@ impl LocalModel {
             lower: region.lower.clone(),
             upper: region.upper.clone(),
         }
-    }
-
-    /// The surrogate's, in noise levels.
-    pub fn weighted_jacobian(&self) -> Matrix {
-        dense::scaled_rows(self.surrogate.jacobian.clone(), &self.units)
     }
 
     /// The offset and the f of each of the `samples` that has a value.
@@ -108,6 +106,8 @@ impl LocalModel {
             * slopes.component_div(&units).norm()
             / (centre.outputs.len() as f64).sqrt();
         Some(Self {
+            weighted_jacobian: dense::scaled_rows(surrogate.jacobian.clone(), &units),
+            slope_root: root,
             surrogate,
             x,
             sizes,

@@ -353,7 +353,7 @@ impl TrustRegionSteps {
         samples: &[Option<Sample>],
         expected: f64,
     ) {
-        let noisy = (model.blur * model.weighted_jacobian().norm()).powi(2);
+        let noisy = (model.blur * model.weighted_jacobian.norm()).powi(2);
         let admits = fit.admits(&self.centre, expected.max(noisy));
         for sample in samples.iter().flatten().filter(|sample| admits(sample)) {
             fit.file(&mut self.archive, sample);
