@@ -126,7 +126,7 @@ impl Assessment {
         let doubt = (0..n).map(hidden).sum::<f64>() + posterior.error(&weights[0], 0, None) / 2.0;
         let (freedom, negligible) = (lagrangian.surrogate.freedom(), precision.negligible());
         let is_sure = match precision.is_rough {
-            true => doubt < negligible && freedom > n + FEWEST_ROUGH,
+            true => doubt < crate::kn("DB", 1.0) * negligible && freedom > n + FEWEST_ROUGH,
             false => {
                 doubt < 2.0 * negligible
                     && freedom > 0

@@ -4,6 +4,7 @@
 use super::noise::{Line, MAX_TABLE_STRIDE, TABLE_POINTS, difference_table, table_places};
 use crate::{
     Query, Vector,
+    check::ROUGH,
     noise::{LEAST_REPLICATE_NOISE, table},
     search::{Answer, Oracle, Sample},
     step::COARSE,
@@ -22,6 +23,8 @@ pub struct Roughness {
     latest: Option<Table>,
     /// Whether a point gives other outputs when it is evaluated again.
     pub is_random: bool,
+    /// The latest point that a model has missed most. If the outputs jump, they do on the way there.
+    pub missed: Option<Vector>,
     /// How many tables there were, and the evaluations up to the last.
     count: u32,
     evaluations: usize,
@@ -134,8 +137,13 @@ impl Roughness {
         let share = blur
             .map_or(if narrows { MAX_TABLE_STRIDE } else { 1.0 }, |blur| blur / 5.0)
             .min(WIDE_STRIDE);
-        let (stride, space) =
-            (oracle.random_vector(x.len()).normalize().component_mul(sizes) * share, &oracle.space);
+        let random = oracle.random_vector(x.len()).normalize();
+        let way = self
+            .missed
+            .as_ref()
+            .and_then(|missed| (missed - x).component_div(sizes).try_normalize(0.0));
+        let way = way.map_or(random.clone(), |way| (way + 0.2 * random).normalize());
+        let (stride, space) = (way.component_mul(sizes) * share, &oracle.space);
         space.map(|j| {
             if space.room(j, x[j], stride[j]) > TABLE_POINTS as f64 * stride[j].abs() {
                 stride[j]
@@ -197,6 +205,9 @@ impl Roughness {
             samples.insert(0, centre.clone());
             places.insert(0, -1.0);
         }
+        if has_centre {
+            extend(oracle, centre, weights, &mut samples, &mut places).await;
+        }
         let (mut allowed, mut shown) = read(centre, &samples, &places);
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
@@ -241,6 +252,32 @@ impl Roughness {
                 + centre.vector().abs();
         self.latest = Some(Table { scales, centre: centre.clone(), allowed, shown, is_noise });
     }
+}
+
+/// Adds a point beyond an end of the line, if the output that counts most breaks in the interval there.
+async fn extend(
+    oracle: &mut Oracle,
+    centre: &Sample,
+    weights: &Vector,
+    samples: &mut Vec<Sample>,
+    places: &mut Vec<f64>,
+) -> Option<()> {
+    let (allowed, count) = (read(centre, samples, places).0, samples.len());
+    let i = weights.component_mul(&allowed).iamax();
+    (allowed[i] > ROUGH * centre.outputs[i].abs()).then_some(())?;
+    let (end, inner, at) = match table::odd_interval(
+        places,
+        &Vec::from_iter(samples.iter().map(|sample| sample.outputs[i])),
+    )? {
+        0 => (0, 1, 0),
+        k if k + 2 == count => (k + 1, k, count),
+        _ => return None,
+    };
+    let (x, way) = (&samples[end].x, &samples[end].x - &samples[inner].x);
+    (oracle.space.reach(x, &way) >= 1.0).then_some(())?;
+    samples.insert(at, oracle.samples(&[x + way]).await.pop()??);
+    places.insert(at, 2.0 * places[end] - places[inner]);
+    Some(())
 }
 
 /// For each output, the σ that the `samples` at these `places` on a line allow, and the σ that is no shape.

@@ -15,6 +15,9 @@ pub fn sigma_along_line(places: &[f64], values: &[f64]) -> Option<f64> {
 /// Whether a table shows only the shape of f: its last third differences have one sign, or its fifth ones
 /// are far smaller, or its second ones stand out one way only, as at a kink.
 pub fn shows_shape(places: &[f64], values: &[f64]) -> bool {
+    if odd_interval(places, values).is_some_and(|k| (1..places.len() - 2).contains(&k)) {
+        return false;
+    }
     let [mut second, third, fifth] = [2, 3, 5].map(|order| differences(places, values, order));
     second.sort_by(f64::total_cmp);
     let is_kinked =
@@ -28,6 +31,22 @@ pub fn shows_shape(places: &[f64], values: &[f64]) -> bool {
     // The line may begin in a sharp bend. Noise gives three of one sign in 3 tables of 100.
     let last = &third[third.len().saturating_sub(3)..];
     is_kinked || fades || last.iter().all(|difference| difference * last[0] > 0.0)
+}
+
+/// The one interval whose slope breaks with the smooth run of all the others. That is a jump, unless it
+/// lies at an end, where a kink looks the same.
+pub fn odd_interval(places: &[f64], values: &[f64]) -> Option<usize> {
+    let slope =
+        |(t, f): (&[f64], &[f64])| (f64::midpoint(t[0], t[1]), (f[1] - f[0]) / (t[1] - t[0]));
+    let slopes = Vec::from_iter(places.windows(2).zip(values.windows(2)).map(slope));
+    let bend_without = |left_out: usize| {
+        let kept = slopes.iter().enumerate().filter(|&(k, _)| k != left_out);
+        let (places, slopes): (Vec<f64>, Vec<f64>) = kept.map(|(_, &pair)| pair).unzip();
+        root_mean_square(&differences(&places, &slopes, 2)).unwrap_or(f64::INFINITY)
+    };
+    let (k, least) =
+        (0..slopes.len()).map(|k| (k, bend_without(k))).min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (slopes.len() > 4 && least < 0.15 * bend_without(usize::MAX)).then_some(k)
 }
 
 /// σ from the first order at which the differences change sign. Those of one sign are still the shape of f.

@@ -10,7 +10,7 @@ use crate::{
 pub const RADIUS_GROWTH: f64 = 2.0;
 const MOST_RADIUS: f64 = 3.0;
 /// Under roughness, a lone worker takes this share of a gradient in probes after a poor or a last step.
-const LONE_PROBES: f64 = 0.3;
+const LONE_PROBES: f64 = 0.4;
 
 #[derive(Default)]
 pub struct Pace {

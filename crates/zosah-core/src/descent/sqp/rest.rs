@@ -40,14 +40,15 @@ pub fn weigh(
     }
 
     let (seen, modelled) = gains_from(state, plan, &result);
-    let allowed = precision.negligible() * if state.roughness.is_random { 2.0 } else { 1.0 };
+    let allowed = precision.negligible()
+        * if state.roughness.is_random { crate::kn("AL", 2.0) } else { crate::kn("AM", 1.0) };
     let is_quiet = seen < allowed && modelled.abs() < SIGNIFICANCE * allowed + state.tolerated();
     if !(is_quiet && plan.is_free(state) || precision.is_spent()) {
         return Continue(None);
     }
     // Far beyond its probes, a rough model knows nothing.
     let cap = precision.cap(oracle).min(if precision.is_rough {
-        2.0 * state.spacings.max()
+        crate::kn("CP", 3.0) * state.spacings.max()
     } else {
         f64::INFINITY
     });

@@ -98,6 +98,19 @@ pub async fn try_round(
         (plan.promise.max(1e-300), n + 1)
     };
     pace.witnesses.hear(&state.lagrangian(), &origin, &found, precision, promise, needed);
+    let weights = state.sensitivities();
+    let miss = |sample: &Sample| {
+        let d = &sample.x - &state.model.x;
+        (sample.vector() - state.model.at(&d)).abs().dot(&weights) / state.share(&d)
+    };
+    let missed = samples
+        .iter()
+        .flatten()
+        .map(|sample| (miss(sample), sample))
+        .filter(|one| one.0.is_finite())
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let missed = missed.map(|(_, sample)| sample.x.clone());
+    state.roughness.missed = missed.or(state.roughness.missed.take());
 
     // Noise that nothing has shown is no reason to take a far worse point.
     let slack = (NOISE_ALLOWANCE * precision.sigma).min(if plan.is_hearsay {

@@ -92,7 +92,7 @@ pub async fn take_steps(
 }
 
 /// That of a table, if the model rests on noise that nothing has shown, or if steps have had so many
-/// `failures` while it wants more noise than it may have.
+/// `failures` that it may have taken jumps for curvature.
 fn table_stride(
     oracle: &mut Oracle,
     state: &State,
@@ -105,13 +105,14 @@ fn table_stride(
         && is_stale
         && state.model.surrogate.pressed.iter().any(|&i| weights[i] != 0.0);
     let is_due = is_pressed
+        || is_stale && !plan.precision.is_rough && failures > RETRIES
         || plan.is_hearsay && (plan.promise < NOISE_MATTERS * sigma || failures > 1 && is_stale);
     is_due.then(|| {
         state.roughness.stride(
             oracle,
             &state.centre.x,
             &state.sizes,
-            (!is_pressed).then(|| state.blurs(sigma).max()),
+            (!is_pressed && plan.is_hearsay).then(|| state.blurs(sigma).max()),
         )
     })
 }
