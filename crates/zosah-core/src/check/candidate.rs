@@ -121,7 +121,9 @@ pub fn leave_chart(oracle: &mut Oracle, mut checked: Checked) -> Checked {
     let Some((chart, at)) = oracle.leave(place) else { return checked };
     let share = at.as_ref().map_or(0.0, |at| oracle.space.share(&centre.x, &(&at.x - &centre.x)));
     // Far from its centre, a chart's corrections are too rough to show a minimum.
-    let is_stale = has_outrun || has_moved || chart.reach.is_finite() && share > WIDE * NEARBY;
+    let has_gained = at.as_ref().is_some_and(|at| centre.f - at.f > chart.reach);
+    let is_stale =
+        has_outrun || has_gained || has_moved || chart.reach.is_finite() && share > WIDE * NEARBY;
     checked.model = None;
     checked.finding = match (checked.finding, at) {
         (_, None) => after_outlier(oracle),

@@ -4,12 +4,19 @@
 use super::good::GOOD_SHARE;
 use crate::{
     Vector, differences::Jacobian, model::residual_variance, noise::SIGNIFICANCE, search::Oracle,
+    step::COARSE,
 };
 
 /// A step of this many standard errors is not worth taking.
 const STEP_LEFT: f64 = 0.003;
 /// After a step of this many, the Jacobian still holds.
 pub const LAST_ERRORS: f64 = 0.03;
+
+/// The `gain` of a step too short to count, if all of f is within that. If not, the sizes may be far too
+/// large, and f has a size of its own to be held against.
+pub fn vanishing_gain(f: f64, gain: f64) -> f64 {
+    if f.abs() <= SIGNIFICANCE * gain { gain } else { gain.min(COARSE * f.abs()) }
+}
 
 #[derive(Clone, Copy)]
 pub struct Gains {
@@ -54,8 +61,9 @@ impl Gains {
 
     /// One that a surrogate need not look for: that of a hundredth of a standard error. Where f heads
     /// for zero, it is that of ten times the tolerance, along the direction with the `softest` curvature.
-    pub fn fine(self, oracle: &Oracle, softest: f64) -> f64 {
-        (1e4 * oracle.tolerance() * self.unit).max(softest * (10.0 * oracle.tolerance()).powi(2))
+    pub fn fine(self, oracle: &Oracle, chi_square: f64, softest: f64) -> f64 {
+        (1e4 * oracle.tolerance() * self.unit)
+            .max(vanishing_gain(chi_square, softest * (10.0 * oracle.tolerance()).powi(2)))
     }
 
     /// A gain up to this much may be left at a minimum.

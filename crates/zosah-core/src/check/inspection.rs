@@ -1,6 +1,6 @@
 //! A stencil for the check: every failed probe is tried again, and the raw curvatures are kept.
 
-use super::{passes::WHOLE_IF_NEEDED, poll::FIRST_STRIDE};
+use super::{candidate::NEARBY, passes::WHOLE_IF_NEEDED, poll::FIRST_STRIDE};
 use crate::{
     Matrix, Vector,
     differences::{Block, MISJUDGED, Measurement, Probe, Purpose, RETRIES, Ray, Stencil, retry},
@@ -122,6 +122,15 @@ impl Inspection {
         let shared = || self.measured().filter(|(ray, _)| ray.is_shared());
         let misses = || shared().map(|(ray, second)| second / ray.expected - 1.0);
         misses().sum::<f64>().abs() <= 0.5 && misses().all(|miss| miss.abs() <= KEPT)
+    }
+
+    /// Whether a long probe has met far more curvature than was expected. Its mixed differences are then
+    /// biased, even if f is a parabola along each ray.
+    pub fn is_too_wide(&self, space: &Space) -> bool {
+        let sizes = space.sizes(&self.model.iterate.x);
+        self.measured().any(|(ray, second)| {
+            second > MISJUDGED.powi(2) * ray.expected && ray.probe().share_of(&sizes) > NEARBY
+        })
     }
 
     /// Whether a flat direction was probed at less than `share` of the sizes.

@@ -5,7 +5,7 @@ use super::{
     finding::{Conclusion, Finding},
     floor::follow_floor,
     inspection::Inspection,
-    jump::{jump_between, step_beside_bound},
+    jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
     poll::{FIRST_STRIDE, Poll, expanding_poll},
     regular::Evidence,
@@ -139,6 +139,9 @@ pub async fn conclude(
         && let Some(jump) = jump_between(oracle, &model.iterate, &higher).await
     {
         return Finding::Doubt(jump);
+    }
+    if let Some(lower) = dip_beside_bound(oracle, inspection, floor).await {
+        return Finding::Lower(lower);
     }
     let share_to =
         |oracle: &Oracle, to: &Iterate| oracle.space.share(&to.x, &(&to.x - &line.origin.x));

@@ -5,9 +5,12 @@ use super::{
     finding::Conclusion,
     inspection::Inspection,
     poll::{FIRST_STRIDE, POLL_RISE},
+    precision::MOST_LEFT,
 };
 use crate::{
     Reason, Vector,
+    differences::{FEW_DIRECTIONS, MISJUDGED, Ray},
+    model::Model,
     search::Oracle,
     space::{HIDDEN_GRAIN, Iterate, Space},
 };
@@ -66,4 +69,30 @@ pub fn step_beside_bound(
     let mut inward = model.iterate.x.clone();
     inward[i] += FIRST_STRIDE * space.sizes(&inward)[i].copysign(h);
     Some(inward)
+}
+
+/// A point below `floor` within a probe beside a bound, if that has changed f by much of itself.
+pub async fn dip_beside_bound(
+    oracle: &mut Oracle,
+    inspection: &Inspection,
+    floor: f64,
+) -> Option<Iterate> {
+    let Model { iterate: Iterate { x, f }, gradient, .. } = &inspection.model;
+    let is_steep = |ray: &&Ray| {
+        !ray.is_shared() && *f != 0.0 && ray.probe().dot(gradient) > MOST_LEFT * f.abs()
+    };
+    let probes = inspection
+        .rays
+        .iter()
+        .map(|(ray, _)| ray)
+        .filter(is_steep)
+        .map(|ray| ray.probe().to_vector(x.len()));
+    let places = Vec::from_iter(
+        probes
+            .take(FEW_DIRECTIONS)
+            .flat_map(|probe| [1, 2].map(|k| x + &probe / MISJUDGED.powi(k))),
+    );
+    let values = oracle.values_at(&places).await;
+    let (x, f) = places.into_iter().zip(values).min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (f < floor - oracle.noise.significant_change(floor)).then_some(Iterate { x, f })
 }

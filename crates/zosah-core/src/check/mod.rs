@@ -34,7 +34,7 @@ pub use self::{
     candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     finding::{Conclusion, Finding},
-    gains::{Gains, LAST_ERRORS},
+    gains::{Gains, LAST_ERRORS, vanishing_gain},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},
     jump::jump_between,

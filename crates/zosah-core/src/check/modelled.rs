@@ -25,6 +25,7 @@ use crate::{
 const CONDITION: f64 = 1e10;
 const BLURRED_CONDITION: f64 = 1e4;
 /// No axis of a bowl is longer than this share of the cap, and each rises as a parabola within the next factor.
+const FLAT: f64 = 0.8;
 const LONGEST: f64 = 0.3;
 const LOPSIDED: f64 = 2.5;
 /// The step to a bowl's bottom gains at most this share of the level. On an asymptote, that makes the
@@ -126,11 +127,13 @@ impl Assessment {
         let doubt = (0..n).map(hidden).sum::<f64>() + posterior.error(&weights[0], 0, None) / 2.0;
         let (freedom, negligible) = (lagrangian.surrogate.freedom(), precision.negligible());
         let is_sure = match precision.is_rough {
-            true => doubt < crate::kn("DB", 1.0) * negligible && freedom > n + FEWEST_ROUGH,
+            true => doubt < negligible && freedom > n + FEWEST_ROUGH,
             false => {
-                doubt < 2.0 * negligible
+                let lenience =
+                    if precision.is_noisy() { precision.idle.max(1.0).powi(2) } else { 1.0 };
+                doubt < 2.0 * negligible * lenience
                     && freedom > 0
-                    && errors.iter().all(|&error| error < SURE * shell.level)
+                    && errors.iter().all(|&error| error < SURE * shell.level * lenience.sqrt())
             }
         };
 
@@ -143,9 +146,9 @@ impl Assessment {
             (shell.axes[0].norm(), precision.is_noisy() && lagrangian.program.terms().is_empty());
         let condition = longest * longest * shell.hessian.norm() / shell.level;
         let is_valley = condition > if is_blurred { BLURRED_CONDITION } else { CONDITION }
-            || longest > crate::kn("LO", LONGEST) * cap;
+            || longest > if precision.is_swamped { LONGEST } else { FLAT } * cap;
         let may_run_off =
-            longest > crate::kn("RO", LEAST_SPACING) && !far_variables(&oracle.space, x).is_empty();
+            longest > crate::kn("RO", 1.0) && !far_variables(&oracle.space, x).is_empty();
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl })

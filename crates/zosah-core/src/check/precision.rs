@@ -11,7 +11,7 @@ use crate::{
 /// Outputs are rough if their noise is this share of their size. Six digits are not, and four are.
 pub const ROUGH: f64 = 2e-5;
 /// A run that leaves more than this share of |f| has stalled.
-const MOST_LEFT: f64 = 0.1;
+pub const MOST_LEFT: f64 = 0.1;
 /// After so many gradients' worth of evaluations that gain nothing, a smooth descent is stuck and a
 /// rough one grows less demanding.
 pub const PATIENCE: f64 = 6.0;
@@ -31,6 +31,8 @@ pub struct Precision {
     /// Whether that is so heavy that no minimum can be shown, and the gradients that have gained nothing.
     pub is_rough: bool,
     pub idle: f64,
+    /// Whether it is so much of f that nothing can be called good.
+    pub is_swamped: bool,
 }
 
 impl Precision {
@@ -38,8 +40,14 @@ impl Precision {
     /// zero, nothing can be called good, and only a bowl will do.
     pub fn new(oracle: &Oracle, f: f64, fine: f64, sigma: f64, is_heavy: bool) -> Self {
         let fine = fine.max(GOOD_SHARE * oracle.margin(f)).max(1e-100);
-        let is_rough = is_heavy && sigma > fine && NOISE_LEFT * sigma < most_left(oracle, f);
-        Self { fine, sigma, is_rough, idle: 0.0 }
+        let is_swamped = sigma > fine && NOISE_LEFT * sigma >= most_left(oracle, f);
+        Self {
+            fine,
+            sigma,
+            is_rough: is_heavy && sigma > fine && !is_swamped,
+            idle: 0.0,
+            is_swamped,
+        }
     }
 
     pub fn is_noisy(self) -> bool {
@@ -77,11 +85,12 @@ impl Precision {
     /// The end at the value `f`, from which the model sees this `gain` and may hide the `doubt`.
     pub fn reason(self, oracle: &Oracle, f: f64, gain: f64, doubt: f64) -> Reason {
         let (gain, sigma, margin) = (gain.abs(), self.sigma, oracle.margin(f));
+        let is_blurred = self.is_rough || self.is_noisy() && doubt > 2.0 * sigma;
         match (gain + doubt + NOISE_LEFT * sigma, self.negligible()) {
-            (left, _) if self.is_rough && left <= most_left(oracle, f) => {
+            (left, _) if is_blurred && left <= most_left(oracle, f) => {
                 Reason::Rough { left, sigma }
             }
-            _ if self.is_rough => Reason::Noise { sigma, limit: most_left(oracle, f) },
+            _ if is_blurred => Reason::Noise { sigma, limit: most_left(oracle, f) },
             (left, limit) if limit < 1.01 * GOOD_SHARE * margin => {
                 Reason::Good { left, limit: margin }
             }

@@ -100,10 +100,16 @@ async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vect
 }
 
 /// Samples on a line, and their places on it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Line {
     pub samples: Vec<Sample>,
     pub places: Vec<f64>,
+}
+
+impl Line {
+    pub fn values(&self, output: usize) -> Vec<f64> {
+        self.samples.iter().map(|sample| sample.outputs[output]).collect()
+    }
 }
 
 /// The points of a table. They lie beside `x`, so that a kink there is not taken for noise.

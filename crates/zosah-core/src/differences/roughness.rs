@@ -199,16 +199,13 @@ impl Roughness {
         )
         .await;
         (self.count, self.evaluations) = (self.count + 1, oracle.evaluations);
-        let Line { mut samples, mut places } =
-            line.filter(|line| line.places.len() > 3).unwrap_or_default();
-        if has_centre && !samples.is_empty() {
-            samples.insert(0, centre.clone());
-            places.insert(0, -1.0);
+        let mut line = line.filter(|line| line.places.len() > 3).unwrap_or_default();
+        if has_centre && !line.samples.is_empty() {
+            line.samples.insert(0, centre.clone());
+            line.places.insert(0, -1.0);
+            line = extended(oracle, centre, weights, &line).await.unwrap_or(line);
         }
-        if has_centre {
-            extend(oracle, centre, weights, &mut samples, &mut places).await;
-        }
-        let (mut allowed, mut shown) = read(centre, &samples, &places);
+        let (mut allowed, mut shown) = read(centre, &line);
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
         if weights.dot(&shown) > 0.3 * weights.dot(&allowed) && is_beyond_round_off {
@@ -247,44 +244,44 @@ impl Roughness {
         allowed = allowed.sup(&shown);
         oracle.forget_riders();
         let length = TABLE_POINTS as f64 * oracle.space.share(&centre.x, stride);
-        let scales =
-            samples.last().map_or(weights * 0.0, |last| last.change_from(centre).abs() / length)
-                + centre.vector().abs();
+        let scales = line
+            .samples
+            .last()
+            .map_or(weights * 0.0, |last| last.change_from(centre).abs() / length)
+            + centre.vector().abs();
         self.latest = Some(Table { scales, centre: centre.clone(), allowed, shown, is_noise });
     }
 }
 
-/// Adds a point beyond an end of the line, if the output that counts most breaks in the interval there.
-async fn extend(
+/// The `line` with a point beyond one end, if that shows a break in its last interval there to be a
+/// jump of the output that counts most, and neither a kink nor a glitch.
+async fn extended(
     oracle: &mut Oracle,
     centre: &Sample,
     weights: &Vector,
-    samples: &mut Vec<Sample>,
-    places: &mut Vec<f64>,
-) -> Option<()> {
-    let (allowed, count) = (read(centre, samples, places).0, samples.len());
+    line: &Line,
+) -> Option<Line> {
+    let (allowed, last) = (read(centre, line).0, line.samples.len().checked_sub(1)?);
     let i = weights.component_mul(&allowed).iamax();
-    (allowed[i] > ROUGH * centre.outputs[i].abs()).then_some(())?;
-    let (end, inner, at) = match table::odd_interval(
-        places,
-        &Vec::from_iter(samples.iter().map(|sample| sample.outputs[i])),
-    )? {
-        0 => (0, 1, 0),
-        k if k + 2 == count => (k + 1, k, count),
-        _ => return None,
-    };
-    let (x, way) = (&samples[end].x, &samples[end].x - &samples[inner].x);
-    (oracle.space.reach(x, &way) >= 1.0).then_some(())?;
-    samples.insert(at, oracle.samples(&[x + way]).await.pop()??);
-    places.insert(at, 2.0 * places[end] - places[inner]);
-    Some(())
+    let odd = |line: &Line| table::odd_interval(&line.places, &line.values(i));
+    let (end, inner, at) =
+        match odd(line).filter(|_| allowed[i] > ROUGH * centre.outputs[i].abs())? {
+            0 => (0, 1, 0),
+            k if k + 1 == last => (last, k, last + 1),
+            _ => return None,
+        };
+    let (x, mut longer) = (&line.samples[end].x, line.clone());
+    let way = Some(x - &line.samples[inner].x).filter(|way| oracle.space.reach(x, way) >= 1.0)?;
+    longer.samples.insert(at, oracle.samples(&[x + way]).await.pop()??);
+    longer.places.insert(at, 2.0 * line.places[end] - line.places[inner]);
+    odd(&longer).filter(|k| (1..last).contains(k)).map(|_| longer)
 }
 
-/// For each output, the σ that the `samples` at these `places` on a line allow, and the σ that is no shape.
-fn read(centre: &Sample, samples: &[Sample], places: &[f64]) -> (Vector, Vector) {
+/// For each output, the σ that the `line` allows, and the σ that is no shape.
+fn read(centre: &Sample, line: &Line) -> (Vector, Vector) {
     let (mut allowed, mut shown) = (centre.vector() * 0.0, centre.vector() * 0.0);
     for i in 0..allowed.len() {
-        let values: Vec<f64> = samples.iter().map(|sample| sample.outputs[i]).collect();
+        let (places, values) = (&line.places, line.values(i));
         allowed[i] = table::sigma_along_line(places, &values).unwrap_or(0.0);
         // A line up a steep wall shows the last digits of values that are far larger than the centre's.
         let largest = values.iter().fold(1e-300, |largest: f64, y| largest.max(y.abs()));

@@ -48,7 +48,7 @@ impl Outlook {
         let is_held = (0..n).any(|i| oracle.space.margin(i, centre.x[i]) == 0.0);
         let digits = if is_held && outputs.len() <= n { oracle.tolerance() } else { 1.0 };
         let softest = strengths[0].max(FINER * strengths.max()).powi(2);
-        let fine = Gains { unit: digits * gains.unit, ..gains }.fine(oracle, softest);
+        let fine = Gains { unit: digits * gains.unit, ..gains }.fine(oracle, chi_square, softest);
 
         let sigmas = rest.roughness.spread(&outputs, surrogate.noise.norm());
         let noise = if fit.budget.is_rotated {

@@ -3,7 +3,7 @@
 use super::{state::State, subproblem::Multipliers};
 use crate::{
     Vector,
-    check::{Gains, Precision, ROUGH},
+    check::{Gains, Precision, ROUGH, vanishing_gain},
     linalg::dense,
     problem::Objective,
     search::Oracle,
@@ -100,13 +100,8 @@ fn fine_gain(oracle: &Oracle, state: &State, terms: f64) -> f64 {
     let softest =
         curvatures.get(free.wrapping_sub(1)).map_or(0.0, |least| least.max(FINER * curvatures[0]));
     if let Objective::Squares(residuals, _) = &program.objective {
-        return Gains::new(
-            oracle,
-            &model.values.as_slice()[residuals.clone()],
-            program.f(&model.values),
-            free,
-        )
-        .fine(oracle, softest / 2.0);
+        let (terms, f) = (&model.values.as_slice()[residuals.clone()], program.f(&model.values));
+        return Gains::new(oracle, terms, f, free).fine(oracle, f, softest / 2.0);
     }
     let at_rest = Multipliers::at_rest(program, &model.values);
     let own = program.weights(&model.values, &at_rest.rows);
@@ -116,7 +111,7 @@ fn fine_gain(oracle: &Oracle, state: &State, terms: f64) -> f64 {
     let most = 10.0 * FINE_GAIN * (program.f(&model.values).abs() + slope + bend);
     // The last is what the margins inside the limits cost.
     let fine = (FINE_GAIN * terms.min(slope.max(100.0 * hessian.norm())))
-        .max(softest / 100.0)
+        .max(vanishing_gain(terms / oracle.tolerance(), softest / 100.0))
         .max(0.3 * slope);
     oracle.tolerance() * fine.min(most)
 }

@@ -2,11 +2,13 @@
 //! cut short already holds a good design.
 
 use super::{opening::FIRST_SPACING, pace::Pace, plan::Plan, rest::SURELY, state::State};
-use crate::{Vector, check::WORTH_A_SLOT, problem::Program};
+use crate::{Vector, check::WORTH_A_SLOT, problem::Program, space::HIDDEN_GRAIN};
 
 const MOST_TRIALS: usize = 4;
 /// An inset is at most this share of what the step changes, beside the noise.
 const MOST_INSET: f64 = 0.05;
+/// All insets together cost this share of a negligible gain, which spares rounds that land just outside.
+const SPARE: f64 = 0.01;
 /// A lone worker tries a last step that gains this share of a negligible gain.
 const LAST_GAIN: f64 = 0.02;
 /// The multiples of the step that are tried while trials fail.
@@ -95,12 +97,15 @@ fn insets(state: &State, plan: &Plan) -> Vector {
         true => &spans * 0.0,
         false => state.model.surrogate.errors_at(&plan.optimum.component_div(&state.sizes)),
     };
+    let spare = (SPARE * plan.precision.fine / state.magnitude()).min(HIDDEN_GRAIN);
     Vector::from_fn(errors.len(), |i, _| {
         let (error, sigma) = (errors[i], state.sigmas[i]);
         let (noise, most) = match state.roughness.is_random {
             true => (1.1 * SURELY * error.min(sigma), 3.0 * sigma),
             false => (sigma / 2.0, 2.0 * sigma),
         };
-        error.hypot(noise).min(MOST_INSET * spans[i] * plan.length + most) + rounding[i] / 4.0
+        error.hypot(noise).min(MOST_INSET * spans[i] * plan.length + most)
+            + rounding[i] / 4.0
+            + spare * spans[i]
     })
 }
