@@ -7,12 +7,11 @@ use super::{
     candidate::Checked,
     finding::{Conclusion, Finding},
     precision::Precision,
-    run_off::far_variables,
     witnesses::{SURE, Witnesses},
 };
 use crate::{
     Vector,
-    differences::{Jacobian, LEAST_SPACING},
+    differences::Jacobian,
     model::{Lagrangian, Shell, rim},
     noise::CLEARLY_WORSE,
     problem::Kind,
@@ -24,9 +23,10 @@ use crate::{
 /// in its terms, the walls of a curved valley pass for a bowl far sooner.
 const CONDITION: f64 = 1e10;
 const BLURRED_CONDITION: f64 = 1e4;
-/// No axis of a bowl is longer than this share of the cap, and each rises as a parabola within the next factor.
+/// An axis of this share of the cap is flat. Where the noise swamps f, or optima tie, the next share is.
 const FLAT: f64 = 0.8;
 const LONGEST: f64 = 0.3;
+/// Each axis of a bowl rises as a parabola within this factor.
 const LOPSIDED: f64 = 2.5;
 /// The step to a bowl's bottom gains at most this share of the level. On an asymptote, that makes the
 /// shell long and lopsided.
@@ -87,19 +87,20 @@ pub struct Assessment {
     pub is_sure: bool,
     /// Whether the outputs are smooth, and it cannot show a bowl however many points it gets.
     pub lacks_bowl: bool,
+    /// Whether noise in f that nothing has shown yet could make a valley look like this bowl.
+    is_narrow: bool,
 }
 
 impl Assessment {
-    /// On the shell around `optimum`, which is at most `cap` long. The surrogate's centre is `x`.
+    /// On the shell around `optimum`, which is at most `cap` long.
     pub fn new(
         oracle: &mut Oracle,
         lagrangian: &Lagrangian,
-        x: &Vector,
         optimum: &Vector,
         precision: Precision,
         cap: f64,
     ) -> Option<Self> {
-        let (mut shell, n) = (lagrangian.shell(optimum, precision.level(), cap)?, x.len());
+        let (mut shell, n) = (lagrangian.shell(optimum, precision.level(), cap)?, optimum.len());
         let has_ties =
             !precision.is_noisy() && has_ties(&oracle.space, lagrangian, &shell, LONGEST * cap);
         if has_ties {
@@ -126,14 +127,14 @@ impl Assessment {
         };
         let doubt = (0..n).map(hidden).sum::<f64>() + posterior.error(&weights[0], 0, None) / 2.0;
         let (freedom, negligible) = (lagrangian.surrogate.freedom(), precision.negligible());
+        // Under rounding, the doubt falls slowly. So each idle gradient allows more, which the reason then states.
+        let lenience = if precision.is_noisy() { precision.idle.max(1.0) } else { 1.0 };
         let is_sure = match precision.is_rough {
             true => doubt < negligible && freedom > n + FEWEST_ROUGH,
             false => {
-                let lenience =
-                    if precision.is_noisy() { precision.idle.max(1.0).powi(2) } else { 1.0 };
-                doubt < 2.0 * negligible * lenience
+                doubt < 2.0 * negligible * lenience * lenience
                     && freedom > 0
-                    && errors.iter().all(|&error| error < SURE * shell.level * lenience.sqrt())
+                    && errors.iter().all(|&error| error < SURE * shell.level * lenience)
             }
         };
 
@@ -142,16 +143,13 @@ impl Assessment {
             let least = if has_ties { -negligible } else { high.max(shell.level) / LOPSIDED };
             least < low && high < LOPSIDED * shell.level
         });
-        let (longest, is_blurred) =
-            (shell.axes[0].norm(), precision.is_noisy() && lagrangian.program.terms().is_empty());
+        let longest = shell.axes[0].norm();
         let condition = longest * longest * shell.hessian.norm() / shell.level;
-        let is_valley = condition > if is_blurred { BLURRED_CONDITION } else { CONDITION }
-            || longest > if precision.is_swamped { LONGEST } else { FLAT } * cap;
-        let may_run_off =
-            longest > crate::kn("RO", 1.0) && !far_variables(&oracle.space, x).is_empty();
-        let lacks_bowl =
-            !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl })
+        let is_narrow = condition > BLURRED_CONDITION && lagrangian.program.terms().is_empty();
+        let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
+        let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
+        let lacks_bowl = !precision.is_rough && (is_valley || is_sure && !is_parabola);
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_narrow })
     }
 
     /// Whether a step with this `promise` is too short to matter.
@@ -159,12 +157,18 @@ impl Assessment {
         self.precision.is_rough || promise < SETTLED * self.shell.level
     }
 
+    /// Points that merely fell nearby say little of a narrow bowl, or of a model that has failed before.
+    pub fn is_borne_out(&self, witnesses: &Witnesses) -> bool {
+        let is_suspect = !self.precision.is_rough && (self.is_narrow || witnesses.have_refused());
+        witnesses.are_enough(self.shell.level) && (!is_suspect || witnesses.were_called())
+    }
+
     /// Whether nothing is left to show, where the step to the optimum has this `promise`.
     pub fn is_conclusive(&self, witnesses: &Witnesses, promise: f64) -> bool {
         let is_shown = self.is_sure
             && !self.lacks_bowl
             && self.is_settled(promise)
-            && witnesses.are_enough(self.shell.level);
+            && self.is_borne_out(witnesses);
         is_shown || self.precision.is_spent()
     }
 

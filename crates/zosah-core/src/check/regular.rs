@@ -55,7 +55,7 @@ impl Evidence {
         if is_under_way
             || !is_last(oracle, 1.0)
             || !is_delivered
-            || inspection.is_too_wide(&oracle.space) && crate::kn("TW", 1.0) > 0.0
+            || inspection.is_too_wide(&oracle.space)
             || inspection.uncertain_ray(&oracle.thresholds()).is_some()
         {
             return false;

@@ -23,6 +23,8 @@ pub struct Witnesses {
     /// How often those that were called have not agreed. Asking on would find a few that do by luck.
     refusals: usize,
     were_called: bool,
+    /// How many of those that have agreed were called.
+    called: usize,
 }
 
 impl Witnesses {
@@ -31,12 +33,21 @@ impl Witnesses {
         self.agreed >= WITNESSES && self.leeway <= SIGNIFICANCE * level
     }
 
+    /// Whether enough were called to the shell itself, and did not merely fall near it.
+    pub fn were_called(&self) -> bool {
+        self.called >= WITNESSES
+    }
+
+    pub fn have_refused(&self) -> bool {
+        self.refusals > 0
+    }
+
     pub fn are_against(&self) -> bool {
         self.refusals >= RETRIES
     }
 
     pub fn dismiss(&mut self) {
-        self.agreed = 0;
+        (self.agreed, self.called) = (0, 0);
     }
 
     /// Up to `count` points on the shell: ahead along its longest axis, then half behind, since one side
@@ -69,7 +80,7 @@ impl Witnesses {
             across.iter().for_each(|&axis| offset += axis * if rng.random() { 1.0 } else { -1.0 });
             lagrangian.beside(&shell.centre, &offset)
         };
-        (self.agreed..self.agreed + count.min(2 * shell.axes.len() + 2)).map(place).collect()
+        (self.called..self.called + count.min(2 * shell.axes.len() + 2)).map(place).collect()
     }
 
     /// Takes the L that was `found` at offsets near `origin`. Each may miss by the noise, and by a share
@@ -107,6 +118,7 @@ impl Witnesses {
         } else {
             0
         };
+        self.called += if do_agree && were_called { count } else { 0 };
         self.leeway = if promise > 0.0 { noise } else { level };
         self.refusals += usize::from(were_called && !do_agree);
     }

@@ -126,15 +126,14 @@ impl TrustRegionSteps {
         let (program, none) = (fit.program(model), Vector::zeros(0));
         let lagrangian = model.lagrangian(&program, &none, region);
         let Some(assessment) =
-            Assessment::new(oracle, &lagrangian, &model.x, step, precision, precision.cap(oracle))
+            Assessment::new(oracle, &lagrangian, step, precision, precision.cap(oracle))
         else {
             return Weighed::UnderWay;
         };
         // Parameters without any effect may be the factors of a product, which only the whole check moves together.
         let is_valley = may_crawl
             && outlook.chi_square >= precision.negligible()
-            && self.archive.responses().min() > 0.0
-            && crate::kn("VA", 1.0) > 0.0;
+            && self.archive.responses().min() > 0.0;
         let conclusion = match assessment.lacks_bowl {
             true if outlook.is_heavy && precision.is_noisy() => {
                 let sigma = outlook.sigmas.norm() / (outlook.sigmas.len() as f64).sqrt();
@@ -155,7 +154,7 @@ impl TrustRegionSteps {
             false => {
                 // For a gradient's worth of rounds, probes clear the slopes more cheaply than rays do.
                 let is_clear = precision.is_rough
-                    || precision.idle > crate::kn("EX", 0.9)
+                    || precision.idle > 0.9
                     || outlook.has_clear_slopes(model, &assessment.shell);
                 (is_clear && assessment.is_conclusive(&self.rest.witnesses, promise))
                     .then(|| success(oracle, &outlook, assessment.doubt).into())
@@ -226,7 +225,7 @@ impl TrustRegionSteps {
         };
         let needs_witnesses = assessment.is_sure
             && !precision.is_rough
-            && !self.rest.witnesses.are_enough(assessment.shell.level);
+            && !assessment.is_borne_out(&self.rest.witnesses);
         offsets.extend(
             if assessment.lacks_bowl && !std::mem::replace(&mut self.rest.has_polled, true) {
                 poll(&assessment.shell)

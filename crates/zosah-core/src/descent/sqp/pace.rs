@@ -10,7 +10,7 @@ use crate::{
 pub const RADIUS_GROWTH: f64 = 2.0;
 const MOST_RADIUS: f64 = 3.0;
 /// Under roughness, a lone worker takes this share of a gradient in probes after a poor or a last step.
-const LONE_PROBES: f64 = 0.4;
+const LONE_PROBES: f64 = 0.3;
 
 #[derive(Default)]
 pub struct Pace {
@@ -67,7 +67,9 @@ impl Pace {
                 .roughness
                 .shown()
                 .is_some_and(|shown| state.is_beyond_digits(oracle, state.worth(shown)));
-        state.radius = radius.max(if has_jumps { 0.3 * blur } else { 0.0 }).min(MOST_RADIUS);
+        state.radius = radius
+            .max(if has_jumps || is_rough && is_ending { 0.6 * blur } else { 0.0 })
+            .min(MOST_RADIUS);
 
         if let Some(ratio) = ratio {
             self.failures = if ratio > 0.2 { 0 } else { self.failures + 1 };

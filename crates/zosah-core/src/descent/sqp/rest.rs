@@ -40,21 +40,23 @@ pub fn weigh(
     }
 
     let (seen, modelled) = gains_from(state, plan, &result);
-    let allowed = precision.negligible()
-        * if state.roughness.is_random { crate::kn("AL", 2.0) } else { crate::kn("AM", 1.0) };
+    let allowed = precision.negligible() * if state.roughness.is_random { 1.5 } else { 0.7 };
     let is_quiet = seen < allowed && modelled.abs() < SIGNIFICANCE * allowed + state.tolerated();
+    // Until the probes are about as wide as the noise allows, any slope looks level.
+    let is_quiet = is_quiet
+        && (!precision.is_rough
+            || state.spacings.max() >= 0.5 * state.blurs(precision.sigma).max());
     if !(is_quiet && plan.is_free(state) || precision.is_spent()) {
         return Continue(None);
     }
     // Far beyond its probes, a rough model knows nothing.
     let cap = precision.cap(oracle).min(if precision.is_rough {
-        crate::kn("CP", 3.0) * state.spacings.max()
+        2.0 * state.spacings.max()
     } else {
         f64::INFINITY
     });
     let optimum = plan.optimum.component_div(&state.sizes);
-    let Some(assessment) =
-        Assessment::new(oracle, &state.lagrangian(), &result.x, &optimum, precision, cap)
+    let Some(assessment) = Assessment::new(oracle, &state.lagrangian(), &optimum, precision, cap)
     else {
         return Break(Ending::Stuck);
     };
@@ -69,7 +71,15 @@ pub fn weigh(
         }
         true => Break(Ending::Stuck),
         false if assessment.is_conclusive(&pace.witnesses, plan.promise) => {
-            shown(precision.reason(oracle, result.f, modelled, headway.least_doubt).into())
+            // Further probes may yet lessen a doubt that alone stands in the way of a success.
+            let reason = precision.reason(oracle, result.f, modelled, headway.least_doubt);
+            let may_succeed = !precision.is_spent()
+                && precision.reason(oracle, result.f, 0.0, precision.sigma / 2.0).is_success();
+            if reason.is_success() || !may_succeed {
+                shown(reason.into())
+            } else {
+                Continue(Some(assessment))
+            }
         }
         false => Continue(Some(assessment)),
     }
