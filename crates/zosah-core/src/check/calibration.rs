@@ -81,7 +81,7 @@ impl Calibration {
             })
         };
         let limit = oracle.margin(lowest);
-        ([trusted, left_over(rounds / 4).and(trusted), stalled].into_iter().zip(LEFT))
+        ([trusted, left_over((rounds / 4).max(1)).and(trusted), stalled].into_iter().zip(LEFT))
             .find_map(calibrated)
             .or(trusted
                 .filter(|&left| left < GOOD_SHARE * limit)

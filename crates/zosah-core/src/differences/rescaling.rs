@@ -4,6 +4,7 @@ use super::{quotients::Differences, stencil::Ray};
 use crate::{
     Vector,
     linalg::Spectrum,
+    linalg::order::ranked,
     model::{
         Depth, Maturity, Model,
         hessian::{Hessian, MAX_GROWTH},
@@ -50,7 +51,7 @@ impl Rescaling<'_> {
             spectrum.safeguard(&slopes, |slope| self.floor(shortest, slope));
         }
         let curvatures = blocks.iter().flat_map(|block| block.spectrum.curvatures.iter().copied());
-        let typical = median(curvatures.collect());
+        let typical = ranked(curvatures, 0.5);
 
         // The first few curvatures say more about the size of all than about their own directions.
         let covered: usize = self.planned.iter().map(Vec::len).sum();
@@ -105,9 +106,4 @@ impl Rescaling<'_> {
             Purpose::Check => error.clamp(0.0, 1.0),
         }
     }
-}
-
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
 }

@@ -6,6 +6,7 @@ use crate::{
     Matrix, Point, Score, Uncertainty, Vector,
     differences::Jacobian,
     linalg::dense,
+    linalg::order::ranked,
     model::{Archive, Beliefs, MODEL_POINTS, Neighbourhood, Surrogate, Tuning, Weights},
     search::Sample,
     space::Space,
@@ -138,9 +139,8 @@ fn nearest<'a>(space: &Space, samples: &'a [Sample], count: usize) -> Vec<(f64, 
     near.truncate(count);
     let steepness =
         |(distance, one): &(f64, &Sample)| one.change_from(centre).norm() / distance.max(1e-3);
-    let mut each: Vec<f64> = near.iter().map(steepness).collect();
-    each.sort_by(f64::total_cmp);
-    near.retain(|one| steepness(one) <= STEEP * each[each.len() * 3 / 4]);
+    let usual = ranked(near.iter().map(steepness), 0.75).unwrap_or(0.0);
+    near.retain(|one| steepness(one) <= STEEP * usual);
     near
 }
 

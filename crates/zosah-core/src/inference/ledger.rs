@@ -18,11 +18,11 @@ pub struct Ledger {
     pub(super) settings: Settings,
     pub(super) goal: Goal,
     /// By the order of their values.
-    entries: BTreeMap<(i64, PointKey), Entry>,
+    entries: BTreeMap<(i64, PointKey), Simulated>,
 }
 
 #[derive(Clone)]
-struct Entry {
+struct Simulated {
     point: Point,
     value: f64,
     row: Arc<[f64]>,
@@ -46,7 +46,8 @@ impl Ledger {
         let capacity = (ARCHIVED_NUMBERS / 4 / row.len()).clamp(2 * n + 8, 4 * n + MOST_POINTS);
         let order = value.to_bits() as i64 ^ if value < 0.0 { i64::MAX } else { 0 };
         if n * row.len() <= MAX_JACOBIAN {
-            self.entries.insert((order, point.key()), Entry { point: point.clone(), value, row });
+            self.entries
+                .insert((order, point.key()), Simulated { point: point.clone(), value, row });
         }
         if self.entries.len() > capacity {
             self.entries.pop_last();
@@ -83,13 +84,13 @@ impl Ledger {
     pub(super) fn samples(&self, space: &Space, row: &[f64], value: f64) -> Vec<Sample> {
         let (start, bounds) =
             (space.point(&space.start()), space.variables_at(&space.start(), |_| false));
-        let is_inside = |entry: &&Entry| {
+        let is_inside = |entry: &&Simulated| {
             let within = |(x, of): (f64, &Variable)| (of.lower..=of.upper).contains(&x);
             entry.point != start
                 && entry.row.len() == row.len()
                 && entry.point.to_vec().into_iter().zip(&bounds).all(within)
         };
-        let sample = |entry: &Entry| {
+        let sample = |entry: &Simulated| {
             Sample::new(space.locate(&entry.point), entry.value, Some(entry.row.clone()))
         };
         let others = self.entries.values().filter(is_inside).map(sample);

@@ -1,6 +1,6 @@
 //! The ellipsoid of one standard error, from a fit's Jacobian.
 
-use super::scatter::Scatter;
+use super::scatter::Dispersion;
 use crate::{
     Fitting, Matrix, Vector,
     differences::{Jacobian, REAL_CHANGE},
@@ -25,7 +25,7 @@ pub struct Linear<'a> {
     pub sizes: Vector,
     pub jacobian: Jacobian,
     pub on_bound: Vec<usize>,
-    pub scatter: Option<Scatter>,
+    pub scatter: Option<Dispersion>,
     /// Offsets that each raise the weighted sum of squares by 1, and those that the noise hides.
     pub axes: Matrix,
     pub null: Matrix,
@@ -36,7 +36,7 @@ pub struct Linear<'a> {
 /// What is kept of it. Its rows are the user's variables, in their units.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ellipsoid {
-    pub scatter: Option<Scatter>,
+    pub scatter: Option<Dispersion>,
     /// The axes, cut at the bounds, and the directions that are free without end.
     pub axes: Matrix,
     pub endless: Matrix,
@@ -62,7 +62,7 @@ impl<'a> Linear<'a> {
         {
             jacobian.resolution = REAL_CHANGE.min(0.75 + REAL_CHANGE / (terms.len() as f64).sqrt());
         }
-        let scatter = Scatter::new(fitting, terms, &mut jacobian);
+        let scatter = Dispersion::new(fitting, terms, &mut jacobian);
         let axes = upright(jacobian.whitened(), &sizes.map(f64::recip))?;
         let mut null = jacobian.frame.columns(0, jacobian.nullity()) / jacobian.noise_length();
         // Noise alone gives a null direction a part along each variable as large as its error.

@@ -11,7 +11,7 @@ const CORRELATED: (f64, f64) = (0.5, 3.5);
 
 /// How far f may rise.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scatter {
+pub struct Dispersion {
     /// The factor of (JᵀWJ)⁻¹ in the covariance, and the rise of f for one standard error.
     pub variance: f64,
     pub unit: f64,
@@ -21,7 +21,7 @@ pub struct Scatter {
     estimated: usize,
 }
 
-impl Scatter {
+impl Dispersion {
     /// Also gives the `jacobian` the weights W. `None` if the residuals cannot tell their variance.
     pub fn new(fitting: &Fitting, terms: &[f64], jacobian: &mut Jacobian) -> Option<Self> {
         let known = Self { variance: 1.0, unit: 1.0, freedom: None, estimated: 0 };

@@ -55,7 +55,7 @@ pub struct Arrow<'a> {
 }
 
 /// R, where RRᵀ is the inverse of an [`Arrow`].
-pub struct Root<'a> {
+pub struct InverseRoot<'a> {
     partition: &'a Partition,
     corner: Matrix,
     /// For each group, its own root, and how its variables follow the shared ones.
@@ -90,7 +90,7 @@ impl<'a> Arrow<'a> {
 
     /// With `damping` added to the diagonal. A variable whose damping is infinite is held: its row of
     /// the root is zero. `None` if the matrix is not positive definite.
-    pub fn root(&self, damping: &Vector) -> Option<Root<'a>> {
+    pub fn root(&self, damping: &Vector) -> Option<InverseRoot<'a>> {
         let root_of = |mut block: Matrix, variables: &[usize]| {
             let free = Vector::from_iterator(
                 variables.len(),
@@ -112,7 +112,7 @@ impl<'a> Arrow<'a> {
             let follow = -&root * whitened;
             arms.push((root, follow));
         }
-        Some(Root {
+        Some(InverseRoot {
             partition: self.partition,
             corner: root_of(schur, &self.partition.shared)?,
             arms,
@@ -120,7 +120,7 @@ impl<'a> Arrow<'a> {
     }
 }
 
-impl Root<'_> {
+impl InverseRoot<'_> {
     /// Ru.
     pub fn times(&self, u: &Vector) -> Vector {
         let (Partition { shared, own, .. }, mut x) = (self.partition, u.clone());

@@ -2,6 +2,7 @@
 
 pub mod arrow;
 pub mod dense;
+pub mod order;
 pub mod qp;
 pub mod root;
 pub mod spectrum;

@@ -7,7 +7,7 @@ use super::{
 use crate::{Matrix, Vector};
 
 /// The errors at some places.
-pub struct Posterior<'a> {
+pub struct Errors<'a> {
     surrogate: &'a Surrogate,
     /// Their covariance for each group of outputs that was asked for, at an amplitude of 1.
     parts: Vec<(&'a Group, Matrix)>,
@@ -15,12 +15,12 @@ pub struct Posterior<'a> {
 
 impl Surrogate {
     /// At these `places`, for the outputs that have `weights`.
-    pub fn posterior(&self, places: &[Vector], weights: &Vector) -> Posterior<'_> {
+    pub fn posterior(&self, places: &[Vector], weights: &Vector) -> Errors<'_> {
         let places = Matrix::from_columns(places);
         let groups =
             self.groups.iter().filter(|group| group.outputs.iter().any(|&i| weights[i] != 0.0));
         let parts = groups.map(|group| (group, group.regression.covariance(&self.points, &places)));
-        Posterior { surrogate: self, parts: parts.collect() }
+        Errors { surrogate: self, parts: parts.collect() }
     }
 
     /// The standard error of each output at `s`.
@@ -62,7 +62,7 @@ impl Surrogate {
     }
 }
 
-impl Posterior<'_> {
+impl Errors<'_> {
     /// The standard error of the sum of the outputs times `weights` at one `place`, less that at an `origin`.
     pub fn error(&self, weights: &Vector, place: usize, origin: Option<usize>) -> f64 {
         let variance = |(group, c): &(&Group, Matrix)| {

@@ -34,7 +34,7 @@ pub struct Noise {
     pub has_rounded_parts: bool,
     /// Whether replicates have differed.
     pub is_random: bool,
-    measured: Option<Estimate>,
+    measured: Option<Measured>,
     /// σ follows |f| to this power: 1 for relative noise, 0 for absolute.
     power: f64,
     /// The first value, while f seems to be made of rounded parts and no table has measured them.
@@ -44,7 +44,7 @@ pub struct Noise {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Estimate {
+struct Measured {
     sigma: f64,
     size: f64,
 }
@@ -93,7 +93,7 @@ impl Noise {
     /// they have its digits.
     pub fn in_chart(&self, floor: f64, is_plain: bool) -> Self {
         let digits = if is_plain { self.digits.clone() } else { Digits::exact() };
-        let measured = Some(Estimate { sigma: 0.0, size: 1.0 });
+        let measured = Some(Measured { sigma: 0.0, size: 1.0 });
         let is_random = self.has_noisy_outputs();
         Self { digits, floor, measured, is_random, ..Self::default() }
     }
@@ -105,7 +105,7 @@ impl Noise {
 
     /// The part of σ that was measured.
     pub fn scatter(&self, f: f64) -> f64 {
-        self.measured.map_or(0.0, |Estimate { sigma, size }| {
+        self.measured.map_or(0.0, |Measured { sigma, size }| {
             sigma * (f.abs() / size).min(MAX_NOISE_GROWTH).powf(self.power)
         })
     }
@@ -154,7 +154,7 @@ impl Noise {
         {
             self.power = ((sigma / old.sigma).ln() / (size / old.size).ln()).clamp(0.0, 1.0);
         }
-        self.measured = Some(Estimate { sigma, size });
+        self.measured = Some(Measured { sigma, size });
     }
 
     /// Takes in the values at points too close to `f`'s for the objective to really differ.

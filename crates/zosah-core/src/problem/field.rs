@@ -216,22 +216,21 @@ impl Fitting {
     /// The terms of the priors at `x`: independent, and standard normal before the data. A prior
     /// without its variable adds nothing.
     pub(super) fn prior_terms(&self, x: &[f64]) -> Vec<f64> {
-        let mut by_variable = vec![0.0; x.len()];
-        for &(i, prior) in self.priors.iter().filter(|(i, _)| *i < x.len()) {
-            by_variable[i] = prior.residual(x[i]);
+        let term =
+            |&(i, prior): &(usize, crate::Prior)| x.get(i).map_or(0.0, |&x| prior.residual(x));
+        let mut terms: Vec<f64> = self.priors.iter().map(term).collect();
+        let mut places = vec![0; if self.fields.is_empty() { 0 } else { x.len() }];
+        for (k, &(i, _)) in self.priors.iter().enumerate() {
+            places.get_mut(i).into_iter().for_each(|place| *place = k);
         }
         let is_inside = |field: &&Field| field.variables().iter().all(|&i| i < x.len());
-        let mut whitened = vec![None; x.len()];
         for field in self.fields.iter().filter(is_inside) {
             let own = field.variables();
-            let row = Matrix::from_fn(1, own.len(), |_, k| by_variable[own[k]]);
-            let terms = field.root().apply(Power::Inverse, row);
-            own.iter().zip(&terms).for_each(|(&i, &term)| whitened[i] = Some(term));
+            let row = Matrix::from_fn(1, own.len(), |_, k| terms[places[own[k]]]);
+            let whitened = field.root().apply(Power::Inverse, row);
+            own.iter().zip(&whitened).for_each(|(&i, &term)| terms[places[i]] = term);
         }
-        let term = |&(i, prior): &(usize, crate::Prior)| {
-            x.get(i).map_or(0.0, |&x| whitened[i].unwrap_or_else(|| prior.residual(x)))
-        };
-        self.priors.iter().map(term).collect()
+        terms
     }
 
     /// Why the fields do not suit these `variables`, whose priors have been checked.

@@ -118,6 +118,14 @@ impl Loss {
         }
     }
 
+    /// The signed root of the loss, so that any loss is a sum of squares, and its slope by the `residual`.
+    pub(crate) fn root(self, residual: f64) -> (f64, f64) {
+        match self.of(residual).sqrt().copysign(residual) {
+            0.0 => (0.0, 1.0),
+            root => (root, self.weights(residual).0 * residual / root),
+        }
+    }
+
     /// ρ′ and ρ′ + 2zρ″. Half the loss has the slope ρ′r, and the second is its curvature.
     pub(crate) fn weights(self, residual: f64) -> (f64, f64) {
         let z = (residual / self.scale).powi(2);
@@ -213,12 +221,9 @@ impl Fitting {
         self.units(terms).rows_range(self.priors.len()..).into()
     }
 
-    /// The signed root of each datum's loss, so that any loss is a sum of squares, and its slope by the residual.
+    /// The [root](Loss::root) of each datum's loss, and its slope.
     pub(crate) fn rooted(&self, terms: &[f64]) -> (Vector, Vector) {
-        let root = |(loss, &r): (Loss, &f64)| match loss.of(r).sqrt().copysign(r) {
-            0.0 => (0.0, 1.0),
-            root => (root, loss.weights(r).0 * r / root),
-        };
+        let root = |(loss, &r): (Loss, &f64)| loss.root(r);
         let (roots, slopes): (Vec<f64>, Vec<f64>) =
             self.losses().zip(terms).skip(self.priors.len()).map(root).unzip();
         (roots.into(), slopes.into())

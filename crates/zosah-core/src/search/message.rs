@@ -40,11 +40,11 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         Reason::Fitted { .. } => {
             "this is the best fit nearby: a further step would be far smaller than the standard errors".into()
         }
-        Reason::Calibrated { modes, is_matched, .. } => format!(
+        Reason::Calibrated { modes, is_matched, left, .. } => format!(
             "this is the best fit nearby in {modes} modes of the prior: {}",
             match is_matched {
-                true => "what is left to gain is within the scatter of χ²",
-                false => "but it misses the data by more than their sigmas allow, so the model, the priors or the sigmas are amiss",
+                true => format!("about {left:.1} of χ² is left to gain, which is as little as other data of the same truth would change it"),
+                false => "but it misses the data by more than their sigmas allow, so the model, the priors or the sigmas are amiss".into(),
             }
         ),
         Reason::Uncalibrated { left, .. } => format!(

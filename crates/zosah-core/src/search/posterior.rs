@@ -2,6 +2,7 @@
 
 use statrs::statistics::Statistics;
 
+use crate::linalg::order::{quantile, sorted};
 use crate::{Point, Uncertainty};
 
 /// The most draws, and the most draws times variables.
@@ -76,25 +77,6 @@ impl Posterior {
 }
 
 fn sorted_predictions(draws: &[Draw]) -> impl Iterator<Item = Vec<f64>> {
-    (0..draws.iter().map(|draw| draw.predictions.len()).max().unwrap_or(0)).map(|k| {
-        let mut values =
-            Vec::from_iter(draws.iter().filter_map(|draw| draw.predictions.get(k).copied()));
-        values.sort_by(f64::total_cmp);
-        values
-    })
-}
-
-/// By Weibull's rule, under which one more draw falls below it with just that `share` as its chance.
-fn quantile(sorted: &[f64], share: f64) -> f64 {
-    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
-    let place = (share * (sorted.len() + 1) as f64 - 1.0).clamp(0.0, last as f64);
-    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
-    below + place.fract() * (above - below)
-}
-
-/// The same of `values` in any order.
-pub fn quantile_of(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    quantile(&values, share)
+    let count = draws.iter().map(|draw| draw.predictions.len()).max().unwrap_or(0);
+    (0..count).map(|k| sorted(draws.iter().filter_map(|draw| draw.predictions.get(k).copied())))
 }

@@ -15,10 +15,10 @@ pub struct Spread {
     pub(crate) free: Vec<usize>,
     /// Whether each variable is spread evenly in its logarithm.
     pub logarithmic: Vec<bool>,
-    kind: Kind,
+    kind: Marginal,
 }
 
-enum Kind {
+enum Marginal {
     Bounds(Box<Cube>),
     Scatter(Vec<Variable>),
 }
@@ -42,7 +42,7 @@ impl Spread {
         };
         let sides: Vec<_> = variables.iter().zip(&logarithmic).map(side).collect();
         let cube = Cube::new(&sides, "a sample fills the bounds")?;
-        Ok(Self { free: cube.indices(), logarithmic, kind: Kind::Bounds(cube.into()) })
+        Ok(Self { free: cube.indices(), logarithmic, kind: Marginal::Bounds(cube.into()) })
     }
 
     /// Normal around each start, whatever the bounds and the allowed values.
@@ -66,7 +66,7 @@ impl Spread {
             )));
         }
         let logarithmic = vec![false; variables.len()];
-        Ok(Self { free, logarithmic, kind: Kind::Scatter(variables.to_vec()) })
+        Ok(Self { free, logarithmic, kind: Marginal::Scatter(variables.to_vec()) })
     }
 
     /// Its endless sequence of points. Those of a scatter are independent, as a yield's interval needs.
@@ -75,8 +75,8 @@ impl Spread {
         let scrambling = rng.random();
         (0..).map(move |index| {
             self.point(&Vector::from_fn(n, |i, _| match self.kind {
-                Kind::Bounds(_) => sobol(index, i, scrambling),
-                Kind::Scatter(_) => rng.random(),
+                Marginal::Bounds(_) => sobol(index, i, scrambling),
+                Marginal::Scatter(_) => rng.random(),
             }))
         })
     }
@@ -84,8 +84,8 @@ impl Spread {
     /// The point at which each variable that varies is at this quantile.
     pub(crate) fn point(&self, quantiles: &Vector) -> Vec<f64> {
         let variables = match &self.kind {
-            Kind::Bounds(cube) => return cube.point(&cube.evened(quantiles)).to_vec(),
-            Kind::Scatter(variables) => variables,
+            Marginal::Bounds(cube) => return cube.point(&cube.evened(quantiles)).to_vec(),
+            Marginal::Scatter(variables) => variables,
         };
         let mut x: Vec<f64> = variables.iter().map(|variable| variable.start).collect();
         for (&i, quantile) in self.free.iter().zip(quantiles) {
@@ -98,8 +98,8 @@ impl Spread {
     /// The coordinates of `x`, in which the points lie over a length of about 1.
     pub(crate) fn place(&self, x: &[f64]) -> Vector {
         match &self.kind {
-            Kind::Bounds(cube) => cube.place(&Point::new(x.to_vec())),
-            Kind::Scatter(all) => {
+            Marginal::Bounds(cube) => cube.place(&Point::new(x.to_vec())),
+            Marginal::Scatter(all) => {
                 let coordinate = |&i: &usize| (x[i] - all[i].start) / (SIDE * sigma(&all[i]));
                 Vector::from_iterator(self.free.len(), self.free.iter().map(coordinate))
             }

@@ -11,8 +11,10 @@ use super::{
     repeats::{FEWEST, Repeats},
 };
 
-/// Several times as many as a search keeps, so that its best point is among them.
+/// Under a margin, several times as many as a search keeps, so that its best point is among them. A fit
+/// needs only those that may follow a few glitches, and its outputs may be long.
 const RUNNERS_UP: usize = 64;
+const AFTER_GLITCHES: usize = 4;
 
 /// The best point of a run so far. A reader of a journal can keep one to get the solver's answer.
 #[derive(Clone, Debug)]
@@ -294,8 +296,12 @@ impl Incumbent {
         let is_first =
             offered.excess > 0.0 && self.first.as_ref().is_none_or(|first| id < first.id);
         let place = self.runners_up.partition_point(|other| !offered.beats(other, &self.goal));
-        let runs_up = (self.goal.has_margin() || self.goal.is_fit() && !self.goal.is_design())
-            && place < RUNNERS_UP;
+        let kept = match self.goal.has_margin() {
+            true => RUNNERS_UP,
+            false if self.goal.is_fit() && !self.goal.is_design() => AFTER_GLITCHES,
+            false => 0,
+        };
+        let runs_up = place < kept;
         if !(wins || contends || is_first || runs_up) || !self.allows(&offered.point) {
             return false;
         }
@@ -303,7 +309,7 @@ impl Incumbent {
             self.contenders.offer(&offered, &self.goal);
         }
         if runs_up {
-            self.runners_up.truncate(RUNNERS_UP - 1);
+            self.runners_up.truncate(kept - 1);
             self.runners_up.insert(place, offered.clone());
         }
         if is_first {

@@ -28,7 +28,7 @@ const MOST_BEND: f64 = 0.5;
 /// A robust loss has at least this share of ρ′ for its curvature.
 pub const LEAST_WEIGHT: f64 = 0.1;
 
-pub enum Finding {
+pub enum Judgement {
     Minimum(Reason),
     /// About so much was `left` to gain, which is too much.
     UnderWay {
@@ -39,7 +39,7 @@ pub enum Finding {
 }
 
 /// What the probes at one point have shown.
-pub struct Evidence<'a> {
+pub struct Tangents<'a> {
     /// A plane for each case.
     pub planes: Models<'a>,
     pub gains: Gains,
@@ -57,7 +57,7 @@ impl<'a> Steps<'a> {
         models: &Models<'a>,
         step: &Vector,
         reach: f64,
-    ) -> Option<Evidence<'a>> {
+    ) -> Option<Tangents<'a>> {
         let (structure, n, x) = (self.structure, step.len(), models.place(oracle, step));
         let unit = self.gains(oracle).unit;
         let ways = directions(oracle, models, step, unit)?;
@@ -118,12 +118,12 @@ impl<'a> Steps<'a> {
         );
         let noisy = REAL_CHANGE * gains.noise * (rise / gains.unit).sqrt().max(reach) / reach;
         let bend = (each.sum().abs().max(each.norm()) - noisy).max(0.0) / rise;
-        Some(Evidence { planes, gains, bend, reach })
+        Some(Tangents { planes, gains, bend, reach })
     }
 
     /// What the `evidence` shows, once the step that it promises has been tried.
-    pub async fn judge(&mut self, oracle: &mut Oracle, evidence: &Evidence<'a>) -> Finding {
-        let &Evidence { ref planes, gains, bend, reach } = evidence;
+    pub async fn judge(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>) -> Judgement {
+        let &Tangents { ref planes, gains, bend, reach } = evidence;
         let step = planes.lowest(self.radius.max(WEAK));
         let (gain, limit) = (planes.predicted_decrease(&step), gains.slight());
         let doubt = evidence.doubt_at(reach);
@@ -131,7 +131,7 @@ impl<'a> Steps<'a> {
         let is_root = oracle.goal.fitting.chi_square(&planes.centre.outputs, planes.centre.f)
             < 2.0 * gain.max(limit);
         if is_root && step.amax() <= oracle.tolerance() && !evidence.loosest().1 {
-            return Finding::Minimum(Reason::SmallStep {
+            return Judgement::Minimum(Reason::SmallStep {
                 share: step.amax(),
                 limit: oracle.tolerance(),
             });
@@ -140,26 +140,26 @@ impl<'a> Steps<'a> {
             if gain > limit { self.finish(oracle, evidence, step).await } else { gain.max(0.0) };
         let (errors, sigma) = ((left / gains.unit).sqrt(), gains.noise);
         if left > limit || doubt > limit || self.centre.f < planes.centre.f - 2.0 * gain - limit {
-            Finding::UnderWay { left: gain + doubt }
+            Judgement::UnderWay { left: gain + doubt }
         } else if bend > MOST_BEND || bend.is_nan() {
-            Finding::Doubt(Reason::Unsmooth { by: bend, limit: MOST_BEND })
+            Judgement::Doubt(Reason::Unsmooth { by: bend, limit: MOST_BEND })
         } else if evidence.loosest().1 {
-            Finding::Doubt(Reason::Sloppy { left: gains.unit, limit })
+            Judgement::Doubt(Reason::Sloppy { left: gains.unit, limit })
         } else if limit == gains.margin {
-            Finding::Minimum(Reason::Good { left, limit: oracle.margin(self.centre.f) })
+            Judgement::Minimum(Reason::Good { left, limit: oracle.margin(self.centre.f) })
         } else if gains.significant() > TOLERABLE_NOISE * gains.unit {
             oracle.history.chosen = Some(self.centre.clone());
-            Finding::Minimum(Reason::Rough { left: left + doubt + 2.0 * sigma, sigma })
+            Judgement::Minimum(Reason::Rough { left: left + doubt + 2.0 * sigma, sigma })
         } else if errors > LAST_ERRORS {
-            Finding::Minimum(Reason::SmallGain { gain: left, limit })
+            Judgement::Minimum(Reason::SmallGain { gain: left, limit })
         } else {
-            Finding::Minimum(Reason::Fitted { errors, limit: LAST_ERRORS })
+            Judgement::Minimum(Reason::Fitted { errors, limit: LAST_ERRORS })
         }
     }
 
     /// Takes the `step` of the planes, and corrects it by them for as long as that pays. It gives about
     /// how much is then left to gain.
-    async fn finish(&mut self, oracle: &mut Oracle, evidence: &Evidence<'a>, step: Vector) -> f64 {
+    async fn finish(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>, step: Vector) -> f64 {
         let (planes, limit) = (&evidence.planes, evidence.gains.slight());
         let (gain, length) = (planes.predicted_decrease(&step), planes.length(&step));
         let (mut place, mut promise, mut left) = (planes.place(oracle, &step), f64::INFINITY, gain);
@@ -188,7 +188,7 @@ impl<'a> Steps<'a> {
     }
 }
 
-impl Evidence<'_> {
+impl Tangents<'_> {
     /// The gain that noise and curvature may hide from probes with this `reach`.
     fn doubt_at(&self, reach: f64) -> f64 {
         let (noise, curvature) = self.errors();

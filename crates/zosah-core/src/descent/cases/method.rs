@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    evidence::{Evidence, FIRST_REACH, Finding},
+    evidence::{FIRST_REACH, Judgement, Tangents},
     models::Models,
     probes::first_points,
     steps::Steps,
@@ -66,13 +66,13 @@ pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solut
 async fn settle<'a>(
     oracle: &mut Oracle,
     steps: &mut Steps<'a>,
-    last: &mut Option<Evidence<'a>>,
+    last: &mut Option<Tangents<'a>>,
 ) -> Result<Reason, Reason> {
     let (mut strikes, mut least) = (0, f64::INFINITY);
     while strikes < RETRIES {
         let (models, step) = steps.descend(oracle, least).await?;
         let (reach, before) = (
-            last.as_ref().map_or(FIRST_REACH, Evidence::best_reach),
+            last.as_ref().map_or(FIRST_REACH, Tangents::best_reach),
             last.as_ref().map(|last| last.planes.centre.f),
         );
         oracle.announce_check();
@@ -82,8 +82,8 @@ async fn settle<'a>(
         };
         let (finding, gains) = (steps.judge(oracle, &evidence).await, evidence.gains);
         let words = match &finding {
-            Finding::Minimum(reason) | Finding::Doubt(reason) => reason.to_string(),
-            Finding::UnderWay { left } => format!("about {left:.1e} was left to gain"),
+            Judgement::Minimum(reason) | Judgement::Doubt(reason) => reason.to_string(),
+            Judgement::UnderWay { left } => format!("about {left:.1e} was left to gain"),
         };
         oracle.summarise_check(
             &steps.centre.iterate(),
@@ -93,9 +93,9 @@ async fn settle<'a>(
         );
         *last = Some(evidence);
         let left = match finding {
-            Finding::Minimum(reason) => return Ok(reason),
-            Finding::Doubt(reason) => return Err(reason),
-            Finding::UnderWay { left } => left,
+            Judgement::Minimum(reason) => return Ok(reason),
+            Judgement::Doubt(reason) => return Err(reason),
+            Judgement::UnderWay { left } => left,
         };
         let has_gained =
             before.is_none_or(|before| before - steps.centre.f > gains.slight().max(left / 10.0));
@@ -129,8 +129,8 @@ fn dense_jacobian(planes: &Models) -> Matrix {
 }
 
 /// The standard errors, without any table that has an entry for each pair of variables.
-fn errors_alone(oracle: &Oracle, evidence: &Evidence) -> Option<Uncertainty> {
-    let (Evidence { planes, gains, .. }, space) = (evidence, &oracle.space);
+fn errors_alone(oracle: &Oracle, evidence: &Tangents) -> Option<Uncertainty> {
+    let (Tangents { planes, gains, .. }, space) = (evidence, &oracle.space);
     let (fitting, terms, zero) = (&planes.fitting, &planes.centre.outputs, &planes.sizes * 0.0);
     let is_held = |i: usize| space.margin(i, planes.centre.x[i]) <= 0.0;
     // So little damping only keeps a singular direction from spoiling the others.

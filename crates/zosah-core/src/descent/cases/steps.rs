@@ -14,6 +14,7 @@ use crate::{
     },
     differences::{LEAST_SPACING, REAL_CHANGE, RETRIES},
     linalg::dense,
+    linalg::order::ranked,
     model::{ARCHIVED_NUMBERS, Archive, Beliefs, MODEL_POINTS, Surrogate, Tuning, Weights},
     noise::NOISE_ALLOWANCE,
     search::{Oracle, Sample, lowest_of},
@@ -213,9 +214,8 @@ impl<'a> Steps<'a> {
         }
         let pulls =
             squares.component_div(&counts).map(f64::sqrt).component_mul(&sizes).add_scalar(1e-300);
-        let mut all = Vec::from_iter(self.structure.seen.iter().flatten().map(|&i| pulls[i]));
-        all.sort_by(f64::total_cmp);
-        let median = all.get(all.len() / 2).copied().unwrap_or(1.0);
+        let median =
+            ranked(self.structure.seen.iter().flatten().map(|&i| pulls[i]), 0.5).unwrap_or(1.0);
         sizes.zip_map(&pulls, |size, pull| size * (median / pull).sqrt().clamp(LEAST_BALANCE, 1.0))
     }
 

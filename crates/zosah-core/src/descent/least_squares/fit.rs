@@ -3,6 +3,7 @@
 use super::model::LocalModel;
 use crate::{
     Fitting, Matrix, Vector,
+    linalg::{dense, order::median},
     model::{ARCHIVED_NUMBERS, Archive, MODEL_POINTS},
     problem::{Objective, Program, likelihood::Levels},
     search::Sample,
@@ -54,12 +55,10 @@ impl Fit {
     /// An archive of these `samples`, which starts from a Jacobian of the residuals near `centre`.
     pub fn archive(&self, centre: &Sample, mut jacobian: Matrix, samples: &[Sample]) -> Archive {
         if self.takes_roots() {
-            let slopes = self.fitting.losses().zip(centre.outputs.iter()).map(|(loss, &r)| {
-                let slope = loss.weights(r).0 * r.abs() / loss.of(r).sqrt();
-                if slope.is_finite() { slope } else { 1.0 }
-            });
-            let slopes = Vector::from_iterator(centre.outputs.len(), slopes);
-            jacobian.column_iter_mut().for_each(|mut column| column.component_mul_assign(&slopes));
+            let slopes =
+                self.fitting.losses().zip(centre.outputs.iter()).map(|(loss, &r)| loss.root(r).1);
+            jacobian =
+                dense::scaled_rows(jacobian, &Vector::from_iterator(centre.outputs.len(), slopes));
         }
         let mut archive = Archive::new(&jacobian, self.budget.capacity, self.budget.is_rotated);
         samples.iter().for_each(|sample| self.file(&mut archive, sample));
@@ -70,7 +69,7 @@ impl Fit {
         let roots = self.fitting.losses().zip(sample.outputs.iter());
         archive.add(&sample.x, || match self.takes_roots() {
             true => Sample {
-                outputs: roots.map(|(loss, &r)| loss.of(r).sqrt().copysign(r)).collect(),
+                outputs: roots.map(|(loss, &r)| loss.root(r).0).collect(),
                 ..sample.clone()
             },
             false => sample.clone(),
@@ -112,9 +111,7 @@ impl Fit {
     pub fn sizes(&self, space: &Space, x: &Vector, responses: &Vector) -> Vector {
         let sizes = space.reaches(x);
         let pulls = responses.component_mul(&sizes).add_scalar(1e-300);
-        let mut sorted = pulls.as_slice().to_vec();
-        sorted.sort_by(f64::total_cmp);
-        let median = f64::midpoint(sorted[sorted.len() / 2], sorted[(sorted.len() - 1) / 2]);
+        let median = median(pulls.iter().copied());
         sizes.zip_map(&pulls, |size, pull| {
             size * (median / pull).sqrt().clamp(LEAST_BALANCE, MOST_BALANCE)
         })

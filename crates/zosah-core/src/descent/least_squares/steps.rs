@@ -59,7 +59,7 @@ pub struct TrustRegionSteps {
 }
 
 /// The steps of a round. The first `own` are the surrogate's, and the rest are the ladder's.
-struct Trials {
+struct Steps {
     steps: Vec<Vector>,
     own: usize,
 }
@@ -217,7 +217,7 @@ impl TrustRegionSteps {
         misfit: Misfit,
         region: &TrustRegion,
         step: Vector,
-    ) -> Trials {
+    ) -> Steps {
         let (n, width) = (step.len(), oracle.width.0);
         let room = if self.is_careful { width } else { width.saturating_sub(n).max(width / 16) };
         let count = room.clamp(2, RADII.len()).min(width);
@@ -233,7 +233,7 @@ impl TrustRegionSteps {
             let responses = self.strongest.component_mul(&model.sizes);
             steps.extend(ladder(misfit, region, &responses, rungs).into_iter().flatten());
         }
-        Trials { steps, own }
+        Steps { steps, own }
     }
 
     /// The samples at the `steps`, and then at probes around the first, which fill the round.
@@ -275,10 +275,10 @@ impl TrustRegionSteps {
         width: usize,
         model: &LocalModel,
         misfit: Misfit,
-        trials: &Trials,
+        trials: &Steps,
         samples: &[Option<Sample>],
     ) {
-        let Trials { steps, own } = trials;
+        let Steps { steps, own } = trials;
         let gain_of =
             |k: usize| samples[k].as_ref().map_or(f64::NEG_INFINITY, |s| self.centre.f - s.f);
         let best = lowest_of(&samples[..steps.len()]).map_or(0, |(k, _)| k);

@@ -20,7 +20,7 @@ pub const OF_STEP: f64 = 3e-3;
 const TRAIL: usize = 10;
 
 #[derive(Default)]
-pub struct Differences {
+pub struct Differencing {
     pub secants: Secants,
     trail: Vec<Vector>,
 }

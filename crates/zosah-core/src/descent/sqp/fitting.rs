@@ -9,7 +9,7 @@ use crate::{
     Vector,
     check::NEARBY,
     differences::RETRIES,
-    linalg::dense,
+    linalg::{dense, order::ranked},
     model::{ARCHIVED_NUMBERS, Beliefs, Laws, MODEL_POINTS, Neighbourhood, STEP_WORK, Surrogate},
     problem::Objective,
     search::{Oracle, Sample},
@@ -76,11 +76,9 @@ impl State {
             let change = |sample: &Sample| (sample.outputs[i] - value).abs();
             if self.archive.samples().any(|sample| change(sample) > WILD_CHANGE * value.abs()) {
                 let slope = |sample: &Sample| change(sample) / self.share(&(&sample.x - &centre.x));
-                let mut slopes: Vec<f64> =
-                    self.archive.samples().map(slope).filter(|&slope| slope > 0.0).collect();
-                slopes.sort_by(f64::total_cmp);
+                let slopes = self.archive.samples().map(slope).filter(|&slope| slope > 0.0);
                 let usual =
-                    slopes.get(slopes.len() / 3).map_or(f64::INFINITY, |slope| WILD_CHANGE * slope);
+                    ranked(slopes, 1.0 / 3.0).map_or(f64::INFINITY, |slope| WILD_CHANGE * slope);
                 let most = |span: f64| WILD_CHANGE * (value.abs() + span);
                 // Points along a level line of the output are no measure for the rest.
                 let mut span = dense::Span::default();

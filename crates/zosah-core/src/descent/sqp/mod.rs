@@ -35,5 +35,5 @@ pub use self::{
     pace::RADIUS_GROWTH,
     state::{State, sizes_at},
     step::QPS,
-    subproblem::{Linear, Multipliers, Subproblem},
+    subproblem::{Linearisation, Multipliers, Subproblem},
 };

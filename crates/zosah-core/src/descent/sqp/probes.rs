@@ -4,6 +4,7 @@ use super::{opening::FIRST_SPACING, pace::Pace, plan::Plan, state::State};
 use crate::{
     Matrix, Vector,
     check::{Precision, WIDEST_SHELL},
+    linalg::order::median,
     model::{MODEL_POINTS, rim},
     noise::SIGNIFICANCE,
     search::Oracle,
@@ -36,9 +37,7 @@ impl State {
     /// Lets the sizes drift to where the curvatures are more even.
     pub fn rebalance(&mut self) {
         let bends = self.bends().component_div(&self.balance.component_mul(&self.balance));
-        let mut sorted = bends.as_slice().to_vec();
-        sorted.sort_by(f64::total_cmp);
-        let median = (sorted[sorted.len() / 2] * sorted[(sorted.len() - 1) / 2]).sqrt();
+        let median = median(bends.iter().map(|bend| bend.ln())).exp();
         self.balance.zip_apply(&bends, |factor, bend| {
             *factor = (*factor * (bend / median).powf(-SKEW).clamp(0.2, 3.0)).sqrt()
         });

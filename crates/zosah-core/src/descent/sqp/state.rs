@@ -1,7 +1,7 @@
 //! What a descent knows at its iterate.
 
 use super::{
-    differences::Differences,
+    differences::Differencing,
     fitting::capacity,
     model::OutputModels,
     opening::FIRST_SPACING,
@@ -42,7 +42,7 @@ pub struct State {
     pub archive: Archive,
     pub tuning: Tuning,
     pub roughness: Roughness,
-    pub differences: Differences,
+    pub differences: Differencing,
     pub model: OutputModels,
     /// The model's units, and the factors by which those even out the curvature.
     pub sizes: Vector,
@@ -75,7 +75,7 @@ impl State {
             archive: Archive::new(&model.jacobian, capacity(n, m), false),
             tuning: Tuning::default(),
             roughness: Roughness::default(),
-            differences: Differences::default(),
+            differences: Differencing::default(),
             sizes,
             balance: Vector::repeat(n, 1.0),
             sigmas: Vector::zeros(m),

@@ -3,7 +3,7 @@
 
 use super::{
     state::NEGLIGIBLE_SHARE,
-    subproblem::{Ends, Linear, Multipliers, Subproblem},
+    subproblem::{Ends, Linearisation, Multipliers, Subproblem},
 };
 use crate::{
     Matrix, Vector,
@@ -94,7 +94,11 @@ pub fn solve(whole: &Subproblem, radius: f64, multipliers: &Multipliers, qps: us
 }
 
 /// The solution of `qp` that keeps behind the subproblem's wall, and the push of that wall.
-fn behind_wall(subproblem: &Subproblem, linear: &Linear, qp: Qp) -> Option<(QpSolution, Vector)> {
+fn behind_wall(
+    subproblem: &Subproblem,
+    linear: &Linearisation,
+    qp: Qp,
+) -> Option<(QpSolution, Vector)> {
     let (order, last) = (qp.gradient.len(), qp.ranges.len());
     let Some(wall) = subproblem.wall else { return Some((qp.solve()?, Vector::zeros(order))) };
     let normal = wall.normal.component_mul(subproblem.sizes).resize_vertically(order, 0.0);
@@ -125,7 +129,7 @@ pub fn has_room(subproblem: &Subproblem, multipliers: &Multipliers) -> bool {
 }
 
 /// The shortest scaled step that meets the linearised limits.
-fn shortest(subproblem: &Subproblem, linear: &Linear, ends: &Ends) -> Option<Vector> {
+fn shortest(subproblem: &Subproblem, linear: &Linearisation, ends: &Ends) -> Option<Vector> {
     let order = linear.gradient.len();
     let mut ranges = subproblem.ranges(linear, ends, f64::INFINITY);
     let rows = ranges[order..].iter_mut().zip(&subproblem.program.rows);
@@ -147,7 +151,7 @@ fn shortest(subproblem: &Subproblem, linear: &Linear, ends: &Ends) -> Option<Vec
 /// share of each gap is asked for, as in Byrd and Omojokun's method.
 fn relaxed_ends(
     subproblem: &Subproblem,
-    centre: &Linear,
+    centre: &Linearisation,
     multipliers: &Multipliers,
     radius: f64,
 ) -> (Ends, Ends) {
@@ -188,7 +192,7 @@ fn elastic(mut ranges: Vec<Range>, order: usize) -> Vec<Range> {
 /// J with JJᵀ = B⁻¹, where B is the Lagrangian's Hessian made positive.
 pub fn inverse_root(
     subproblem: &Subproblem,
-    linear: &Linear,
+    linear: &Linearisation,
     multipliers: &Multipliers,
     radius: f64,
 ) -> Option<Matrix> {
@@ -220,7 +224,7 @@ pub fn inverse_root(
 /// The multipliers at a QP's solution, and the sizes of its own multipliers.
 fn multipliers_at(
     subproblem: &Subproblem,
-    linear: &Linear,
+    linear: &Linearisation,
     found: &QpSolution,
     push: Vector,
     is_on_bound: impl Fn(usize) -> bool,

@@ -57,7 +57,7 @@ impl Multipliers {
 }
 
 /// After the variables comes the level of the largest piece, if there are pieces.
-pub struct Linear {
+pub struct Linearisation {
     pub step: Vector,
     pub outputs: Vector,
     pub jacobian: Matrix,
@@ -73,13 +73,18 @@ pub struct Linear {
 pub type Ends = Vec<(f64, f64)>;
 
 impl Subproblem<'_> {
-    pub fn at_centre(&self, multipliers: &Multipliers) -> Linear {
+    pub fn at_centre(&self, multipliers: &Multipliers) -> Linearisation {
         let (step, jacobian) = (self.sizes * 0.0, self.model.surrogate.jacobian.clone());
         self.linear(step, self.model.values.clone(), jacobian, multipliers, None)
     }
 
     /// No unit falls far below that at the `centre`.
-    pub fn at(&self, step: Vector, multipliers: &Multipliers, centre: &Linear) -> Linear {
+    pub fn at(
+        &self,
+        step: Vector,
+        multipliers: &Multipliers,
+        centre: &Linearisation,
+    ) -> Linearisation {
         let (outputs, jacobian) = (self.model.at(&step), self.model.jacobian_at(&step));
         self.linear(step, outputs, jacobian, multipliers, Some(centre))
     }
@@ -90,8 +95,8 @@ impl Subproblem<'_> {
         outputs: Vector,
         jacobian: Matrix,
         multipliers: &Multipliers,
-        centre: Option<&Linear>,
-    ) -> Linear {
+        centre: Option<&Linearisation>,
+    ) -> Linearisation {
         let program = self.program;
         let (n, spans) = (step.len(), dense::row_norms(&jacobian));
         let slope = jacobian.tr_mul(&program.slopes(&outputs)) + self.model.extra_slope(&step);
@@ -115,11 +120,11 @@ impl Subproblem<'_> {
             normal.rows_mut(n, levels).fill(-level / row_units[k]);
         }
         let gradient = (slope / unit).resize_vertically(n + levels, 1.0);
-        Linear { step, outputs, jacobian, unit, row_units, gradient, normals }
+        Linearisation { step, outputs, jacobian, unit, row_units, gradient, normals }
     }
 
     /// The Lagrangian's Hessian in the scaled variables.
-    pub fn hessian(&self, linear: &Linear, multipliers: &Multipliers) -> Matrix {
+    pub fn hessian(&self, linear: &Linearisation, multipliers: &Multipliers) -> Matrix {
         let weights = self.program.weights(&linear.outputs, &multipliers.rows);
         let known = self.model.hessian(&linear.step, &weights)
             + self.program.gauss_newton(&linear.outputs, &linear.jacobian);
@@ -132,7 +137,7 @@ impl Subproblem<'_> {
     }
 
     /// The same, with a margin inside each inequality, for a step of at most `radius`.
-    pub fn ends(&self, linear: &Linear, multipliers: &Multipliers, radius: f64) -> Ends {
+    pub fn ends(&self, linear: &Linearisation, multipliers: &Multipliers, radius: f64) -> Ends {
         let (mut ends, mut equalities) = (self.bare_ends(), dense::Span::default());
         for (k, row) in self.program.limits() {
             let unit = linear.row_units[k];
@@ -152,7 +157,7 @@ impl Subproblem<'_> {
     }
 
     /// The ranges of a QP at `linear`, in which no variable moves by more than `reach`.
-    pub fn ranges(&self, linear: &Linear, ends: &Ends, reach: f64) -> Vec<Range> {
+    pub fn ranges(&self, linear: &Linearisation, ends: &Ends, reach: f64) -> Vec<Range> {
         let bound = |j: usize| {
             let [lower, upper] =
                 [self.lower[j], self.upper[j]].map(|end| (end - linear.step[j]) / self.sizes[j]);
@@ -174,7 +179,7 @@ impl Subproblem<'_> {
     }
 
     /// The orthogonal projector on the directions of the variables that the `multipliers` leave free.
-    pub fn tangent_projector(&self, linear: &Linear, multipliers: &Multipliers) -> Matrix {
+    pub fn tangent_projector(&self, linear: &Linearisation, multipliers: &Multipliers) -> Matrix {
         let n = self.sizes.len();
         let mut span = dense::Span::default();
         for &j in &multipliers.held {

@@ -26,6 +26,9 @@ pub fn confine(modes: &Modes, aims: Matrix, inverse: impl Fn(usize, &Matrix) -> 
     let is_bounded = modes.bounds.iter().flatten().any(|end| end.is_finite());
     let mut open = Vec::from_iter((0..aims.ncols()).filter(|_| is_bounded));
     for _ in 0..PASSES {
+        if open.is_empty() {
+            break;
+        }
         let u = modes.expand(&points.select_columns(&open));
         let mut rows = u.row_iter();
         open.retain(|&k| {

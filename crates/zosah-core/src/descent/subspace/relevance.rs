@@ -15,7 +15,7 @@ const FLOOR: f64 = 0.1;
 pub struct Groups(Vec<f64>);
 
 /// The weights of the coordinates, and of the modes that are not in use. Together they are 1.
-pub struct Weights {
+pub struct Shares {
     pub each: Vector,
     pub beyond: f64,
 }
@@ -32,11 +32,11 @@ impl Groups {
     }
 
     /// Those of the slopes, and of the distances.
-    pub fn weights(&self, modes: &Modes) -> [Weights; 2] {
+    pub fn weights(&self, modes: &Modes) -> [Shares; 2] {
         [SLOPES, DISTANCES].map(|power| weights(modes, power, |group| self.0[group]))
     }
 
-    pub fn relevance([slopes, distances]: [Weights; 2]) -> Relevance {
+    pub fn relevance([slopes, distances]: [Shares; 2]) -> Relevance {
         Relevance { slopes: slopes.each, distances: distances.each }
     }
 
@@ -57,7 +57,7 @@ impl Groups {
 
 /// Each mode's share of its field's variance to this `power`, times its group's `factor`. So fields
 /// count alike whatever their numbers of cells, and all independent variables count as one more.
-pub fn weights(modes: &Modes, power: f64, factor: impl Fn(usize) -> f64) -> Weights {
+pub fn weights(modes: &Modes, power: f64, factor: impl Fn(usize) -> f64) -> Shares {
     let (mut each, alone) = (Vector::zeros(modes.dimension()), modes.independent());
     (0..alone).for_each(|i| each[i] = factor(i) * (alone as f64).powf(-power));
     for (field, (places, shares)) in modes.in_use().enumerate() {
@@ -69,5 +69,5 @@ pub fn weights(modes: &Modes, power: f64, factor: impl Fn(usize) -> f64) -> Weig
     let beyond: f64 =
         modes.beyond(power).enumerate().map(|(field, rest)| factor(alone + field) * rest).sum();
     let total = each.sum() + beyond;
-    Weights { each: each / total, beyond: beyond / total }
+    Shares { each: each / total, beyond: beyond / total }
 }

@@ -1,11 +1,8 @@
 //! The runs that the model holds, in the coordinates of the modes.
 
 use crate::{
-    Matrix, Need, Point, Query, Vector,
-    check::Calibration,
-    differences::OUTLIER,
-    search::{Oracle, posterior::quantile_of},
-    space::Modes,
+    Matrix, Need, Point, Query, Vector, check::Calibration, differences::OUTLIER,
+    linalg::order::median, search::Oracle, space::Modes,
 };
 
 /// The most runs that are kept, and the most numbers in them. The oldest go first.
@@ -111,12 +108,12 @@ pub fn sift(
         runs[..count].iter().filter_map(|run| Some(run.as_ref()?.residuals.clone())),
     );
     let Some(rows) = cluster.first().filter(|_| cluster.len() > 3).map(Vector::len) else { return };
-    let middle = Vector::from_fn(rows, |i, _| quantile_of(cluster.iter().map(|r| r[i]), 0.5));
+    let middle = Vector::from_fn(rows, |i, _| median(cluster.iter().map(|r| r[i])));
     let (here, slack) =
-        (quantile_of(cluster.iter().map(Vector::norm_squared), 0.5), Calibration::scatter(rows));
+        (median(cluster.iter().map(Vector::norm_squared)), Calibration::scatter(rows));
     let Expected { first, before, least } =
         expected.unwrap_or(Expected { first: here, before: here, least: here });
-    let usual = quantile_of(cluster.iter().map(|r| r.metric_distance(&middle)), 0.5);
+    let usual = median(cluster.iter().map(|r| r.metric_distance(&middle)));
     let far = (OUTLIER * usual).max((first.max(here) / 4.0 + OUTLIER * slack).sqrt());
     for (k, run) in runs.iter_mut().enumerate() {
         let is_too_good = |run: &mut Run| {

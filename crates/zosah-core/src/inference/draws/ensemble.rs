@@ -9,9 +9,10 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use crate::{
     Draw, Goal, Matrix, Point, Posterior, Vector,
     differences::OUTLIER,
+    linalg::order::median,
     linalg::{Power, dense},
     model::{Singular, Tangent},
-    search::{Answer, posterior::quantile_of},
+    search::Answer,
     space::Space,
 };
 
@@ -174,8 +175,7 @@ impl Ensemble {
     /// Takes the runs of a batch. One that misses by orders more than most do is a glitch, and counts as failed.
     pub fn take(&mut self, placed: Vec<Placed>, answers: &[Answer]) {
         let runs = Vec::from_iter(answers.iter().map(|answer| self.read(answer)));
-        let usual =
-            quantile_of(runs.iter().filter_map(|(draw, _)| draw.misfit), 0.5).max(self.expected);
+        let usual = median(runs.iter().filter_map(|(draw, _)| draw.misfit)).max(self.expected);
         for (placed, (draw, residuals)) in placed.into_iter().zip(runs) {
             let residuals = residuals.filter(|_| draw.misfit < Some(OUTLIER.powi(3) * usual));
             self.take_one(placed, draw, residuals);

@@ -3,10 +3,7 @@
 use parking_lot::Mutex;
 
 use super::ensemble::{Ensemble, MOST_RUNS, Member};
-use crate::{
-    Need, Query, Reason,
-    search::{Oracle, posterior::quantile_of},
-};
+use crate::{Need, Query, Reason, linalg::order::median, search::Oracle};
 
 /// A check takes at least so many draws.
 const FEWEST_CHECKS: usize = 8;
@@ -90,7 +87,7 @@ fn checked_misfit(ensemble: &Ensemble, batch: usize) -> f64 {
     // Draws that need many runs differ widely, so a few might pass by luck. And a quarter may have failed.
     let fewest = if most > 2 { 4 * FEWEST_CHECKS } else { FEWEST_CHECKS };
     match 4 * misfits.len() >= 3 * fewest.min(members.len()) {
-        true => quantile_of(misfits, 0.5),
+        true => median(misfits),
         false => ensemble.misfit,
     }
 }

@@ -6,6 +6,7 @@ use super::{MAX_EFFECT_VARIABLES, Row, distinct};
 use crate::{
     Matrix, Vector,
     linalg::dense,
+    linalg::order::ranked,
     model::{Beliefs, MODEL_POINTS, Neighbourhood, Surrogate, Tuning},
     noise::digits::Digits,
 };
@@ -153,10 +154,8 @@ fn around<'a>(rows: Vec<Row<'a>>, centre: &[f64], steps: &[f64], free: &[usize])
         (rows[j].1[k] - rows[chosen[0]].1[k]).abs() / (squares[j].sqrt().max(1e-3) + squares[j])
     };
     let usual = |k: usize| {
-        let mut each =
-            Vec::from_iter(chosen.iter().map(|&j| steepness(j, k)).filter(|&one| one > 0.0));
-        each.sort_by(f64::total_cmp);
-        each.get(each.len() * 3 / 4).map_or(0.0, |usual| STEEP * usual)
+        let each = chosen.iter().map(|&j| steepness(j, k)).filter(|&one| one > 0.0);
+        ranked(each, 0.75).map_or(0.0, |usual| STEEP * usual)
     };
     let most = Vec::from_iter((0..rows.first().map_or(0, |row| row.1.len())).map(usual));
     let is_sound = |&&j: &&usize| most.iter().enumerate().all(|(k, &most)| steepness(j, k) <= most);

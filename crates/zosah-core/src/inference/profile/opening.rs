@@ -1,6 +1,6 @@
 //! What a fit leaves to its intervals: its points, and the shape of its region.
 
-use super::{quest::FAR, region::Evidence, warp::Frame};
+use super::{quest::FAR, region::Known, warp::Coordinates};
 use crate::{
     Goal, Matrix, Uncertainty, Vector, linalg::dense, problem::Program, search::Sample,
     space::Space,
@@ -24,7 +24,7 @@ pub fn evidence(
     samples: &[Sample],
     slopes: &Matrix,
     rise: f64,
-) -> Option<Evidence> {
+) -> Option<Known> {
     let (centre, n, own) =
         (outward(space, &samples[0].x), space.dimension(), goal.split(&samples[0].outputs).0);
     let (program, variable) = (Program::new(goal, own), |i: usize| &space.axis(i).variable);
@@ -68,7 +68,7 @@ pub fn evidence(
     let predicted = own.len()..own.len() + goal.split(&samples[0].outputs).1.len();
     let samples =
         samples.iter().map(|one| Sample { x: outward(space, &one.x), ..one.clone() }).collect();
-    let frame = Frame {
+    let frame = Coordinates {
         centre,
         sizes,
         far,
@@ -79,7 +79,7 @@ pub fn evidence(
         stiffness,
         spreads,
     };
-    let mut evidence = Evidence { frame, program, samples, rise, share, weights, spans, predicted };
+    let mut evidence = Known { frame, program, samples, rise, share, weights, spans, predicted };
     evidence.thin_out();
     Some(evidence)
 }

@@ -1,6 +1,6 @@
 //! The points in and around a fit's region of confidence, and the one model of them that serves all ends.
 
-use super::warp::{Frame, Warp};
+use super::warp::{Coordinates, Warp};
 use crate::{
     Matrix, Vector,
     linalg::dense,
@@ -15,8 +15,8 @@ const WILD: f64 = 300.0;
 const LENIENCE: f64 = 0.03;
 
 /// What is known before any model. Samples are in the user's units, and the best fit comes first.
-pub struct Evidence {
-    pub frame: Frame,
+pub struct Known {
+    pub frame: Coordinates,
     pub program: Program,
     pub samples: Vec<Sample>,
     /// The rise Δ of f that bounds the region. If the errors are scaled, it is this share of the least f.
@@ -31,7 +31,7 @@ pub struct Evidence {
 }
 
 pub struct Region {
-    pub known: Evidence,
+    pub known: Known,
     pub warp: Warp,
     pub model: WideModel,
     /// How many points there were when the warp was tuned.
@@ -48,10 +48,10 @@ pub struct Region {
     pub noise: f64,
 }
 
-impl Evidence {
+impl Known {
     /// Keeps the points beside the best fit, and then the most scattered ones.
     pub fn thin_out(&mut self) {
-        let (Frame { centre, sizes, axes, stiffness, .. }, n) =
+        let (Coordinates { centre, sizes, axes, stiffness, .. }, n) =
             (&self.frame, self.frame.centre.len());
         let offset = |sample: &Sample| (&sample.x - centre).component_div(sizes);
         let mut others = self.samples.split_off(1);
@@ -115,12 +115,12 @@ impl Evidence {
 
 impl Region {
     /// Fits the model, from the last warp and the count of points behind it.
-    pub fn new(mut known: Evidence, mut warp: Warp, mut tuned: usize) -> Option<Self> {
+    pub fn new(mut known: Known, mut warp: Warp, mut tuned: usize) -> Option<Self> {
         let count = known.samples.len();
         if 4 * count >= 5 * tuned {
             (warp, tuned) = (known.tune(&warp), count);
         }
-        let (places, outputs) = Evidence::table(&warp, known.samples.iter());
+        let (places, outputs) = Known::table(&warp, known.samples.iter());
         let model = (0..9)
             .find_map(|k| WideModel::fit(places.clone(), &outputs, warp.nugget * 10f64.powi(k)))?;
         // With their noise, the least f would be too low.

@@ -14,7 +14,7 @@ const PRESUMED: [f64; 3] = [-1.1, 0.25, -30.0];
 const MOST_TUNED: usize = 30;
 
 /// The free variables around the best fit, in the user's units.
-pub struct Frame {
+pub struct Coordinates {
     pub centre: Vector,
     pub sizes: Vector,
     /// The way beyond which an end is open.
@@ -44,11 +44,11 @@ pub struct Warp {
 }
 
 impl Warp {
-    pub fn presumed(frame: &Frame) -> Self {
+    pub fn presumed(frame: &Coordinates) -> Self {
         Self::new(frame, vec![0; 2 * frame.centre.len() + PRESUMED.len()])
     }
 
-    fn new(frame: &Frame, moves: Vec<i32>) -> Self {
+    fn new(frame: &Coordinates, moves: Vec<i32>) -> Self {
         let n = frame.centre.len();
         let change = |k: usize| f64::from(moves[k]) * STEPS[kind(k, n)].0;
         let [weight, power, nugget] = [0, 1, 2].map(|k| PRESUMED[k] + change(2 * n + k));
@@ -70,7 +70,7 @@ impl Warp {
     }
 
     /// One with a lower `cost`, after two sweeps over its numbers.
-    pub fn tuned(&self, frame: &Frame, cost: impl Fn(&Self) -> f64) -> Self {
+    pub fn tuned(&self, frame: &Coordinates, cost: impl Fn(&Self) -> f64) -> Self {
         let (n, mut moves) = (frame.centre.len(), self.moves.clone());
         let sweep = (if n > MOST_TUNED { 2 * n } else { 0 }..moves.len()).rev();
         for k in sweep.clone().chain(sweep) {
@@ -90,7 +90,7 @@ impl Warp {
     }
 
     /// A point that is all but on a bound ends exactly on it.
-    pub fn outward(&self, frame: &Frame, u: &Vector) -> Vector {
+    pub fn outward(&self, frame: &Coordinates, u: &Vector) -> Vector {
         Vector::from_fn(u.len(), |i, _| match u[i] {
             u if u < self.lower[i] + 1e-7 => frame.lower[i],
             u if u > self.upper[i] - 1e-7 => frame.upper[i],

@@ -6,7 +6,7 @@
 
 use crate::{
     Matrix, Vector,
-    descent::sqp::{Linear, Multipliers, Subproblem, step},
+    descent::sqp::{Linearisation, Multipliers, Subproblem, step},
     linalg::{Qp, Range},
     space::Space,
 };
@@ -20,7 +20,7 @@ pub struct Tree<'a> {
     subproblem: &'a Subproblem<'a>,
     space: &'a Space,
     /// The QP at the solution of the relaxation.
-    linear: Linear,
+    linear: Linearisation,
     inverse_root: Matrix,
     ranges: Vec<Range>,
     /// The discrete variables.

@@ -31,7 +31,7 @@ struct Source {
     taken: u64,
 }
 
-pub struct Draws {
+pub struct Starts {
     /// By [`Origin`].
     sources: [Source; 2],
     /// How many points are screened for each start.
@@ -39,7 +39,7 @@ pub struct Draws {
     rng: ChaCha8Rng,
 }
 
-impl Draws {
+impl Starts {
     pub fn new(dimension: usize, seed: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let sources = [(); 2].map(|()| Source { seed: rng.random(), ..Source::default() });

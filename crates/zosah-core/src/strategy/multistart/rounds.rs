@@ -2,7 +2,7 @@
 //! the best first, and then from the sample.
 
 use super::{
-    draws::{Draws, FIRST_SCREENED, Origin},
+    draws::{FIRST_SCREENED, Origin, Starts},
     launcher::Launcher,
     local_search::{LocalSearch, Stage},
     race::Race,
@@ -34,7 +34,7 @@ pub async fn from_many_starts(
 ) -> Solution {
     let mut strategy = Multistart {
         launcher: Launcher::new(&oracle, cube.dimension()),
-        sample: Draws::new(cube.dimension(), oracle.settings.seed),
+        sample: Starts::new(cube.dimension(), oracle.settings.seed),
         race: Race::default(),
         drawn: Vec::new(),
         stray: None,
@@ -69,7 +69,7 @@ struct Multistart {
     variables: Vec<Variable>,
     cube: Cube,
     launcher: Launcher,
-    sample: Draws,
+    sample: Starts,
     race: Race,
     /// The points of the sample that are in the batch, or late.
     drawn: Vec<(Origin, Pending)>,
