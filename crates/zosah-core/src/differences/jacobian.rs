@@ -104,26 +104,10 @@ impl Jacobian {
         importance: Vector,
         free: Vec<usize>,
     ) -> Option<Self> {
-        let n = rays.len();
-        let matrix = Matrix::from_fn(noise.len(), n, |i, j| rays[j].first[i] / rays[j].offset[j]);
-        let floor = noise.component_mul(&importance).norm();
-        let spans = Vector::from_fn(n, |j, _| rays[j].offset[j] * floor / errors[j]);
-        let (frame, strengths) = (Matrix::zeros(n, 0), Vector::zeros(0));
-        let (free, released, bends) = (Vec::new(), free, Vector::repeat(n, f64::INFINITY));
-        let mut jacobian = Self {
-            matrix,
-            noise,
-            importance,
-            free,
-            frame,
-            strengths,
-            spans,
-            bends,
-            kink: None,
-            resolution: REAL_CHANGE,
-        };
-        jacobian.release(&released)?;
-        Some(jacobian)
+        let matrix =
+            Matrix::from_fn(noise.len(), rays.len(), |i, j| rays[j].first[i] / rays[j].offset[j]);
+        let errors = Vector::from_fn(rays.len(), |j, _| errors[j] / rays[j].offset[j]);
+        Self::of(matrix, &errors, noise, importance, &free)
     }
 
     /// A surrogate's `matrix` at `x`, as one that has been measured.
@@ -134,17 +118,35 @@ impl Jacobian {
         space: &Space,
         x: &Vector,
     ) -> Option<Self> {
-        let ray = |j: usize| Parabolas {
-            offset: dense::unit_vector(x.len(), j),
-            first: matrix.column(j).into(),
-            second: Vector::zeros(0),
-        };
-        let rays: Vec<Parabolas> = (0..x.len()).map(ray).collect();
-        let lengths = dense::column_norms(&dense::scaled_rows(matrix, &importance));
-        let errors = lengths.map(|length| 1e-12 * length + 1e-150);
-        let free = (0..x.len()).filter(|&j| space.margin(j, x[j]) > 0.0).collect();
+        let errors =
+            space.map(|j| 1e-12 * matrix.column(j).component_mul(&importance).norm() + 1e-150);
+        let free = Vec::from_iter((0..x.len()).filter(|&j| space.margin(j, x[j]) > 0.0));
         let noise = noise.zip_map(&importance, |sigma, weight| sigma + 1e-30 / weight.max(1e-100));
-        Self::new(&rays, errors.as_slice(), noise, importance, free)
+        Self::of(matrix, &errors, noise, importance, &free)
+    }
+
+    /// With the `errors` of each column.
+    fn of(
+        matrix: Matrix,
+        errors: &Vector,
+        noise: Vector,
+        importance: Vector,
+        free: &[usize],
+    ) -> Option<Self> {
+        let (n, floor) = (errors.len(), noise.component_mul(&importance).norm());
+        let mut jacobian = Self {
+            matrix,
+            noise,
+            importance,
+            free: Vec::new(),
+            frame: Matrix::zeros(n, 0),
+            strengths: Vector::zeros(0),
+            spans: errors.map(|error| floor / error),
+            bends: Vector::repeat(n, f64::INFINITY),
+            kink: None,
+            resolution: REAL_CHANGE,
+        };
+        jacobian.release(free).map(|()| jacobian)
     }
 
     /// The same, where the change for an offset d has the error ‖`errors`·d‖ too, and with these `bends`.

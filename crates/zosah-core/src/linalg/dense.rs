@@ -7,6 +7,7 @@ use rand_distr::StandardNormal;
 use crate::{Matrix, Vector};
 
 const PANEL: usize = 32;
+const TOGETHER: usize = 8;
 /// A matrix of more entries is not copied lightly.
 const LARGE: usize = 1 << 18;
 /// The implicit QR iterations of a sound matrix end within a few for each row.
@@ -226,7 +227,9 @@ pub fn column_norms(a: &Matrix) -> Vector {
 /// The square R with RᵀR = AᵀA, whatever the shape and the rank of A.
 pub fn triangle(a: &Matrix) -> Matrix {
     let mut basis = Basis::default();
-    let columns: Vec<_> = a.column_iter().map(|column| basis.absorb(column.as_slice())).collect();
+    let columns = basis.absorb(&Vec::from_iter(
+        (0..a.ncols()).map(|j| &a.as_slice()[j * a.nrows()..][..a.nrows()]),
+    ));
     Matrix::from_fn(a.ncols(), a.ncols(), |i, j| columns[j].get(i).copied().unwrap_or(0.0))
 }
 
@@ -321,11 +324,25 @@ impl Basis {
         self.mirrors.len()
     }
 
-    /// The coordinates of `vector`. Those along directions that come later are 0.
-    pub fn absorb(&mut self, vector: &[f64]) -> Vec<f64> {
-        let mut turned = vector.to_vec();
-        self.mirrors.iter().enumerate().for_each(|(k, mirror)| reflect(&mut turned[k..], mirror));
-        let (inside, outside) = turned.split_at(self.dimension());
+    /// The coordinates of each of the `vectors`. Those along directions that come later are 0.
+    pub fn absorb(&mut self, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
+        let mut all = Vec::new();
+        // Long mirrors come from memory, so each is used on several vectors while it is at hand.
+        for group in vectors.chunks(TOGETHER) {
+            let (mut turned, known) =
+                (Vec::from_iter(group.iter().map(|vector| vector.to_vec())), self.dimension());
+            for (k, mirror) in self.mirrors.iter().enumerate() {
+                turned.iter_mut().for_each(|vector| reflect(&mut vector[k..], mirror));
+            }
+            all.extend(turned.into_iter().map(|vector| self.extend(vector, known)));
+        }
+        all
+    }
+
+    /// Takes in a vector that so many of the mirrors have `turned` already.
+    fn extend(&mut self, mut vector: Vec<f64>, turned: usize) -> Vec<f64> {
+        (turned..self.dimension()).for_each(|k| reflect(&mut vector[k..], &self.mirrors[k]));
+        let (inside, outside) = vector.split_at(self.dimension());
         let length = dot(outside, outside).sqrt();
         let mut coordinates = inside.to_vec();
         if length > 0.0 {
@@ -421,7 +438,7 @@ pub mod tests {
     #[test]
     fn a_basis_keeps_angles_and_gives_its_vectors_back() {
         let (a, mut basis) = (random(40, 6, 3), Basis::default());
-        let coordinates: Vec<_> = a.column_iter().map(|c| basis.absorb(c.as_slice())).collect();
+        let coordinates = basis.absorb(&Vec::from_iter(a.as_slice().chunks(40)));
         for (column, coordinates) in a.column_iter().zip(coordinates) {
             assert!((Vector::from(basis.expand(&coordinates, 40)) - column).amax() < 1e-14);
         }

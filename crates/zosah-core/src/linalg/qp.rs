@@ -174,18 +174,16 @@ impl Qp<'_> {
         let end_of = |(least, most): (f64, f64), rate: f64| if rate > 0.0 { most } else { least };
         loop {
             let q = factors.active.len();
-            let turned = if row.index < n {
+            let mut turned = if row.index < n {
                 factors.j.row(row.index).transpose()
             } else {
                 factors.j.tr_mul(&normal)
             };
-            let outside = turned.rows(q, n - q);
-            let rates =
-                factors.r.view((0, 0), (q, q)).solve_upper_triangular(&turned.rows(0, q))?
-                    * -row.sign;
-            let is_independent = outside.norm() > DEPENDENCE * turned.norm();
+            let outside = factors.gather(&mut turned);
+            let rates = factors.rates(&turned) * -row.sign;
+            let is_independent = outside.abs() > DEPENDENCE * turned.norm();
             let gap = (row.sign * (normal.dot(x) - row.end)).max(0.0);
-            let to_hold = if is_independent { gap / outside.norm_squared() } else { f64::INFINITY };
+            let to_hold = if is_independent { gap / (outside * outside) } else { f64::INFINITY };
             let to_price = (end_of(row.allowed, row.sign) - multipliers[row.index]).abs();
             let to_leave = |k: usize| {
                 let held = &factors.active[k];
@@ -203,10 +201,7 @@ impl Qp<'_> {
             }
 
             if is_independent {
-                // A variable that a factor has set apart has few entries here.
-                for (k, part) in outside.iter().enumerate().filter(|(_, part)| **part != 0.0) {
-                    x.axpy(-row.sign * length * part, &factors.j.column(q + k), 1.0);
-                }
+                x.axpy(-row.sign * length * outside, &factors.j.column(q), 1.0);
             }
             multipliers[row.index] += row.sign * length;
             for (held, rate) in factors.active.iter().zip(&rates) {
@@ -214,7 +209,8 @@ impl Qp<'_> {
             }
             match leaving {
                 _ if length == to_hold => {
-                    factors.add(row, turned);
+                    factors.r.set_column(q, &turned);
+                    factors.active.push(row);
                     return Some(());
                 }
                 Some((k, _)) if length < to_price => {
@@ -231,8 +227,22 @@ impl Qp<'_> {
 }
 
 impl Factors {
+    /// R⁻¹ times the head of `turned`. For a bound, that is often nearly all zeros.
+    fn rates(&self, turned: &Vector) -> Vector {
+        let mut rates = turned.rows(0, self.active.len()).into_owned();
+        for k in (0..rates.len()).rev() {
+            if rates[k] != 0.0 {
+                rates[k] /= self.r[(k, k)];
+                let (above, own) = rates.as_mut_slice().split_at_mut(k);
+                dense::subtract(above, own[0], self.r.column(k).as_slice());
+            }
+        }
+        rates
+    }
+
+    /// Turns the free columns of J so that only the first has a part along a row, and gives that part.
     /// `turned` is Jᵀ times the row.
-    fn add(&mut self, row: Entering, mut turned: Vector) {
+    fn gather(&mut self, turned: &mut Vector) -> f64 {
         let q = self.active.len();
         for k in q + 1..turned.len() {
             if turned[k] != 0.0 {
@@ -241,8 +251,7 @@ impl Factors {
                 self.rotate_j(q, k, cos, sin);
             }
         }
-        self.r.set_column(q, &turned);
-        self.active.push(row);
+        turned.get(q).copied().unwrap_or(0.0)
     }
 
     fn remove(&mut self, k: usize) -> Entering {

@@ -117,15 +117,18 @@ impl Archive {
             self.entries.iter_mut().for_each(|entry| entry.coordinates = None);
         }
         if let Some(basis) = &mut self.basis {
-            for entry in &mut self.entries[..count] {
-                entry.coordinates.get_or_insert_with(|| basis.absorb(&entry.sample.outputs));
-            }
+            let new = Vec::from_iter(
+                self.entries[..count].iter_mut().filter(|entry| entry.coordinates.is_none()),
+            );
+            let found =
+                basis.absorb(&Vec::from_iter(new.iter().map(|entry| &entry.sample.outputs[..])));
+            new.into_iter().zip(found).for_each(|(entry, found)| entry.coordinates = Some(found));
         }
     }
 
     fn absorb_jacobian(&mut self, jacobian: &Matrix) {
         let Some(basis) = &mut self.basis else { return self.jacobian.clone_from(jacobian) };
-        let columns: Vec<_> = jacobian.column_iter().map(|c| basis.absorb(c.as_slice())).collect();
+        let columns = basis.absorb(&Vec::from_iter(jacobian.as_slice().chunks(self.length)));
         let entry = |i, j: usize| columns[j].get(i).copied().unwrap_or(0.0);
         self.jacobian = Matrix::from_fn(basis.dimension(), columns.len(), entry);
     }

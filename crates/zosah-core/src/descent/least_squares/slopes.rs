@@ -44,6 +44,7 @@ impl TrustRegionSteps {
             let stride = roughness.stride(oracle, &model.x, &model.sizes, Some(LEAST_SPACING));
             roughness.measure(oracle, &self.centre, &stride, &jacobian.importance, &[]).await;
             let noise = roughness.allowed()?.sup(&outlook.sigmas);
+            drop(jacobian);
             jacobian = self.modelled_jacobian(oracle, fit, model, noise)?;
         }
         resolve_faint(oracle, &self.centre, &mut jacobian, outlook.clarity()).await;
