@@ -7,6 +7,7 @@ use super::{
     candidate::Checked,
     finding::{Conclusion, Finding},
     precision::Precision,
+    run_off::far_variables,
     witnesses::{SURE, Witnesses},
 };
 use crate::{
@@ -87,15 +88,16 @@ pub struct Assessment {
     pub is_sure: bool,
     /// Whether the outputs are smooth, and it cannot show a bowl however many points it gets.
     pub lacks_bowl: bool,
-    /// Whether noise in f that nothing has shown yet could make a valley look like this bowl.
-    is_narrow: bool,
+    /// Whether an asymptote, or a valley under noise that nothing has shown yet, could look like this bowl.
+    is_suspect: bool,
 }
 
 impl Assessment {
-    /// On the shell around `optimum`, which is at most `cap` long.
+    /// On the shell around `optimum`, which is at most `cap` long. The surrogate's centre is `x`.
     pub fn new(
         oracle: &mut Oracle,
         lagrangian: &Lagrangian,
+        x: &Vector,
         optimum: &Vector,
         precision: Precision,
         cap: f64,
@@ -128,7 +130,9 @@ impl Assessment {
         let doubt = (0..n).map(hidden).sum::<f64>() + posterior.error(&weights[0], 0, None) / 2.0;
         let (freedom, negligible) = (lagrangian.surrogate.freedom(), precision.negligible());
         // Under rounding, the doubt falls slowly. So each idle gradient allows more, which the reason then states.
-        let lenience = if precision.is_noisy() { precision.idle.max(1.0) } else { 1.0 };
+        let is_number = lagrangian.program.terms().is_empty();
+        let lenience =
+            if precision.is_noisy() && is_number { precision.idle.max(1.0) } else { 1.0 };
         let is_sure = match precision.is_rough {
             true => doubt < negligible && freedom > n + FEWEST_ROUGH,
             false => {
@@ -145,11 +149,12 @@ impl Assessment {
         });
         let longest = shell.axes[0].norm();
         let condition = longest * longest * shell.hessian.norm() / shell.level;
-        let is_narrow = condition > BLURRED_CONDITION && lagrangian.program.terms().is_empty();
+        let is_narrow = condition > BLURRED_CONDITION && is_number;
         let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
+        let is_suspect = is_narrow || !far_variables(&oracle.space, x).is_empty();
         let lacks_bowl = !precision.is_rough && (is_valley || is_sure && !is_parabola);
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_narrow })
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
     }
 
     /// Whether a step with this `promise` is too short to matter.
@@ -157,9 +162,9 @@ impl Assessment {
         self.precision.is_rough || promise < SETTLED * self.shell.level
     }
 
-    /// Points that merely fell nearby say little of a narrow bowl, or of a model that has failed before.
+    /// Points that merely fell nearby say little of a suspect bowl, or of a model that has failed before.
     pub fn is_borne_out(&self, witnesses: &Witnesses) -> bool {
-        let is_suspect = !self.precision.is_rough && (self.is_narrow || witnesses.have_refused());
+        let is_suspect = !self.precision.is_rough && (self.is_suspect || witnesses.have_refused());
         witnesses.are_enough(self.shell.level) && (!is_suspect || witnesses.were_called())
     }
 

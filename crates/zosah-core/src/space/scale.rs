@@ -81,17 +81,37 @@ impl Space {
         let responses = slopes.component_mul(&self.scale).abs();
         let typical = responses.max().max(typical.abs());
         let mut raised = false;
-        for (i, axis) in self.axes.iter_mut().enumerate() {
-            axis.was_idle = slopes[i] == 0.0;
-            let ceiling = (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0);
-            let is_tiny = self.scale[i] < FAINT_RESPONSE * ceiling;
-            let is_guess = axis.variable.scale.is_none() && !axis.logarithmic;
-            if is_tiny && is_guess && responses[i] <= FAINT_RESPONSE * typical {
-                self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i]).min(ceiling);
+        for i in 0..self.dimension() {
+            self.axes[i].was_idle = slopes[i] == 0.0;
+            let is_tiny = self.scale[i] < FAINT_RESPONSE * self.ceiling(i);
+            if is_tiny && self.is_guess(i) && responses[i] <= FAINT_RESPONSE * typical {
+                self.scale[i] = (self.scale[i] * 0.1 * typical / responses[i]).min(self.ceiling(i));
                 (self.guess[i], raised) = (self.scale[i], true);
             }
         }
         raised
+    }
+
+    /// Raises each guessed scale that is small, and over which the variable `is_flat`. Tells whether there was one.
+    pub fn raise_flat_scales(&mut self, is_flat: impl Fn(usize) -> bool) -> bool {
+        let is_due = |&i: &usize| {
+            self.is_guess(i) && ABOVE_SHOWN * self.scale[i] < self.ceiling(i) && is_flat(i)
+        };
+        let due = Vec::from_iter((0..self.dimension()).filter(is_due));
+        for &i in &due {
+            self.scale[i] = (MISJUDGED * self.scale[i]).min(self.ceiling(i));
+            self.guess[i] = self.guess[i].max(self.scale[i]);
+        }
+        !due.is_empty()
+    }
+
+    fn is_guess(&self, i: usize) -> bool {
+        self.axes[i].variable.scale.is_none() && !self.axes[i].logarithmic
+    }
+
+    /// The scale of a variable that starts at zero.
+    fn ceiling(&self, i: usize) -> f64 {
+        (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0)
     }
 
     /// Goes back to the first guess.
@@ -135,8 +155,8 @@ impl Space {
 
     /// Guesses the scales anew at `x`, where those of the start may be far too large.
     pub fn guess_scales_at(&mut self, x: &Vector) {
-        for (i, axis) in self.axes.iter().enumerate() {
-            if axis.variable.scale.is_none() && !axis.logarithmic {
+        for i in 0..self.dimension() {
+            if self.is_guess(i) {
                 self.scale[i] = self.guess[i].min(x[i].abs().max(1.0));
             }
         }

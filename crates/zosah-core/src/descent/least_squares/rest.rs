@@ -126,7 +126,7 @@ impl TrustRegionSteps {
         let (program, none) = (fit.program(model), Vector::zeros(0));
         let lagrangian = model.lagrangian(&program, &none, region);
         let Some(assessment) =
-            Assessment::new(oracle, &lagrangian, step, precision, precision.cap(oracle))
+            Assessment::new(oracle, &lagrangian, &model.x, step, precision, precision.cap(oracle))
         else {
             return Weighed::UnderWay;
         };

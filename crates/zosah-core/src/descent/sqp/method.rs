@@ -14,7 +14,8 @@ use super::{
 use crate::{
     Reason, Solution, Verdict,
     check::{
-        Candidate, Checked, FIRST_CHECK_SHARE, Finding, NEARBY, infeasible, unbounded::unbounded,
+        Candidate, Checked, FIRST_CHECK_SHARE, Finding, NEARBY, WIDEST_SHELL, infeasible,
+        unbounded::unbounded,
     },
     descent::method::{Descent, Ending, RESTART_RADIUS},
     differences::{LEAST_SPACING, RETRIES, Roughness},
@@ -124,12 +125,18 @@ impl Descent for Sqp {
             if let Some(reason) = lowest.and_then(|lowest| unbounded(&oracle.space, &lowest)) {
                 return Err(reason);
             } else if let Ending::Shown(modelled) = ending {
-                if !modelled.precision.is_noisy() || self.first <= WILD_CHANGE * centre.f.abs() {
+                // Noise hides the effect of a scale that is far too small. Points and scales from far higher
+                // ground can hide a valley under it.
+                let (is_noisy, blurs) =
+                    (modelled.precision.is_noisy(), self.state.blurs(modelled.precision.sigma));
+                if is_noisy && self.first > WILD_CHANGE * centre.f.abs() {
+                    oracle.space.guess_scales_at(&centre.x);
+                    self.first = 0.0;
+                } else if !(is_noisy
+                    && oracle.space.raise_flat_scales(|j| blurs[j] >= WIDEST_SHELL))
+                {
                     return Ok(Candidate::Modelled(modelled));
                 }
-                // Points and scales from far higher ground can hide a valley under noise.
-                oracle.space.guess_scales_at(&centre.x);
-                self.first = 0.0;
                 self.state = open_at(oracle, centre, 1.0, FIRST_SPACING).await;
             } else if is_feasible && !is_halted {
                 if matches!(ending, Ending::Settled) {
@@ -139,7 +146,7 @@ impl Descent for Sqp {
                 }
                 return Ok(self.candidate(oracle).await);
             } else if let Some(best) =
-                oracle.best().filter(|_| attempt > 1 && oracle.has_feasible_point())
+                oracle.best().filter(|_| attempt > 0 && oracle.has_feasible_point())
             {
                 // Steps keep straying outside the limits, so the check must say what stands in their way.
                 self.reopen_narrowly(oracle, best).await;

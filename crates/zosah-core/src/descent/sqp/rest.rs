@@ -56,7 +56,8 @@ pub fn weigh(
         f64::INFINITY
     });
     let optimum = plan.optimum.component_div(&state.sizes);
-    let Some(assessment) = Assessment::new(oracle, &state.lagrangian(), &optimum, precision, cap)
+    let Some(assessment) =
+        Assessment::new(oracle, &state.lagrangian(), &result.x, &optimum, precision, cap)
     else {
         return Break(Ending::Stuck);
     };
