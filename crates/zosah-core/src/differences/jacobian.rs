@@ -338,6 +338,16 @@ pub mod tests {
     }
 
     #[test]
+    fn a_direction_whose_error_matches_its_slope_is_lost() {
+        let (exact, bends) = (|| measured(&Matrix::identity(4, 2), 1e-9), Vector::zeros(2));
+        let errors = Matrix::from_row_slice(1, 2, &[1.0, -1.0]);
+        let jacobian = exact().with_errors(&errors, bends.clone()).unwrap();
+        assert_eq!(jacobian.rank(), 1);
+        assert!((jacobian.whitened().abs().add_scalar(-0.5f64.sqrt())).amax() < 1e-6);
+        assert_eq!(exact().with_errors(&(errors * 1e-3), bends).unwrap().rank(), 2);
+    }
+
+    #[test]
     fn a_long_ray_resolves_what_the_axes_lose_in_the_noise() {
         let mut truth = random(9, 3, 0);
         truth.set_column(2, &(truth.column(0) + 1e-7 * random(9, 1, 1).column(0)));

@@ -118,6 +118,18 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_jump_is_no_shape_and_a_kink_is_one() {
+        let places = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+        for k in 1..5 {
+            let edge = k as f64 + 0.4;
+            let jump = places.map(|t| 0.01 * t * t + f64::from(t > edge));
+            assert_eq!(odd_interval(&places, &jump), Some(k));
+            assert!(!shows_shape(&places, &jump));
+            assert!(shows_shape(&places, &places.map(|t| (t - edge).abs())));
+        }
+    }
+
+    #[test]
     fn a_failed_value_is_left_out() {
         assert_eq!(sigma_of_replicates(&[1.0, 1.0, f64::INFINITY]), Some(0.0));
         assert_eq!(evenly(&[1.0, f64::INFINITY, 1.0, 2.0]), None);

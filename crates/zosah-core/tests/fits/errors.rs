@@ -137,3 +137,19 @@ fn so_do_those_of_a_robust_loss_among_outliers() {
         assert!(held.iter().all(|share| (0.89..=0.99).contains(share)), "{kind:?}: {held:?}");
     }
 }
+
+#[test]
+fn under_noise_the_errors_are_right_and_take_no_new_stencil() {
+    let measured = noisy_decay(50, 0.05, 1);
+    let clean = fit(&free(&[1.0, 2.0, 0.0]), 8, Fitting::default(), against(&measured));
+    for (seed, width) in (0..4).flat_map(|seed| WIDTHS.map(|width| (seed, width))) {
+        let (mut normal, exact) = (normals(seed), against(&measured));
+        let noisy = |p: &[f64]| exact(p).into_iter().map(|r| r + 1e-3 * normal()).collect();
+        let run = fit(&free(&[1.0, 2.0, 0.0]), width, Fitting::default(), noisy);
+        for (found, right) in run.known().standard_errors.iter().zip(&clean.known().standard_errors)
+        {
+            near(*found, right.unwrap(), 0.15);
+        }
+        assert!(width > 1 || run.asked.len() < 55, "seed {seed}: {}", run.asked.len());
+    }
+}

@@ -122,3 +122,18 @@ fn good_to_stops_sooner_and_within_its_margin() {
     assert!(early.asked.len() < whole.asked.len() && early.known().rank == 3);
     near(whole.solution.value, early.solution.value, 0.2);
 }
+
+#[test]
+fn a_sloppy_fit_at_rest_sees_past_the_plateau_on_which_it_starts() {
+    // The second decay is over before the first measurement, until its rate falls twentyfold.
+    let model = |p: &[f64], t: f64| p[0] * (-t).exp() + (-p[1] * t).exp();
+    let residuals = |p: &[f64]| -> Vec<f64> {
+        let misfit = |k: i32| model(p, f64::from(k) / 4.0) - model(&[2.0, 3.0], f64::from(k) / 4.0);
+        (1..=20).map(|k| misfit(k) + 0.002 * f64::from(k % 3 - 1)).collect()
+    };
+    for width in WIDTHS {
+        let variables = [between(1.0, 0.1, 10.0), between(70.0, 0.1, 1000.0)];
+        let run = fit(&variables, width, Fitting::default(), residuals);
+        assert!(run.solution.value < 1e-4, "width {width}: {:?}, {}", run.x, run.solution);
+    }
+}

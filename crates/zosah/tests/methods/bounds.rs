@@ -110,3 +110,11 @@ fn a_lower_bound_of_almost_zero_is_left_as_zero_is() {
             .must_converge_to(&counting(3), 0.0);
     }
 }
+
+#[test]
+fn a_dip_right_beside_a_bound_is_not_stepped_over() {
+    // From the bound, f falls to 1 at 1e-9, and then rises in a straight line far above its start.
+    case(&[0.0], |x| 1.0 + (1e9 * x[0] - 1.0).abs().min(square(1e9 * x[0] - 1.0)))
+        .within(&[(0.0, 1.0)])
+        .must(|run| !run.report.success() || run.report.f < 1.001);
+}

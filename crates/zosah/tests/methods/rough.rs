@@ -56,6 +56,17 @@ fn a_rough_design_stops_by_itself_near_the_best() {
 }
 
 #[test]
+fn a_mesh_whose_jumps_lie_far_apart_does_not_prolong_the_run() {
+    let sparse: Flaw = |value, x| {
+        value
+            * (1.0
+                + 0.01 * (scramble(&[(x[0] + x[2] - x[4]).floor(), (x[1] - x[3]).floor()]) - 0.5))
+    };
+    flawed(sparse, Options::new())
+        .must(|run| run.report.success() && excess(run) < 0.015 && run.report.rounds < 250);
+}
+
+#[test]
 fn what_is_said_to_be_left_holds_in_nine_runs_of_ten() {
     let runs: Vec<Run> = [remeshed, coarse, scattered]
         .into_iter()

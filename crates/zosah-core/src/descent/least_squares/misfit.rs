@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn one_step_follows_a_curved_valley_to_its_end() {
-        let at = |s: &Vector| Vector::from(vec![10.0 * (s[1] - s[0] * s[0]), 1.0 - s[0]]);
+        let at = |s: &Vector| Vector::from(vec![1e3 * (s[1] - s[0] * s[0]), 1.0 - s[0]]);
         let surrogate = &fitted(at, random(2, 12, 0), true);
         let open = Vector::repeat(2, f64::INFINITY);
         let region = TrustRegion { radius: 2.0, lower: -&open, upper: open };
