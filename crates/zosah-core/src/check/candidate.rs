@@ -118,10 +118,10 @@ pub fn leave_chart(oracle: &mut Oracle, mut checked: Checked) -> Checked {
         Finding::Minimum(_, at) | Finding::Lower(at) | Finding::Elsewhere(at) => Some(at.clone()),
         Finding::TooSoon | Finding::Doubt(_) => oracle.lowest(),
     };
+    let has_gained = place.as_ref().is_some_and(|place| oracle.is_past_chart(place.f));
     let Some((chart, at)) = oracle.leave(place) else { return checked };
     let share = at.as_ref().map_or(0.0, |at| oracle.space.share(&centre.x, &(&at.x - &centre.x)));
     // Far from its centre, a chart's corrections are too rough to show a minimum.
-    let has_gained = at.as_ref().is_some_and(|at| centre.f - at.f > chart.reach);
     let is_stale =
         has_outrun || has_gained || has_moved || chart.reach.is_finite() && share > WIDE * NEARBY;
     checked.model = None;

@@ -90,7 +90,7 @@ pub async fn dip_beside_bound(
     let places = Vec::from_iter(
         probes
             .take(FEW_DIRECTIONS)
-            .flat_map(|probe| [1, 2].map(|k| x + &probe / MISJUDGED.powi(k))),
+            .flat_map(|probe| [1, 2, 3, 4].map(|k| x + &probe / MISJUDGED.powi(k))),
     );
     let values = oracle.values_at(&places).await;
     let (x, f) = places.into_iter().zip(values).min_by(|a, b| a.1.total_cmp(&b.1))?;

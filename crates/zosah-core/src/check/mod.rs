@@ -43,5 +43,6 @@ pub use self::{
     poll::{FIRST_STRIDE, LAST_STRIDE},
     precision::{PATIENCE, Precision, ROUGH, WIDEST_SHELL, WORTH_A_SLOT, most_left},
     run_off::far_variables,
+    smoothness::WIDE,
     witnesses::Witnesses,
 };

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Vector,
-    differences::Jacobian,
+    differences::{Jacobian, LEAST_SPACING},
     model::{Lagrangian, Shell, rim},
     noise::CLEARLY_WORSE,
     problem::Kind,
@@ -24,7 +24,8 @@ use crate::{
 /// in its terms, the walls of a curved valley pass for a bowl far sooner.
 const CONDITION: f64 = 1e10;
 const BLURRED_CONDITION: f64 = 1e4;
-/// An axis of this share of the cap is flat. Where the noise swamps f, or optima tie, the next share is.
+/// An axis of this share of the cap is flat. One of the next share is suspect, and is flat where the noise
+/// swamps f or optima tie.
 const FLAT: f64 = 0.8;
 const LONGEST: f64 = 0.3;
 /// Each axis of a bowl rises as a parabola within this factor.
@@ -152,8 +153,11 @@ impl Assessment {
         let is_narrow = condition > BLURRED_CONDITION && is_number;
         let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
-        let is_suspect = is_narrow || !far_variables(&oracle.space, x).is_empty();
-        let lacks_bowl = !precision.is_rough && (is_valley || is_sure && !is_parabola);
+        let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
+        let (may_run_off, is_suspect) =
+            (is_far && longest > LEAST_SPACING, is_far || is_narrow || longest > LONGEST * cap);
+        let lacks_bowl =
+            !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
     }
 

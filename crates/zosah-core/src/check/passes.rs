@@ -161,7 +161,7 @@ impl Passes {
             let change = (value - f).abs();
             if change > significant && change.is_finite() {
                 let curvature = 2.0 * change * (lengths[i] / (FIRST_STRIDE * sizes[i])).powi(2);
-                model.hessian.rescale_axis(i, curvature.min(MISJUDGED.powi(-(self.count as i32))));
+                model.hessian.rescale_axis(i, curvature.min(MISJUDGED.recip()));
                 (has_woken, self.spacing.least_share) = (true, 0.0);
             }
         }

@@ -11,15 +11,16 @@ use crate::{
     step::COARSE,
 };
 
-/// A variable that has come this many times its start, or 1, may be running off.
-const FAR: f64 = 10.0;
+/// A variable that has come this many times its start, or 1, may be running off. Noise hides the fall
+/// of f far sooner, so then it is the second.
+const FAR: [f64; 2] = [10.0, 2.5];
 
 /// A variable that has come far and has no bound ahead, if it moves along a direction that hardly
 /// matters. Only its profile can tell whether f rises again further out.
 pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
     let Iterate { x, f } = &inspection.model.iterate;
     let (space, x) = oracle.outer_place(x);
-    let far = Some(far_variables(space, x)).filter(|far| !far.is_empty())?;
+    let far = Some(far_variables(space, x, false)).filter(|far| !far.is_empty())?;
     let (flattest, second) = inspection.axes(&oracle.space).into_iter().next()?;
     let way = oracle.chart().map_or(flattest.clone(), |chart| chart.frame() * flattest);
     let shares = way.component_div(&space.sizes(x)).abs();
@@ -36,12 +37,12 @@ pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
 }
 
 /// Those that have come far and have no bound ahead.
-pub fn far_variables(space: &Space, x: &Vector) -> Vec<usize> {
-    let start = space.start();
+pub fn far_variables(space: &Space, x: &Vector, is_noisy: bool) -> Vec<usize> {
+    let (start, far) = (space.start(), FAR[usize::from(is_noisy)]);
     let has_come_far = |&i: &usize| {
         let is_far = match space.axis(i).logarithmic {
-            true => x[i].abs() > FAR.ln(),
-            false => (x[i] - start[i]).abs() > FAR * start[i].abs().max(1.0),
+            true => x[i].abs() > FAR[0].ln(),
+            false => (x[i] - start[i]).abs() > far * start[i].abs().max(1.0),
         };
         is_far && space.room(i, x[i], x[i] - start[i]).is_infinite()
     };

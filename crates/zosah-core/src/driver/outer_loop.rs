@@ -6,7 +6,7 @@ use super::{profile::test_profile, relief::relieve, strikes::Strikes};
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
-        Checked, Conclusion, Finding, LAST_ERRORS, examine, infeasible, leave_chart,
+        Checked, Conclusion, Finding, LAST_ERRORS, NEARBY, WIDE, examine, infeasible, leave_chart,
         unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
@@ -160,7 +160,8 @@ async fn persist(
 ) -> (Checked, Option<Conclusion>) {
     let mut deputy = QuasiNewton::new(Adaptive::default());
     loop {
-        let is_over = matches!(checked.finding, Finding::Minimum(..)) || oracle.has_outrun_chart();
+        let is_stale = oracle.has_outrun_chart() || oracle.has_moved_in_chart(WIDE * NEARBY);
+        let is_over = matches!(checked.finding, Finding::Minimum(..)) || is_stale;
         if is_over || checked.model.is_none() {
             return (checked, None);
         }

@@ -122,9 +122,14 @@ impl Oracle {
 
     /// Whether the search has met a limit that its chart ignores, or has gained more than that allows for.
     pub fn has_outrun_chart(&self) -> bool {
-        self.view.as_ref().is_some_and(|view| {
-            view.is_blocked || view.at_origin.f - self.lowest_value() > view.chart.reach
-        })
+        self.is_past_chart(self.lowest_value())
+    }
+
+    /// The same, for a point at which the chart reads `f`. Far from its origin, a reading may be false.
+    pub fn is_past_chart(&self, f: f64) -> bool {
+        self.view
+            .as_ref()
+            .is_some_and(|view| view.is_blocked || view.at_origin.f - f > view.chart.reach)
     }
 
     /// The replies for points that are candidates, and not probes of a derivative. In a chart, the

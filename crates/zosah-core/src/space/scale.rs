@@ -92,17 +92,14 @@ impl Space {
         raised
     }
 
-    /// Raises each guessed scale that is small, and over which the variable `is_flat`. Tells whether there was one.
-    pub fn raise_flat_scales(&mut self, is_flat: impl Fn(usize) -> bool) -> bool {
-        let is_due = |&i: &usize| {
-            self.is_guess(i) && ABOVE_SHOWN * self.scale[i] < self.ceiling(i) && is_flat(i)
-        };
-        let due = Vec::from_iter((0..self.dimension()).filter(is_due));
-        for &i in &due {
-            self.scale[i] = (MISJUDGED * self.scale[i]).min(self.ceiling(i));
-            self.guess[i] = self.guess[i].max(self.scale[i]);
-        }
-        !due.is_empty()
+    /// What the scale of variable `i` would be if it were misjudged, where it is a small guess.
+    pub fn larger_scale(&self, i: usize) -> Option<f64> {
+        let is_small = self.is_guess(i) && ABOVE_SHOWN * self.scale[i] < self.ceiling(i);
+        is_small.then(|| (MISJUDGED * self.scale[i]).min(self.ceiling(i)))
+    }
+
+    pub fn raise_scale(&mut self, i: usize, scale: f64) {
+        (self.scale[i], self.guess[i]) = (scale, self.guess[i].max(scale));
     }
 
     fn is_guess(&self, i: usize) -> bool {

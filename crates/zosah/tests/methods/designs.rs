@@ -296,13 +296,17 @@ fn narrow_fields_still_give_a_feasible_minimum() {
 #[test]
 fn good_to_ends_a_design_sooner() {
     let valley = |x: &[f64]| (1.0 + rosenbrock(x), vec![norm2(x)]);
+    // One path's luck is worth more than the last digits, so the costs of several are summed.
     let [whole, rough] = [Options::new(), Options::new().good_to(1e-3)].map(|options| {
-        case(&[-1.2, 1.0], valley).run(options.limits(&[0.0], &[9.0]).width(1)).report
+        let costs = (0..12).map(|k| {
+            let options = options.clone().limits(&[0.0], &[9.0]).width(1);
+            let report = case(&[-1.2 + 0.15 * f64::from(k), 1.0], valley).run(options).report;
+            assert!(report.success() && report.f < 1.001, "{report}");
+            report.evaluations
+        });
+        costs.sum::<u64>()
     });
-    assert!(
-        rough.success() && rough.f < 1.001 && rough.evaluations < whole.evaluations,
-        "{rough}\n{whole}"
-    );
+    assert!(rough < whole, "{rough} evaluations with `good_to`, {whole} without");
 }
 
 /// Ten absolute values, turned by a reflection.

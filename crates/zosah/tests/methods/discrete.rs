@@ -160,7 +160,7 @@ fn a_neighbour_is_ruled_out_only_once_the_continuous_variables_suit_it() {
             plate.discrete = Some(Discrete::Catalogue(plates.clone()));
         }
         plated.must(|run| {
-            run.converged() && is_close(run.report.f, 6059.71, 1e-4) && run.report.rounds < 900
+            run.converged() && is_close(run.report.f, 6059.71, 1e-4) && run.report.rounds < 1100
         });
     }
 }

@@ -156,7 +156,7 @@ impl<'a> Leg<'a> {
             || !can_descend
             || is_level
             || is_at_edge
-            || oracle.has_outrun_chart()
+            || oracle.is_past_chart(iterate.f.min(oracle.lowest_value()))
             || unbounded(&oracle.space, iterate).is_some()
     }
 

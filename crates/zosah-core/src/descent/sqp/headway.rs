@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Vector,
-    check::{PATIENCE, Precision, far_variables},
+    check::{PATIENCE, far_variables},
     problem::Rank,
     search::Oracle,
 };
@@ -50,7 +50,7 @@ impl Headway {
         (self.idle, self.fruitless) = (self.idle + spent, self.fruitless + spent);
         let (excess, here, negligible) =
             (oracle.rank_of(&state.centre).excess, state.merit_here(), plan.precision.negligible());
-        let is_far = !far_variables(&oracle.space, &state.centre.x).is_empty();
+        let is_far = !far_variables(&oracle.space, &state.centre.x, false).is_empty();
         let has_gained = state.program.merit(&self.mark, &state.penalties) - here
             > negligible.max(if is_far { CRAWL * here.abs() } else { 0.0 });
         if has_gained && !(plan.is_elastic && excess > 0.9 * self.least_excess) {
@@ -68,11 +68,15 @@ impl Headway {
         plan.precision.idle = self.idle.max(self.fruitless);
     }
 
-    pub fn is_stuck(&self, oracle: &Oracle, state: &State, precision: Precision) -> bool {
+    pub fn is_stuck(&self, oracle: &Oracle, state: &State, plan: &Plan) -> bool {
         let (x, reach) = (&state.centre.x, &state.sizes * state.radius);
         let is_cramped = oracle.space.is_within_grain(x, &reach)
             || reach < oracle.space.modest_sizes(x) * NEGLIGIBLE_SHARE;
         let is_idle = self.idle > PATIENCE || self.fruitless > FRUITLESS + x.len() as f64;
-        is_cramped || if precision.is_rough { precision.is_spent() } else { is_idle }
+        // Outside the limits, a model that sees no gain has nothing to wait for.
+        let is_stranded = plan.is_elastic && plan.promises_nothing() && self.idle > 1.0;
+        is_cramped
+            || is_stranded
+            || if plan.precision.is_rough { plan.precision.is_spent() } else { is_idle }
     }
 }

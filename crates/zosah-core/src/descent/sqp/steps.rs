@@ -56,7 +56,7 @@ pub async fn take_steps(
             }
             false => None,
         };
-        if headway.is_stuck(oracle, state, plan.precision)
+        if headway.is_stuck(oracle, state, &plan)
             || pace.witnesses.are_against() && !plan.precision.is_rough
         {
             return if plan.promises_nothing() { Ending::Settled } else { Ending::Stuck };
