@@ -156,7 +156,8 @@ impl TrustRegionSteps {
                 let is_clear = precision.is_rough
                     || precision.idle > 0.9
                     || outlook.has_clear_slopes(model, &assessment.shell);
-                (is_clear && assessment.is_conclusive(&self.rest.witnesses, promise))
+                let is_done = is_clear && !self.owes_step(promise);
+                (is_done && assessment.is_conclusive(&self.rest.witnesses, promise))
                     .then(|| success(oracle, &outlook, assessment.doubt).into())
             }
         };
@@ -165,6 +166,14 @@ impl TrustRegionSteps {
         }
         self.probe_shell(oracle, fit, model, &lagrangian, &assessment).await;
         Weighed::Probed
+    }
+
+    /// Equations have no standard errors to go by, so a last step with this `promise` is worth a round.
+    fn owes_step(&self, promise: f64) -> bool {
+        let Rest { precision, has_tried, .. } = self.rest;
+        self.centre.outputs.len() <= self.centre.x.len()
+            && promise > WORTH_A_SLOT * precision.negligible()
+            && !(has_tried || precision.is_noisy() || precision.idle >= MOST_SPENT)
     }
 
     async fn measure_noise(
@@ -214,7 +223,9 @@ impl TrustRegionSteps {
             (&assessment.shell.centre, self.rest.precision, oracle.width.0);
         let promise = lagrangian.at(&(step * 0.0)) - lagrangian.at(step);
         let rides = promise > WORTH_A_SLOT * precision.negligible()
-            && (width > 2 || !assessment.is_settled(promise) && !self.rest.has_tried);
+            && (width > 2
+                || !assessment.is_settled(promise) && !self.rest.has_tried
+                || self.owes_step(promise));
         let mut offsets = Vec::from_iter(rides.then(|| step.clone()));
         let room = width.min(fit.budget.neighbours) - offsets.len();
         // Where only the slopes are still too rough, it is the noise that they must stand clear of.
