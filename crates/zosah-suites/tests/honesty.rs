@@ -3,21 +3,13 @@
 use zosah::Options;
 use zosah_suites::{FAMILIES, Grade, Route, grade};
 
-/// The one run here that is known to deceive the check. It ends 5e-10 of f above the least, because a
-/// probe that lies closer to the limit than the checked point becomes the result.
-const DECEIVED: (&str, Route, u64) = ("large_constant", Route::ActiveLimit, 1);
-
 fn none_is_false_and_nine_in_ten_are_right(route: Route) {
     let (mut right, mut all) = (0, 0);
     for family in FAMILIES {
         for (seed, width) in (0..4).flat_map(|seed| [(seed, 1), (seed, 8)]) {
             let options = Options::new().width(width);
             let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
-            assert!(
-                grade != Grade::False || (family.0, route, seed) == DECEIVED,
-                "{}, seed {seed}: {report}",
-                family.0
-            );
+            assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
             (right, all) = (right + usize::from(grade == Grade::Right), all + 1);
         }
     }
