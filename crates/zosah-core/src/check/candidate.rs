@@ -1,6 +1,7 @@
 //! The one way into the check. A fit or a constrained problem comes as a chart, in which it is one number too.
 
 use super::{
+    corner::Corner,
     finding::{Finding, after_outlier},
     gauss_newton::{Residuals, reduce_fit},
     minimum::check_minimum,
@@ -30,6 +31,8 @@ pub enum Candidate {
     Fit(Residuals),
     /// One that its surrogate has shown to be a minimum, or as good as the noise can show.
     Modelled(Box<Modelled>),
+    /// One at which kinks of an output meet.
+    Corner(Box<Corner>),
 }
 
 /// A chart, with the derivatives that are expected in it.
@@ -82,6 +85,7 @@ pub async fn examine(oracle: &mut Oracle, candidate: Candidate) -> Checked {
             return Checked::new(oracle, finding, Some(model));
         }
         Candidate::Modelled(modelled) => return modelled.into_checked(oracle),
+        Candidate::Corner(corner) => return corner.check(oracle).await,
         Candidate::Charted(reduced) => (*reduced, None),
         Candidate::Fit(residuals) => match reduce_fit(oracle, residuals).await {
             Ok((reduced, jacobian)) => (reduced, Some(jacobian)),

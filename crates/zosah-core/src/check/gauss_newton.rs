@@ -303,7 +303,7 @@ impl Linearised {
             elimination: Elimination::new(&jacobian.matrix, basic, &kept, gauge, level, &release),
             kept,
             slacks: Vec::new(),
-            shares: Vector::zeros(program.rows.len()),
+            shares: Some(Vector::zeros(program.rows.len())),
             program: program.clone(),
             penalties: penalties.clone(),
             shift: if centre.f == 0.0 { 0.0 } else { size - centre.f },

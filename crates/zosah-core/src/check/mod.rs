@@ -6,6 +6,7 @@
 pub mod calibration;
 pub mod candidate;
 pub mod conflict;
+pub mod corner;
 pub mod finding;
 pub mod floor;
 pub mod gains;
@@ -33,6 +34,7 @@ pub use self::{
     calibration::{Calibration, Standing},
     candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
+    corner::Corner,
     finding::{Conclusion, Finding},
     gains::{Gains, LAST_ERRORS, vanishing_gain},
     gauss_newton::Residuals,

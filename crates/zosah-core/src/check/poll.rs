@@ -64,9 +64,6 @@ pub async fn expanding_poll(
 ) -> (Poll, Vec<Vector>) {
     let Iterate { x, f } = &model.iterate;
     let centre = Centre::new(&oracle.space, x.clone());
-    let significant = oracle.noise.significant_change(*f);
-    // The centre is a lucky draw, and one unlucky one would end a plateau.
-    let clear = significant * if oracle.noise.is_random { POLL_RISE } else { 1.0 };
     let oblique = flat.len();
     let mut arms = set_out(oracle, x, flat, idle);
     if axes_rise {
@@ -76,6 +73,42 @@ pub async fn expanding_poll(
             arm.is_done |= arm.has_effect;
         }
     }
+    if let Some(lower) = expand(oracle, &centre, &mut arms, *f, floor).await {
+        return (Poll::Lower(lower), Vec::new());
+    }
+    // The stencil's probes may have been too short to tell which variables are `idle`.
+    let never_rises = |&i: &usize| {
+        let both = &arms[2 * i..2 * i + 2];
+        both.iter().any(Arm::is_level) && both.iter().all(|arm| arm.risen.is_infinite())
+    };
+    let level = Vec::from_iter((0..x.len()).filter(never_rises));
+    if level != idle {
+        let mut mixed = mixtures(oracle, x, &level);
+        if let Some(lower) = expand(oracle, &centre, &mut mixed, *f, floor).await {
+            return (Poll::Lower(lower), Vec::new());
+        }
+    }
+    let axes = &arms[..2 * x.len()];
+    let is_level = axes.iter().any(|arm| arm.has_tie)
+        && axes.chunks(2).all(|both| both.iter().any(|arm| arm.has_tie || arm.limit <= 0.0));
+    let risen = arms.iter().filter(|arm| arm.risen.is_finite() && arm.has_effect);
+    let nearest = risen.min_by(|a, b| a.risen.total_cmp(&b.risen));
+    let higher = nearest.map(|arm| centre.moved(&[(&arm.direction, arm.risen)]));
+    let higher = higher.into_iter().chain((oracle.first() > *f).then(|| oracle.space.start()));
+    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level).collect())
+}
+
+/// Strides along the `arms` from a `centre` with the value `f` until each is done, or one falls below the `floor`.
+async fn expand(
+    oracle: &mut Oracle,
+    centre: &Centre,
+    arms: &mut [Arm],
+    f: f64,
+    floor: f64,
+) -> Option<Iterate> {
+    let significant = oracle.noise.significant_change(f);
+    // The centre is a lucky draw, and one unlucky one would end a plateau.
+    let clear = significant * if oracle.noise.is_random { POLL_RISE } else { 1.0 };
     while arms.iter().any(|arm| !arm.is_done) {
         let mut active: Vec<&mut Arm> = arms.iter_mut().filter(|arm| !arm.is_done).collect();
         let offsets: Vec<_> = active.iter().map(|arm| (&arm.direction, arm.stride)).collect();
@@ -89,25 +122,17 @@ pub async fn expanding_poll(
         });
         oracle
             .send_ahead(further.map(|term| centre.probe(&oracle.space, &[term]).into()).collect());
-        let values = oracle.merits_around(&centre, &offsets).await;
+        let values = oracle.merits_around(centre, &offsets).await;
         let lowest =
             (0..values.len()).fold(0, |best, k| if values[k] < values[best] { k } else { best });
         if values[lowest] < floor - significant {
-            let lower = follow(oracle, &centre, active[lowest], values[lowest]).await;
-            return (Poll::Lower(lower), Vec::new());
+            return Some(follow(oracle, centre, active[lowest], values[lowest]).await);
         }
         for (arm, value) in active.iter_mut().zip(values) {
             arm.go_on(value - f, clear);
         }
     }
-    let axes = &arms[..2 * x.len()];
-    let is_level = axes.iter().any(|arm| arm.has_tie)
-        && axes.chunks(2).all(|both| both.iter().any(|arm| arm.has_tie || arm.limit <= 0.0));
-    let risen = arms.iter().filter(|arm| arm.risen.is_finite() && arm.has_effect);
-    let nearest = risen.min_by(|a, b| a.risen.total_cmp(&b.risen));
-    let higher = nearest.map(|arm| centre.moved(&[(&arm.direction, arm.risen)]));
-    let higher = higher.into_iter().chain((oracle.first() > *f).then(|| oracle.space.start()));
-    (judge(oracle, x, &arms[..2 * (x.len() + oblique)]), higher.filter(|_| is_level).collect())
+    None
 }
 
 /// Strides on while f falls. A variable that had to go far has a larger scale than was thought.
@@ -147,15 +172,13 @@ fn set_out(oracle: &mut Oracle, x: &Vector, flat: Vec<Offset>, idle: &[usize]) -
             if share < FIRST_STRIDE { (3.0 * share).min(FIRST_STRIDE) } else { 3.0 * share };
         arms.extend(both_ways(direction.scaled(share.recip()), first));
     }
-    arms.extend(
-        mixtures.into_iter().map(|mixture| Arm::new(&oracle.space, x, mixture, FIRST_STRIDE)),
-    );
+    arms.extend(mixtures);
     arms
 }
 
 /// Factors of a product have no effect while they are all zero, so they are also moved together: all
 /// inward, and then with the sign of one, or among many of several, turned.
-fn mixtures(oracle: &mut Oracle, x: &Vector, idle: &[usize]) -> Vec<Offset> {
+fn mixtures(oracle: &mut Oracle, x: &Vector, idle: &[usize]) -> Vec<Arm> {
     let (count, sizes) = (idle.len(), oracle.space.sizes(x));
     let mixture = |k: usize| {
         let random = oracle.random_vector(count);
@@ -166,7 +189,7 @@ fn mixtures(oracle: &mut Oracle, x: &Vector, idle: &[usize]) -> Vec<Offset> {
             let sign = if is_turned && may_turn { -1.0 } else { 1.0 };
             direction[i] = sign * oracle.space.roomier_side(i, x[i]) * sizes[i];
         }
-        Offset::Dense(direction)
+        Arm::new(&oracle.space, x, Offset::Dense(direction), FIRST_STRIDE)
     };
     (0..if count > 1 { 1 + count.min(MIXTURES) } else { 0 }).map(mixture).collect()
 }

@@ -46,6 +46,8 @@ pub enum Ending {
     Shown(Box<Modelled>),
     /// Its model promises nothing that matters.
     Settled,
+    /// The planes of its kinked outputs promise a `negligible` gain at most, and about so much may be `left`.
+    Cornered { left: f64, negligible: f64 },
     /// It does, but its steps do not deliver.
     Stuck,
     /// The owner's own condition holds, or a variable has run away.

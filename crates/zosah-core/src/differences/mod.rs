@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod jacobian;
+pub mod kink;
 pub mod measurement;
 pub mod noise;
 pub mod nudges;
@@ -25,7 +26,7 @@ pub use self::{
     outlier::{OUTLIER, is_confirmed, stands_out},
     rays::{Flaw, LEAST_SPACING, feasible, measure_jacobian, measure_rays, resolve_faint},
     rescaling::{Block, Purpose},
-    retries::{RETRIES, RETRY_SHARE, fit_model, retry},
+    retries::{RETRIES, RETRY_SHARE, fit_model, retry, samples_around},
     roughness::{CEILING, Roughness},
     start::first_samples,
     stencil::{MAX_PROBE, MISJUDGED, Probe, Ray, Spacing, Stencil},

@@ -1,4 +1,4 @@
-//! Completes a stencil whose probes failed, and fits a model to it.
+//! Tries again where probes have failed.
 
 use super::{
     measurement::Measurement,
@@ -6,9 +6,9 @@ use super::{
     stencil::{Probe, Stencil},
 };
 use crate::{
-    Reply,
+    Reply, Vector,
     model::Model,
-    search::{Oracle, values_of},
+    search::{Oracle, Sample, values_of},
 };
 
 /// A failed probe is tried again at this share of its offset.
@@ -51,4 +51,27 @@ pub async fn fit_model(
 pub async fn retry(oracle: &mut Oracle, stencil: &mut Stencil, probes: Vec<Probe>) -> Vec<f64> {
     let queries = stencil.add_retries(&oracle.space, probes);
     oracle.evaluate(queries).await
+}
+
+/// The samples at `x`, unless that fails, and at the `offsets` from it. Of those, the first so many
+/// that are `needed` are tried again the other way if they fail.
+pub async fn samples_around(
+    oracle: &mut Oracle,
+    x: &Vector,
+    offsets: &[Vector],
+    needed: usize,
+) -> Option<Vec<Option<Sample>>> {
+    let probes = offsets.iter().map(|offset| oracle.space.beside(x, offset));
+    let places = Vec::from_iter([x.clone()].into_iter().chain(probes));
+    let mut samples = oracle.samples(&places).await;
+    samples[0].as_ref()?;
+    for pass in 1..=RETRIES as i32 {
+        let lost = Vec::from_iter((0..needed).filter(|&k| samples[1 + k].is_none()));
+        let place = |&k: &usize| oracle.space.beside(x, &(&offsets[k] * (-RETRY_SHARE).powi(pass)));
+        let places = Vec::from_iter(lost.iter().map(place));
+        for (k, sample) in lost.into_iter().zip(oracle.samples(&places).await) {
+            samples[1 + k] = sample;
+        }
+    }
+    Some(samples)
 }

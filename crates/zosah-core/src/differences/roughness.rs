@@ -26,7 +26,8 @@ pub struct Roughness {
     /// The latest point that a model has missed most. If the outputs jump, they do on the way there.
     pub missed: Option<Vector>,
     /// How many tables there were, and the evaluations up to the last.
-    count: u32,
+    pub count: u32,
+    pub is_jagged: bool,
     evaluations: usize,
 }
 
@@ -39,6 +40,7 @@ struct Table {
     is_noise: bool,
     /// Each output's size and span.
     scales: Vector,
+    line: Line,
 }
 
 impl Roughness {
@@ -111,6 +113,11 @@ impl Roughness {
     /// The σ of each output that it leaves room for.
     pub fn allowed(&self) -> Option<&Vector> {
         self.latest.as_ref().map(|table| &table.allowed)
+    }
+
+    /// The points of the last table.
+    pub fn line(&self) -> Option<&Line> {
+        self.latest.as_ref().map(|table| &table.line)
     }
 
     pub fn has_shown_noise(&self) -> bool {
@@ -249,7 +256,8 @@ impl Roughness {
             .last()
             .map_or(weights * 0.0, |last| last.change_from(centre).abs() / length)
             + centre.vector().abs();
-        self.latest = Some(Table { scales, centre: centre.clone(), allowed, shown, is_noise });
+        self.latest =
+            Some(Table { scales, centre: centre.clone(), allowed, shown, is_noise, line });
     }
 }
 

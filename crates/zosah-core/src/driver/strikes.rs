@@ -25,11 +25,13 @@ impl Strikes {
         match &checked.finding {
             Finding::Minimum(..) | Finding::TooSoon => None,
             Finding::Doubt(doubt) => {
+                // Residuals that are down to their noise leave nothing to gain.
+                let is_down_to_noise = matches!(doubt.reason, Reason::NoisyOutputs { .. })
+                    && checked.lowest < NOISE_ALLOWANCE * checked.sigma;
                 let is_final = matches!(doubt.reason, Reason::Jump { .. })
                     || !oracle.history.has_varied
                     || checked.is_modelled
-// Residuals that are down to their noise leave nothing to gain.
- || matches!(doubt.reason, Reason::NoisyOutputs { .. }) && checked.lowest < NOISE_ALLOWANCE * checked.sigma;
+                    || is_down_to_noise;
                 (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {

@@ -71,7 +71,7 @@ impl Row {
         Some(self.excess(outputs)).filter(|&miss| miss > self.tolerance).unwrap_or(0.0)
     }
 
-    fn piece(output: usize, factor: f64, end: f64) -> Self {
+    pub fn piece(output: usize, factor: f64, end: f64) -> Self {
         let (lower, upper) = (f64::NEG_INFINITY, factor * end);
         Self { kind: Kind::Piece, output, factor, lower, upper, tolerance: 0.0, span: 1.0 }
     }

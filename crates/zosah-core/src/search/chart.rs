@@ -18,9 +18,10 @@ pub struct Chart {
     pub kept: Vec<usize>,
     pub slacks: Vec<(String, f64)>,
     pub elimination: Elimination,
-    /// The share of each of the `program`'s rows in the smooth f, and its weight in the merit.
+    /// The share of each of the `program`'s rows in the smooth f, and its weight in the merit. Without
+    /// shares, f is the merit itself.
     pub program: Program,
-    pub shares: Vector,
+    pub shares: Option<Vector>,
     pub penalties: Vector,
     /// Added to f, so that thresholds which are shares of |f| measure the gain that matters.
     pub shift: f64,
@@ -101,6 +102,13 @@ impl Chart {
         x
     }
 
+    fn f(&self, outputs: &Vector) -> f64 {
+        match &self.shares {
+            Some(shares) => self.program.smooth_f(outputs, shares),
+            None => self.program.merit(outputs, &self.penalties),
+        }
+    }
+
     /// From a `sample` that was taken for this `step` from the origin.
     pub fn read(&self, space: &Space, step: &Vector, sample: &Sample) -> Reading {
         let Elimination { basic, response, gauge, level, tangent } = &self.elimination;
@@ -109,7 +117,7 @@ impl Chart {
             - level
             - tangent.columns_range(slacks.clone()) * step.rows_range(slacks);
         let corrected = &outputs - response * &miss;
-        let f = self.program.smooth_f(&corrected, &self.shares);
+        let f = self.f(&corrected);
         let (mut x, sizes, mut outside) = (sample.x.clone(), space.sizes(&self.centre.x), 0.0);
         for (&j, part) in basic.iter().zip(&miss) {
             x[j] -= part;
@@ -121,7 +129,7 @@ impl Chart {
             f: f + self.shift,
             penalty: self.program.merit(&corrected, &self.penalties) - f
                 + outside * (f + self.shift).abs(),
-            correction: self.program.smooth_f(&outputs, &self.shares) - f,
+            correction: self.f(&outputs) - f,
         }
     }
 }
@@ -158,7 +166,7 @@ mod tests {
             Vector::repeat(1, -1.25),
             &Matrix::zeros(1, 0),
         );
-        let (shares, penalties) = (Vector::zeros(1), Vector::zeros(1));
+        let (shares, penalties) = (Some(Vector::zeros(1)), Vector::zeros(1));
         let chart = Chart {
             centre,
             kept: vec![0],

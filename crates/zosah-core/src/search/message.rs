@@ -64,6 +64,7 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")
         }
         Reason::Rough { left, .. } => format!("this is as good as the noise in {y} can show: near this point, about {left:.1e} may be left to gain"),
+        Reason::Cornered { left, .. } => format!("this is as good as the kinks in {y} allow: near this point, about {left:.1e} may be left to gain. {declare}"),
         Reason::Sloppy { left, .. } => format!("the fit only crawls along a valley, in which the data hardly fix {x}: about {left:.1e} may be left to gain"),
         Reason::Neighbours { neighbours, failed, is_mixed, .. } => format!(
             "no neighbour is better: all {neighbours} designs that differ by one value of one variable were tried{}{}",

@@ -51,6 +51,8 @@ pub enum Reason {
     Good { left: f64, limit: f64 },
     /// Noise that is worth `sigma` hides any further gain, of which about so much may be `left`.
     Rough { left: f64, sigma: f64 },
+    /// Kinks of an output meet here. Their planes promise no gain that matters, and about so much may be `left`.
+    Cornered { left: f64, limit: f64 },
     /// A fit only crawls along a valley, in which about so much may be `left`.
     Sloppy { left: f64, limit: f64 },
     /// Every point had this `value`.
@@ -120,7 +122,10 @@ impl Reason {
             | Self::Crawl { .. } => Verdict::Stalled,
             Self::Unbounded { .. } => Verdict::Unbounded,
             Self::Infeasible { .. } => Verdict::Infeasible,
-            Self::Good { .. } | Self::Rough { .. } | Self::Sloppy { .. } => Verdict::Good,
+            Self::Good { .. }
+            | Self::Rough { .. }
+            | Self::Cornered { .. }
+            | Self::Sloppy { .. } => Verdict::Good,
             Self::FailedStart | Self::TooLarge { .. } => Verdict::Failed,
         }
     }
@@ -130,6 +135,7 @@ impl Reason {
         match *self {
             Self::Good { limit: left, .. }
             | Self::Rough { left, .. }
+            | Self::Cornered { left, .. }
             | Self::Sloppy { left, .. } => Some(left),
             _ => None,
         }
@@ -150,6 +156,7 @@ impl Reason {
             Self::SmallStep { share: value, limit }
             | Self::NewtonStep { miss: value, limit, .. }
             | Self::Good { left: value, limit }
+            | Self::Cornered { left: value, limit }
             | Self::Sloppy { left: value, limit }
             | Self::Calibrated { left: value, limit, .. }
             | Self::Uncalibrated { left: value, limit }

@@ -5,11 +5,11 @@ use std::f64::consts::SQRT_2;
 
 use rand::RngExt;
 
-use super::{models::Models, probes::samples_around, steps::Steps};
+use super::{models::Models, steps::Steps};
 use crate::{
     Matrix, Reason, Vector,
     check::{Gains, LAST_ERRORS, NEARBY, gauss_newton::TOLERABLE_NOISE},
-    differences::{REAL_CHANGE, RETRIES, WEAK},
+    differences::{REAL_CHANGE, RETRIES, WEAK, samples_around},
     linalg::dense,
     model::{Surrogate, Weights},
     search::{Oracle, Sample},

@@ -1,11 +1,11 @@
-//! Probes that must have values: those of the start, and those of a check.
+//! The first probes, which must have values.
 
 use super::structure::Structure;
 use crate::{
-    Matrix, Vector,
+    Matrix,
     check::FIRST_STRIDE,
     descent::least_squares::probes::stencil,
-    differences::{RETRIES, RETRY_SHARE},
+    differences::{RETRIES, samples_around},
     search::{Oracle, Sample},
 };
 
@@ -48,27 +48,4 @@ pub async fn first_points(oracle: &mut Oracle, structure: &mut Structure) -> Opt
         }
     }
     Some(found)
-}
-
-/// The samples at `x`, unless that fails, and at the `offsets` from it. Of those, the first so many
-/// that are `needed` are tried again the other way if they fail.
-pub async fn samples_around(
-    oracle: &mut Oracle,
-    x: &Vector,
-    offsets: &[Vector],
-    needed: usize,
-) -> Option<Vec<Option<Sample>>> {
-    let probes = offsets.iter().map(|offset| oracle.space.beside(x, offset));
-    let places = Vec::from_iter([x.clone()].into_iter().chain(probes));
-    let mut samples = oracle.samples(&places).await;
-    samples[0].as_ref()?;
-    for pass in 1..=RETRIES as i32 {
-        let lost = Vec::from_iter((0..needed).filter(|&k| samples[1 + k].is_none()));
-        let place = |&k: &usize| oracle.space.beside(x, &(&offsets[k] * (-RETRY_SHARE).powi(pass)));
-        let places = Vec::from_iter(lost.iter().map(place));
-        for (k, sample) in lost.into_iter().zip(oracle.samples(&places).await) {
-            samples[1 + k] = sample;
-        }
-    }
-    Some(samples)
 }

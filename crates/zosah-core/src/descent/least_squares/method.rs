@@ -57,7 +57,7 @@ impl Descent for LeastSquares {
         match ending {
             Ending::Shown(modelled) => return Ok(Candidate::Modelled(modelled)),
             Ending::Settled => oracle.announce_check(),
-            Ending::Stuck | Ending::Halted => {}
+            _ => {}
         }
         let centre = oracle.best().ok_or(Reason::FailedStart)?;
         let spacing = self.steps.blur.clamp(LEAST_SPACING, NEARBY);

@@ -11,7 +11,7 @@ use crate::{
     linalg::dense,
     noise::AIM,
     problem::{Kind, Objective},
-    search::{Chart, Elimination, Oracle},
+    search::{Chart, Elimination, Oracle, Sample},
 };
 
 /// What the check is to examine at the state's centre.
@@ -39,13 +39,14 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
     let terms =
         program.limits().map(|(k, row)| (multipliers.rows[k] * row.value(&model.values)).abs());
     let shift = if is_plain { 0.0 } else { terms.sum::<f64>().copysign(f) };
+    let slopes = program.weights(&model.values, &shares);
     let chart = Chart {
         centre: centre.clone(),
         kept,
         slacks,
         elimination,
         program: program.clone(),
-        shares,
+        shares: Some(shares),
         penalties: penalties.clone(),
         shift,
         noise: if is_plain {
@@ -56,7 +57,6 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
         reach: if is_plain { f64::INFINITY } else { (f + shift).abs() / 2.0 + AIM * state.sigma() },
     };
     let (frame, subproblem) = (chart.frame(), state.subproblem());
-    let slopes = program.weights(&model.values, &chart.shares);
     let scaled = Matrix::from_diagonal(&sizes.map(f64::recip)) * &frame;
     let hessian = dense::inner(
         &scaled,
@@ -64,6 +64,25 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
     );
     let gradient = frame.tr_mul(&model.jacobian.tr_mul(&slopes));
     Candidate::Charted(Box::new(Reduced { chart, gradient, hessian, success: None, slight: 0.0 }))
+}
+
+/// The chart of the merit itself around `centre`, in all variables.
+pub fn merit_chart(oracle: &Oracle, state: &State, centre: Sample) -> Chart {
+    let (elimination, kept, slacks) = eliminate(oracle, state, Vec::new());
+    let (program, penalties, noise) =
+        (state.program.clone(), state.penalties.clone(), state.sigma());
+    Chart {
+        centre,
+        kept,
+        slacks,
+        elimination,
+        program,
+        shares: None,
+        penalties,
+        shift: 0.0,
+        noise,
+        reach: f64::INFINITY,
+    }
 }
 
 /// Σ weight·output = end, or else it may move away from there in the direction of `release`.

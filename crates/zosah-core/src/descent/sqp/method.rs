@@ -1,7 +1,7 @@
 //! The SQP descent, as the driver sees it.
 
 use super::{
-    active_set::candidate,
+    active_set::{candidate, merit_chart},
     fitting::WILD_CHANGE,
     opening::{FIRST_SPACING, first_state, open_at},
     outputs::{finds_other_noise, short_stride},
@@ -14,7 +14,8 @@ use super::{
 use crate::{
     Reason, Solution, Verdict,
     check::{
-        Candidate, Checked, FIRST_CHECK_SHARE, Finding, NEARBY, infeasible, unbounded::unbounded,
+        Candidate, Checked, Corner, FIRST_CHECK_SHARE, Finding, NEARBY, infeasible,
+        unbounded::unbounded,
     },
     descent::method::{Descent, Ending, RESTART_RADIUS},
     differences::{LEAST_SPACING, RETRIES, Roughness},
@@ -49,8 +50,9 @@ impl Sqp {
     /// Forgets all but the outputs at `centre` and their noise, and probes around it.
     async fn restart(&mut self, oracle: &mut Oracle, centre: Sample, radius: f64) {
         let spacing = self.state.spacings.max().clamp(LEAST_SPACING, 0.1 * radius.max(0.1));
-        let roughness = std::mem::take(&mut self.state.roughness);
-        self.state = State { roughness, ..open_at(oracle, centre, radius, spacing).await };
+        let (roughness, bundle) =
+            (std::mem::take(&mut self.state.roughness), self.state.bundle.take());
+        self.state = State { roughness, bundle, ..open_at(oracle, centre, radius, spacing).await };
     }
 
     async fn finds_other_noise(&mut self, oracle: &mut Oracle) -> bool {
@@ -157,6 +159,18 @@ impl Descent for Sqp {
                     return Ok(Candidate::Modelled(modelled));
                 }
                 self.state = open_at(oracle, centre, 1.0, FIRST_SPACING).await;
+            } else if let (&Ending::Cornered { left, negligible }, Some(best)) =
+                (&ending, oracle.best())
+            {
+                let chart = merit_chart(oracle, &self.state, best);
+                return Ok(Candidate::Corner(Box::new(Corner { chart, left, negligible })));
+            } else if let Some(bundle) =
+                self.state.bundle.as_mut().filter(|_| !is_halted && oracle.has_feasible_point())
+            {
+                // Its cuts may mislead, or its centre lie far outside the limits.
+                let doubt = bundle.forget();
+                let best = oracle.best().filter(|_| attempt == 0).ok_or(doubt)?;
+                self.restart(oracle, best, RESTART_RADIUS).await;
             } else if is_feasible && !is_halted {
                 if matches!(ending, Ending::Settled) {
                     oracle.announce_check();
@@ -186,6 +200,10 @@ impl Descent for Sqp {
             Finding::Lower(lower) | Finding::Elsewhere(lower) => oracle.sample_at(&lower.x).await,
             Finding::Minimum(..) | Finding::TooSoon | Finding::Doubt(_) => None,
         };
+        if self.state.bundle.is_some() {
+            self.state.centre = lower.unwrap_or(self.state.centre.clone());
+            return;
+        }
         let is_noisier = checked.sigma > 10.0 * self.state.sigma();
         let is_other = (lower.is_none() || is_noisier) && self.finds_other_noise(oracle).await;
         let here = oracle.sample_at(&self.state.centre.x).await.or_else(|| oracle.best());
@@ -231,16 +249,15 @@ impl Descent for Sqp {
             solution.multipliers = posed.limits().map(|(k, _)| -multipliers.rows[k]).collect();
             solution.margin_cost = self.state.gain_without_margins(oracle).unwrap_or(f64::INFINITY);
         }
-        if matches!(
+        let is_noise = matches!(
             solution.reason,
             Reason::Noise { .. } | Reason::Rough { .. } | Reason::FlatValley { .. }
-        ) {
-            let noisiest = self.state.sensitivities().component_mul(sigmas).iamax();
-            solution.output = oracle
-                .goal
-                .identify(&centre.outputs, noisiest)
-                .map(|(_, label)| label)
-                .or(solution.output.take());
-        }
+        );
+        let noisiest = is_noise.then(|| self.state.sensitivities().component_mul(sigmas).iamax());
+        let is_kink = matches!(solution.reason, Reason::Cornered { .. } | Reason::Unsmooth { .. });
+        let blamed =
+            noisiest.or(self.state.bundle.as_ref().map(|bundle| bundle.output).filter(|_| is_kink));
+        let label = blamed.and_then(|i| oracle.goal.identify(&centre.outputs, i));
+        solution.output = label.map(|(_, label)| label).or(solution.output.take());
     }
 }

@@ -5,9 +5,11 @@
 //! `trials` and `probes`, after which `fitting` brings the model up to date.
 
 pub mod active_set;
+pub mod bundle;
 pub mod differences;
 pub mod fitting;
 pub mod headway;
+pub mod kinks;
 pub mod margins;
 pub mod method;
 pub mod model;

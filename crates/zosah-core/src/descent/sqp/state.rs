@@ -1,6 +1,7 @@
 //! What a descent knows at its iterate.
 
 use super::{
+    bundle::Bundle,
     differences::Differencing,
     fitting::capacity,
     model::OutputModels,
@@ -43,6 +44,8 @@ pub struct State {
     pub tuning: Tuning,
     pub roughness: Roughness,
     pub differences: Differencing,
+    /// It takes over once an output has shown a kink.
+    pub bundle: Option<Bundle>,
     pub model: OutputModels,
     /// The model's units, and the factors by which those even out the curvature.
     pub sizes: Vector,
@@ -76,6 +79,7 @@ impl State {
             tuning: Tuning::default(),
             roughness: Roughness::default(),
             differences: Differencing::default(),
+            bundle: None,
             sizes,
             balance: Vector::repeat(n, 1.0),
             sigmas: Vector::zeros(m),

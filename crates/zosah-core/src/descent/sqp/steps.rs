@@ -23,9 +23,36 @@ pub async fn take_steps(
     may_show: bool,
     halts: impl Fn(&Oracle, &State) -> bool,
 ) -> Ending {
+    let ending = step_on_model(oracle, state, may_show, &halts).await;
+    // A kink passes for noise, or keeps steps from gaining. So it is looked for before either is said.
+    let lines = match &ending {
+        Ending::Shown(shown) if !shown.conclusion.reason.is_success() => RETRIES,
+        Ending::Shown(shown) => {
+            usize::from(shown.precision.is_noisy() && state.is_strained(oracle))
+        }
+        Ending::Halted => 0,
+        _ => usize::from(state.is_strained(oracle)),
+    };
+    state.look_across(oracle, lines).await;
+    let Some(mut bundle) = state.bundle.take() else { return ending };
+    let ending = bundle.descend(oracle, state, may_show, halts).await;
+    state.bundle = Some(bundle);
+    ending
+}
+
+/// It halts too once an output has shown a kink.
+async fn step_on_model(
+    oracle: &mut Oracle,
+    state: &mut State,
+    may_show: bool,
+    halts: impl Fn(&Oracle, &State) -> bool,
+) -> Ending {
     let (mut headway, mut pace) = (Headway::new(oracle, state), Pace::default());
     loop {
-        if halts(oracle, state) || oracle.space.runaway(&state.centre.x).is_some() {
+        if state.bundle.is_some()
+            || halts(oracle, state)
+            || oracle.space.runaway(&state.centre.x).is_some()
+        {
             return Ending::Halted;
         }
         oracle.narrow(0);
@@ -72,6 +99,7 @@ pub async fn take_steps(
         };
         if let Some(stride) = stride {
             measure_roughness(oracle, state, &stride).await;
+            state.read_table(oracle).await;
             if plan.is_hearsay && !state.has_seen(oracle, plan.precision.sigma) {
                 // What passed for noise is a shape that the model could not follow so far out.
                 state.radius = state.radius.min(TABLE_POINTS as f64 * state.share(&stride));
