@@ -15,7 +15,13 @@ fn main() {
     if Route::ALL.iter().any(|route| has(&format!("{route:?}"))) {
         routes.retain(|route| has(&format!("{route:?}")));
     }
-    let seeds = if has("--many") { 100 } else { 10 };
+    let seeds = if has("--many") {
+        100
+    } else if has("--few") {
+        2
+    } else {
+        10
+    };
     println!("route       family                   right honest  false success   rounds");
     for route in routes {
         let mut all = Vec::new();

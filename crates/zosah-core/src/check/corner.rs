@@ -2,15 +2,20 @@
 
 use super::{
     candidate::Checked,
-    finding::{Conclusion, Finding},
-    poll::{Poll, expanding_poll},
+    finding::{Conclusion, Finding, after_outlier},
+    poll::{FIRST_STRIDE, Poll, expanding_poll},
     run_off::far_variables,
 };
 use crate::{
     Reason,
+    differences::is_confirmed,
     model::Model,
     search::{Chart, Oracle},
+    space::{Centre, Iterate, Offset},
 };
+
+/// Planes miss the floor of a valley whose walls bend by more than so many negligible gains in the poll's first stride.
+const STIFF: f64 = 6.0;
 
 /// A point from which planes of all the pieces nearby promise only a `negligible` gain, though so much may be `left`.
 pub struct Corner {
@@ -21,28 +26,56 @@ pub struct Corner {
 }
 
 impl Corner {
-    /// Planes promise nothing on a plateau, at a saddle or under too small a scale either, so the axes are polled.
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
         let Self { chart, left, negligible } = self;
         let suspect = far_variables(&oracle.space, &chart.centre.x, false).first().copied();
         let at = oracle.enter(chart);
         let model = Model::blank(&oracle.space, at.clone());
-        let finding =
-            match expanding_poll(oracle, &model, at.f - negligible, Vec::new(), &[], false).await.0
-            {
-                Poll::Lower(lower) => Finding::Elsewhere(lower),
-                Poll::Doubt(doubt) => Finding::Doubt(doubt),
-                Poll::Enclosed { idle } => Finding::Minimum(
-                    Conclusion {
-                        idle,
-                        suspect,
-                        ..Reason::Cornered { left, limit: negligible }.into()
-                    },
-                    at.clone(),
-                ),
-            };
+        // Planes promise nothing on a plateau, at a saddle or under too small a scale either.
+        let (poll, _) =
+            expanding_poll(oracle, &model, at.f - negligible, Vec::new(), &[], false).await;
+        let finding = match poll {
+            Poll::Lower(lower) => Finding::Elsewhere(lower),
+            _ if !is_confirmed(oracle, &at).await => after_outlier(oracle),
+            Poll::Doubt(doubt) => Finding::Doubt(doubt),
+            Poll::Enclosed { idle } => match stiffest(oracle, &at).await {
+                (axis, by) if by > STIFF * negligible => {
+                    let (reason, x) = (Reason::Unsmooth { by, limit: STIFF * negligible }, &at.x);
+                    Finding::Doubt(Conclusion::along(
+                        reason,
+                        &oracle.space,
+                        x,
+                        &axis.to_vector(x.len()),
+                    ))
+                }
+                _ => {
+                    let reason = Reason::Cornered { left, limit: negligible };
+                    Finding::Minimum(Conclusion { idle, suspect, ..reason.into() }, at.clone())
+                }
+            },
+        };
         oracle.summarise_check(&at, &model.gradient, oracle.noise.level(at.f), finding.describe());
         let is_modelled = matches!(finding, Finding::Doubt(_));
         Checked { least_gain: left, is_modelled, ..Checked::new(oracle, finding, None) }
     }
+}
+
+/// The axis along which f bends most, and by how much: f(s) − 2f(s/2) + f(0) on the straighter side, since
+/// another piece may take over on one.
+async fn stiffest(oracle: &mut Oracle, at: &Iterate) -> (Offset, f64) {
+    let (sizes, centre) = (oracle.space.sizes(&at.x), Centre::new(&oracle.space, at.x.clone()));
+    let arms = Vec::from_iter(
+        (0..sizes.len()).flat_map(|j| [1.0, -1.0].map(|sign| Offset::Axis(j, sign * sizes[j]))),
+    );
+    let ends = arms.iter().map(|arm| (arm, FIRST_STRIDE.min(arm.room(&oracle.space, &at.x, 1.0))));
+    let offsets =
+        Vec::from_iter(ends.flat_map(|(arm, stride)| [(arm, stride), (arm, stride / 2.0)]));
+    let values = oracle.merits_around(&centre, &offsets).await;
+    let bend =
+        |side: &[f64]| Some((side[0] - 2.0 * side[1] + at.f).abs()).filter(|bend| bend.is_finite());
+    let bends = values
+        .chunks(4)
+        .map(|both| both.chunks(2).filter_map(bend).reduce(f64::min).unwrap_or(0.0));
+    let stiffest = arms.iter().step_by(2).zip(bends).max_by(|a, b| a.1.total_cmp(&b.1));
+    stiffest.map_or((Offset::Axis(0, 1.0), 0.0), |(axis, bend)| (axis.clone(), bend))
 }

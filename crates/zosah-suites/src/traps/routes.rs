@@ -17,6 +17,8 @@ pub enum Route {
     Limit,
     /// Times 1 + y, for one more variable y that a limit keeps above 0.
     ActiveLimit,
+    /// Times 1 + y + z, with a limit on the lesser of y and z: a kink that nothing declares.
+    Kink,
     /// Times 1 + (k − 3)²/10, for an integer k.
     Integer,
     /// As residuals.
@@ -38,31 +40,43 @@ pub enum Grade {
 
 impl Route {
     /// Every route.
-    pub const ALL: [Self; 6] =
-        [Self::Number, Self::Limit, Self::ActiveLimit, Self::Integer, Self::Fit, Self::LimitedFit];
+    pub const ALL: [Self; 7] = [
+        Self::Number,
+        Self::Limit,
+        Self::ActiveLimit,
+        Self::Kink,
+        Self::Integer,
+        Self::Fit,
+        Self::LimitedFit,
+    ];
 
     fn is_fit(self) -> bool {
         matches!(self, Self::Fit | Self::LimitedFit)
     }
 
-    fn extra_variable(self) -> Option<Variable> {
-        let mut variable = Variable::new(3.0);
+    fn extra_variables(self) -> Vec<Variable> {
+        let within = |start: f64, lower: f64, upper: f64| {
+            let mut variable = Variable::new(start);
+            (variable.lower, variable.upper) = (lower, upper);
+            variable
+        };
         match self {
-            Self::ActiveLimit => (variable.start, variable.lower) = (0.5, -0.5),
+            Self::ActiveLimit => vec![within(0.5, -0.5, f64::INFINITY)],
+            Self::Kink => [0.5, 0.3].map(|start| within(start, -0.25, f64::INFINITY)).into(),
             Self::Integer => {
-                (variable.lower, variable.upper) = (0.0, 9.0);
-                variable.discrete = Some(Discrete::Integer);
+                let mut count = within(3.0, 0.0, 9.0);
+                count.discrete = Some(Discrete::Integer);
+                vec![count]
             }
-            _ => return None,
+            _ => Vec::new(),
         }
-        Some(variable)
     }
 
     fn options(self, options: &Options) -> Options {
         let options = options.clone().residuals(self.is_fit());
         match self {
             Self::Number | Self::Integer | Self::Fit => options,
-            Self::Limit | Self::ActiveLimit | Self::LimitedFit => {
+            Self::Limit | Self::ActiveLimit | Self::Kink | Self::LimitedFit => {
                 options.limits(&[0.0], &[f64::INFINITY])
             }
         }
@@ -77,6 +91,9 @@ impl Route {
             Self::Number => f.into(),
             Self::Limit => (f, vec![1.0]).into(),
             Self::ActiveLimit => (f + f.abs() * extra[0], extra.to_vec()).into(),
+            Self::Kink => {
+                (f + f.abs() * (extra[0] + extra[1]), vec![extra[0].min(extra[1])]).into()
+            }
             Self::Integer => (f + f.abs() * (extra[0] - 3.0).powi(2) / 10.0).into(),
             Self::Fit => printed.into(),
             Self::LimitedFit => (printed, vec![1.0]).into(),
@@ -96,7 +113,7 @@ pub fn grade(
         return None;
     }
     let variables: Vec<Variable> =
-        trap.variables.iter().cloned().chain(route.extra_variable()).collect();
+        trap.variables.iter().cloned().chain(route.extra_variables()).collect();
     let mut solver = route.options(options).solver_for(variables).expect("a valid problem");
     while let Some(tasks) = solver.ask() {
         for task in tasks {
@@ -105,7 +122,9 @@ pub fn grade(
         }
     }
     let report = solver.report();
-    let grade = match trap.truth(&report.x[..trap.variables.len()]) <= trap.goal {
+    // At a kink nothing converges, so there a run is held to what it says is left.
+    let left = report.gain_left.filter(|_| route == Route::Kink).unwrap_or(0.0);
+    let grade = match trap.truth(&report.x[..trap.variables.len()]) <= trap.goal + left {
         true => Grade::Right,
         false if report.success() => Grade::False,
         false if trap.is_solvable => Grade::Honest,

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Reason, Vector,
-    check::{NEARBY, PATIENCE, Precision},
+    check::{NEARBY, PATIENCE, Precision, precision::most_left},
     descent::{
         method::Ending,
         sqp::state::{State, sizes_at},
@@ -104,23 +104,27 @@ impl Bundle {
             } else {
                 f64::INFINITY
             };
+            let is_at_rest = left.max(outlook.promise) < negligible && self.trail.len() > 1;
+            let left = UNSEEN * negligible + self.late_gain(state);
             if outlook.promise < negligible && !may_show {
                 return Ending::Settled;
-            } else if left.max(outlook.promise) < negligible && self.trail.len() > 1 {
-                if self.drop_remote(oracle, state).await {
-                    continue;
-                }
-                // What is left is like what the last fifth of the way has gained.
-                let earlier = &self.trail[4 * (self.trail.len() - 1) / 5];
-                let gained =
-                    (state.program.merit(earlier, &state.penalties) - state.merit_here()).abs();
-                return Ending::Cornered { left: UNSEEN * negligible + gained, negligible };
+            } else if is_at_rest && self.drop_remote(oracle, state).await {
+                continue;
+            } else if is_at_rest && left < most_left(oracle, state.centre.f) {
+                return Ending::Cornered { left, negligible };
             } else if outlook.precision.is_spent() {
                 break;
             }
             self.try_round(oracle, state, &mut outlook).await;
         }
         Ending::Stuck
+    }
+
+    /// What the last fifth of the way has gained. As much may be still to come.
+    fn late_gain(&self, state: &State) -> f64 {
+        let earlier = self.trail.get(4 * self.trail.len().saturating_sub(1) / 5);
+        let merit = |outputs| state.program.merit(outputs, &state.penalties);
+        earlier.map_or(0.0, |outputs| (merit(outputs) - state.merit_here()).abs())
     }
 
     /// Brings the multipliers and the merit up to date, and widens a radius within which nothing is promised.
