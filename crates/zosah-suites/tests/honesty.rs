@@ -31,6 +31,19 @@ fn with_an_active_limit() {
     none_is_false_and_nine_in_ten_are_right(Route::ActiveLimit);
 }
 
+/// Planes cannot solve most of them, and among many variables they take long to find that out.
+#[test]
+fn none_is_false_at_a_kink() {
+    let is_small = |name: &str| !name.starts_with("product") && name != "one_flat_among_many";
+    for family in FAMILIES.into_iter().filter(|family| is_small(family.0)) {
+        for seed in 0..4 {
+            let (grade, report) =
+                grade(family, Route::Kink, seed, &Options::new().width(8)).unwrap();
+            assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
+        }
+    }
+}
+
 #[test]
 fn beside_an_integer() {
     none_is_false_and_nine_in_ten_are_right(Route::Integer);

@@ -60,8 +60,8 @@ impl Corner {
     }
 }
 
-/// The axis along which f bends most, and by how much: f(s) − 2f(s/2) + f(0) on the straighter side, since
-/// another piece may take over on one.
+/// The axis along which f bends most, and by how much. That is f(s) − 2f(s/2) + f(0) on the side where it is
+/// less, since another piece may take over on one.
 async fn stiffest(oracle: &mut Oracle, at: &Iterate) -> (Offset, f64) {
     let (sizes, centre) = (oracle.space.sizes(&at.x), Centre::new(&oracle.space, at.x.clone()));
     let arms = Vec::from_iter(
@@ -71,11 +71,10 @@ async fn stiffest(oracle: &mut Oracle, at: &Iterate) -> (Offset, f64) {
     let offsets =
         Vec::from_iter(ends.flat_map(|(arm, stride)| [(arm, stride), (arm, stride / 2.0)]));
     let values = oracle.merits_around(&centre, &offsets).await;
-    let bend =
-        |side: &[f64]| Some((side[0] - 2.0 * side[1] + at.f).abs()).filter(|bend| bend.is_finite());
+    let bend = |side: &[f64]| Some(side[0] - 2.0 * side[1] + at.f).filter(|bend| bend.is_finite());
     let bends = values
         .chunks(4)
-        .map(|both| both.chunks(2).filter_map(bend).reduce(f64::min).unwrap_or(0.0));
+        .map(|both| both.chunks(2).filter_map(bend).reduce(f64::min).unwrap_or(0.0).abs());
     let stiffest = arms.iter().step_by(2).zip(bends).max_by(|a, b| a.1.total_cmp(&b.1));
     stiffest.map_or((Offset::Axis(0, 1.0), 0.0), |(axis, bend)| (axis.clone(), bend))
 }

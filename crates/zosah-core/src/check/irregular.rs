@@ -8,6 +8,7 @@ use super::{
     jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
     poll::{FIRST_STRIDE, Poll, expanding_poll},
+    precision::MOST_LEFT,
     regular::Evidence,
     run_off,
     smoothness::{WIDE, find_kink},
@@ -109,8 +110,9 @@ pub async fn look_around(
             return Finding::Doubt(jump);
         }
     }
-    // A penalty that has fallen continuously to a level zero can fall no further.
-    let is_zero = !off_level.is_empty() && f == 0.0;
+    // A penalty that has fallen continuously to a level zero can fall no further. But a jump may pass for heavy noise.
+    let is_seen = oracle.noise.significant_change(f) <= MOST_LEFT * oracle.first().abs();
+    let is_zero = !off_level.is_empty() && f == 0.0 && (is_seen || oracle.first() == 0.0);
     match (poll, doubt) {
         (Poll::Lower(lower), _) => Finding::Elsewhere(lower),
         (Poll::Enclosed { idle }, _) if is_zero => Finding::minimum(oracle, line, &idle),

@@ -12,6 +12,7 @@ mod fields;
 mod good;
 mod hostile;
 mod intervals;
+mod kinks;
 mod knowledge;
 mod luck;
 mod margins;
