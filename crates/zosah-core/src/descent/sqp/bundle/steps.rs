@@ -279,8 +279,8 @@ fn move_to(oracle: &Oracle, state: &mut State, centre: Sample) {
     let (visible, noise) = (state.visible_sigmas(oracle), oracle.noise.outputs.as_ref());
     state.sigmas = noise.iter().fold(visible, |visible, noise| visible.sup(&noise.measured));
     // Shorter probes would be lost in the noise, and longer ones would often cross a kink.
-    let spacing = 0.4 * (state.sigma() / state.magnitude()).sqrt();
-    state.spacings.fill(spacing.max(1e-6).min(NEARBY));
+    let spacing = 0.4 * (state.sigma() / state.magnitude().max(f64::MIN_POSITIVE)).sqrt();
+    state.spacings.fill(spacing.clamp(1e-6, NEARBY));
 }
 
 /// Planes lie below a convex piece, so trials would all land outside the limits. Each that holds gets an equal part of the inset.
