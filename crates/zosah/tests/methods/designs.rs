@@ -222,8 +222,8 @@ fn a_limit_on_a_maximum_is_no_false_success_and_no_endless_run() {
         .must(|run| {
             // Differences place a kink no more finely than their spacing.
             let is_at_corner = is_close(run.report.f, -3.0, 1e-5);
-            run.report.feasible
-                && (run.report.stop == Stop::Stalled || run.converged() && is_at_corner)
+            let is_good = run.is_good_within(run.report.f + 3.0, 1.0) && run.report.f < -2.997;
+            run.report.feasible && (is_good || run.converged() && is_at_corner)
         });
 }
 
