@@ -17,7 +17,7 @@ pub const SURE: f64 = 0.5;
 
 #[derive(Default)]
 pub struct Witnesses {
-    /// Those since the last that did not agree, and the miss that noise or a shell had to excuse.
+    /// Those since the last that did not agree, and the miss that had to be excused.
     agreed: usize,
     leeway: f64,
     /// How often those that were called have not agreed. Asking on would find a few that do by luck.
@@ -97,17 +97,17 @@ impl Witnesses {
     ) {
         let (base, level, were_called) =
             (lagrangian.at(origin), precision.level(), std::mem::take(&mut self.were_called));
-        // What each misses by, beyond its share of what is at stake.
-        let excess = |(s, found): &(Vector, f64)| {
+        // What each misses by, unless that is more than its share of what is at stake.
+        let miss = |(s, found): &(Vector, f64)| {
             let predicted = lagrangian.at(s);
             let stake =
                 promise.max(level).max(if were_called { 0.0 } else { (predicted - base).abs() });
-            (found - predicted).abs() - SURE * stake
+            Some((found - predicted).abs())
+                .filter(|&miss| miss <= SURE * stake + REAL_CHANGE * precision.sigma)
         };
-        let agreeing =
-            found.iter().map(excess).filter(|&excess| excess <= REAL_CHANGE * precision.sigma);
-        let (count, noise) =
-            agreeing.fold((0, 0.0), |(count, most), excess| (count + 1, excess.max(most)));
+        let agreeing = found.iter().filter_map(miss);
+        let (count, worst) =
+            agreeing.fold((0, 0.0), |(count, most), miss| (count + 1, miss.max(most)));
         // Rough outputs have a few large jumps.
         let do_agree = 10 * count >= 9 * found.len();
         if !do_agree || promise > 0.0 || self.leeway > SIGNIFICANCE * level {
@@ -119,7 +119,8 @@ impl Witnesses {
             0
         };
         self.called += if do_agree && were_called { count } else { 0 };
-        self.leeway = if promise > 0.0 { noise } else { level };
+        // A long step excuses misses that would hide a gain on the shell.
+        self.leeway = if promise > 0.0 { worst } else { level };
         self.refusals += usize::from(were_called && !do_agree);
     }
 }
