@@ -4,21 +4,23 @@
 //! points and is given their values. Behind it, each method is an `async fn` that awaits its
 //! batches, so that it reads as straight-line code.
 //!
+//! A folder uses only those above it. The exception is `search`, whose results hold parts of later ones.
+//!
 //! | Folder | Holds |
 //! |---|---|
+//! | `linalg` | blocked factorisations, roots of correlations, and the QP |
 //! | `problem` | variables, goals, limits and settings, and the one rule for "better". A new goal begins here |
 //! | `space` | logarithms, sizes, bounds, allowed values, and the prior's modes |
-//! | `search` | the oracle, which is a method's only way to values, and all that a search reports |
 //! | `noise` | the noise level, from printed digits and from difference tables |
-//! | `differences` | the probes behind gradients, Hessians, Jacobians, noise levels and outliers |
+//! | `search` | the oracle, which is a method's only way to values, and all that a search reports |
 //! | `model` | quadratic models and their BFGS updates, and the one Gaussian process of all outputs |
+//! | `differences` | the probes behind gradients, Hessians, Jacobians, noise levels and outliers |
 //! | `step` | the Newton step, the line search, the trust region, and what counts as small |
-//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares, SQP, and a fit in its prior's modes. Each reason for a success comes from `check` |
 //! | `check` | the check of a minimum, by a surrogate or by differences, which is the only way to a success |
-//! | `driver` | the loop of descent, check and restart |
 //! | `inference` | standard errors, predictions, profile intervals, posterior draws and effects |
+//! | `descent` | the ways down: quasi-Newton, ZO-SAH, least squares, SQP, and a fit in its prior's modes. None uses another, or claims a success |
+//! | `driver` | the loop of descent, check and restart, and the scheduler of several searches |
 //! | `strategy` | the choice of method, and several searches as one: many starts, and discrete variables |
-//! | `linalg` | blocked factorisations, roots of correlations, and the QP |
 //!
 //! Each tuned number stands at the top of the file that owns its idea. σ is the noise level of f. A
 //! variable's *size* is the larger of |x| and its scale. A *spacing* h is measured in the Hessian's

@@ -15,10 +15,8 @@ use crate::{
     model::Model,
     noise::SIGNIFICANCE,
     search::{Chart, Oracle},
+    space::NEARBY,
 };
-
-/// A fit's or a chart's derivatives speak for points within this share of the sizes.
-pub const NEARBY: f64 = 0.02;
 
 /// Where a descent has come to rest.
 pub enum Candidate {

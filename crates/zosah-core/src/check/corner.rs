@@ -3,7 +3,7 @@
 use super::{
     candidate::Checked,
     finding::{Conclusion, Finding, after_outlier},
-    poll::{FIRST_STRIDE, Poll, expanding_poll},
+    poll::{Poll, expanding_poll},
     run_off::far_variables,
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     differences::is_confirmed,
     model::Model,
     search::{Chart, Oracle},
-    space::{Centre, Iterate, Offset},
+    space::{Centre, FIRST_STRIDE, Iterate, Offset},
 };
 
 /// Planes miss the floor of a valley whose walls bend by more than so many negligible gains in the poll's first stride.

@@ -2,9 +2,11 @@
 
 use crate::{
     Reason, Vector,
+    model::KEPT,
+    noise::PRECISE,
     search::Oracle,
     space::{Iterate, Space},
-    step::{KEPT, LineSearch, PRECISE},
+    step::LineSearch,
 };
 
 pub enum Finding {

@@ -4,10 +4,9 @@
 use super::inspection::Inspection;
 use crate::{
     Vector,
-    differences::{MISJUDGED, RETRIES},
     noise::{AIM, SIGNIFICANCE},
-    search::{Oracle, values_of},
-    space::Iterate,
+    search::{Oracle, RETRIES, values_of},
+    space::{Iterate, MISJUDGED},
 };
 
 /// The strides along the floor, as shares of the sizes. Each sets out from the end of the last.

@@ -3,8 +3,11 @@
 
 use super::good::GOOD_SHARE;
 use crate::{
-    Vector, differences::Jacobian, model::residual_variance, noise::SIGNIFICANCE, search::Oracle,
-    step::COARSE,
+    Reason, Vector,
+    differences::Jacobian,
+    model::residual_variance,
+    noise::{COARSE, SIGNIFICANCE},
+    search::Oracle,
 };
 
 /// A step of this many standard errors is not worth taking.
@@ -16,6 +19,13 @@ pub const LAST_ERRORS: f64 = 0.03;
 /// large, and f has a size of its own to be held against.
 pub fn vanishing_gain(f: f64, gain: f64) -> f64 {
     if f.abs() <= SIGNIFICANCE * gain { gain } else { gain.min(COARSE * f.abs()) }
+}
+
+/// The success of a fit whose last step has this `gain`, if that is little beside the `unit` that one
+/// standard error gains.
+pub fn fitted(gain: f64, unit: f64) -> Option<Reason> {
+    let errors = (gain / unit).sqrt();
+    (errors <= LAST_ERRORS).then_some(Reason::Fitted { errors, limit: LAST_ERRORS })
 }
 
 #[derive(Clone, Copy)]
@@ -69,5 +79,14 @@ impl Gains {
     /// A gain up to this much may be left at a minimum.
     pub fn slight(self) -> f64 {
         (LAST_ERRORS.powi(2) * self.unit).max(self.significant()).max(self.margin)
+    }
+
+    /// What a minimum with the value `f` is called, where about so much is `left`.
+    pub fn success(self, oracle: &Oracle, f: f64, left: f64) -> Reason {
+        let limit = self.slight();
+        if self.margin > (Self { margin: 0.0, ..self }).slight() {
+            return Reason::Good { left, limit: oracle.margin(f) };
+        }
+        fitted(left, self.unit).unwrap_or(Reason::SmallGain { gain: left.min(limit), limit })
     }
 }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use rand::RngExt;
 
 use super::{
-    candidate::{Checked, NEARBY, Reduced},
+    candidate::{Checked, Reduced},
     finding::{Conclusion, Finding, after_outlier},
-    gains::{Gains, LAST_ERRORS},
+    gains::Gains,
 };
 use crate::{
     Matrix, Reason, Vector,
@@ -18,11 +18,11 @@ use crate::{
     },
     linalg::dense,
     model::Weights,
-    noise::{AIM, LEAST_REPLICATE_NOISE, SIGNIFICANCE, STALE},
+    noise::{AIM, COARSE, LEAST_REPLICATE_NOISE, SIGNIFICANCE, STALE},
     problem::Program,
     search::{Chart, Elimination, Oracle, Sample},
-    space::FAILED,
-    step::{COARSE, DELIVERED, Quadratic, TrustRegion, UNCERTAIN, UNKEPT, VANISHING},
+    space::{FAILED, NEARBY},
+    step::{DELIVERED, Quadratic, TrustRegion, UNCERTAIN, UNKEPT, VANISHING},
 };
 
 /// A size is at most this many times the distance over which the residuals bend.
@@ -310,15 +310,8 @@ impl Linearised {
             noise: gains.negligible() / SIGNIFICANCE,
             reach: (gains.unit / 2.0).max(gains.slight()),
         };
-        let (frame, errors) = (chart.frame(), (gain / gains.unit).sqrt());
+        let (frame, success) = (chart.frame(), gains.success(oracle, centre.f, gain));
         let changes = jacobian.changes(&frame);
-        let success = if gains.margin > (Gains { margin: 0.0, ..*gains }).slight() {
-            Reason::Good { left: gain, limit: oracle.margin(centre.f) }
-        } else if errors <= LAST_ERRORS {
-            Reason::Fitted { errors, limit: LAST_ERRORS }
-        } else {
-            Reason::SmallGain { gain: gain.min(gains.slight()), limit: gains.slight() }
-        };
         let (gradient, hessian) = (frame.tr_mul(&gradient), 2.0 * dense::inner(&changes, &changes));
         Reduced { chart, gradient, hessian, success: Some(success), slight: gains.slight() }
     }

@@ -1,15 +1,15 @@
 //! A stencil for the check: every failed probe is tried again, and the raw curvatures are kept.
 
-use super::{candidate::NEARBY, passes::WHOLE_IF_NEEDED, poll::FIRST_STRIDE};
+use super::passes::WHOLE_IF_NEEDED;
 use crate::{
     Matrix, Vector,
-    differences::{Block, MISJUDGED, Measurement, Probe, Purpose, RETRIES, Ray, Stencil, retry},
+    differences::{Block, Measurement, Probe, Purpose, Ray, Stencil, retry},
     linalg::{Spectrum, dense},
-    model::{Model, hessian::Hessian},
+    model::{KEPT, Model, hessian::Hessian},
     noise::{Noise, RESOLVED},
-    search::Oracle,
-    space::{Iterate, Offset, Space},
-    step::{KEPT, Thresholds},
+    search::{Oracle, RETRIES},
+    space::{FIRST_STRIDE, Iterate, MISJUDGED, NEARBY, Offset, Space},
+    step::Thresholds,
 };
 
 /// A flat direction is probed this many times further out in the next stencil.

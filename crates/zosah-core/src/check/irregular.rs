@@ -7,7 +7,7 @@ use super::{
     inspection::Inspection,
     jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
-    poll::{FIRST_STRIDE, Poll, expanding_poll},
+    poll::{Poll, expanding_poll},
     precision::MOST_LEFT,
     regular::Evidence,
     run_off,
@@ -18,10 +18,10 @@ use crate::{
     Reason,
     differences::{FEW_DIRECTIONS, is_confirmed},
     model::{Depth, Model},
-    noise::NOISE_ALLOWANCE,
+    noise::{COARSE, NOISE_ALLOWANCE},
     search::Oracle,
-    space::Iterate,
-    step::{COARSE, FINER, UNKEPT},
+    space::{FINER, FIRST_STRIDE, Iterate},
+    step::UNKEPT,
 };
 
 /// What the stencil and its step leave in doubt. `is_zero` if f is zero within the tolerance, and

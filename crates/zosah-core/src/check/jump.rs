@@ -1,18 +1,13 @@
 //! Whether the lowest values lie behind a jump of f. A script that masks a crash gives such values:
 //! a line printed before the crash, or an old result file.
 
-use super::{
-    finding::Conclusion,
-    inspection::Inspection,
-    poll::{FIRST_STRIDE, POLL_RISE},
-    precision::MOST_LEFT,
-};
+use super::{finding::Conclusion, inspection::Inspection, poll::POLL_RISE, precision::MOST_LEFT};
 use crate::{
     Reason, Vector,
-    differences::{FEW_DIRECTIONS, MISJUDGED, Ray},
+    differences::{FEW_DIRECTIONS, Ray},
     model::Model,
     search::Oracle,
-    space::{HIDDEN_GRAIN, Iterate, Space},
+    space::{FIRST_STRIDE, HIDDEN_GRAIN, Iterate, MISJUDGED, Space},
 };
 
 /// Over this many times the distance from its edge, a continuous rise at least doubles, even as a

@@ -1,7 +1,6 @@
 //! The check of a minimum: stencils and Newton steps, until one of them settles what the point is.
 
 use super::{
-    candidate::NEARBY,
     finding::{Conclusion, Finding, after_outlier},
     good::check_good,
     inspection::Inspection,
@@ -18,7 +17,7 @@ use crate::{
     model::{Depth, Model},
     noise::NOISE_ALLOWANCE,
     search::Oracle,
-    space::{HiddenConstraint, Iterate},
+    space::{HiddenConstraint, Iterate, NEARBY},
     step::{DELIVERED, LineSearch, search_line, try_lengths},
 };
 

@@ -3,6 +3,7 @@
 //! `candidate` is the way in. `minimum` takes stencils and Newton steps, `regular` tests for a bowl,
 //! and `irregular` calls the tests for all that is none: kinks, jumps, plateaus and valleys.
 
+pub mod by_case;
 pub mod calibration;
 pub mod candidate;
 pub mod conflict;
@@ -24,6 +25,7 @@ pub mod precision;
 pub mod random_poll;
 pub mod regular;
 pub mod run_off;
+pub mod sloppy;
 pub mod smoothness;
 pub mod unbounded;
 pub mod valley;
@@ -32,18 +34,17 @@ pub mod zero;
 
 pub use self::{
     calibration::{Calibration, Standing},
-    candidate::{Candidate, Checked, NEARBY, Reduced, examine, leave_chart},
+    candidate::{Candidate, Checked, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     corner::Corner,
     finding::{Conclusion, Finding},
-    gains::{Gains, LAST_ERRORS, vanishing_gain},
+    gains::{Gains, LAST_ERRORS, fitted, vanishing_gain},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},
     jump::jump_between,
     modelled::{Assessment, Modelled},
-    passes::{FEW_VARIABLES, FIRST_CHECK_SHARE, is_whole_cheap},
-    poll::{FIRST_STRIDE, LAST_STRIDE},
-    precision::{PATIENCE, Precision, ROUGH, WIDEST_SHELL, WORTH_A_SLOT, most_left},
+    passes::{FEW_VARIABLES, is_whole_cheap},
+    precision::{PATIENCE, Precision, WIDEST_SHELL, WORTH_A_SLOT, most_left},
     run_off::far_variables,
     smoothness::WIDE,
     witnesses::Witnesses,

@@ -3,7 +3,6 @@
 //! All else is left to the check by differences.
 
 use super::{
-    NEARBY,
     candidate::Checked,
     finding::{Conclusion, Finding},
     precision::Precision,
@@ -17,7 +16,7 @@ use crate::{
     noise::CLEARLY_WORSE,
     problem::Kind,
     search::{Oracle, Sample},
-    space::{Iterate, Space},
+    space::{Iterate, NEARBY, Space},
 };
 
 /// The most curvature in a bowl, over that along its longest axis. Where noise is in f itself and not

@@ -1,16 +1,15 @@
 //! The check's stencils: one if the model was right, and more until the curvature stands clear of the noise.
 
-use super::{inspection::Inspection, poll::FIRST_STRIDE, smoothness::WIDE};
+use super::{inspection::Inspection, smoothness::WIDE};
 use crate::{
-    descent::quasi_newton::LEAST_FIRST_SPACING,
     differences::{
-        MISJUDGED, RETRIES, Spacing, Stencil, TABLE_STRIDE, measure_noise, remeasure_noise,
+        LEAST_FIRST_SPACING, Spacing, Stencil, TABLE_STRIDE, measure_noise, remeasure_noise,
     },
     model::{Depth, Maturity, Model},
-    noise::AIM,
-    search::Oracle,
-    space::{Centre, HIDDEN_GRAIN, Iterate, Offset},
-    step::{LineSearch, PRECISE, UNKEPT},
+    noise::{AIM, PRECISE},
+    search::{Oracle, RETRIES},
+    space::{Centre, FIRST_CHECK_SHARE, FIRST_STRIDE, HIDDEN_GRAIN, Iterate, MISJUDGED, Offset},
+    step::{LineSearch, UNKEPT},
 };
 
 /// A second difference below this share of the resolved ones is lost in the noise.
@@ -24,10 +23,8 @@ const MAX_WHOLE: usize = 1000;
 const FIRST_AIM: f64 = 1.7;
 /// The most stencils of one check.
 pub const PASSES: usize = 5;
-/// The first stencil spans at least this share of the expected step, and this share of the sizes,
-/// which clears the round-off of a sum of squares near zero.
+/// The first stencil spans at least this share of the expected step.
 const CHECK_SPACING: f64 = 0.5;
-pub const FIRST_CHECK_SHARE: f64 = 1e-7;
 
 pub struct Passes {
     spacing: Spacing,

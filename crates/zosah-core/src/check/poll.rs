@@ -7,12 +7,9 @@ use crate::{
     differences::OUTLIER,
     model::Model,
     search::Oracle,
-    space::{Centre, Iterate, Offset, Space},
+    space::{Centre, FIRST_STRIDE, Iterate, LAST_STRIDE, Offset, Space},
 };
 
-/// The poll's first and longest stride, as shares of the variables' sizes.
-pub const FIRST_STRIDE: f64 = 0.01;
-pub const LAST_STRIDE: f64 = 1e4;
 /// A dip may lie between the last level stride and the first that rose.
 const POLL_BISECTIONS: usize = 4;
 /// A value has risen beyond doubt once it is this many significant changes higher.

@@ -3,13 +3,10 @@
 use super::good::GOOD_SHARE;
 use crate::{
     Reason,
-    differences::RETRIES,
     noise::{RESOLVED, SIGNIFICANCE},
-    search::Oracle,
+    search::{Oracle, RETRIES},
 };
 
-/// Outputs are rough if their noise is this share of their size. Six digits are not, and four are.
-pub const ROUGH: f64 = 2e-5;
 /// A run that leaves more than this share of |f| has stalled.
 pub const MOST_LEFT: f64 = 0.1;
 /// After so many gradients' worth of evaluations that gain nothing, a smooth descent is stuck and a

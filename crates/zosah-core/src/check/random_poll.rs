@@ -1,12 +1,11 @@
 //! A poll of one stride along a few random directions, which sees past ripples around a regular minimum.
 
-use super::poll::FIRST_STRIDE;
 use crate::{
     Query, Vector,
-    differences::{MISJUDGED, Stencil},
+    differences::Stencil,
     model::Model,
     search::{Oracle, values_of},
-    space::Iterate,
+    space::{FIRST_STRIDE, Iterate, MISJUDGED},
 };
 
 /// The random directions that are polled around a regular minimum.

@@ -5,10 +5,9 @@ use super::inspection::Inspection;
 use crate::{
     Vector,
     differences::MAX_PROBE,
-    noise::AIM,
+    noise::{AIM, COARSE},
     search::Oracle,
     space::{Iterate, Space},
-    step::COARSE,
 };
 
 /// A variable that has come this many times its start, or 1, may be running off. Noise hides the fall

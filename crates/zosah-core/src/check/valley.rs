@@ -9,11 +9,11 @@ use super::{
 };
 use crate::{
     Vector,
-    differences::{MAX_PROBE, MISJUDGED, Spacing, Stencil},
+    differences::{MAX_PROBE, Spacing, Stencil},
     model::{Depth, Model},
     noise::SIGNIFICANCE,
     search::Oracle,
-    space::Iterate,
+    space::{Iterate, MISJUDGED},
     step::{MAX_STEP, search_line, step_within},
 };
 

@@ -5,9 +5,10 @@ use rand::{RngExt, rngs::ChaCha8Rng};
 use super::precision::Precision;
 use crate::{
     Vector,
-    differences::{REAL_CHANGE, RETRIES},
+    differences::REAL_CHANGE,
     model::{Lagrangian, Shell},
     noise::SIGNIFICANCE,
+    search::RETRIES,
 };
 
 /// The fresh points that must agree.

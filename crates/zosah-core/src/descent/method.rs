@@ -9,6 +9,8 @@ use crate::{
 
 /// A descent is stuck after so many steps in a row that gain nothing.
 pub const MAX_IDLE: usize = 15;
+/// Where a gradient takes more rounds than this, a line search in a round of its own pays better.
+pub const SPECULATION_ROUNDS: usize = 3;
 /// The radius of a descent that begins anew, in the variables' sizes.
 pub const RESTART_RADIUS: f64 = 0.3;
 

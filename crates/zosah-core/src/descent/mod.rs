@@ -1,6 +1,5 @@
 //! The ways down. Each ends by handing a candidate to the check.
 
-pub mod cases;
 pub mod classic;
 pub mod least_squares;
 pub mod method;

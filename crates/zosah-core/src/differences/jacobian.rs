@@ -2,8 +2,14 @@
 
 use std::ops::Range;
 
-use super::{outlier::OUTLIER, stencil::MISJUDGED};
-use crate::{Matrix, Vector, linalg::dense, noise::AIM, space::Space, step::KEPT};
+use super::outlier::OUTLIER;
+use crate::{
+    Matrix, Vector,
+    linalg::dense,
+    model::KEPT,
+    noise::AIM,
+    space::{MISJUDGED, Space},
+};
 
 /// A change of the outputs is real if it is this many times as long as their noise.
 pub const REAL_CHANGE: f64 = 3.0;

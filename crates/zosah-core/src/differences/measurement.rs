@@ -3,13 +3,13 @@
 use super::{
     quotients::Differences,
     rescaling::{Block, Purpose, Rescaling},
-    retries::RETRIES,
     stencil::{Probe, Ray, Stencil},
 };
 use crate::{
     Matrix, Vector,
     linalg::{Spectrum, fit_each},
     model::{Depth, Maturity, Model},
+    search::RETRIES,
     space::{Iterate, Space},
 };
 

@@ -20,14 +20,14 @@ pub use self::{
     jacobian::{Jacobian, Parabolas, REAL_CHANGE, WEAK},
     measurement::Measurement,
     noise::{
-        MAX_TABLE_STRIDE, MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, first_look, measure_noise,
-        remeasure_noise, replicates, table_stride,
+        MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, first_look, measure_noise, remeasure_noise,
+        replicates, table_stride,
     },
     outlier::{OUTLIER, is_confirmed, stands_out},
     rays::{Flaw, LEAST_SPACING, feasible, measure_jacobian, measure_rays, resolve_faint},
     rescaling::{Block, Purpose},
-    retries::{RETRIES, RETRY_SHARE, fit_model, retry, samples_around},
+    retries::{RETRY_SHARE, fit_model, retry, samples_around},
     roughness::{CEILING, Roughness},
     start::first_samples,
-    stencil::{MAX_PROBE, MISJUDGED, Probe, Ray, Spacing, Stencil},
+    stencil::{LEAST_FIRST_SPACING, MAX_PROBE, Probe, Ray, Spacing, Stencil},
 };

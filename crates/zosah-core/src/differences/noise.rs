@@ -1,16 +1,12 @@
 //! Measures the noise level: from replicates, or from a difference table along a short line.
 
-use super::{
-    outlier::{is_confirmed, stands_out},
-    stencil::MISJUDGED,
-};
+use super::outlier::{is_confirmed, stands_out};
 use crate::{
     Query, Vector,
-    check::FIRST_CHECK_SHARE,
     model::Model,
     noise::{LEAST_REPLICATE_NOISE, table},
     search::{Oracle, Sample},
-    space::{Iterate, Space},
+    space::{FIRST_CHECK_SHARE, Iterate, MAX_TABLE_STRIDE, MISJUDGED, Space},
 };
 
 /// Replicates for one estimate of σ: the fewest, and the most in spare slots.
@@ -18,9 +14,8 @@ pub const REPLICATES: usize = 4;
 pub const MOST_REPLICATES: usize = 8;
 /// The points of a difference table, as in Moré and Wild's ECnoise.
 pub const TABLE_POINTS: usize = 7;
-/// A table's stride: as a share of the probes' spacing, and at most of the variables' sizes.
+/// A table's stride, as a share of the probes' spacing.
 pub const TABLE_STRIDE: f64 = 0.25;
-pub const MAX_TABLE_STRIDE: f64 = 1e-3;
 
 /// Points so close to `x` that only noise can make their values differ from its value.
 pub fn replicates(oracle: &mut Oracle, x: &Vector, count: usize) -> Vec<Query> {

@@ -5,14 +5,13 @@ use super::{
     jacobian::{Jacobian, Parabolas, REAL_CHANGE, Signal, WEAK},
     noise::TABLE_POINTS,
     nudges::{NUDGES, mixture, noise_off_rays, nudges},
-    stencil::MISJUDGED,
 };
 use crate::{
     Matrix, Vector,
-    check::LAST_STRIDE,
+    model::KEPT,
     noise::AIM,
     search::{Oracle, Sample},
-    step::KEPT,
+    space::{LAST_STRIDE, MISJUDGED},
 };
 
 /// The multiples of a ray's offset that are tried in turn, until two have a value.

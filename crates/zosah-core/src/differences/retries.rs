@@ -8,13 +8,11 @@ use super::{
 use crate::{
     Reply, Vector,
     model::Model,
-    search::{Oracle, Sample, values_of},
+    search::{Oracle, RETRIES, Sample, values_of},
 };
 
 /// A failed probe is tried again at this share of its offset.
 pub const RETRY_SHARE: f64 = 0.9;
-/// How often anything that has failed is tried again: a probe, a line search, a check, a late point.
-pub const RETRIES: usize = 3;
 
 /// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
 ///

@@ -1,13 +1,12 @@
 //! What close points have shown of each output's noise. A model's own estimate is kept near that, or
 //! it would take curvature for noise, and then a poor point for the best.
 
-use super::noise::{Line, MAX_TABLE_STRIDE, TABLE_POINTS, difference_table, table_places};
+use super::noise::{Line, TABLE_POINTS, difference_table, table_places};
 use crate::{
     Query, Vector,
-    check::ROUGH,
-    noise::{LEAST_REPLICATE_NOISE, table},
+    noise::{COARSE, LEAST_REPLICATE_NOISE, ROUGH, table},
     search::{Answer, Oracle, Sample},
-    step::COARSE,
+    space::MAX_TABLE_STRIDE,
 };
 
 /// The model's σ stays within this factor of a table's.

@@ -16,10 +16,10 @@ use crate::{
 
 /// No probe changes a variable by more than this share of its size.
 pub const MAX_PROBE: f64 = 0.2;
+/// The least spacing of a first stencil under noise. Its digits keep the probes off round numbers.
+pub const LEAST_FIRST_SPACING: f64 = 0.0000987654321;
 /// Probes shrink to this share to stay clear of a bound. A nearer variable gets a probe of its own.
 const NEAR_BOUND: f64 = 0.03;
-/// The factor by which a length must be wrong to be taken again, and by which blind probes grow.
-pub const MISJUDGED: f64 = 30.0;
 
 pub struct Stencil {
     pub centre: Centre,

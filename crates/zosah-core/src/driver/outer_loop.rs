@@ -6,7 +6,7 @@ use super::{profile::test_profile, relief::relieve, strikes::Strikes};
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
-        Checked, Conclusion, Finding, LAST_ERRORS, NEARBY, WIDE, examine, infeasible, leave_chart,
+        Checked, Conclusion, Finding, LAST_ERRORS, WIDE, examine, infeasible, leave_chart,
         unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
@@ -14,7 +14,7 @@ use crate::{
     inference::standard_errors,
     problem::{Program, Row},
     search::Oracle,
-    space::Iterate,
+    space::{Iterate, NEARBY},
 };
 
 /// Runs a `descent` to the end, unless it could not be opened.

@@ -2,11 +2,11 @@
 
 use crate::{
     check::{Checked, Conclusion, Finding},
+    driver::scheduler::{Event, Job, ranks, run_round},
     noise::SIGNIFICANCE,
     problem::Rank,
     search::Oracle,
     space::Iterate,
-    strategy::{Event, Job, ranks, run_round},
 };
 
 /// A finding, unless f clearly rises when the `suspect` is held twice as far out. It is then no

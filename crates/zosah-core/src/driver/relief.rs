@@ -2,9 +2,10 @@
 
 use crate::{
     Method, Reason, Vector,
-    check::{Conclusion, FEW_VARIABLES, ROUGH, most_left},
+    check::{Conclusion, FEW_VARIABLES, most_left},
     descent::sqp::{Sqp, sizes_at},
     differences::Roughness,
+    noise::ROUGH,
     search::{Oracle, Sample},
     space::Iterate,
 };

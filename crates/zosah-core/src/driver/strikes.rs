@@ -4,10 +4,8 @@
 use crate::{
     Reason,
     check::{Checked, Conclusion, Finding},
-    differences::RETRIES,
-    noise::NOISE_ALLOWANCE,
-    search::Oracle,
-    step::COARSE,
+    noise::{COARSE, NOISE_ALLOWANCE},
+    search::{Oracle, RETRIES},
 };
 
 #[derive(Default)]

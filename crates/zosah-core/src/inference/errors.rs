@@ -3,7 +3,6 @@
 use super::linear::Linear;
 use crate::{
     Matrix, Uncertainty, Vector,
-    check::NEARBY,
     differences::{
         Jacobian, LEAST_SPACING, REAL_CHANGE, feasible, measure_jacobian, measure_rays,
         resolve_faint,
@@ -12,6 +11,7 @@ use crate::{
     model::Weights,
     noise::{AIM, SIGNIFICANCE},
     search::{Oracle, Sample},
+    space::NEARBY,
 };
 
 /// The most directions whose curvature is measured. Where more are weak, the fit is simply sloppy.

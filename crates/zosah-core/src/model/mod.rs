@@ -21,7 +21,7 @@ pub use self::{
     law::Laws,
     likelihood::{Beliefs, Tuning},
     process::{Neighbourhood, STEP_WORK, Surrogate},
-    quadratic::{Depth, Maturity, Model},
+    quadratic::{Depth, KEPT, Maturity, Model},
     residuals::{Weights, residual_variance},
     shell::{Lagrangian, Shell, rim},
     subspace::{Powers, Relevance, SubspaceModel},

@@ -3,11 +3,13 @@
 use super::hessian::{Factor, Hessian, SelfScaling};
 use crate::{
     Matrix, Vector,
-    differences::MAX_TABLE_STRIDE,
     linalg::dense,
     noise::SIGNIFICANCE,
-    space::{Iterate, Space},
+    space::{Iterate, MAX_TABLE_STRIDE, Space},
 };
+
+/// A prediction is kept if it misses by at most this share. That of a quartic misses by 0.2.
+pub const KEPT: f64 = 0.18;
 
 /// The cubic term along a step is believed if sᵀy is this many times that error.
 const CUBIC_SIGNAL: f64 = 1e3;

@@ -2,6 +2,11 @@
 
 use super::{digits::Digits, outputs::OutputNoise, table};
 
+/// f is coarse if σ is above this share of it, and precise below the next.
+pub const COARSE: f64 = 1e-4;
+pub const PRECISE: f64 = 1e-12;
+/// Outputs are rough if their noise is this share of their size. Six digits are not, and four are.
+pub const ROUGH: f64 = 2e-5;
 /// A change of f is significant above this many σ.
 pub const SIGNIFICANCE: f64 = 4.0;
 /// A value this many σ above another is as good.

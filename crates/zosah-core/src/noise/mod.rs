@@ -7,8 +7,8 @@ pub mod table;
 
 pub use self::{
     level::{
-        AIM, CLEARLY_WORSE, LEAST_REPLICATE_NOISE, NOISE_ALLOWANCE, Noise, RESOLVED, SIGNIFICANCE,
-        STALE,
+        AIM, CLEARLY_WORSE, COARSE, LEAST_REPLICATE_NOISE, NOISE_ALLOWANCE, Noise, PRECISE,
+        RESOLVED, ROUGH, SIGNIFICANCE, STALE,
     },
     outputs::OutputNoise,
 };

@@ -8,8 +8,10 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::Mutex;
 
 use super::mailbox::{Mailbox, suspend};
-use crate::{Batch, Need, Point, PointKey, Query, Reply, differences::RETRIES, space::Space};
+use crate::{Batch, Need, Point, PointKey, Query, Reply, space::Space};
 
+/// How often anything that has failed is tried again: a probe, a line search, a check, a late point.
+pub const RETRIES: usize = 3;
 /// How many of the latest late points are still used if they come.
 pub const WATCHED: usize = 64;
 /// Late points narrow the batches by this factor at most.

@@ -22,7 +22,7 @@ pub mod width;
 
 pub use self::{
     chart::{Chart, Elimination},
-    exchange::{Answer, NARROWEST, WATCHED},
+    exchange::{Answer, NARROWEST, RETRIES, WATCHED},
     oracle::Oracle,
     query::values_of,
     running::holds_residuals,

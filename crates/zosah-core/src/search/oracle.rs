@@ -20,8 +20,7 @@ use super::{
 use crate::{
     Goal, LimitScales, Need, PointKey, Query, Reply, Settings, Vector,
     noise::Noise,
-    space::{Centre, HiddenConstraint, Iterate, Offset, Space},
-    step::FINER,
+    space::{Centre, FINER, HiddenConstraint, Iterate, Offset, Space},
 };
 
 pub struct Oracle {

@@ -12,7 +12,7 @@ use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Point,
     Reply, Settings, Solution, Survey, Uncertainty, Variable,
-    descent::{cases::Structure, subspace::suits_modes},
+    descent::{least_squares::cases::Structure, subspace::suits_modes},
     space::Space,
 };
 

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::{
     Point, PointKey, Query, Reply, Vector,
-    differences::RETRIES,
     noise::Noise,
     problem::Rank,
+    search::RETRIES,
     space::{Centre, Iterate, Offset, Space},
 };
 

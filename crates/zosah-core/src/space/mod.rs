@@ -6,6 +6,7 @@ pub mod domain;
 pub mod hidden_constraint;
 pub mod iterate;
 pub mod lattice;
+pub mod lengths;
 pub mod modes;
 pub mod offset;
 pub mod retraction;
@@ -18,6 +19,9 @@ pub use self::{
     domain::{FLOAT_STEPS, HIDDEN_GRAIN, Space},
     hidden_constraint::HiddenConstraint,
     iterate::{FAILED, Iterate},
+    lengths::{
+        FINER, FIRST_CHECK_SHARE, FIRST_STRIDE, LAST_STRIDE, MAX_TABLE_STRIDE, MISJUDGED, NEARBY,
+    },
     modes::Modes,
     offset::{Centre, Offset},
 };

@@ -1,7 +1,7 @@
 //! Each variable's scale, the size of a change that matters: a first guess, mended by what the outputs show.
 
 use super::{axis::Axis, domain::Space, iterate::Iterate};
-use crate::{Variable, Vector, differences::MISJUDGED};
+use crate::{Variable, Vector, space::MISJUDGED};
 
 const LEAST_SCALE: f64 = 1e-30;
 /// A box this many times wider than the start says nothing about the scale.

@@ -3,6 +3,7 @@
 use super::thresholds::Thresholds;
 use crate::{
     Need, Query, Reply, Vector,
+    model::KEPT,
     noise::NOISE_ALLOWANCE,
     search::{Width, values_of},
     space::{Iterate, Space},
@@ -39,8 +40,6 @@ const LEAST_TRIAL_GAIN: f64 = 0.3;
 const FAR_FOR_PARABOLA: f64 = 2.5;
 /// A step that gains less than this share of its prediction has not delivered.
 pub const DELIVERED: f64 = 0.1;
-/// A prediction is kept if it misses by at most this share. That of a quartic misses by 0.2.
-pub const KEPT: f64 = 0.18;
 /// f is heading for zero if a step predicts this share of it.
 pub const VANISHING: f64 = 0.2;
 

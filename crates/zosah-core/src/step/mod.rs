@@ -9,9 +9,9 @@ pub mod trust_region;
 
 pub use self::{
     boundary::find_hidden_constraint,
-    line_search::{DELIVERED, KEPT, LineSearch, MAX_STEP, VANISHING},
+    line_search::{DELIVERED, LineSearch, MAX_STEP, VANISHING},
     newton::{cauchy_line, step_within},
-    thresholds::{COARSE, FINER, PRECISE, Thresholds, UNCERTAIN, UNKEPT},
+    thresholds::{Thresholds, UNCERTAIN, UNKEPT},
     trials::{LINE_ROUNDS, search_line, try_lengths},
     trust_region::{Quadratic, TrustRegion},
 };

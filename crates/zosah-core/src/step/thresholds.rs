@@ -3,22 +3,16 @@
 use super::line_search::VANISHING;
 use crate::{
     Settings, Vector,
-    check::{FIRST_STRIDE, NEARBY},
     model::Model,
-    noise::Noise,
+    noise::{COARSE, Noise, PRECISE},
     search::Oracle,
-    space::{HIDDEN_GRAIN, Iterate, Space},
+    space::{FINER, FIRST_STRIDE, HIDDEN_GRAIN, Iterate, NEARBY, Space},
 };
 
 /// With a looser one, the last step could gain more than 0.4% of f.
 const LOOSEST_TOLERANCE: f64 = 1e-5;
-/// f is coarse if σ is above this share of it, and precise below the next.
-pub const COARSE: f64 = 1e-4;
-pub const PRECISE: f64 = 1e-12;
 /// Noise leaves a point uncertain if it hides a change of this share of the sizes.
 pub const UNCERTAIN: f64 = 0.01;
-/// Where f is no parabola, a step must be this many times the default tolerance to count as none.
-pub const FINER: f64 = 1e-4;
 /// The check's Newton step is the last if it is within this many √tolerance of the sizes, or gains
 /// at most this many times tolerance·|f|.
 const LAST_STEP: f64 = 4.0;

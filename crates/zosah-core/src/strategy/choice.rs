@@ -4,14 +4,13 @@ use super::{discrete::walk_designs, multistart::from_many_starts};
 use crate::{
     Goal, InvalidInput, Method, Point, Reason, Search, Settings, Solution, Variable,
     descent::{
-        cases::{Structure, fit_by_case},
         classic::ZoSah,
-        least_squares::LeastSquares,
+        least_squares::{LeastSquares, cases::Structure},
         quasi_newton::QuasiNewton,
         sqp::Sqp,
         subspace::{fit_in_modes, suits_modes},
     },
-    driver::{minimize, solution_for},
+    driver::{fit_by_case, minimize, solution_for},
     problem::validation,
     search::{Oracle, holds_residuals},
     space::{Cube, Space},

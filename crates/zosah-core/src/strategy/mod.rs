@@ -3,6 +3,3 @@
 pub mod choice;
 pub mod discrete;
 pub mod multistart;
-pub mod scheduler;
-
-pub use self::scheduler::{Event, Job, ranks, run_round};

@@ -9,10 +9,9 @@ use crate::{
     Classic, Reason, Vector,
     check::{Candidate, Checked, Finding, unbounded::unbounded},
     descent::method::Descent,
-    differences::RETRIES,
     linalg::fit_each,
     model::Model,
-    search::Oracle,
+    search::{Oracle, RETRIES},
     space::Iterate,
     step::{LineSearch, search_line},
 };

@@ -7,12 +7,12 @@ use super::{
 };
 use crate::{
     Matrix, Reason, Vector,
-    check::{Candidate, Checked, Finding, NEARBY, Residuals},
+    check::{Candidate, Checked, Finding, Residuals},
     descent::method::{Descent, Ending},
-    differences::{LEAST_SPACING, RETRIES},
+    differences::LEAST_SPACING,
     problem::Program,
-    search::{Oracle, Sample},
-    space::Iterate,
+    search::{Oracle, RETRIES, Sample},
+    space::{Iterate, NEARBY},
     step::UNKEPT,
 };
 

@@ -1,5 +1,6 @@
 //! Least squares from residual vectors: a trust-region method on one surrogate of all residuals.
 
+pub mod cases;
 pub mod fit;
 pub mod method;
 pub mod misfit;
@@ -9,7 +10,6 @@ pub mod outlook;
 pub mod probes;
 pub mod rest;
 pub mod slopes;
-pub mod sloppy;
 pub mod steps;
 pub mod trials;
 

@@ -3,12 +3,11 @@
 use super::probes::stencil;
 use crate::{
     Matrix, Reason, Vector,
-    check::FIRST_STRIDE,
-    differences::{MAX_PROBE, RETRIES, RETRY_SHARE, first_samples},
+    differences::{MAX_PROBE, RETRY_SHARE, first_samples},
     linalg::dense,
     model::MODEL_POINTS,
-    search::{Oracle, Sample},
-    space::Space,
+    search::{Oracle, RETRIES, Sample},
+    space::{FIRST_STRIDE, Space},
 };
 
 /// The start, and a rough Jacobian there. The oracle remembers the probes.

@@ -3,12 +3,13 @@
 use super::{fit::Fit, misfit::Misfit, model::LocalModel, rest::Rest};
 use crate::{
     Vector,
-    check::{Gains, LAST_ERRORS, Precision, ROUGH},
+    check::{Gains, LAST_ERRORS, Precision},
     differences::WEAK,
     linalg::dense,
+    noise::ROUGH,
     problem::Program,
     search::{Oracle, Sample},
-    step::FINER,
+    space::FINER,
 };
 
 pub struct Outlook {

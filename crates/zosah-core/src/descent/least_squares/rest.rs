@@ -2,20 +2,22 @@
 
 use super::{
     fit::{Fit, WILD},
+    method::LEAST_RESTART,
     misfit::Misfit,
     model::LocalModel,
     outlook::Outlook,
-    sloppy::{crawl, is_fenced, poll},
     steps::TrustRegionSteps,
 };
 use crate::{
     Need, Reason, Vector, Verdict,
     check::{
-        Assessment, Conclusion, FEW_VARIABLES, LAST_ERRORS, Modelled, Precision, WORTH_A_SLOT,
-        Witnesses,
+        Assessment, Conclusion, FEW_VARIABLES, Modelled, Precision, WORTH_A_SLOT, Witnesses,
+        fitted,
+        sloppy::{crawl, is_fenced, poll},
     },
     descent::method::Ending,
     differences::{REAL_CHANGE, Roughness},
+    linalg::dense,
     model::Lagrangian,
     noise::NOISE_ALLOWANCE,
     problem::Program,
@@ -111,11 +113,9 @@ impl TrustRegionSteps {
             return Weighed::Probed;
         }
 
-        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
         let may_crawl = outlook.is_sloppy && is_fenced(&oracle.space);
-        let crawl = may_crawl
-            .then(|| crawl(oracle, model, misfit, region, &self.rest.progress, outlook.unit))
-            .flatten();
+        let crawl =
+            may_crawl.then(|| self.crawl(oracle, fit, model, region, outlook.unit)).flatten();
         let is_free =
             step.norm() < 0.9 * region.radius || precision.is_rough && region.radius >= model.blur;
         if promise > precision.negligible() || !is_free || has_given_up || is_hearsay {
@@ -166,6 +166,26 @@ impl TrustRegionSteps {
         }
         self.probe_shell(oracle, fit, model, &lagrangian, &assessment).await;
         Weighed::Probed
+    }
+
+    /// The end of a fit that only crawls, where one standard error gains the `unit`.
+    fn crawl(
+        &self,
+        oracle: &Oracle,
+        fit: &Fit,
+        model: &LocalModel,
+        region: &TrustRegion,
+        unit: f64,
+    ) -> Option<Conclusion> {
+        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
+        let promise = || {
+            let region = region.with_radius(region.radius.max(LEAST_RESTART));
+            misfit.predicted_decrease(&misfit.lowest(&region, Vector::zeros(model.x.len())))
+        };
+        let reason = crawl(oracle, &self.rest.progress, promise, unit)?;
+        let weakest =
+            dense::singular(&model.surrogate.jacobian)?.1.column(0).component_mul(&model.sizes);
+        Some(Conclusion::along(reason, &oracle.space, &model.x, &weakest))
     }
 
     /// Equations have no standard errors to go by, so a last step with this `promise` is worth a round.
@@ -283,11 +303,6 @@ impl TrustRegionSteps {
 /// What a bowl is called, where the surrogate's errors may hide the `doubt`.
 fn success(oracle: &Oracle, outlook: &Outlook, doubt: f64) -> Reason {
     let reason = outlook.precision.reason(oracle, outlook.chi_square, outlook.promise, doubt);
-    let errors = (outlook.promise.abs() / outlook.unit).sqrt();
-    match reason.verdict() {
-        Verdict::Converged if errors <= LAST_ERRORS => {
-            Reason::Fitted { errors, limit: LAST_ERRORS }
-        }
-        _ => reason,
-    }
+    let is_converged = reason.verdict() == Verdict::Converged;
+    fitted(outlook.promise.abs(), outlook.unit).filter(|_| is_converged).unwrap_or(reason)
 }

@@ -11,14 +11,10 @@ use super::{
 use crate::{
     Matrix, Need, Vector,
     check::{Gains, unbounded::unbounded},
-    descent::{
-        method::{Ending, RESTART_RADIUS},
-        quasi_newton::SPECULATION_ROUNDS,
-    },
-    differences::RETRIES,
+    descent::method::{Ending, RESTART_RADIUS, SPECULATION_ROUNDS},
     model::{Archive, Tuning},
     noise::STALE,
-    search::{Oracle, Sample, lowest_of},
+    search::{Oracle, RETRIES, Sample, lowest_of},
     space::HIDDEN_GRAIN,
     step::TrustRegion,
 };

@@ -9,6 +9,4 @@ pub mod steps;
 pub mod trigger;
 pub mod watchdog;
 
-pub use self::{
-    method::QuasiNewton, opening::LEAST_FIRST_SPACING, speculation::SPECULATION_ROUNDS,
-};
+pub use self::method::QuasiNewton;

@@ -2,7 +2,9 @@
 
 use crate::{
     Adaptive, Need, Query, Vector,
-    differences::{MOST_REPLICATES, Spacing, Stencil, first_look, fit_model, replicates},
+    differences::{
+        LEAST_FIRST_SPACING, MOST_REPLICATES, Spacing, Stencil, first_look, fit_model, replicates,
+    },
     model::{Depth, Model},
     search::{Oracle, values_of},
     space::{FAILED, Iterate},
@@ -10,9 +12,8 @@ use crate::{
 
 /// Wide enough for noise that has not been seen yet.
 const BLIND_SPACING: f64 = 0.0187654321;
-/// Once it has been seen: this many square roots of the relative noise, and at least the next.
+/// Once it has been seen: this many square roots of the relative noise.
 const FIRST_NOISE_SPACING: f64 = 1.987654321;
-pub const LEAST_FIRST_SPACING: f64 = 0.0000987654321;
 /// Up to this width, a look at the noise before the first probes costs no extra round.
 const NARROW: usize = 2;
 

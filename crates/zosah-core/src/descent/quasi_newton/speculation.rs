@@ -12,8 +12,6 @@ use crate::{
     step::{LineSearch, cauchy_line},
 };
 
-/// Where a gradient takes more rounds than this, a line search in a round of its own pays better.
-pub const SPECULATION_ROUNDS: usize = 3;
 /// Probes that need further rounds are dropped unless the trial point has this share of the best gain.
 const WORTH_FINISHING: f64 = 0.4;
 /// With this many slots to spare, half of them try steepest descent.

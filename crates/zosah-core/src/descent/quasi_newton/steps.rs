@@ -2,18 +2,18 @@
 
 use super::{
     schedule::{Occasion, Schedule},
-    speculation::{SPECULATION_ROUNDS, speculate},
+    speculation::speculate,
     trigger::{SUPERLINEAR, Trigger},
     watchdog::{Move, Watchdog},
 };
 use crate::{
     Adaptive, Need,
     check::{is_whole_cheap, unbounded::unbounded},
-    descent::method::MAX_IDLE,
-    differences::{RETRIES, TABLE_POINTS, fit_model, measure_noise, remeasure_noise, table_stride},
+    descent::method::{MAX_IDLE, SPECULATION_ROUNDS},
+    differences::{TABLE_POINTS, fit_model, measure_noise, remeasure_noise, table_stride},
     model::{Depth, Model},
     noise::{CLEARLY_WORSE, NOISE_ALLOWANCE},
-    search::Oracle,
+    search::{Oracle, RETRIES},
     space::Iterate,
     step::{DELIVERED, LINE_ROUNDS, LineSearch, find_hidden_constraint, try_lengths},
 };

@@ -6,12 +6,13 @@ use super::{
 };
 use crate::{
     Matrix, Reduce, Vector,
-    check::{Candidate, NEARBY, Reduced, Residuals},
+    check::{Candidate, Reduced, Residuals},
     differences::LEAST_SPACING,
     linalg::dense,
     noise::AIM,
     problem::{Kind, Objective},
     search::{Chart, Elimination, Oracle, Sample},
+    space::NEARBY,
 };
 
 /// What the check is to examine at the state's centre.

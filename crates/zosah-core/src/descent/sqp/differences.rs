@@ -9,9 +9,10 @@ use super::{
 };
 use crate::{
     Need, Vector,
-    check::{FEW_VARIABLES, FIRST_CHECK_SHARE},
+    check::FEW_VARIABLES,
     noise::AIM,
     search::{Oracle, Sample},
+    space::FIRST_CHECK_SHARE,
 };
 
 /// The probes' spacing over the step, up to a step of one size.

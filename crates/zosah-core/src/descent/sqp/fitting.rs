@@ -7,13 +7,11 @@ use super::{
 };
 use crate::{
     Vector,
-    check::NEARBY,
-    differences::RETRIES,
     linalg::{dense, order::ranked},
     model::{ARCHIVED_NUMBERS, Beliefs, Laws, MODEL_POINTS, Neighbourhood, STEP_WORK, Surrogate},
     problem::Objective,
-    search::{Oracle, Sample},
-    space::Space,
+    search::{Oracle, RETRIES, Sample},
+    space::{NEARBY, Space},
 };
 
 /// A model rests on the points within this many spacings, if those are neither too few nor too many.

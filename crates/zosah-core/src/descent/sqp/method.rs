@@ -13,16 +13,12 @@ use super::{
 };
 use crate::{
     Reason, Solution, Verdict,
-    check::{
-        Candidate, Checked, Corner, FIRST_CHECK_SHARE, Finding, NEARBY, infeasible,
-        unbounded::unbounded,
-    },
+    check::{Candidate, Checked, Corner, Finding, infeasible, unbounded::unbounded},
     descent::method::{Descent, Ending, RESTART_RADIUS},
-    differences::{LEAST_SPACING, RETRIES, Roughness},
-    noise::{RESOLVED, SIGNIFICANCE},
-    search::{Oracle, Sample},
-    space::Iterate,
-    step::PRECISE,
+    differences::{LEAST_SPACING, Roughness},
+    noise::{PRECISE, RESOLVED, SIGNIFICANCE},
+    search::{Oracle, RETRIES, Sample},
+    space::{FIRST_CHECK_SHARE, Iterate, NEARBY},
 };
 
 pub struct Sqp {

@@ -7,13 +7,12 @@ use super::{
 };
 use crate::{
     Need, Reason, Vector,
-    check::{FEW_VARIABLES, NEARBY},
+    check::FEW_VARIABLES,
     differences::first_samples,
     model::MODEL_POINTS,
-    noise::OutputNoise,
+    noise::{OutputNoise, PRECISE},
     search::{Oracle, Sample},
-    space::Space,
-    step::PRECISE,
+    space::{NEARBY, Space},
 };
 
 /// The first probes, as a share of the sizes. Narrow ones would not show that a simulator is rough. It

@@ -3,11 +3,12 @@
 use super::{state::State, subproblem::Multipliers};
 use crate::{
     Vector,
-    check::{Gains, Precision, ROUGH, vanishing_gain},
+    check::{Gains, Precision, vanishing_gain},
     linalg::dense,
+    noise::ROUGH,
     problem::Objective,
     search::Oracle,
-    step::FINER,
+    space::FINER,
 };
 
 /// A gain of this many times the tolerance, as a share of the Lagrangian's terms, does not matter.

@@ -8,11 +8,11 @@ use super::{
     steps::take_steps,
 };
 use crate::{
-    check::{Finding, NEARBY, examine, leave_chart},
+    check::{Finding, examine, leave_chart},
     descent::method::{Ending, RESTART_RADIUS},
-    differences::RETRIES,
     problem::Row,
-    search::{Oracle, Sample},
+    search::{Oracle, RETRIES, Sample},
+    space::NEARBY,
 };
 
 /// A point that meets the limits, or nearly. It sets out from `from`, then from the start, and then

@@ -11,10 +11,9 @@ use super::{
 };
 use crate::{
     Matrix, Vector,
-    check::ROUGH,
     differences::{CEILING, Roughness},
     model::{Archive, Lagrangian, Surrogate, Tuning},
-    noise::SIGNIFICANCE,
+    noise::{ROUGH, SIGNIFICANCE},
     problem::Program,
     search::{Oracle, Sample},
     space::{HiddenConstraint, Space},

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     Vector,
     descent::method::Ending,
-    differences::{RETRIES, TABLE_POINTS},
-    search::Oracle,
+    differences::TABLE_POINTS,
+    search::{Oracle, RETRIES},
 };
 
 /// Noise is measured once the promise is below this many times what it is worth.

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use super::{opening::FIRST_SPACING, state::State};
 use crate::{
     Matrix, Vector,
-    differences::RETRIES,
     linalg::{Qp, Range, dense},
+    search::RETRIES,
     space::HiddenConstraint,
 };
 

@@ -2,10 +2,10 @@
 
 use crate::{
     Point, PointKey, Solution, Vector,
+    driver::scheduler::{Event, Job, ranks, run_round},
     problem::Rank,
     search::Oracle,
     space::Space,
-    strategy::scheduler::{Event, Job, ranks, run_round},
 };
 
 /// The most of them that run at once.

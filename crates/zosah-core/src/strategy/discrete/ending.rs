@@ -7,10 +7,9 @@ use crate::{
     differences::stands_out,
     driver::solution_for,
     linalg::dense,
-    noise::SIGNIFICANCE,
+    noise::{COARSE, SIGNIFICANCE},
     problem::Rank,
     search::Sample,
-    step::COARSE,
 };
 
 /// A stride of one value along the variable whose neighbour comes closest, if noise might explain the gap.

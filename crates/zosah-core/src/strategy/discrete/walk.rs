@@ -9,15 +9,16 @@ use super::{
 };
 use crate::{
     Need, Point, PointKey, Reason, Solution, Vector,
-    check::{NEARBY, unbounded::unbounded},
+    check::unbounded::unbounded,
     descent::sqp::{
         RADIUS_GROWTH, State, finds_other_noise, first_state, probe_axes, short_stride,
     },
-    differences::{FEW_DIRECTIONS, RETRIES, is_confirmed},
+    differences::{FEW_DIRECTIONS, is_confirmed},
     driver::solution_for,
-    noise::CLEARLY_WORSE,
-    search::{Oracle, Sample},
-    step::{COARSE, MAX_STEP},
+    noise::{CLEARLY_WORSE, COARSE},
+    search::{Oracle, RETRIES, Sample},
+    space::NEARBY,
+    step::MAX_STEP,
 };
 
 /// The merit's penalties over the relaxation's, without and with continuous variables. They grow up

@@ -11,10 +11,10 @@ use super::{
     visit::Visit,
 };
 use crate::{
+    driver::scheduler::ranks,
     problem::Rank,
     search::Oracle,
     space::{Cube, distance},
-    strategy::scheduler::ranks,
 };
 
 /// A search is tested for a ridge once it is this near to a better one, as a share of the diagonal.

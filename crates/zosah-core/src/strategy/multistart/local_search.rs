@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use super::visit::Visit;
 use crate::{
     Belief, Iteration, Minimum, Point, Reason, Solution, Uncertainty, Vector,
+    driver::scheduler::{Event, Job},
     problem::Rank,
     search::Oracle,
     space::{Cube, distance},
-    strategy::scheduler::{Event, Job},
 };
 
 /// A search waits once its latest points have closed less than this share of its gap to the best one.

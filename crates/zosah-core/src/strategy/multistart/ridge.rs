@@ -1,7 +1,7 @@
 //! The hill-valley test: two points share a basin if no ridge rises on the line between them.
 
 use super::visit::Visit;
-use crate::{Need, Query, problem::Rank, space::Cube, strategy::scheduler::Pending};
+use crate::{Need, Query, driver::scheduler::Pending, problem::Rank, space::Cube};
 
 /// Where the line is probed, from its higher end. No share is a simple fraction, for the minima of
 /// a periodic function lie at those.

@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     Belief, Goal, Iteration, Need, Point, Query, Reason, Reply, Solution, Survey, Variable,
+    driver::scheduler::{Job, Pending, moved_to, run_round},
     search::{NARROWEST, Oracle, WATCHED},
     space::Cube,
-    strategy::scheduler::{Job, Pending, moved_to, run_round},
 };
 
 /// The run ends once so many screenings in a row have given no start.

@@ -2,10 +2,10 @@
 
 use crate::{
     Point, Vector,
+    driver::scheduler::{Pending, ranks},
     problem::Rank,
     search::{Answer, Oracle},
     space::Cube,
-    strategy::scheduler::{Pending, ranks},
 };
 
 #[derive(Clone, Debug)]

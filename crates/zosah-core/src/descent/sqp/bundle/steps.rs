@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Reason, Vector,
-    check::{NEARBY, PATIENCE, Precision, precision::most_left},
+    check::{PATIENCE, Precision, precision::most_left},
     descent::{
         method::Ending,
         sqp::state::{State, sizes_at},
@@ -14,6 +14,7 @@ use crate::{
     differences::WEAK,
     model::ARCHIVED_NUMBERS,
     search::{Oracle, Sample},
+    space::NEARBY,
     step::DELIVERED,
 };
 

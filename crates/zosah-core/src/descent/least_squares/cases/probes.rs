@@ -3,10 +3,10 @@
 use super::structure::Structure;
 use crate::{
     Matrix,
-    check::FIRST_STRIDE,
     descent::least_squares::probes::stencil,
-    differences::{RETRIES, samples_around},
-    search::{Oracle, Sample},
+    differences::samples_around,
+    search::{Oracle, RETRIES, Sample},
+    space::FIRST_STRIDE,
 };
 
 /// Evaluates the start and a probe of each colour, and gives those that have a value, the start first.

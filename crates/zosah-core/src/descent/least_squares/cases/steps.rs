@@ -5,19 +5,19 @@ use rand::RngExt;
 use super::{models::Models, structure::Structure};
 use crate::{
     Matrix, Need, Reason, Vector,
-    check::{FIRST_STRIDE, Gains, NEARBY, unbounded::unbounded},
+    check::{Gains, unbounded::unbounded},
     descent::least_squares::{
         fit::{LEAST_BALANCE, WILD},
         probes::stencil,
         steps::{FAIR_RATIO, GOOD_RATIO, GROWTH},
         trials::RADII,
     },
-    differences::{LEAST_SPACING, REAL_CHANGE, RETRIES},
-    linalg::dense,
-    linalg::order::ranked,
+    differences::{LEAST_SPACING, REAL_CHANGE},
+    linalg::{dense, order::ranked},
     model::{ARCHIVED_NUMBERS, Archive, Beliefs, MODEL_POINTS, Surrogate, Tuning, Weights},
     noise::NOISE_ALLOWANCE,
-    search::{Oracle, Sample, lowest_of},
+    search::{Oracle, RETRIES, Sample, lowest_of},
+    space::{FIRST_STRIDE, NEARBY},
 };
 
 /// The first radius, over the root of the variables that a case sees.

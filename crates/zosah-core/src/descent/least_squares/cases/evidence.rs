@@ -1,4 +1,4 @@
-//! The check of a fit by cases: a fresh Jacobian of each, from probes that are a small share of a
+//! What the check of a fit by cases gets: a fresh Jacobian of each, from probes that are a small share of a
 //! standard error long, one more point for the noise, and one for the curvature.
 
 use std::f64::consts::SQRT_2;
@@ -7,46 +7,31 @@ use rand::RngExt;
 
 use super::{models::Models, steps::Steps};
 use crate::{
-    Matrix, Reason, Vector,
-    check::{Gains, LAST_ERRORS, NEARBY, gauss_newton::TOLERABLE_NOISE},
-    differences::{REAL_CHANGE, RETRIES, WEAK, samples_around},
+    Matrix, Vector,
+    check::by_case::{Judgement, Soundings},
+    differences::{REAL_CHANGE, WEAK, samples_around},
     linalg::dense,
     model::{Surrogate, Weights},
-    search::{Oracle, Sample},
+    search::{Oracle, RETRIES, Sample},
+    space::NEARBY,
 };
 
-/// The first probes are so many standard errors long, all together.
-pub const FIRST_REACH: f64 = 0.3;
-/// The probe of the noise is this share of their length, so that curvature hardly shows in it.
+/// The probe of the noise is this share of the others' length, so that curvature hardly shows in it.
 const WITNESS: f64 = 0.1;
 /// The least share of its way that a last step is taken to leave.
 const LEAST_LEFT: f64 = 0.02;
 /// The probe of the curvature is so many standard errors long.
 const RAY: f64 = 0.5;
-/// The most curvature that Gauss-Newton may leave out, as a share of its own.
-const MOST_BEND: f64 = 0.5;
 /// A robust loss has at least this share of ρ′ for its curvature.
 pub const LEAST_WEIGHT: f64 = 0.1;
-
-pub enum Judgement {
-    Minimum(Reason),
-    /// About so much was `left` to gain, which is too much.
-    UnderWay {
-        left: f64,
-    },
-    /// These tests cannot settle it.
-    Doubt(Reason),
-}
 
 /// What the probes at one point have shown.
 pub struct Tangents<'a> {
     /// A plane for each case.
     pub planes: Models<'a>,
-    pub gains: Gains,
-    /// The length of its probes all together, in standard errors.
-    reach: f64,
-    /// The curvature that Gauss-Newton leaves out, as a share of its own.
-    bend: f64,
+    pub soundings: Soundings,
+    /// The variable whose standard error is largest for its size.
+    pub loosest: usize,
 }
 
 impl<'a> Steps<'a> {
@@ -118,49 +103,29 @@ impl<'a> Steps<'a> {
         );
         let noisy = REAL_CHANGE * gains.noise * (rise / gains.unit).sqrt().max(reach) / reach;
         let bend = (each.sum().abs().max(each.norm()) - noisy).max(0.0) / rise;
-        Some(Tangents { planes, gains, bend, reach })
+        let (loosest, variance) = loosest(&planes, gains.unit);
+        let soundings =
+            Soundings { gains, reach, slopes: n * colours, bend, is_loose: variance > 0.5 };
+        Some(Tangents { planes, soundings, loosest })
     }
 
     /// What the `evidence` shows, once the step that it promises has been tried.
     pub async fn judge(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>) -> Judgement {
-        let &Tangents { ref planes, gains, bend, reach } = evidence;
+        let Tangents { planes, soundings, .. } = evidence;
         let step = planes.lowest(self.radius.max(WEAK));
-        let (gain, limit) = (planes.predicted_decrease(&step), gains.slight());
-        let doubt = evidence.doubt_at(reach);
-        // Residuals that no variable moves may be the zeros of a crash.
-        let is_root = oracle.goal.fitting.chi_square(&planes.centre.outputs, planes.centre.f)
-            < 2.0 * gain.max(limit);
-        if is_root && step.amax() <= oracle.tolerance() && !evidence.loosest().1 {
-            return Judgement::Minimum(Reason::SmallStep {
-                share: step.amax(),
-                limit: oracle.tolerance(),
-            });
+        let gain = planes.predicted_decrease(&step);
+        if let Some(root) = soundings.root(oracle, &planes.centre, gain, step.amax()) {
+            return Judgement::Minimum(root);
         }
-        let left =
-            if gain > limit { self.finish(oracle, evidence, step).await } else { gain.max(0.0) };
-        let (errors, sigma) = ((left / gains.unit).sqrt(), gains.noise);
-        if left > limit || doubt > limit || self.centre.f < planes.centre.f - 2.0 * gain - limit {
-            Judgement::UnderWay { left: gain + doubt }
-        } else if bend > MOST_BEND || bend.is_nan() {
-            Judgement::Doubt(Reason::Unsmooth { by: bend, limit: MOST_BEND })
-        } else if evidence.loosest().1 {
-            Judgement::Doubt(Reason::Sloppy { left: gains.unit, limit })
-        } else if limit == gains.margin {
-            Judgement::Minimum(Reason::Good { left, limit: oracle.margin(self.centre.f) })
-        } else if gains.significant() > TOLERABLE_NOISE * gains.unit {
-            oracle.history.chosen = Some(self.centre.clone());
-            Judgement::Minimum(Reason::Rough { left: left + doubt + 2.0 * sigma, sigma })
-        } else if errors > LAST_ERRORS {
-            Judgement::Minimum(Reason::SmallGain { gain: left, limit })
-        } else {
-            Judgement::Minimum(Reason::Fitted { errors, limit: LAST_ERRORS })
-        }
+        let is_due = gain > soundings.gains.slight();
+        let left = if is_due { self.finish(oracle, evidence, step).await } else { gain.max(0.0) };
+        soundings.judge(oracle, planes.centre.f, gain, &self.centre, left)
     }
 
     /// Takes the `step` of the planes, and corrects it by them for as long as that pays. It gives about
     /// how much is then left to gain.
     async fn finish(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>, step: Vector) -> f64 {
-        let (planes, limit) = (&evidence.planes, evidence.gains.slight());
+        let (planes, Soundings { gains, bend, .. }) = (&evidence.planes, evidence.soundings);
         let (gain, length) = (planes.predicted_decrease(&step), planes.length(&step));
         let (mut place, mut promise, mut left) = (planes.place(oracle, &step), f64::INFINITY, gain);
         for _ in 0..=RETRIES {
@@ -171,12 +136,13 @@ impl<'a> Steps<'a> {
             let correction = moved.lowest(length);
             let before = std::mem::replace(&mut promise, moved.predicted_decrease(&correction));
             // A step of Gauss-Newton leaves the share of its way that its Hessian is wrong by.
-            let amiss =
-                (planes.centre.f - trial.f + promise - gain).abs() - evidence.gains.significant();
-            let wrong = (amiss / gain).max(evidence.bend);
+            let amiss = (planes.centre.f - trial.f + promise - gain).abs() - gains.significant();
+            let wrong = (amiss / gain).max(bend);
             let unseen = gain * (REAL_CHANGE * wrong).clamp(LEAST_LEFT, 1.0).powi(2);
             left = (promise.sqrt() + unseen.sqrt()).powi(2);
-            if left <= limit || promise < (unseen / 2.0).min(gain / 10.0) || promise > before / 2.0
+            if left <= gains.slight()
+                || promise < (unseen / 2.0).min(gain / 10.0)
+                || promise > before / 2.0
             {
                 break;
             }
@@ -184,43 +150,16 @@ impl<'a> Steps<'a> {
         }
         self.adapt((planes.centre.f - self.centre.f) / gain, length);
         // Standard errors come from the planes, so those must hold at the result.
-        if gain > evidence.gains.unit * (step.len() as f64 / 30.0).max(1.0) { gain } else { left }
+        if gain > gains.unit * (step.len() as f64 / 30.0).max(1.0) { gain } else { left }
     }
 }
 
-impl Tangents<'_> {
-    /// The gain that noise and curvature may hide from probes with this `reach`.
-    fn doubt_at(&self, reach: f64) -> f64 {
-        let (noise, curvature) = self.errors();
-        (noise / reach).powi(2) + (curvature * reach).powi(2)
-    }
-
-    /// The reach at which that is least.
-    pub fn best_reach(&self) -> f64 {
-        let (noise, curvature) = self.errors();
-        (noise / (curvature + 1e-100))
-            .sqrt()
-            .clamp(1e-3, FIRST_REACH.max(3.0 * noise / self.gains.slight().sqrt()))
-    }
-
-    /// The errors of the whitened gradient that noise and curvature cause, at a reach of 1.
-    fn errors(&self) -> (f64, f64) {
-        let (count, sigma) = (
-            self.planes.sizes.len() * self.planes.structure.partition.colours(),
-            self.gains.unit.sqrt(),
-        );
-        (self.gains.noise * (count as f64 / 2.0).sqrt() / sigma, self.bend * sigma / 2.0)
-    }
-
-    /// The variable whose standard error is largest for its size, and whether it exceeds that.
-    pub fn loosest(&self) -> (usize, bool) {
-        let (unit, zero) = (self.gains.unit, &self.planes.sizes * 0.0);
-        let normal = self.planes.normal_at(&zero, LEAST_WEIGHT);
-        let root =
-            normal.hessian.root(&self.planes.held(&zero, &normal.gradient, &zero.add_scalar(unit)));
-        let (loosest, variance) = root.map_or((0, 1.0), |root| (root.variances() * unit).argmax());
-        (loosest, variance > 0.5)
-    }
+/// The variable whose variance is largest in the sizes, and that variance.
+fn loosest(planes: &Models, unit: f64) -> (usize, f64) {
+    let zero = &planes.sizes * 0.0;
+    let normal = planes.normal_at(&zero, LEAST_WEIGHT);
+    let root = normal.hessian.root(&planes.held(&zero, &normal.gradient, &zero.add_scalar(unit)));
+    root.map_or((0, 1.0), |root| (root.variances() * unit).argmax())
 }
 
 /// For each colour, an offset of one standard error at the end of `step`, but of one size at most.

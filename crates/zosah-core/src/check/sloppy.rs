@@ -1,9 +1,10 @@
 //! Tells when a fit only crawls along a valley in which the data fix next to nothing.
 
-use super::{method::LEAST_RESTART, misfit::Misfit, model::LocalModel};
 use crate::{
-    Reason, Vector, check::Conclusion, differences::RETRIES, linalg::dense, model::Shell,
-    search::Oracle, space::Space, step::TrustRegion,
+    Reason, Vector,
+    model::Shell,
+    search::{Oracle, RETRIES},
+    space::Space,
 };
 
 /// The gains that count as crawling and as a promise, and what may then be left, all in what one
@@ -28,31 +29,19 @@ pub fn poll(shell: &Shell) -> Vec<Vector> {
 }
 
 /// The end of a fit that has had this f after each round, if it has hardly gained of late. Its model must
-/// promise as little, or have long failed to keep its promises.
+/// `promise` as little, or have long failed to keep its promises.
 pub fn crawl(
     oracle: &Oracle,
-    model: &LocalModel,
-    misfit: Misfit,
-    region: &TrustRegion,
     progress: &[f64],
+    promise: impl FnOnce() -> f64,
     unit: f64,
-) -> Option<Conclusion> {
-    let (space, n) = (&oracle.space, model.x.len());
-    let rounds = oracle.width.rounds_for(WINDOW * (n + 1)).max(WINDOW);
+) -> Option<Reason> {
+    let rounds = oracle.width.rounds_for(WINDOW * (oracle.space.dimension() + 1)).max(WINDOW);
     let gained_in =
         |rounds: usize| Some((progress.iter().rev().nth(rounds)? - progress.last()?) / unit);
     (gained_in(rounds)? < CRAWL).then_some(())?;
-    let step =
-        misfit.lowest(&region.with_radius(region.radius.max(LEAST_RESTART)), Vector::zeros(n));
     let is_unkept = gained_in((progress.len() / 4).max(RETRIES * rounds))
         .is_some_and(|gained| gained < PROMISE);
-    (misfit.predicted_decrease(&step) < PROMISE * unit || is_unkept).then_some(())?;
-    let weakest =
-        dense::singular(&model.surrogate.jacobian)?.1.column(0).component_mul(&model.sizes);
-    Some(Conclusion::along(
-        Reason::Sloppy { left: LEFT * unit, limit: CRAWL * unit },
-        space,
-        &model.x,
-        &weakest,
-    ))
+    (is_unkept || promise() < PROMISE * unit)
+        .then_some(Reason::Sloppy { left: LEFT * unit, limit: CRAWL * unit })
 }
