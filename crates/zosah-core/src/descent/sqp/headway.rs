@@ -45,8 +45,9 @@ impl Headway {
     pub fn add(&mut self, oracle: &Oracle, state: &State, plan: &mut Plan) {
         let fresh =
             oracle.evaluations - std::mem::replace(&mut self.evaluations, oracle.evaluations);
-        let spent = (fresh.max(1) as f64 / (state.sizes.len() + 1) as f64)
-            .min(if plan.precision.is_rough { 2.0 } else { 1.0 });
+        // A wide round buys only one step, but it does buy evidence.
+        let most = if plan.precision.is_rough || plan.promises_nothing() { 2.0 } else { 1.0 };
+        let spent = (fresh.max(1) as f64 / (state.sizes.len() + 1) as f64).min(most);
         (self.idle, self.fruitless) = (self.idle + spent, self.fruitless + spent);
         let (excess, here, negligible) =
             (oracle.rank_of(&state.centre).excess, state.merit_here(), plan.precision.negligible());
