@@ -98,13 +98,16 @@ impl Witnesses {
     ) {
         let (base, level, were_called) =
             (lagrangian.at(origin), precision.level(), std::mem::take(&mut self.were_called));
+        // A fit's curvature follows from its slopes. Without that, a miss that a long step excuses may hide a gain on the shell.
+        let pardoned = if lagrangian.program.terms().is_empty() { 0.0 } else { SURE };
         // What each misses by, unless that is more than its share of what is at stake.
         let miss = |(s, found): &(Vector, f64)| {
             let predicted = lagrangian.at(s);
             let stake =
                 promise.max(level).max(if were_called { 0.0 } else { (predicted - base).abs() });
-            Some((found - predicted).abs())
-                .filter(|&miss| miss <= SURE * stake + REAL_CHANGE * precision.sigma)
+            let miss = (found - predicted).abs();
+            (miss - SURE * stake <= REAL_CHANGE * precision.sigma)
+                .then_some(miss - pardoned * stake)
         };
         let agreeing = found.iter().filter_map(miss);
         let (count, worst) =
@@ -120,7 +123,6 @@ impl Witnesses {
             0
         };
         self.called += if do_agree && were_called { count } else { 0 };
-        // A long step excuses misses that would hide a gain on the shell.
         self.leeway = if promise > 0.0 { worst } else { level };
         self.refusals += usize::from(were_called && !do_agree);
     }
