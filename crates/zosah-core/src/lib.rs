@@ -69,6 +69,7 @@ pub use problem::{
     variable::{Rounding, Variable},
 };
 pub use search::{
+    message::rounded,
     minima::{Minimum, Survey},
     posterior::{Draw, MAX_DRAWN_NUMBERS, MAX_DRAWS, Posterior},
     query::{Batch, Need, Query},

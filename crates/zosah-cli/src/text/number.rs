@@ -1,5 +1,7 @@
 //! Numbers in every spelling that C and Fortran print.
 
+pub use zosah_core::rounded;
+
 /// The number that the whole of `token` spells. Reading only its front would give wrong values.
 pub fn parse(token: &str) -> Option<f64> {
     if let Ok(value) = token.parse() {
@@ -30,11 +32,4 @@ fn parse_bare_exponent(token: &str) -> Option<f64> {
 pub fn exact(value: f64) -> String {
     let text = format!("{value:?}");
     if text.contains('.') { text } else { text.replacen('e', ".0e", 1) }
-}
-
-/// `value` to so many significant digits, for people to read.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    let is_plain = value == 0.0 || (1e-4..1e7).contains(&value.abs());
-    if is_plain { format!("{value}") } else { format!("{value:e}") }
 }

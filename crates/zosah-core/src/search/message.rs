@@ -60,12 +60,22 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "the fit was found, but its draws from the posterior miss the data: their misfit is {misfit:.1}, and should be \
              below {limit:.1}. The model is too curved over the priors' range, so do not trust the draws"
         ),
-        Reason::Good { left, limit } => {
-            format!("about {left:.1e} is left to gain, and `good_to` allows {limit:.1e}")
-        }
-        Reason::Rough { left, .. } => format!("this is as good as the noise in {y} can show: near this point, about {left:.1e} may be left to gain"),
-        Reason::Cornered { left, .. } => format!("this is as good as the kinks in {y} allow: near this point, about {left:.1e} may be left to gain. {declare}"),
-        Reason::Sloppy { left, .. } => format!("the fit only crawls along a valley, in which the data hardly fix {x}: about {left:.1e} may be left to gain"),
+        Reason::Good { left, limit } => format!(
+            "about {left} is left to gain, and `good_to` allows {limit}",
+            left = rounded(*left, 2), limit = rounded(*limit, 2),
+        ),
+        Reason::Rough { left, .. } => format!(
+            "this is as good as the noise in {y} can show: near this point, about {left} may be left to gain",
+            left = rounded(*left, 2),
+        ),
+        Reason::Cornered { left, .. } => format!(
+            "this is as good as the kinks in {y} allow: near this point, about {left} may be left to gain. {declare}",
+            left = rounded(*left, 2),
+        ),
+        Reason::Sloppy { left, .. } => format!(
+            "the fit only crawls along a valley, in which the data hardly fix {x}: about {left} may be left to gain",
+            left = rounded(*left, 2),
+        ),
         Reason::Neighbours { neighbours, failed, is_mixed, .. } => format!(
             "no neighbour is better: all {neighbours} designs that differ by one value of one variable were tried{}{}",
             if *is_mixed { ", each with its own best continuous variables" } else { "" },
@@ -75,17 +85,20 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "no parameter changes {y}, which was {value:?} every time. Check that the simulation reads its inputs"
         ),
         Reason::Noise { sigma, .. } => format!(
-            "noise of about {sigma:.1e} in {y} hides the best value of {x}. {more_digits}, or set \
-             `good_to` above the noise"
+            "noise of about {sigma} in {y} hides the best value of {x}. {more_digits}, or set \
+             `good_to` above the noise",
+            sigma = rounded(*sigma, 2),
         ),
         Reason::VanishedLevel => "the model meets some measurements exactly, so their noise level cannot be estimated, and it \
              hides the others. Give them a sigma".into(),
         Reason::NoisyOutputs { sigma } => format!(
-            "noise or rounding of about {sigma:.1e} in each residual hides the best value of {x}. {more_digits}"
+            "noise or rounding of about {sigma} in each residual hides the best value of {x}. {more_digits}",
+            sigma = rounded(*sigma, 2),
         ),
         Reason::FlatValley { sigma, .. } => format!(
-            "{x} lies in a valley so flat that noise of about {sigma:.1e} in {y} hides its bottom. \
-             {more_digits}, or fix {x}"
+            "{x} lies in a valley so flat that noise of about {sigma} in {y} hides its bottom. \
+             {more_digits}, or fix {x}",
+            sigma = rounded(*sigma, 2),
         ),
         Reason::UnkeptPrediction { .. } => format!(
             "the slopes say that {y} improves as {x} changes, but no step does. It may have a kink or a step here. {declare}"
@@ -104,27 +117,37 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "{y} stays level along {along}, so there may be no best value. Start where it has an effect, or bound it"
         ),
         Reason::Jump { height, .. } => format!(
-            "the best value lies behind a jump of {height:.1e} as {x} changes, so it may not be a real one. \
+            "the best value lies behind a jump of {height} as {x} changes, so it may not be a real one. \
              Check that the simulation succeeds at the best point: after a crash, a script may \
-             hand on a line that was printed earlier, or an old result file"
+             hand on a line that was printed earlier, or an old result file",
+            height = rounded(*height, 2),
         ),
         Reason::Crawl { .. } => format!(
             "{x} keeps drifting while {y} hardly improves. Bound it, fix it, or set `good_to` to what is close enough"
         ),
-        Reason::Unbounded { what, value, .. } => {
-            format!("{y} keeps improving without end: {what} is at {value:.1e}. Add a bound or a limit")
-        }
+        Reason::Unbounded { what, value, .. } => format!(
+            "{y} keeps improving without end: {what} is at {value}. Add a bound or a limit",
+            value = rounded(*value, 2),
+        ),
         Reason::Infeasible { conflict, violation } => format!(
-            "no point was found that meets the {} on {}{}; the nearest misses by {violation:.4e}",
+            "no point was found that meets the {} on {}{}; the nearest misses by {}",
             if conflict.len() == 1 { "limit" } else { "limits" },
             listed(conflict),
             if conflict.len() == 1 { "" } else { " at once" },
+            rounded(*violation, 5),
         ),
         Reason::TooLarge { numbers, limit } => {
             format!("the outputs times the variables are {numbers} slopes, and a design may have {limit}")
         }
         Reason::FailedStart => "the start has no value".into(),
     }
+}
+
+/// `value` to so many significant digits, for people to read.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    let is_plain = value == 0.0 || (1e-4..1e7).contains(&value.abs());
+    if is_plain { format!("{value}") } else { format!("{value:e}") }
 }
 
 /// The first few of some names.
