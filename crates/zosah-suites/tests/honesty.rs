@@ -45,6 +45,13 @@ fn none_is_false_at_a_kink() {
 }
 
 #[test]
+fn nor_is_a_flat_direction_among_many_at_a_kink() {
+    let family = FAMILIES.into_iter().find(|family| family.0 == "one_flat_among_many").unwrap();
+    let (grade, report) = grade(family, Route::Kink, 8, &Options::new().width(64)).unwrap();
+    assert!(grade != Grade::False, "{report}");
+}
+
+#[test]
 fn beside_an_integer() {
     none_is_false_and_nine_in_ten_are_right(Route::Integer);
 }

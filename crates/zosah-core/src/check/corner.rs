@@ -3,6 +3,7 @@
 use super::{
     candidate::Checked,
     finding::{Conclusion, Finding, after_outlier},
+    passes::FEW_VARIABLES,
     poll::{Poll, expanding_poll},
     run_off::far_variables,
 };
@@ -38,6 +39,10 @@ impl Corner {
             Poll::Lower(lower) => Finding::Elsewhere(lower),
             _ if !is_confirmed(oracle, &at).await => after_outlier(oracle),
             Poll::Doubt(doubt) => Finding::Doubt(doubt),
+            // Among many variables, the digits hide a slope that adds up along a diagonal.
+            Poll::Enclosed { .. } if at.x.len() > FEW_VARIABLES => {
+                Finding::Doubt(Reason::Unsmooth { by: left, limit: negligible }.into())
+            }
             Poll::Enclosed { idle } => match stiffest(oracle, &at).await {
                 (axis, by) if by > STIFF * negligible => {
                     let (reason, x) = (Reason::Unsmooth { by, limit: STIFF * negligible }, &at.x);
