@@ -31,6 +31,17 @@ fn with_an_active_limit() {
     none_is_false_and_nine_in_ten_are_right(Route::ActiveLimit);
 }
 
+/// The check goes far from a model that a glitch has misled, and the result must follow it.
+#[test]
+fn a_glitch_costs_a_design_no_digits() {
+    let family = FAMILIES.into_iter().find(|family| family.0 == "one_bad_value").unwrap();
+    for (seed, width) in (0..30).flat_map(|seed| [(seed, 1), (seed, 8)]) {
+        let options = Options::new().width(width);
+        let (grade, report) = grade(family, Route::ActiveLimit, seed, &options).unwrap();
+        assert!(grade == Grade::Right, "seed {seed}, width {width}: {report}");
+    }
+}
+
 /// Planes cannot solve most of them, and among many variables they take long to find that out.
 #[test]
 fn none_is_false_at_a_kink() {

@@ -67,6 +67,11 @@ impl Oracle {
         self.forget_riders();
     }
 
+    /// Whether this `sample` has been rejected as a glitch.
+    pub fn is_outlier(&self, sample: &Sample) -> bool {
+        !self.outliers.is_empty() && self.outliers.contains(&self.space.point(&sample.x).key())
+    }
+
     /// Judges the limits by these `scales` from now on, as the owner will.
     pub fn adopt(&mut self, scales: LimitScales) {
         if scales != self.scales {

@@ -32,7 +32,7 @@ impl State {
     /// Takes in the oracle's latest samples, and fits the model around `centre`.
     pub fn move_to(&mut self, oracle: &mut Oracle, centre: Sample) {
         let is_first = self.model.surrogate.points() == 0;
-
+        self.archive.retain(|sample| !oracle.is_outlier(sample));
         for sample in oracle.recent.drain(..).chain([centre.clone()]) {
             self.archive.add(&sample.x, || sample.clone());
         }

@@ -23,19 +23,25 @@ pub async fn project(
     let mut grain = &state.sigmas + state.rounding() / 3.0;
     let (cost, resolution) = (state.sensitivities().dot(&grain), 2.0 * state.resolution());
     // The minimum's own value rests on a correction, which is right to a few per cent.
-    let unsure = 0.05 * (state.merit_here() - at.f).abs() + oracle.tolerance() * at.f.abs();
+    let (unsure, first) = (0.05 * (state.merit_here() - at.f).abs(), state.centre.x.clone());
     let slack = leeway
         + resolution
-        + unsure
+        + oracle.tolerance() * at.f.abs()
         + 10.0 * state.margin_cost()
         + NEGLIGIBLE_SHARE * state.magnitude();
     let verdict = |oracle: &Oracle, state: &State, inset: f64| {
         let best = oracle.lowest().filter(|_| oracle.has_feasible_point())?;
         let tolerated = state.tolerated();
+        // Only a last step can show that it is too low.
+        let shown = if state.centre.x == first {
+            0.0
+        } else {
+            (state.merit_here() - at.f).abs().min(unsure)
+        };
         match best.f - at.f {
-            above if above < -2.0 * (slack + tolerated + cost) => Some(Some(best)),
+            above if above < -2.0 * (slack + unsure + tolerated + cost) => Some(Some(best)),
             // A result that costs more than this is not the minimum that was checked.
-            above => (above <= slack + tolerated + inset.min(8.0) * cost).then_some(None),
+            above => (above <= slack + shown + tolerated + inset.min(8.0) * cost).then_some(None),
         }
     };
     let mut d = &at.x - &state.model.x;
