@@ -26,7 +26,7 @@ fn good_to_ends_a_run_sooner_and_within_its_margin() {
         assert!(result.f() - 100.0 < margin, "{result:#?}");
         assert!(result.count("evaluations") < whole.count("evaluations"), "{result:#?}");
         assert_eq!(result.json["success"], true);
-        result.says(&format!("allows {margin:.1e}"));
+        result.says(&format!("allows {margin}\""));
     }
 }
 
