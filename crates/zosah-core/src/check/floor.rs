@@ -1,16 +1,23 @@
 //! Follows the floor of a valley that bends. Straight probes climb its walls, so where f has few
 //! digits they take a slight fall along it for a bowl.
 
-use super::inspection::Inspection;
+use super::{inspection::Inspection, smoothness::WIDE};
 use crate::{
     Vector,
     noise::{AIM, SIGNIFICANCE},
     search::{Oracle, RETRIES, values_of},
-    space::{Iterate, MISJUDGED},
+    space::{Iterate, MISJUDGED, Space},
 };
 
 /// The strides along the floor, as shares of the sizes. Each sets out from the end of the last.
 const STRIDES: [f64; 2] = [0.1, 0.3];
+
+/// Whether the walls of a valley could give much of the least curvature. If it bends within the sizes,
+/// a straight probe of the share h leaves its floor by h², which adds h² of the walls' curvature.
+pub fn may_be_walled(space: &Space, inspection: &Inspection) -> bool {
+    let (axes, h) = (inspection.axes(space), inspection.widest(space));
+    matches!(axes[..], [(_, least), .., (_, most)] if WIDE * most * h * h > least)
+}
 
 /// A point clearly below `floor` along the flattest direction of `inspection`, if there is one.
 pub async fn follow_floor(

@@ -3,7 +3,7 @@
 
 use super::{
     finding::{Conclusion, Finding},
-    floor::follow_floor,
+    floor::{follow_floor, may_be_walled},
     inspection::Inspection,
     jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
@@ -162,8 +162,8 @@ pub async fn conclude(
         };
     }
 
-    if is_troubled
-        && !oracle.thresholds().is_precise(f)
+    if !oracle.thresholds().is_precise(f)
+        && (is_troubled || may_be_walled(&oracle.space, inspection))
         && let Some(finding) = look_for_valley(oracle, model, inspection, floor).await
     {
         return finding;

@@ -43,11 +43,13 @@ pub async fn first_look(oracle: &mut Oracle, x: &Vector) -> Option<f64> {
     Some(f)
 }
 
-/// A random stride for a difference table, well within `model`'s probes.
+/// A random stride for a difference table, well within `model`'s probes. Each direction is capped alone,
+/// or a flat one would leave the others so short that their noise does not show.
 pub fn table_stride(oracle: &mut Oracle, model: &Model) -> Vector {
     let x = &model.iterate.x;
-    let weights = oracle.random_vector(x.len()).normalize();
-    let stride = model.hessian.combine(&weights) * (TABLE_STRIDE * model.spacing);
+    let weights = oracle.random_vector(x.len()).normalize() * (TABLE_STRIDE * model.spacing);
+    let stride =
+        model.hessian.combine_within(&weights, &(oracle.space.sizes(x) * MAX_TABLE_STRIDE));
     let share = oracle.space.share(x, &stride);
     stride * (MAX_TABLE_STRIDE / share).min(1.0)
 }
@@ -89,6 +91,9 @@ async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vect
     }
     if let Some(sigma) = table::sigma_along_line(&places, &values) {
         let size = values.iter().fold(0.0, |size: f64, f| size.max(f.abs()));
+        // Values that all tie may lie on one step of a staircase, so they refute no noise that is known.
+        let is_level = values.iter().all(|&f| f == values[0]);
+        let sigma = if is_level { oracle.noise.scatter(size) } else { sigma };
         let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
         oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
     }

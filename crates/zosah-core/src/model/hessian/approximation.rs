@@ -133,11 +133,17 @@ impl Hessian {
         }
     }
 
-    /// L·weights.
-    pub fn combine(&self, weights: &Vector) -> Vector {
+    /// L·weights, where no column moves a variable by more than its `most`.
+    pub fn combine_within(&self, weights: &Vector, most: &Vector) -> Vector {
         match self {
-            Self::Dense(factor) => factor.columns() * weights,
-            Self::Limited(lbfgs) => lbfgs.lengths().component_mul(weights),
+            Self::Dense(factor) => {
+                let within = |k: usize, _| {
+                    let longest = factor.columns().column(k).component_div(most).amax().recip();
+                    weights[k].max(-longest).min(longest)
+                };
+                factor.columns() * Vector::from_fn(weights.len(), within)
+            }
+            Self::Limited(lbfgs) => lbfgs.lengths().component_mul(weights).inf(most).sup(&-most),
         }
     }
 
