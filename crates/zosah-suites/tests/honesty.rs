@@ -42,6 +42,18 @@ fn a_glitch_costs_a_design_no_digits() {
     }
 }
 
+/// Its walls hold up a straight probe, and its floor is a staircase of six digits.
+#[test]
+fn a_bent_valley_is_no_bowl() {
+    let family = FAMILIES.into_iter().find(|family| family.0 == "valley_without_a_bottom").unwrap();
+    let as_number = [(9, 8), (47, 8), (88, 1), (99, 64)].map(|run| (Route::Number, run));
+    let limited = [(12, 8), (28, 1), (38, 64), (48, 64)].map(|run| (Route::ActiveLimit, run));
+    for (route, (seed, width)) in as_number.into_iter().chain(limited) {
+        let (grade, report) = grade(family, route, seed, &Options::new().width(width)).unwrap();
+        assert!(grade != Grade::False, "{route:?}, seed {seed}: {report}");
+    }
+}
+
 /// Planes cannot solve most of them, and among many variables they take long to find that out.
 #[test]
 fn none_is_false_at_a_kink() {

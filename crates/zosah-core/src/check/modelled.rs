@@ -90,6 +90,8 @@ pub struct Assessment {
     pub lacks_bowl: bool,
     /// Whether an asymptote, or a valley under noise that nothing has shown yet, could look like this bowl.
     is_suspect: bool,
+    /// How far out a witness must lie to show the curvature along the longest axis. A fit's follows from its slopes.
+    least_reach: f64,
 }
 
 impl Assessment {
@@ -157,7 +159,8 @@ impl Assessment {
             (is_far && longest > LEAST_SPACING, is_far || is_narrow || longest > LONGEST * cap);
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
+        let least_reach = if is_number { SURE.sqrt() * longest } else { 0.0 };
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect, least_reach })
     }
 
     /// Whether a step with this `promise` is too short to matter.
@@ -167,7 +170,9 @@ impl Assessment {
 
     /// Points that merely fell nearby say little of a suspect bowl, or of a model that has failed before.
     pub fn is_borne_out(&self, witnesses: &Witnesses) -> bool {
-        let is_suspect = !self.precision.is_rough && (self.is_suspect || witnesses.have_refused());
+        let is_unseen = witnesses.reach < self.least_reach;
+        let is_suspect =
+            !self.precision.is_rough && (self.is_suspect || is_unseen || witnesses.have_refused());
         witnesses.are_enough(self.shell.level) && (!is_suspect || witnesses.were_called())
     }
 
