@@ -11,7 +11,7 @@ use zosah_suites::{
 /// converged on an answer. Lower the rounds when the method gains.
 type Measured = [(usize, f64, f64, usize); 3];
 
-const CONTINUOUS: Measured = [(1, 17.65, 24.03, 101), (8, 5.12, 6.47, 104), (64, 3.69, 4.35, 104)];
+const CONTINUOUS: Measured = [(1, 17.72, 25.00, 99), (8, 5.12, 6.84, 104), (64, 3.69, 4.59, 104)];
 const DISCRETE: Measured = [(1, 19.95, 82.32, 39), (8, 5.65, 16.11, 39), (64, 3.95, 10.27, 39)];
 /// Another machine's last bits move these means, and change how a few runs end.
 const MARGIN: f64 = 1.06;

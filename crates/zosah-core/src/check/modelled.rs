@@ -90,8 +90,6 @@ pub struct Assessment {
     pub lacks_bowl: bool,
     /// Whether an asymptote, or a valley under noise that nothing has shown yet, could look like this bowl.
     is_suspect: bool,
-    /// How far out a witness must lie to show the curvature along the longest axis. A fit's follows from its slopes.
-    least_reach: f64,
 }
 
 impl Assessment {
@@ -155,12 +153,13 @@ impl Assessment {
         let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
         let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
-        let (may_run_off, is_suspect) =
-            (is_far && longest > LEAST_SPACING, is_far || is_narrow || longest > LONGEST * cap);
+        let may_run_off = is_far && longest > LEAST_SPACING;
+        // A straight axis leaves the floor of a bent valley by its length², so the walls give this share of its rise.
+        let is_walled = condition * longest * longest > NEARBY && is_number;
+        let is_suspect = is_far || is_narrow || is_walled || longest > LONGEST * cap;
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
-        let least_reach = if is_number { SURE.sqrt() * longest } else { 0.0 };
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect, least_reach })
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
     }
 
     /// Whether a step with this `promise` is too short to matter.
@@ -170,9 +169,7 @@ impl Assessment {
 
     /// Points that merely fell nearby say little of a suspect bowl, or of a model that has failed before.
     pub fn is_borne_out(&self, witnesses: &Witnesses) -> bool {
-        let is_unseen = witnesses.reach < self.least_reach;
-        let is_suspect =
-            !self.precision.is_rough && (self.is_suspect || is_unseen || witnesses.have_refused());
+        let is_suspect = !self.precision.is_rough && (self.is_suspect || witnesses.have_refused());
         witnesses.are_enough(self.shell.level) && (!is_suspect || witnesses.were_called())
     }
 

@@ -26,8 +26,6 @@ pub struct Witnesses {
     were_called: bool,
     /// How many of those that have agreed were called.
     called: usize,
-    /// The furthest of them from the origin, in the sizes.
-    pub reach: f64,
 }
 
 impl Witnesses {
@@ -50,7 +48,7 @@ impl Witnesses {
     }
 
     pub fn dismiss(&mut self) {
-        (self.agreed, self.called, self.reach) = (0, 0, 0.0);
+        (self.agreed, self.called) = (0, 0);
     }
 
     /// Up to `count` points on the shell: ahead along its longest axis, then half behind, since one side
@@ -124,9 +122,6 @@ impl Witnesses {
         } else {
             0
         };
-        if do_agree {
-            self.reach = found.iter().map(|(s, _)| (s - origin).norm()).fold(self.reach, f64::max);
-        }
         self.called += if do_agree && were_called { count } else { 0 };
         self.leeway = if promise > 0.0 { worst } else { level };
         self.refusals += usize::from(were_called && !do_agree);
