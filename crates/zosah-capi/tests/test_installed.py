@@ -1,6 +1,7 @@
 """Installs libzosah, then builds and runs programs against it, all outside the checkout.
 
-`.ci/embedding` installs the compilers, and builds the Rust programs; `.ci/python` the package.
+`.ci/tools` installs the compilers, `.ci/embedding` builds the Rust programs, and `.ci/python` the
+package.
 """
 
 import json

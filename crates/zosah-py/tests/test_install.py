@@ -42,7 +42,8 @@ print(json.dumps({"x": dict(zip(names, x)), "standard_errors": dict(zip(names, e
 
 def run(*command, cwd):
     # An unoptimised build beside the checkout's own spares compiling the dependencies again.
-    quick = {"CARGO_TARGET_DIR": str(CHECKOUT / "target"), "MATURIN_PEP517_ARGS": "--profile dev"}
+    unoptimised = "--profile dev --config profile.dev.package.zosah-core.opt-level=0"
+    quick = {"CARGO_TARGET_DIR": str(CHECKOUT / "target"), "MATURIN_PEP517_ARGS": unoptimised}
     environment = os.environ | quick | {"PYTHONPATH": ""}
     return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
 

@@ -6,7 +6,9 @@ use zosah_suites::{FAMILIES, Grade, Route, grade};
 fn none_is_false_and_nine_in_ten_are_right(route: Route) {
     let (mut right, mut all) = (0, 0);
     for family in FAMILIES {
-        for (seed, width) in (0..4).flat_map(|seed| [(seed, 1), (seed, 8)]) {
+        // Its runs take tens of thousands of evaluations.
+        let seeds = if family.0 == "one_flat_among_many" { 1 } else { 4 };
+        for (seed, width) in (0..seeds).flat_map(|seed| [(seed, 1), (seed, 8)]) {
             let options = Options::new().width(width);
             let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
             assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);

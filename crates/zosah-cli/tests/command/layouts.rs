@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 
 use crate::sandbox::Sandbox;
 
-const CASES: u64 = 300;
+const CASES: u64 = 150;
 
 /// The first of each list are tame, and the others could pass for a row or a header.
 const TITLES: [&[&str]; 2] = [

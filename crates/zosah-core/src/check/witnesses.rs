@@ -100,18 +100,16 @@ impl Witnesses {
             (lagrangian.at(origin), precision.level(), std::mem::take(&mut self.were_called));
         // A fit's curvature follows from its slopes. Without that, a miss that a long step excuses may hide a gain on the shell.
         let pardoned = if lagrangian.program.terms().is_empty() { 0.0 } else { SURE };
-        // What each misses by, unless that is more than its share of what is at stake.
-        let miss = |(s, found): &(Vector, f64)| {
+        let (mut count, mut worst) = (0, 0.0);
+        for (s, found) in found {
             let predicted = lagrangian.at(s);
             let stake =
                 promise.max(level).max(if were_called { 0.0 } else { (predicted - base).abs() });
             let miss = (found - predicted).abs();
-            (miss - SURE * stake <= REAL_CHANGE * precision.sigma)
-                .then_some(miss - pardoned * stake)
-        };
-        let agreeing = found.iter().filter_map(miss);
-        let (count, worst) =
-            agreeing.fold((0, 0.0), |(count, most), miss| (count + 1, miss.max(most)));
+            if miss - SURE * stake <= REAL_CHANGE * precision.sigma {
+                (count, worst) = (count + 1, (miss - pardoned * stake).max(worst));
+            }
+        }
         // Rough outputs have a few large jumps.
         let do_agree = 10 * count >= 9 * found.len();
         if !do_agree || promise > 0.0 || self.leeway > SIGNIFICANCE * level {
