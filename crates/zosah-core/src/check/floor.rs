@@ -1,39 +1,43 @@
 //! Follows the floor of a valley that bends. Straight probes climb its walls, so where f has few
 //! digits they take a slight fall along it for a bowl.
 
-use super::{inspection::Inspection, smoothness::WIDE};
+use super::inspection::Inspection;
 use crate::{
     Vector,
     noise::{AIM, SIGNIFICANCE},
     search::{Oracle, RETRIES, values_of},
-    space::{Iterate, MISJUDGED, Space},
+    space::{Iterate, MISJUDGED, NEARBY},
 };
 
-/// The strides along the floor, as shares of the sizes. Each sets out from the end of the last.
-const STRIDES: [f64; 2] = [0.1, 0.3];
+/// The first stride along the floor is at most this share of the sizes, and the last is three times that.
+const STRIDE: f64 = 0.1;
 
-/// Whether the walls of a valley could give much of the least curvature. If it bends within the sizes,
-/// a straight probe of the share h leaves its floor by h², which adds h² of the walls' curvature.
-pub fn may_be_walled(space: &Space, inspection: &Inspection) -> bool {
-    let (axes, h) = (inspection.axes(space), inspection.widest(space));
-    matches!(axes[..], [(_, least), .., (_, most)] if WIDE * most * h * h > least)
+/// Whether the walls of a valley could give much of the least curvature of a bowl with this `condition`.
+/// If it bends within the sizes, a straight `probe` of the share h leaves its floor by h², which adds h² of
+/// the walls' curvature.
+pub fn may_be_walled(condition: f64, probe: f64) -> bool {
+    condition * probe * probe > NEARBY
 }
 
 /// A point clearly below `floor` along the flattest direction of `inspection`, if there is one.
+///
+/// Each stride sets out from the end of the last, and is three times as long. The first is a few probes
+/// long, since the floor of a narrow valley cannot be found again much further off.
 pub async fn follow_floor(
     oracle: &mut Oracle,
     inspection: &Inspection,
     floor: f64,
 ) -> Option<Iterate> {
-    let (x, axes) = (&inspection.model.iterate.x, inspection.axes(&oracle.space));
-    let ((flattest, _), across) = axes.split_first()?;
+    let x = &inspection.model.iterate.x;
+    let ((flattest, _), across) = inspection.axes(&oracle.space).split_first()?;
     let (significant, rise) =
         (oracle.noise.significant_change(floor), AIM * oracle.noise.level(floor));
-    let wall = |(axis, second): &(Vector, f64)| axis * (rise / second).sqrt().min(STRIDES[0]);
+    let wall = |(axis, second): &(Vector, f64)| axis * (rise / second).sqrt().min(STRIDE);
     let walls: Vec<Vector> = across.iter().map(wall).collect();
-    for side in [1.0, -1.0].into_iter().filter(|_| !walls.is_empty()) {
+    let first = (10.0 * inspection.widest(&oracle.space)).min(STRIDE);
+    for side in [1.0, -1.0].into_iter().filter(|_| !walls.is_empty() && first > 0.0) {
         let (mut from, mut way) = (x.clone(), flattest * side);
-        for stride in STRIDES {
+        for stride in (0..).map(|k| first * 3f64.powi(k)).take_while(|&s| s < 4.0 * STRIDE) {
             way *= stride / oracle.space.share(&from, &way);
             let ahead = &from + &way * oracle.space.reach(&from, &way).min(1.0);
             match descend_walls(oracle, ahead, &walls, floor + significant).await {

@@ -156,7 +156,7 @@ impl Linearised {
             way.component_div(&oracle.space.sizes(&centre.x)).amax() <= oracle.tolerance().sqrt();
         let zeroed = oracle.space.zeroed(&centre.x, &way);
         if is_short && zeroed != centre.x && -model.at(&step) > VANISHING * self.chi_square {
-            places.insert(0, zeroed);
+            places.insert(0, zeroed.clone());
         }
         let resolution = oracle
             .space
@@ -169,6 +169,9 @@ impl Linearised {
             if let Some(lower) =
                 lowest.filter(|one| merit(centre) - merit(one) > self.gains.slight())
             {
+                if lower.x == zeroed {
+                    oracle.space.shrink_scales(&centre.x, &zeroed, lower.f / centre.f);
+                }
                 // As an estimated level heads for zero, f falls without end.
                 let is_endless = oracle.goal.fitting.estimates_noise()
                     || (STALE..0.5).contains(&(lower.f / centre.f))

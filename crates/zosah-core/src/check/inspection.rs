@@ -1,5 +1,7 @@
 //! A stencil for the check: every failed probe is tried again, and the raw curvatures are kept.
 
+use std::sync::OnceLock;
+
 use super::passes::WHOLE_IF_NEEDED;
 use crate::{
     Matrix, Vector,
@@ -27,6 +29,7 @@ pub struct Inspection {
     pub idle: Vec<usize>,
     /// The way to a probe that has no value, even when it is tried again.
     pub lost: Option<Vector>,
+    axes: OnceLock<Vec<(Vector, f64)>>,
 }
 
 impl Inspection {
@@ -66,6 +69,7 @@ impl Inspection {
             principal: blocks.iter().flat_map(|block| principal_directions(rays, block)).collect(),
             rays: (0..rays.len()).map(|c| (rays[c].clone(), fit.differences.second(c))).collect(),
             lost,
+            axes: OnceLock::new(),
             model: fit.into_model(parent, oracle.noise.level(f), Purpose::Check),
         }
     }
@@ -167,7 +171,19 @@ impl Inspection {
 
     /// The axes of the measured Hessian among the variables that no bound holds, the flattest first. Each
     /// is as long as the sizes, and comes with its second difference.
-    pub fn axes(&self, space: &Space) -> Vec<(Vector, f64)> {
+    pub fn axes(&self, space: &Space) -> &[(Vector, f64)] {
+        self.axes.get_or_init(|| self.eigenvectors(space))
+    }
+
+    /// The most curvature along those over the least.
+    pub fn condition(&self, space: &Space) -> f64 {
+        match self.axes(space) {
+            [(_, least), .., (_, most)] => most / least.max(0.0),
+            _ => 0.0,
+        }
+    }
+
+    fn eigenvectors(&self, space: &Space) -> Vec<(Vector, f64)> {
         let (sizes, n) = (space.sizes(&self.model.iterate.x), self.rays.len());
         let owned: Vec<usize> =
             self.rays.iter().filter_map(|(ray, _)| ray.direction.own_variable).collect();

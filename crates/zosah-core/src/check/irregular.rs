@@ -20,8 +20,8 @@ use crate::{
     model::{Depth, Model},
     noise::{COARSE, NOISE_ALLOWANCE},
     search::Oracle,
-    space::{FINER, FIRST_STRIDE, Iterate},
-    step::UNKEPT,
+    space::{FIRST_STRIDE, Iterate},
+    step::{UNKEPT, VANISHING},
 };
 
 /// What the stencil and its step leave in doubt. `is_zero` if f is zero within the tolerance, and
@@ -72,9 +72,8 @@ pub async fn doubt_in(
             && !is_minute
             && inspection.is_unresolved_within(&oracle.space, resolved, thresholds.flat_share(*f))
     {
-        let flattest = inspection.axes(&oracle.space).into_iter().next();
-        let way = flattest.map_or_else(|| line.direction.clone(), |(way, _)| way);
-        Some(Conclusion::flat_valley(oracle, &line.origin, &way))
+        let way = inspection.axes(&oracle.space).first().map_or(&line.direction, |(way, _)| way);
+        Some(Conclusion::flat_valley(oracle, &line.origin, way))
     } else {
         // Along a level valley every ray shows the same few curvatures, and the poll tests the rest.
         let is_level = inspection.flat(resolved).next().is_some()
@@ -162,8 +161,12 @@ pub async fn conclude(
         };
     }
 
+    // A step that has taken most of f came down no valley's floor.
     if !oracle.thresholds().is_precise(f)
-        && (is_troubled || may_be_walled(&oracle.space, inspection))
+        && line.gain() < VANISHING * f.abs()
+        && f != 0.0
+        && (is_troubled
+            || may_be_walled(inspection.condition(&oracle.space), inspection.widest(&oracle.space)))
         && let Some(finding) = look_for_valley(oracle, model, inspection, floor).await
     {
         return finding;
@@ -201,7 +204,5 @@ async fn look_for_valley(
         inspection.lengthen_flat(model, weak);
         return search_valley(oracle, model, &[], floor).await.map(Finding::Lower);
     }
-    // Where even the widest probe is very short, the floor cannot be found a stride away.
-    (inspection.widest(&oracle.space) > FINER).then_some(())?;
     follow_floor(oracle, inspection, floor).await.map(Finding::Elsewhere)
 }

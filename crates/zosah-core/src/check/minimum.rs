@@ -7,7 +7,7 @@ use super::{
     irregular::{conclude, doubt_in, look_around},
     passes::Passes,
     random_poll::RandomPoll,
-    regular::{CONJUGATE, Evidence},
+    regular::{CONJUGATE, Evidence, LEFT},
     smoothness::WideProbes,
     zero::{is_zero, try_zeros},
 };
@@ -165,7 +165,9 @@ async fn judge(
     oracle.send_ahead(Vec::new());
     // Steps that gain as predicted, and little of f, are following a valley at a finer scale.
     let is_delivered = line.gain() > DELIVERED * line.predicted_decrease();
-    let may_be_zero = !is_regular && (line.is_vanishing() || !is_delivered);
+    // The walls of a narrow valley double f too, but its stencil predicts next to none of f.
+    let is_within_reach = line.predicted_decrease() >= LEFT * line.origin.f;
+    let may_be_zero = !is_regular && is_within_reach && (line.is_vanishing() || !is_delivered);
     let is_zero = may_be_zero && is_zero(oracle, model, &line.origin).await;
     if is_zero && !is_confirmed(oracle, &line.origin).await {
         return Some(after_outlier(oracle));

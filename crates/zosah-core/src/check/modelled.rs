@@ -5,6 +5,7 @@
 use super::{
     candidate::Checked,
     finding::{Conclusion, Finding},
+    floor::may_be_walled,
     precision::Precision,
     run_off::far_variables,
     witnesses::{SURE, Witnesses},
@@ -154,9 +155,10 @@ impl Assessment {
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
         let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
         let may_run_off = is_far && longest > LEAST_SPACING;
-        // A straight axis leaves the floor of a bent valley by its length², so the walls give this share of its rise.
-        let is_walled = condition * longest * longest > NEARBY && is_number;
-        let is_suspect = is_far || is_narrow || is_walled || longest > LONGEST * cap;
+        let is_walled = is_number && may_be_walled(condition, longest);
+        // Beside a zero, the model may have taken the curvature of far higher ground for this point's.
+        let is_zero = is_number && lagrangian.at(optimum).abs() < shell.level;
+        let is_suspect = is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap;
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })

@@ -10,7 +10,7 @@ use crate::{
     model::{Depth, Model},
     search::Oracle,
     space::{Iterate, Offset},
-    step::{LineSearch, VANISHING},
+    step::{DELIVERED, LineSearch, VANISHING},
 };
 
 /// The parabola must hold for this many Newton steps.
@@ -18,7 +18,7 @@ const WITHIN_RADIUS: f64 = 6.0;
 /// The least curvature must be this many times the error that cubic terms cause.
 const ABOVE_ERROR: f64 = 20.0;
 /// Where f was heading for zero, the last step may leave this share of it, and of each variable.
-const LEFT: f64 = 1e-3;
+pub const LEFT: f64 = 1e-3;
 /// Rays serve for the wide probes if their scaled Hessian has no eigenvalue below this.
 pub const CONJUGATE: f64 = 0.3;
 
@@ -101,8 +101,12 @@ impl Evidence {
 /// Whether a step that was judged by its length, because f was heading for zero, has come near zero.
 fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
     let (f, gain) = (line.origin.f, line.gain());
+    // What the step was foretold to leave is no zero, and so has digits of its own to be settled.
+    let (left, miss) = (line.best().f.abs(), (gain - line.predicted_decrease()).abs());
+    let is_foretold = miss < DELIVERED * left && miss > oracle.thresholds().least_real_gain(left);
     gain < VANISHING * f.abs()
-        || line.best().f.abs() <= LEFT * f.abs()
+        || left <= LEFT * f.abs()
+            && !is_foretold
             && settles_digits(oracle, model, &line.best_iterate(&oracle.space))
         || oracle.thresholds().is_negligible(f, line.share, gain)
 }

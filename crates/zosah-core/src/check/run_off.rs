@@ -20,7 +20,7 @@ pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
     let Iterate { x, f } = &inspection.model.iterate;
     let (space, x) = oracle.outer_place(x);
     let far = Some(far_variables(space, x, false)).filter(|far| !far.is_empty())?;
-    let (flattest, second) = inspection.axes(&oracle.space).into_iter().next()?;
+    let (flattest, second) = inspection.axes(&oracle.space).first()?;
     let way = oracle.chart().map_or(flattest.clone(), |chart| chart.frame() * flattest);
     let shares = way.component_div(&space.sizes(x)).abs();
     let lead = far.into_iter().max_by(|&a, &b| shares[a].total_cmp(&shares[b]))?;

@@ -11,7 +11,7 @@ use crate::{
     Vector,
     differences::{MAX_PROBE, Spacing, Stencil},
     model::{Depth, Model},
-    noise::SIGNIFICANCE,
+    noise::{NOISE_ALLOWANCE, SIGNIFICANCE},
     search::Oracle,
     space::{Iterate, MISJUDGED},
     step::{MAX_STEP, search_line, step_within},
@@ -65,6 +65,10 @@ pub async fn search_valley(
         if line.best().f < floor - oracle.noise.significant_change(f) {
             *model = latest;
             return Some(line.best_iterate(&oracle.space));
+        }
+        // A step that gains as far as the sizes allow shows them to be too small.
+        if line.share >= MAX_STEP && line.gain() > NOISE_ALLOWANCE * oracle.noise.level(f) {
+            oracle.space.raise_scales(&line.direction);
         }
         let resolved = inspection.resolution(&oracle.noise);
         let sizes = oracle.space.sizes(&latest.iterate.x);

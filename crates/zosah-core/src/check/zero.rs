@@ -16,7 +16,9 @@ pub async fn try_zeros(oracle: &mut Oracle, model: &Model) -> Option<Iterate> {
         return None;
     }
     let value = oracle.value_at(&zeroed).await;
-    (value.abs() < VANISHING * f).then_some(Iterate { x: zeroed, f: value })
+    (value.abs() < VANISHING * f).then_some(())?;
+    oracle.space.shrink_scales(x, &zeroed, value.abs() / f);
+    Some(Iterate { x: zeroed, f: value })
 }
 
 /// Whether f is zero within the tolerance: a change of the variables that does not count doubles it.

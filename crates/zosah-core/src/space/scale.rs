@@ -133,6 +133,16 @@ impl Space {
         })
     }
 
+    /// Zero has no size. So where the way from `x` to its `zeroed` point has left this `share` of f,
+    /// the rest of the way gives the scale. Far from a root, f grows at most about as x⁴.
+    pub fn shrink_scales(&mut self, x: &Vector, zeroed: &Vector, share: f64) {
+        for i in (0..x.len()).filter(|&i| zeroed[i] != x[i] && share > 0.0) {
+            if self.is_guess(i) {
+                self.scale[i] = (x[i].abs() * share.powf(0.25)).max(LEAST_SCALE);
+            }
+        }
+    }
+
     /// Corrects each guessed scale that dwarfs what f shows at an iterate: the change that has as much
     /// effect as f itself, or as the whole value of any variable. `curvatures` are lower bounds on
     /// the Hessian's diagonal.

@@ -138,7 +138,7 @@ impl Hessian {
         match self {
             Self::Dense(factor) => {
                 let within = |k: usize, _| {
-                    let longest = factor.columns().column(k).component_div(most).amax().recip();
+                    let longest = factor.offset(k).share_of(most).recip();
                     weights[k].max(-longest).min(longest)
                 };
                 factor.columns() * Vector::from_fn(weights.len(), within)

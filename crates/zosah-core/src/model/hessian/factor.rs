@@ -63,7 +63,8 @@ impl Factor {
         curvatures
     }
 
-    fn offset(&self, c: usize) -> Offset {
+    /// Column `c`.
+    pub fn offset(&self, c: usize) -> Offset {
         Offset::Dense(self.columns.column(c).into_owned())
     }
 
