@@ -235,10 +235,6 @@ impl Passes {
         let goes_on = deepens
             || (is_narrow && can_widen || is_wide || is_biased || was_noisier)
                 && self.count < PASSES;
-        if was_noisier && !goes_on {
-            // A table may be smooth by luck, and no stencil is left to bear it out.
-            oracle.noise.record(sigma, f);
-        }
         self.has_overshot |= is_wide && self.count > 1;
         self.was_stationary |= line.predicted_decrease() <= oracle.noise.significant_change(f);
         if goes_on && is_narrow && !self.has_overshot {

@@ -78,25 +78,32 @@ pub async fn measure_noise(oracle: &mut Oracle, iterate: &mut Iterate, stride: &
 
 /// Measures σ along a line, at `stride` or wider if the values do not move.
 async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vector) {
-    let Some(Line { samples: line, places }) =
-        difference_table(oracle, &iterate.x, stride, TABLE_POINTS, |sample| vec![sample.f]).await
-    else {
-        return;
-    };
-    let values: Vec<f64> = line.iter().map(|sample| sample.f).collect();
+    let Some((mut sigma, size)) = read_table(oracle, iterate, stride).await else { return };
+    // A line may be smooth by luck, or lie on one step of a staircase. So it takes two to refute known noise.
+    if MISJUDGED * sigma.max(oracle.noise.rounding(size)) < oracle.noise.scatter(size) {
+        let other = stride * -3.0;
+        sigma = sigma.max(read_table(oracle, iterate, &other).await.map_or(0.0, |table| table.0));
+    }
+    let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
+    oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
+}
+
+/// The σ that one table shows, and the size of its values. It replaces an `iterate` that proves an outlier.
+async fn read_table(
+    oracle: &mut Oracle,
+    iterate: &mut Iterate,
+    stride: &Vector,
+) -> Option<(f64, f64)> {
+    let Line { samples, places } =
+        difference_table(oracle, &iterate.x, stride, TABLE_POINTS, |sample| vec![sample.f]).await?;
+    let values: Vec<f64> = samples.iter().map(|sample| sample.f).collect();
     if stands_out(iterate.f, &values, oracle.noise.level(iterate.f))
         && !is_confirmed(oracle, iterate).await
     {
-        *iterate = line[0].iterate();
+        *iterate = samples[0].iterate();
     }
-    if let Some(sigma) = table::sigma_along_line(&places, &values) {
-        let size = values.iter().fold(0.0, |size: f64, f| size.max(f.abs()));
-        // Values that all tie may lie on one step of a staircase, so they refute no noise that is known.
-        let is_level = values.iter().all(|&f| f == values[0]);
-        let sigma = if is_level { oracle.noise.scatter(size) } else { sigma };
-        let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
-        oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));
-    }
+    let size = values.iter().fold(0.0, |size: f64, f| size.max(f.abs()));
+    Some((table::sigma_along_line(&places, &values)?, size))
 }
 
 /// Samples on a line, and their places on it.
