@@ -97,10 +97,12 @@ impl Qp<'_> {
             // The worst row enters. So do all equalities, which must anyway, and among very many, all rows.
             let worst = faults.iter().map(|fault| fault.0).fold(0.0, f64::max);
             let is_fixed = |range: Range| range.lower == range.upper && range.price.is_infinite();
-            faults.retain(|(by, row)| {
-                *by == worst || self.normals.ncols() > PRICED || is_fixed(self.ranges[row.index])
-            });
+            let are_many = faults.len().max(self.normals.ncols()) > PRICED;
+            faults.retain(|(by, row)| *by == worst || are_many || is_fixed(self.ranges[row.index]));
             faults.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            if faults.len() > PRICED {
+                faults.sort_by_cached_key(|(_, row)| factors.rotations(row.index));
+            }
             for (_, Entering { index, .. }) in faults {
                 if let Some((_, row)) =
                     self.fault(index, self.normal(index).dot(&x), multipliers[index])
@@ -227,6 +229,13 @@ impl Qp<'_> {
 }
 
 impl Factors {
+    /// About how many it takes to gather the row with this `index`. Where J is triangular among the bounds,
+    /// as a stencil leaves it, each takes one if the cheapest enter first.
+    fn rotations(&self, index: usize) -> usize {
+        let n = self.j.nrows();
+        if index < n { self.j.row(index).iter().filter(|&&part| part != 0.0).count() } else { n }
+    }
+
     /// R⁻¹ times the head of `turned`. For a bound, that is often nearly all zeros.
     fn rates(&self, turned: &Vector) -> Vector {
         let mut rates = turned.rows(0, self.active.len()).into_owned();
