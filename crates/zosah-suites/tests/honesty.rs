@@ -1,7 +1,11 @@
 //! A success is true on the families of traps, by every route.
 
 use zosah::Options;
-use zosah_suites::{FAMILIES, Grade, Route, grade};
+use zosah_suites::{FAMILIES, Family, Grade, Route, grade};
+
+fn named(name: &str) -> Family {
+    FAMILIES.into_iter().find(|family| family.0 == name).unwrap()
+}
 
 fn none_is_false_and_nine_in_ten_are_right(route: Route) {
     let (mut right, mut all) = (0, 0);
@@ -36,7 +40,7 @@ fn with_an_active_limit() {
 /// The check goes far from a model that a glitch has misled, and the result must follow it.
 #[test]
 fn a_glitch_costs_a_design_no_digits() {
-    let family = FAMILIES.into_iter().find(|family| family.0 == "one_bad_value").unwrap();
+    let family = named("one_bad_value");
     for (seed, width) in (0..30).flat_map(|seed| [(seed, 1), (seed, 8)]) {
         let options = Options::new().width(width);
         let (grade, report) = grade(family, Route::ActiveLimit, seed, &options).unwrap();
@@ -47,7 +51,7 @@ fn a_glitch_costs_a_design_no_digits() {
 /// Its walls hold up a straight probe, and its floor is a staircase of six digits.
 #[test]
 fn a_bent_valley_is_no_bowl() {
-    let family = FAMILIES.into_iter().find(|family| family.0 == "valley_without_a_bottom").unwrap();
+    let family = named("valley_without_a_bottom");
     let as_number = [(9, 8), (47, 8), (88, 1), (99, 64)].map(|run| (Route::Number, run));
     let limited = [(12, 8), (28, 1), (38, 64), (48, 64)].map(|run| (Route::ActiveLimit, run));
     for (route, (seed, width)) in as_number.into_iter().chain(limited) {
@@ -71,7 +75,7 @@ fn none_is_false_at_a_kink() {
 
 #[test]
 fn nor_is_a_flat_direction_among_many_at_a_kink() {
-    let family = FAMILIES.into_iter().find(|family| family.0 == "one_flat_among_many").unwrap();
+    let family = named("one_flat_among_many");
     let (grade, report) = grade(family, Route::Kink, 8, &Options::new().width(64)).unwrap();
     assert!(grade != Grade::False, "{report}");
 }
@@ -89,4 +93,9 @@ fn as_a_fit() {
 #[test]
 fn as_a_fit_with_a_limit() {
     none_is_false_and_nine_in_ten_are_right(Route::LimitedFit);
+}
+
+#[test]
+fn as_a_fit_by_cases() {
+    none_is_false_and_nine_in_ten_are_right(Route::Cases);
 }

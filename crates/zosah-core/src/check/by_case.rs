@@ -1,6 +1,6 @@
 //! The check of a fit by cases, whose Jacobian is too large for a chart. It shows only regular minima.
 
-use super::{gains::Gains, gauss_newton::TOLERABLE_NOISE};
+use super::{gains::Gains, gauss_newton::TOLERABLE_NOISE, precision::most_left};
 use crate::{
     Reason,
     search::{Oracle, Sample},
@@ -38,12 +38,20 @@ pub struct Soundings {
 
 impl Soundings {
     /// The success at a `centre` whose step has this `gain` and `share` of the sizes, if it is a root.
-    pub fn root(self, oracle: &Oracle, centre: &Sample, gain: f64, share: f64) -> Option<Reason> {
+    /// Changes of the variables that leave their own digits as they are have the `effect` on χ².
+    pub fn root(
+        self,
+        oracle: &Oracle,
+        centre: &Sample,
+        gain: f64,
+        share: f64,
+        effect: f64,
+    ) -> Option<Reason> {
         let chi_square = oracle.goal.fitting.chi_square(&centre.outputs, centre.f);
+        let is_zero = chi_square < effect.min(2.0 * gain.max(self.gains.slight()));
         let limit = oracle.tolerance();
         // Residuals that no variable moves may be the zeros of a crash.
-        (chi_square < 2.0 * gain.max(self.gains.slight()) && share <= limit && !self.is_loose)
-            .then_some(Reason::SmallStep { share, limit })
+        (is_zero && share <= limit && !self.is_loose).then_some(Reason::SmallStep { share, limit })
     }
 
     /// A step from the value `before` has promised a `gain`. It has led to the `end`, where about so much is `left`.
@@ -67,8 +75,12 @@ impl Soundings {
         } else if self.is_loose {
             Judgement::Doubt(Reason::Sloppy { left: gains.unit, limit })
         } else if is_rough && !matches!(success, Reason::Good { .. }) {
+            let (left, limit) = (left + doubt + 2.0 * sigma, most_left(oracle, end.f));
+            if left > limit {
+                return Judgement::Doubt(Reason::Noise { sigma, limit });
+            }
             oracle.history.chosen = Some(end.clone());
-            Judgement::Minimum(Reason::Rough { left: left + doubt + 2.0 * sigma, sigma })
+            Judgement::Minimum(Reason::Rough { left, sigma })
         } else {
             Judgement::Minimum(success)
         }

@@ -158,10 +158,7 @@ impl Linearised {
         if is_short && zeroed != centre.x && -model.at(&step) > VANISHING * self.chi_square {
             places.insert(0, zeroed.clone());
         }
-        let resolution = oracle
-            .space
-            .grain(&centre.x)
-            .sup(&(centre.x.abs().inf(&oracle.space.modest_sizes(&centre.x)) * oracle.tolerance()));
+        let resolution = oracle.space.own_digits(&centre.x, oracle.tolerance());
         let merit = |sample: &Sample| program.merit(&sample.vector(), penalties);
         for round in places.chunks(oracle.width.0) {
             let samples = oracle.samples(round).await.into_iter().flatten();

@@ -10,9 +10,9 @@ use crate::{
         LeastSquares,
         cases::{Steps, Structure, Tangents, dense_jacobian, errors_alone, first_points},
     },
-    differences::Jacobian,
+    differences::{Jacobian, is_confirmed, stands_out},
     model::Weights,
-    search::{Oracle, RETRIES},
+    search::{Oracle, RETRIES, Sample},
 };
 
 pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solution {
@@ -73,6 +73,13 @@ async fn settle<'a>(
             strikes += 1;
             continue;
         };
+        if drops_glitch(oracle, &evidence.probes).await {
+            // It has spoilt the models, so they begin anew.
+            *steps = Steps::new(steps.structure, &evidence.probes);
+            (*last, least) = (None, f64::INFINITY);
+            strikes += 1;
+            continue;
+        }
         let (finding, soundings) = (steps.judge(oracle, &evidence).await, evidence.soundings);
         let gains = soundings.gains;
         let words = match &finding {
@@ -105,4 +112,17 @@ async fn settle<'a>(
         }
         _ => Reason::Failures { count: oracle.failures },
     })
+}
+
+/// Whether the lowest value stands out from the `probes`, and proves a glitch. Other points share the
+/// simulation that gave it, so all that stand out are rejected with it.
+async fn drops_glitch(oracle: &mut Oracle, probes: &[Sample]) -> bool {
+    let values = Vec::from_iter(probes.iter().map(|probe| probe.f));
+    let suspect = |oracle: &Oracle| oracle.lowest().filter(|one| stands_out(one.f, &values, 0.0));
+    let Some(lowest) = suspect(oracle) else { return false };
+    let is_glitch = !is_confirmed(oracle, &lowest).await;
+    while let Some(other) = suspect(oracle).filter(|_| is_glitch) {
+        oracle.reject(other.f);
+    }
+    is_glitch
 }

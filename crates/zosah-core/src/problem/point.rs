@@ -56,7 +56,12 @@ impl Point {
     }
 
     /// The same for equal coordinates, however they are split into base and changes.
+    #[inline]
     pub fn key(&self) -> PointKey {
+        if self.changes.is_empty() { self.base.key } else { self.changed_key() }
+    }
+
+    fn changed_key(&self) -> PointKey {
         PointKey(self.changes.iter().fold(self.base.key.0, |key, &(index, value)| {
             key.wrapping_sub(key_term(index, self.base()[index]))
                 .wrapping_add(key_term(index, value))

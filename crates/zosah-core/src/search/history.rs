@@ -67,7 +67,8 @@ impl History {
         let place = self.best.partition_point(|other| other.rank <= rank);
         if place < RUNNERS_UP {
             let entry = entry();
-            if self.best.iter().all(|other| other.point != entry.point) {
+            let key = entry.point.key();
+            if self.best.iter().all(|other| other.point.key() != key) {
                 self.best.truncate(RUNNERS_UP - 1);
                 self.best.insert(place, entry);
             }

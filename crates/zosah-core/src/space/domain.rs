@@ -280,6 +280,11 @@ impl Space {
         })
     }
 
+    /// The change of each variable that leaves its own value as it is, but for this `share`.
+    pub fn own_digits(&self, x: &Vector, share: f64) -> Vector {
+        self.grain(x).sup(&(x.abs().inf(&self.modest_sizes(x)) * share))
+    }
+
     /// Whether `step` changes no variable by more than its grain.
     pub fn is_within_grain(&self, x: &Vector, step: &Vector) -> bool {
         step.component_div(&self.grain(x)).amax() <= 1.0

@@ -1,7 +1,7 @@
 //! The ways to pose a trap. Each leads through another descent, and all must end alike.
 
 use rand::SeedableRng;
-use zosah::{Discrete, Options, Outcome, Report, Variable};
+use zosah::{Case, Discrete, Options, Outcome, Report, Variable};
 
 use super::{
     families::Family,
@@ -25,6 +25,8 @@ pub enum Route {
     Fit,
     /// As residuals, with a limit that always holds.
     LimitedFit,
+    /// As the residuals of one case, beside a case that has a variable of its own.
+    Cases,
 }
 
 /// How a run ended.
@@ -40,7 +42,7 @@ pub enum Grade {
 
 impl Route {
     /// Every route.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Number,
         Self::Limit,
         Self::ActiveLimit,
@@ -48,10 +50,11 @@ impl Route {
         Self::Integer,
         Self::Fit,
         Self::LimitedFit,
+        Self::Cases,
     ];
 
     fn is_fit(self) -> bool {
-        matches!(self, Self::Fit | Self::LimitedFit)
+        matches!(self, Self::Fit | Self::LimitedFit | Self::Cases)
     }
 
     fn extra_variables(self) -> Vec<Variable> {
@@ -68,14 +71,18 @@ impl Route {
                 count.discrete = Some(Discrete::Integer);
                 vec![count]
             }
+            Self::Cases => vec![Variable::new(0.5)],
             _ => Vec::new(),
         }
     }
 
-    fn options(self, options: &Options) -> Options {
+    /// For a trap of `n` variables.
+    fn options(self, options: &Options, n: usize) -> Options {
         let options = options.clone().residuals(self.is_fit());
         match self {
             Self::Number | Self::Integer | Self::Fit => options,
+            Self::Cases => options
+                .cases(vec![Case::new("trap").variables(0..n), Case::new("line").variables([n])]),
             Self::Limit | Self::ActiveLimit | Self::Kink | Self::LimitedFit => {
                 options.limits(&[0.0], &[f64::INFINITY])
             }
@@ -95,7 +102,7 @@ impl Route {
                 (f + f.abs() * (extra[0] + extra[1]), vec![extra[0].min(extra[1])]).into()
             }
             Self::Integer => (f + f.abs() * (extra[0] - 3.0).powi(2) / 10.0).into(),
-            Self::Fit => printed.into(),
+            Self::Fit | Self::Cases => printed.into(),
             Self::LimitedFit => (printed, vec![1.0]).into(),
         }
     }
@@ -114,10 +121,17 @@ pub fn grade(
     }
     let variables: Vec<Variable> =
         trap.variables.iter().cloned().chain(route.extra_variables()).collect();
-    let mut solver = route.options(options).solver_for(variables).expect("a valid problem");
+    let mut solver = route
+        .options(options, trap.variables.len())
+        .solver_for(variables)
+        .expect("a valid problem");
     while let Some(tasks) = solver.ask() {
         for task in tasks {
-            let outcome = route.simulate(&mut trap, &task.point.to_vec());
+            let x = task.point.to_vec();
+            let outcome = match task.case {
+                Some(1) => vec![x[0] - 1.0].into(),
+                _ => route.simulate(&mut trap, &x),
+            };
             solver.tell(task.id, outcome).expect("it was asked for");
         }
     }

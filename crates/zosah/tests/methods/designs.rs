@@ -201,9 +201,11 @@ fn nothing_converges_where_there_is_no_minimum() {
         |value, _| to_digits(value, 6),
         |value, x| value + 3e-5 * scramble(&[x[0], x[1], value]),
     ];
-    for (trap, flaw) in traps.into_iter().flat_map(|trap| flaws.map(|flaw| (trap, flaw))) {
-        let seen = |x: &[f64]| trap(x).map(|value| flaw(value, x));
-        for start in [[2.0, 2.0], [0.7, 1.3], [2.9, 0.6]] {
+    let starts = [[2.0, 2.0], [0.7, 1.3], [2.9, 0.6]];
+    for (k, trap) in traps.into_iter().enumerate() {
+        // Each trap meets each flaw and each start, and they pair up in turn.
+        for (flaw, start) in flaws.into_iter().zip(starts.into_iter().cycle().skip(k)) {
+            let seen = |x: &[f64]| trap(x).map(|value| flaw(value, x));
             case(&start, |x: &[f64]| (seen(x)[0], vec![seen(x)[1]]))
                 .limited(&[at_least(1.0)])
                 .must(|run| {

@@ -13,7 +13,7 @@ use crate::{
     linalg::dense,
     model::{Surrogate, Weights},
     search::{Oracle, RETRIES, Sample},
-    space::NEARBY,
+    space::{FIRST_CHECK_SHARE, NEARBY},
 };
 
 /// The probe of the noise is this share of the others' length, so that curvature hardly shows in it.
@@ -32,6 +32,8 @@ pub struct Tangents<'a> {
     pub soundings: Soundings,
     /// The variable whose standard error is largest for its size.
     pub loosest: usize,
+    /// The points around the centre.
+    pub probes: Vec<Sample>,
 }
 
 impl<'a> Steps<'a> {
@@ -46,8 +48,9 @@ impl<'a> Steps<'a> {
         let (structure, n, x) = (self.structure, step.len(), models.place(oracle, step));
         let unit = self.gains(oracle).unit;
         let ways = directions(oracle, models, step, unit)?;
+        let modest = models.sizes.inf(&oracle.space.modest_sizes(&x));
         let (colours, floors) =
-            (ways.len(), (&models.sizes * 1e-7).sup(&(oracle.space.grain(&x) * 10.0)));
+            (ways.len(), (modest * FIRST_CHECK_SHARE).sup(&(oracle.space.grain(&x) * 10.0)));
         let mut times = vec![reach / (n as f64).sqrt(); colours];
         for i in 0..n {
             let colour = structure.partition.colour(i);
@@ -106,7 +109,12 @@ impl<'a> Steps<'a> {
         let (loosest, variance) = loosest(&planes, gains.unit);
         let soundings =
             Soundings { gains, reach, slopes: n * colours, bend, is_loose: variance > 0.5 };
-        Some(Tangents { planes, soundings, loosest })
+        Some(Tangents {
+            planes,
+            soundings,
+            loosest,
+            probes: [probes, std::slice::from_ref(witness)].concat(),
+        })
     }
 
     /// What the `evidence` shows, once the step that it promises has been tried.
@@ -114,7 +122,9 @@ impl<'a> Steps<'a> {
         let Tangents { planes, soundings, .. } = evidence;
         let step = planes.lowest(self.radius.max(WEAK));
         let gain = planes.predicted_decrease(&step);
-        if let Some(root) = soundings.root(oracle, &planes.centre, gain, step.amax()) {
+        let digits = oracle.space.own_digits(&planes.centre.x, oracle.tolerance());
+        let effect = planes.effect(&digits.component_div(&planes.sizes));
+        if let Some(root) = soundings.root(oracle, &planes.centre, gain, step.amax(), effect) {
             return Judgement::Minimum(root);
         }
         let is_due = gain > soundings.gains.slight();

@@ -85,6 +85,14 @@ impl<'a> Models<'a> {
         2.0 * self.normal_at(&(&self.sizes * 0.0), 1.0).gradient.component_div(&self.sizes)
     }
 
+    /// The sum of the squares of what each part of the offset `s` alone does to the terms.
+    pub fn effect(&self, s: &Vector) -> f64 {
+        let own = |(_, seen, block): (usize, &[usize], Matrix)| {
+            dense::scaled(&block, &s.select_rows(seen)).norm_squared()
+        };
+        self.blocks(&(s * 0.0)).map(own).sum()
+    }
+
     /// f at the centre, less f at `s`.
     pub fn predicted_decrease(&self, s: &Vector) -> f64 {
         self.at(&(s * 0.0)) - self.at(s)
