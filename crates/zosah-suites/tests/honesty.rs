@@ -48,6 +48,16 @@ fn a_glitch_costs_a_design_no_digits() {
     }
 }
 
+/// It passes for noise beside a prior, and other points share its simulation among cases.
+#[test]
+fn a_glitch_stalls_no_fit() {
+    for (route, seed) in (0..10).flat_map(|seed| [(Route::Prior, seed), (Route::Cases, seed)]) {
+        let options = Options::new().width(1);
+        let (grade, report) = grade(named("one_bad_value"), route, seed, &options).unwrap();
+        assert!(grade == Grade::Right, "{route:?}, seed {seed}: {report}");
+    }
+}
+
 /// Its walls hold up a straight probe, and its floor is a staircase of six digits.
 #[test]
 fn a_bent_valley_is_no_bowl() {
@@ -98,4 +108,28 @@ fn as_a_fit_with_a_limit() {
 #[test]
 fn as_a_fit_by_cases() {
     none_is_false_and_nine_in_ten_are_right(Route::Cases);
+}
+
+/// Each has passed for a minimum: a valley far narrower than the sizes, a zero that is none, a wall, or a glitch.
+#[test]
+fn nor_is_any_of_the_rare_ones() {
+    let runs = [
+        ("valley_in_tiny_units", Route::Number, 61, 8),
+        ("valley_in_tiny_units", Route::Limit, 7, 8),
+        ("valley_in_tiny_units", Route::ActiveLimit, 8, 1),
+        ("valley_in_tiny_units", Route::ActiveLimit, 43, 1),
+        ("valley_in_tiny_units", Route::Fit, 9, 1),
+        ("valley_in_tiny_units", Route::Cases, 3, 64),
+        ("valley_without_a_bottom", Route::Number, 62, 1),
+        ("far_and_rounded", Route::Number, 92, 1),
+        ("far_and_rounded", Route::Classic, 86, 64),
+        ("far_start_under_noise", Route::ActiveLimit, 5, 1),
+        ("far_start_under_noise", Route::Kink, 1, 1),
+        ("steep_penalty", Route::Classic, 2, 1),
+    ];
+    for (family, route, seed, width) in runs {
+        let options = Options::new().width(width);
+        let (grade, report) = grade(named(family), route, seed, &options).unwrap();
+        assert!(grade != Grade::False, "{family}, {route:?}: {report}");
+    }
 }

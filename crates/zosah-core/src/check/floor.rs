@@ -9,7 +9,7 @@ use crate::{
     space::{Iterate, MISJUDGED, NEARBY},
 };
 
-/// The first stride along the floor is at most this share of the sizes, and the last is three times that.
+/// The first stride along the floor is at most this share of the sizes, and the last under four times that.
 const STRIDE: f64 = 0.1;
 
 /// Whether the walls of a valley could give much of the least curvature of a bowl with this `condition`.
@@ -19,24 +19,23 @@ pub fn may_be_walled(condition: f64, probe: f64) -> bool {
     condition * probe * probe > NEARBY
 }
 
-/// A point clearly below `floor` along the flattest direction of `inspection`, if there is one.
+/// A point clearly below the given one, along the flattest direction of `inspection`, if there is one.
 ///
-/// Each stride sets out from the end of the last, and is three times as long. The first is a few probes
-/// long, since the floor of a narrow valley cannot be found again much further off.
+/// Each stride sets out from the end of the last, and is three times as long. The first only just shows a
+/// bowl, since the floor of a narrow valley cannot be found again much further off.
 pub async fn follow_floor(
     oracle: &mut Oracle,
     inspection: &Inspection,
-    floor: f64,
+    &Iterate { ref x, f: floor }: &Iterate,
 ) -> Option<Iterate> {
-    let x = &inspection.model.iterate.x;
-    let ((flattest, _), across) = inspection.axes(&oracle.space).split_first()?;
+    let (flattest, across) = inspection.axes(&oracle.space).split_first()?;
     let (significant, rise) =
         (oracle.noise.significant_change(floor), AIM * oracle.noise.level(floor));
     let wall = |(axis, second): &(Vector, f64)| axis * (rise / second).sqrt().min(STRIDE);
     let walls: Vec<Vector> = across.iter().map(wall).collect();
-    let first = (10.0 * inspection.widest(&oracle.space)).min(STRIDE);
+    let first = oracle.space.share(x, &wall(flattest));
     for side in [1.0, -1.0].into_iter().filter(|_| !walls.is_empty() && first > 0.0) {
-        let (mut from, mut way) = (x.clone(), flattest * side);
+        let (mut from, mut way) = (x.clone(), &flattest.0 * side);
         for stride in (0..).map(|k| first * 3f64.powi(k)).take_while(|&s| s < 4.0 * STRIDE) {
             way *= stride / oracle.space.share(&from, &way);
             let ahead = &from + &way * oracle.space.reach(&from, &way).min(1.0);

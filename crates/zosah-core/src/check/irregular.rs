@@ -4,7 +4,6 @@
 use super::{
     finding::{Conclusion, Finding},
     floor::{follow_floor, may_be_walled},
-    inspection::Inspection,
     jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
     poll::{Poll, expanding_poll},
@@ -167,7 +166,7 @@ pub async fn conclude(
         && f != 0.0
         && (is_troubled
             || may_be_walled(inspection.condition(&oracle.space), inspection.widest(&oracle.space)))
-        && let Some(finding) = look_for_valley(oracle, model, inspection, floor).await
+        && let Some(finding) = look_for_valley(oracle, model, evidence).await
     {
         return finding;
     }
@@ -195,14 +194,14 @@ pub async fn conclude(
 async fn look_for_valley(
     oracle: &mut Oracle,
     model: &mut Model,
-    inspection: &Inspection,
-    floor: f64,
+    Evidence { inspection, line, .. }: &Evidence,
 ) -> Option<Finding> {
+    let end = line.best_iterate(&oracle.space);
     let weak = WIDE * inspection.resolution(&oracle.noise);
     if model.gradient.len() > FEW_DIRECTIONS && model.depth == Depth::Whole {
         inspection.flat(weak).next()?;
         inspection.lengthen_flat(model, weak);
-        return search_valley(oracle, model, &[], floor).await.map(Finding::Lower);
+        return search_valley(oracle, model, &[], end.f).await.map(Finding::Lower);
     }
-    follow_floor(oracle, inspection, floor).await.map(Finding::Elsewhere)
+    follow_floor(oracle, inspection, &end).await.map(Finding::Elsewhere)
 }

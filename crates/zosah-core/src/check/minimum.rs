@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Need,
-    differences::{is_confirmed, remeasure_noise},
+    differences::{MAX_PROBE, is_confirmed, remeasure_noise},
     model::{Depth, Model},
     noise::NOISE_ALLOWANCE,
     search::Oracle,
@@ -100,6 +100,10 @@ async fn measure(
     model.clone_from(&inspection.model);
     let diagonal = inspection.resolved_diagonal(inspection.resolution(&oracle.noise));
     oracle.space.correct_scales(&model.iterate, &diagonal);
+    let strides = oracle.space.reaches(&x) - oracle.space.modest_sizes(&x);
+    let change =
+        strides.zip_map(&diagonal, |size, second| second * (MAX_PROBE * size).powi(2) / 2.0);
+    oracle.space.finds_shift(&x, change.max(), oracle.first().abs().max(model.iterate.f.abs()));
 
     let mut line = oracle.newton_line(model);
     // Probes that are wide enough for noise bias the mixed differences, so a flat valley may lie between

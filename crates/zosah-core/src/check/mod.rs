@@ -37,7 +37,7 @@ pub use self::{
     candidate::{Candidate, Checked, Reduced, examine, leave_chart},
     conflict::{conflict_among, infeasible},
     corner::Corner,
-    finding::{Conclusion, Finding},
+    finding::{Conclusion, Finding, after_outlier},
     gains::{Gains, LAST_ERRORS, fitted, vanishing_gain},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},

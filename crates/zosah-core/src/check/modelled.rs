@@ -8,13 +8,14 @@ use super::{
     floor::may_be_walled,
     precision::Precision,
     run_off::far_variables,
+    sloppy::is_fenced,
     witnesses::{SURE, Witnesses},
 };
 use crate::{
     Vector,
     differences::{Jacobian, LEAST_SPACING},
     model::{Lagrangian, Shell, rim},
-    noise::CLEARLY_WORSE,
+    noise::{CLEARLY_WORSE, RESOLVED},
     problem::Kind,
     search::{Oracle, Sample},
     space::{Iterate, NEARBY, Space},
@@ -59,10 +60,9 @@ impl Modelled {
         let Self { conclusion, at, precision, jacobian } = self;
         let (least_gain, sigma) = (precision.negligible(), precision.sigma);
         oracle.summarise_check(&at, &(&at.x * 0.0), sigma, conclusion.reason.to_string());
-        // Unless the model has chosen one, the run reports its lowest point, so that must be this one.
-        let is_other = |lowest: &Iterate| {
-            oracle.history.chosen.is_none() && lowest.f < at.f - CLEARLY_WORSE * least_gain
-        };
+        // No point may be clearly lower. Where the model has chosen, the lowest is the luckiest of many.
+        let clearly = if oracle.history.chosen.is_some() { RESOLVED } else { CLEARLY_WORSE };
+        let is_other = |lowest: &Iterate| lowest.f < at.f - clearly * least_gain;
         let finding = match oracle.lowest().filter(is_other) {
             Some(lowest) => Finding::Elsewhere(lowest),
             None if conclusion.reason.is_success() => Finding::Minimum(conclusion, at),
@@ -134,6 +134,7 @@ impl Assessment {
         let is_number = lagrangian.program.terms().is_empty();
         let lenience =
             if precision.is_noisy() && is_number { precision.idle.max(1.0) } else { 1.0 };
+
         let is_sure = match precision.is_rough {
             true => doubt < negligible && freedom > n + FEWEST_ROUGH,
             false => {
@@ -153,12 +154,16 @@ impl Assessment {
         let is_narrow = condition > BLURRED_CONDITION && is_number;
         let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
+
         let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
         let may_run_off = is_far && longest > LEAST_SPACING;
         let is_walled = is_number && may_be_walled(condition, longest);
         // Beside a zero, the model may have taken the curvature of far higher ground for this point's.
         let is_zero = is_number && lagrangian.at(optimum).abs() < shell.level;
-        let is_suspect = is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap;
+        let is_suspect = match precision.is_rough {
+            true => is_number && !is_fenced(&oracle.space),
+            false => is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap,
+        };
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
@@ -171,8 +176,13 @@ impl Assessment {
 
     /// Points that merely fell nearby say little of a suspect bowl, or of a model that has failed before.
     pub fn is_borne_out(&self, witnesses: &Witnesses) -> bool {
-        let is_suspect = !self.precision.is_rough && (self.is_suspect || witnesses.have_refused());
+        let is_suspect = self.is_suspect || !self.precision.is_rough && witnesses.have_refused();
         witnesses.are_enough(self.shell.level) && (!is_suspect || witnesses.were_called())
+    }
+
+    /// Whether the next round should call witnesses. Under roughness, wide probes mostly serve as such.
+    pub fn calls_witnesses(&self, witnesses: &Witnesses) -> bool {
+        self.is_sure && (!self.precision.is_rough || self.is_suspect && !witnesses.were_called())
     }
 
     /// Whether nothing is left to show, where the step to the optimum has this `promise`.

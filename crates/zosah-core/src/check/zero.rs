@@ -22,12 +22,16 @@ pub async fn try_zeros(oracle: &mut Oracle, model: &Model) -> Option<Iterate> {
 }
 
 /// Whether f is zero within the tolerance: a change of the variables that does not count doubles it.
+/// A steep wall does so only one way, and a size that is far too large only beyond a variable's own digits.
 pub async fn is_zero(oracle: &mut Oracle, model: &Model, iterate: &Iterate) -> bool {
     let Iterate { x, f } = iterate;
     if !oracle.thresholds().may_be_zero(model, iterate) {
         return false;
     }
     let signs = oracle.random_vector(x.len()).map(f64::signum);
-    let beside = x + 2.0 * signs.component_mul(&oracle.thresholds().resolution(x));
-    *f == 0.0 || (2.0 * f..f64::INFINITY).contains(&oracle.value_at(&beside).await)
+    let offset =
+        3.0 * signs.component_mul(&oracle.space.own_digits(x, oracle.thresholds().finest()));
+    let sides = [oracle.space.beside(x, &offset), oracle.space.beside(x, &-offset)];
+    let is_doubled = |value: &f64| (2.0 * f..f64::INFINITY).contains(value);
+    *f == 0.0 || oracle.values_at(&sides).await.iter().all(is_doubled)
 }

@@ -9,19 +9,33 @@ pub const OUTLIER: f64 = 10.0;
 /// Whether points right beside `iterate` bear out its value. If not, the oracle rejects it.
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     let grain = oracle.space.grain(&iterate.x);
-    let mut values: Vec<f64> = Vec::new();
+    let (mut places, mut values) = (Vec::new(), Vec::new());
     for count in [1, REPLICATES] {
         // At several distances, so that the values around a sharp minimum have a spread.
         let beside = |k: usize| {
             &iterate.x + (1 + k) as f64 * oracle.random_vector(grain.len()).component_mul(&grain)
         };
-        let places: Vec<_> = (0..count).map(beside).collect();
+        places = (0..count).map(beside).collect();
         values.extend(oracle.values_at(&places).await);
         if !stands_out(iterate.f, &values, oracle.noise.level(iterate.f)) {
             return true;
         }
     }
+    let (glitch, sigma) = (oracle.space.point(&iterate.x).to_vec(), oracle.noise.level(iterate.f));
     oracle.reject(iterate.f);
+    // With cases, other points may rest on the same simulation. They may have pushed all true ones out of mind.
+    while let Some(other) = oracle.lowest().filter(|other| stands_out(other.f, &values, sigma)) {
+        let point = oracle.space.point(&other.x).to_vec();
+        if oracle.chart().is_some()
+            || oracle.goal.cases().iter().all(|case| case.own(&point) != case.own(&glitch))
+        {
+            break;
+        }
+        oracle.reject(other.f);
+    }
+    if oracle.lowest().is_none() {
+        oracle.values_at(&places).await;
+    }
     false
 }
 

@@ -12,7 +12,7 @@ use crate::{
     },
     differences::{Jacobian, is_confirmed, stands_out},
     model::Weights,
-    search::{Oracle, RETRIES, Sample},
+    search::{Oracle, RETRIES},
 };
 
 pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solution {
@@ -73,8 +73,11 @@ async fn settle<'a>(
             strikes += 1;
             continue;
         };
-        if drops_glitch(oracle, &evidence.probes).await {
-            // It has spoilt the models, so they begin anew.
+        let values = Vec::from_iter(evidence.probes.iter().map(|probe| probe.f));
+        if let Some(lowest) = oracle.lowest().filter(|lowest| stands_out(lowest.f, &values, 0.0))
+            && !is_confirmed(oracle, &lowest).await
+        {
+            // The glitch has spoilt the models, so they begin anew.
             *steps = Steps::new(steps.structure, &evidence.probes);
             (*last, least) = (None, f64::INFINITY);
             strikes += 1;
@@ -112,17 +115,4 @@ async fn settle<'a>(
         }
         _ => Reason::Failures { count: oracle.failures },
     })
-}
-
-/// Whether the lowest value stands out from the `probes`, and proves a glitch. Other points share the
-/// simulation that gave it, so all that stand out are rejected with it.
-async fn drops_glitch(oracle: &mut Oracle, probes: &[Sample]) -> bool {
-    let values = Vec::from_iter(probes.iter().map(|probe| probe.f));
-    let suspect = |oracle: &Oracle| oracle.lowest().filter(|one| stands_out(one.f, &values, 0.0));
-    let Some(lowest) = suspect(oracle) else { return false };
-    let is_glitch = !is_confirmed(oracle, &lowest).await;
-    while let Some(other) = suspect(oracle).filter(|_| is_glitch) {
-        oracle.reject(other.f);
-    }
-    is_glitch
 }

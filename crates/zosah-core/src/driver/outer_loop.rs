@@ -6,8 +6,8 @@ use super::{profile::test_profile, relief::relieve, strikes::Strikes};
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
-        Checked, Conclusion, Finding, LAST_ERRORS, WIDE, examine, infeasible, leave_chart,
-        unbounded::unbounded,
+        Checked, Conclusion, Finding, LAST_ERRORS, WIDE, after_outlier, examine, infeasible,
+        leave_chart, unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
     differences::{Jacobian, REAL_CHANGE, is_confirmed},
@@ -140,7 +140,12 @@ async fn attempt(
             *relief = relieve(oracle, doubt).await;
             end = relief.as_ref().map(|_| doubt.clone()).or(end);
         }
-        let end = end.or_else(|| strikes.add(oracle, &checked));
+        let mut end = end.or_else(|| strikes.add(oracle, &checked));
+        if let Some(stall) = &end
+            && is_stalled_by_glitch(oracle, &stall.reason).await
+        {
+            (checked.finding, strikes, end) = (after_outlier(oracle), Strikes::default(), None);
+        }
         if end.is_none() {
             descent.resume(oracle, &mut checked).await;
         }
@@ -148,6 +153,16 @@ async fn attempt(
         if let Some(conclusion) = end {
             return conclusion;
         }
+    }
+}
+
+/// Whether the best point of a search that would stall for this `reason` proves an outlier. A glitch
+/// passes for noise or a kink, and would be the result.
+async fn is_stalled_by_glitch(oracle: &mut Oracle, reason: &Reason) -> bool {
+    let is_edge = matches!(reason, Reason::Jump { .. } | Reason::Failures { .. });
+    match oracle.lowest().filter(|_| reason.verdict() == Verdict::Stalled && !is_edge) {
+        Some(lowest) => !is_confirmed(oracle, &lowest).await,
+        None => false,
     }
 }
 

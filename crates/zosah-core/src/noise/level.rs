@@ -1,6 +1,7 @@
 //! σ as a function of the value: the larger of its rounding error and its measured scatter.
 
 use super::{digits::Digits, outputs::OutputNoise, table};
+use crate::Vector;
 
 /// f is coarse if σ is above this share of it, and precise below the next.
 pub const COARSE: f64 = 1e-4;
@@ -101,6 +102,14 @@ impl Noise {
         let measured = Some(Measured { sigma: 0.0, size: 1.0 });
         let is_random = self.has_noisy_outputs();
         Self { digits, floor, measured, is_random, ..Self::default() }
+    }
+
+    /// The σ of each of these `outputs`, as far as their digits and tables have shown it.
+    pub fn of_outputs(&self, outputs: &Vector) -> Vector {
+        let none = outputs * 0.0;
+        self.outputs
+            .as_ref()
+            .map_or(none.clone(), |each| each.visible(outputs, &none).sup(&each.measured))
     }
 
     /// Whether a table has shown any output to have more noise than its digits.

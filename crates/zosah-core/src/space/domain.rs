@@ -29,7 +29,7 @@ pub struct Space {
     pub(super) guess: Vector,
     pub is_rounded: bool,
     /// Whether f has shown that large variables are only far from their origin.
-    pub is_shifted: bool,
+    pub(super) is_shifted: bool,
     /// Whether coordinates reach the objective as they are.
     is_plain: bool,
 }
@@ -87,7 +87,7 @@ impl Space {
             Axis { index: 0, variable, logarithmic: false, was_idle: false }
         }));
         axes.iter_mut().enumerate().for_each(|(index, axis)| axis.index = index);
-        let mut subspace = Self::of(axes, false);
+        let mut subspace = Self { is_shifted: self.is_shifted, ..Self::of(axes, false) };
         for (k, &i) in kept.iter().enumerate() {
             (subspace.scale[k], subspace.guess[k]) = (self.scale[i], self.guess[i]);
         }
@@ -251,15 +251,20 @@ impl Space {
 
     /// What steps and probes at `x` are measured against.
     pub fn sizes(&self, x: &Vector) -> Vector {
-        self.map(|i| {
+        let sizes = self.map(|i| {
             if self.axes[i].logarithmic { self.scale[i] } else { x[i].abs().max(self.scale[i]) }
-        })
+        });
+        if self.is_shifted { sizes.inf(&self.ways(x)) } else { sizes }
     }
 
     /// The same, but at most the way come so far, or 1. A variable that is far from the origin and has
     /// hardly moved may have a far smaller size than it seems.
     pub fn modest_sizes(&self, x: &Vector) -> Vector {
-        self.reaches(x).inf(&(x - self.start()).map(|way| way.abs().max(1.0)))
+        self.reaches(x).inf(&self.ways(x))
+    }
+
+    fn ways(&self, x: &Vector) -> Vector {
+        (x - self.start()).map(|way| way.abs().max(1.0))
     }
 
     /// The sizes, but at most the box.

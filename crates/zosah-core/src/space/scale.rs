@@ -20,6 +20,8 @@ const FAINT_RESPONSE: f64 = 1e-3;
 const KINDRED: f64 = 8.0;
 /// A guessed scale is lowered to this many times what f shows, if it is as many times above that again.
 const ABOVE_SHOWN: f64 = 10.0;
+/// A change of f by this many times its first value shows sizes that are far too large.
+const SHIFTED: f64 = 1e6;
 /// The scale, as a share of the box. A longer first step would often leave the start's basin.
 const BASIN_SHARE: f64 = 0.12;
 
@@ -92,6 +94,15 @@ impl Space {
         raised
     }
 
+    /// Tells whether large variables now prove to be only far from their origin: a stride of some share of
+    /// their sizes at `x` makes a `change` of f that dwarfs its `first` value. Their sizes are then modest.
+    pub fn finds_shift(&mut self, x: &Vector, change: f64, first: f64) -> bool {
+        let is_wild = change > SHIFTED * first.abs() && first != 0.0;
+        let is_new = is_wild && self.modest_sizes(x) != self.reaches(x);
+        self.is_shifted |= is_new;
+        is_new
+    }
+
     /// What the scale of variable `i` would be if it were misjudged, where it is a small guess.
     pub fn larger_scale(&self, i: usize) -> Option<f64> {
         let is_small = self.is_guess(i) && ABOVE_SHOWN * self.scale[i] < self.ceiling(i);
@@ -119,6 +130,7 @@ impl Space {
 
     /// Takes the scales that a `subspace` has found for its `kept` variables.
     pub fn take_scales(&mut self, subspace: &Self, kept: &[usize]) {
+        self.is_shifted = subspace.is_shifted;
         for (k, &i) in kept.iter().enumerate() {
             (self.scale[i], self.guess[i]) = (subspace.scale[k], subspace.guess[k]);
         }

@@ -1,7 +1,7 @@
 //! The ways to pose a trap. Each leads through another descent, and all must end alike.
 
 use rand::SeedableRng;
-use zosah::{Case, Discrete, Options, Outcome, Report, Variable};
+use zosah::{Case, Classic, Discrete, Method, Options, Outcome, Prior, Reduce, Report, Variable};
 
 use super::{
     families::Family,
@@ -27,6 +27,13 @@ pub enum Route {
     LimitedFit,
     /// As the residuals of one case, beside a case that has a variable of its own.
     Cases,
+    /// As the larger of two numbers.
+    Largest,
+
+    /// As residuals, beside a variable that has only a prior.
+    Prior,
+    /// As one number, for ZO-SAH.
+    Classic,
 }
 
 /// How a run ended.
@@ -42,7 +49,7 @@ pub enum Grade {
 
 impl Route {
     /// Every route.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 11] = [
         Self::Number,
         Self::Limit,
         Self::ActiveLimit,
@@ -51,10 +58,13 @@ impl Route {
         Self::Fit,
         Self::LimitedFit,
         Self::Cases,
+        Self::Largest,
+        Self::Prior,
+        Self::Classic,
     ];
 
     fn is_fit(self) -> bool {
-        matches!(self, Self::Fit | Self::LimitedFit | Self::Cases)
+        matches!(self, Self::Fit | Self::LimitedFit | Self::Cases | Self::Prior)
     }
 
     fn extra_variables(self) -> Vec<Variable> {
@@ -71,7 +81,7 @@ impl Route {
                 count.discrete = Some(Discrete::Integer);
                 vec![count]
             }
-            Self::Cases => vec![Variable::new(0.5)],
+            Self::Cases | Self::Prior => vec![Variable::new(0.5)],
             _ => Vec::new(),
         }
     }
@@ -81,6 +91,12 @@ impl Route {
         let options = options.clone().residuals(self.is_fit());
         match self {
             Self::Number | Self::Integer | Self::Fit => options,
+            Self::Largest => options.reduce(Reduce::Max),
+
+            Self::Prior => {
+                options.prior(n, Prior::Normal { mean: 1.0, sigma: 1.0 }).absolute_errors(true)
+            }
+            Self::Classic => options.method(Method::Classic(Classic::default())),
             Self::Cases => options
                 .cases(vec![Case::new("trap").variables(0..n), Case::new("line").variables([n])]),
             Self::Limit | Self::ActiveLimit | Self::Kink | Self::LimitedFit => {
@@ -95,14 +111,16 @@ impl Route {
         (trap.spoil)(x, &mut printed);
         let f = printed[0];
         match self {
-            Self::Number => f.into(),
+            Self::Number | Self::Classic => f.into(),
+            Self::Largest => vec![f, f - f.abs() / 2.0 - 1.0].into(),
+
             Self::Limit => (f, vec![1.0]).into(),
             Self::ActiveLimit => (f + f.abs() * extra[0], extra.to_vec()).into(),
             Self::Kink => {
                 (f + f.abs() * (extra[0] + extra[1]), vec![extra[0].min(extra[1])]).into()
             }
             Self::Integer => (f + f.abs() * (extra[0] - 3.0).powi(2) / 10.0).into(),
-            Self::Fit | Self::Cases => printed.into(),
+            Self::Fit | Self::Cases | Self::Prior => printed.into(),
             Self::LimitedFit => (printed, vec![1.0]).into(),
         }
     }

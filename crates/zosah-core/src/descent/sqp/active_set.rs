@@ -9,7 +9,7 @@ use crate::{
     check::{Candidate, Reduced, Residuals},
     differences::LEAST_SPACING,
     linalg::dense,
-    noise::AIM,
+    noise::{AIM, LEAST_REPLICATE_NOISE},
     problem::{Kind, Objective},
     search::{Chart, Elimination, Oracle, Sample},
     space::NEARBY,
@@ -41,6 +41,7 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
         program.limits().map(|(k, row)| (multipliers.rows[k] * row.value(&model.values)).abs());
     let shift = if is_plain { 0.0 } else { terms.sum::<f64>().copysign(f) };
     let slopes = program.weights(&model.values, &shares);
+    let printed = state.worth(&oracle.noise.of_outputs(&centre.vector()));
     let chart = Chart {
         centre: centre.clone(),
         kept,
@@ -53,7 +54,8 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
         noise: if is_plain {
             oracle.noise.outputs.as_ref().map_or(0.0, |each| each.measured[0])
         } else {
-            state.sigma()
+            // Round-off is reckoned from slopes, which may be far off. Much of it must be measured.
+            state.sigma().min(printed.max(LEAST_REPLICATE_NOISE * (f + shift).abs()))
         },
         reach: if is_plain { f64::INFINITY } else { (f + shift).abs() / 2.0 + AIM * state.sigma() },
     };

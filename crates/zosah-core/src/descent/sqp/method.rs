@@ -67,10 +67,9 @@ impl Sqp {
             &centre.iterate(),
             &state.curvatures().component_div(&state.sizes.component_mul(&state.sizes)),
         );
-        let digits = oracle.noise.outputs.as_ref().map_or(&outputs * 0.0, |noise| {
-            noise.visible(&outputs, &(&outputs * 0.0)).sup(&noise.measured)
-        });
-        let coarsest = digits
+        let coarsest = oracle
+            .noise
+            .of_outputs(&outputs)
             .zip_map(
                 &outputs,
                 |sigma, output| if output == 0.0 { 0.0 } else { sigma / output.abs() },

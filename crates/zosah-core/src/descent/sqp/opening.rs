@@ -2,7 +2,7 @@
 
 use super::{
     differences::OF_STEP,
-    fitting::{WILD_CHANGE, capacity},
+    fitting::capacity,
     state::{State, sizes_at},
 };
 use crate::{
@@ -32,19 +32,19 @@ pub async fn first_state(oracle: &mut Oracle) -> Result<State, Reason> {
     let (first, samples) = first_samples(oracle, &places, n).await?;
     watch_outputs(oracle, &first);
     let changes = samples.iter().flatten().map(|sample| (sample.f - first.f).abs());
-    let is_wild =
-        changes.fold(0.0, f64::max) > WILD_CHANGE.powi(2) * first.f.abs() && first.f != 0.0;
+    let change = changes.fold(0.0, f64::max);
     let mut state = State::new(oracle, first.clone(), 1.0);
     complete(oracle, &mut state, first.clone(), &places, samples).await;
 
     // Each output is held against its own size.
     let spans = state.model.spans(&state.sizes).sup(&state.model.values.abs()).add_scalar(1e-300);
     let slopes = oracle.space.map(|j| state.model.jacobian.column(j).component_div(&spans).amax());
-    oracle.space.is_shifted =
-        is_wild && oracle.space.modest_sizes(&start) != oracle.space.reaches(&start);
+
     let slopes =
         slopes.map(|slope| if slope * oracle.space.scale.max() < PRECISE { 0.0 } else { slope });
-    if oracle.space.is_shifted || oracle.space.raise_idle_scales(&slopes, 1.0) {
+    if oracle.space.finds_shift(&start, change, first.f)
+        || oracle.space.raise_idle_scales(&slopes, 1.0)
+    {
         state = open_at(oracle, first, 1.0, FIRST_SPACING).await;
     }
     Ok(state)

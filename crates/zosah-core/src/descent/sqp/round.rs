@@ -52,6 +52,12 @@ pub async fn try_round(
     match rest {
         _ if state.is_large() => {}
         None => add_probes(oracle, state, precision, pace, &mut offsets, slots, state.radius),
+        Some(rest) if rest.calls_witnesses(&pace.witnesses) => offsets.extend(pace.witnesses.call(
+            &state.lagrangian(),
+            &rest.shell,
+            room,
+            &mut oracle.rng,
+        )),
         Some(_) if precision.is_rough => add_probes(
             oracle,
             state,
@@ -61,12 +67,6 @@ pub async fn try_round(
             slots,
             1.5 * state.spacings.max(),
         ),
-        Some(rest) if rest.is_sure => offsets.extend(pace.witnesses.call(
-            &state.lagrangian(),
-            &rest.shell,
-            room,
-            &mut oracle.rng,
-        )),
         Some(rest) => offsets.extend(rest.probes(&state.lagrangian(), &offsets, 1.0, room)),
     }
     let mut places: Vec<Vector> = offsets

@@ -336,7 +336,5 @@ pub fn sizes_at(space: &Space, x: &Vector) -> Vector {
     let boxes = space.map(|j| {
         (space.upper[j] - space.lower[j]) * if space.axis(j).logarithmic { 1.0 } else { BOX_SHARE }
     });
-    if space.is_shifted { space.modest_sizes(x) } else { space.sizes(x) }
-        .inf(&boxes)
-        .sup(&space.map(|j| space.gap(j, x[j])))
+    space.sizes(x).inf(&boxes).sup(&space.map(|j| space.gap(j, x[j])))
 }
