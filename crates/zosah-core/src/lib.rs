@@ -46,6 +46,7 @@ pub use inference::{
         Effect, Estimate, LEAST_EXPLAINED, LocalEffect, MAX_EFFECT_OUTPUTS, MAX_EFFECT_VARIABLES,
         local_effects,
     },
+    error_of_mean,
 };
 pub use problem::{
     case::{Case, MAX_CASES},

@@ -22,4 +22,7 @@ mod modal;
 mod profile;
 mod scatter;
 
-pub use self::{draws::Draws, errors::standard_errors, ledger::Ledger, linear::Ellipsoid};
+pub use self::{
+    draws::Draws, errors::standard_errors, ledger::Ledger, linear::Ellipsoid,
+    scatter::error_of_mean,
+};

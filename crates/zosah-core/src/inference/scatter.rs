@@ -146,3 +146,12 @@ pub fn autocorrelation(residuals: &[f64]) -> Option<f64> {
         ((1..=4).map(product).fold(0.0, f64::max) / product(0), CORRELATED);
     (most > least && most * (residuals.len() as f64).sqrt() > errors).then_some(most)
 }
+
+/// The error of a mean of so many values with this `deviation`. A few values often understate their own
+/// scatter, so it is widened by Student's t, until twice the error covers the truth 19 times in 20.
+pub fn error_of_mean(deviation: f64, count: usize) -> f64 {
+    let student = StudentsT::new(0.0, 1.0, count as f64 - 1.0);
+    let widening =
+        student.map_or(1.0, |t| t.inverse_cdf(0.975) / Normal::standard().inverse_cdf(0.975));
+    widening * deviation / (count as f64).sqrt()
+}

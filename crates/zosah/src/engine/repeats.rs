@@ -3,7 +3,7 @@
 use zosah_cache::Evaluation;
 use zosah_core::{EvalId, Outputs, Point};
 
-/// The most repeats. Their mean is within three of its standard errors 99 times in 100.
+/// The most repeats. Their mean then has a quarter of the noise.
 const MOST: u64 = 16;
 /// The fewest, and the share of a small budget that they may take.
 pub(super) const FEWEST: u64 = 3;
@@ -44,7 +44,11 @@ impl Repeats {
         let &(id, _) = self.values.last()?;
         let values: Vec<f64> = self.values.iter().map(|&(_, value)| value).collect();
         let (mean, deviation) = mean_and_deviation(&values);
-        Some((id, mean, (deviation > 0.0).then(|| deviation / (values.len() as f64).sqrt())))
+        Some((
+            id,
+            mean,
+            (deviation > 0.0).then(|| zosah_core::error_of_mean(deviation, values.len())),
+        ))
     }
 }
 

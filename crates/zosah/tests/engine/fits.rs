@@ -246,18 +246,23 @@ fn a_fit_with_too_large_a_jacobian_minimises_the_sum() {
 }
 
 #[test]
-fn a_sum_that_scatters_is_reported_as_a_mean() {
-    let mut solver =
-        Options::new().width(1).goal(Goal::default().residuals()).solver(&[0.0, 0.0]).unwrap();
-    while let Some(tasks) = solver.ask() {
-        for task in tasks {
-            let noise = |k: u64| 0.03 * ((task.id.0 * 5 + k) as f64).powi(2).sin();
-            let residuals =
-                line(&task.point.to_vec()).into_iter().zip(0..).map(|(r, k)| r + noise(k));
-            solver.tell(task.id, residuals.collect::<Vec<_>>()).unwrap();
+fn a_sum_that_scatters_is_reported_as_a_mean_whose_error_covers_the_truth() {
+    let is_covered = |&seed: &u64| {
+        let mut solver =
+            Options::new().width(1).goal(Goal::default().residuals()).solver(&[0.0, 0.0]).unwrap();
+        while let Some(tasks) = solver.ask() {
+            for task in tasks {
+                let noise =
+                    |k: u64| 0.03 * ((seed * 9973 + task.id.0 * 5 + k) as f64).powi(2).sin();
+                let residuals =
+                    line(&task.point.to_vec()).into_iter().zip(0..).map(|(r, k)| r + noise(k));
+                solver.tell(task.id, residuals.collect::<Vec<_>>()).unwrap();
+            }
         }
-    }
-    let report = solver.report();
-    let expected = line(&report.x).iter().map(|r| r * r + 0.03 * 0.03 / 2.0).sum::<f64>();
-    assert!((report.f - expected).abs() < 3.0 * report.f_error.unwrap(), "{report}");
+        let report = solver.report();
+        let expected = line(&report.x).iter().map(|r| r * r + 0.03 * 0.03 / 2.0).sum::<f64>();
+        (report.f - expected).abs() < 2.0 * report.f_error.unwrap()
+    };
+    let covered = (0..200).filter(is_covered).count();
+    assert!((180..200).contains(&covered), "{covered} of 200");
 }
