@@ -4,8 +4,7 @@
 use super::good::GOOD_SHARE;
 use crate::{
     Reason, Vector,
-    differences::Jacobian,
-    model::residual_variance,
+    model::{Weights, residual_variance},
     noise::{COARSE, SIGNIFICANCE},
     search::Oracle,
 };
@@ -51,11 +50,11 @@ impl Gains {
         Self { unit, noise: 0.0, margin: GOOD_SHARE * oracle.margin(f) }
     }
 
-    /// With the noise that `jacobian` has shown. `slopes` are the derivatives of half the loss.
-    pub fn under(self, jacobian: &Jacobian, slopes: &Vector, f: f64) -> Self {
-        let summation = f64::EPSILON * f * (slopes.len() as f64).sqrt();
-        let noise = 2.0 * slopes.component_mul(&jacobian.noise).norm()
-            + jacobian.noise.component_mul(&jacobian.importance).map(|sigma| sigma * sigma).norm();
+    /// With these `sigmas` in the terms of a sum `f`, which count by their `weights`.
+    pub fn under(self, sigmas: &Vector, weights: &Weights, f: f64) -> Self {
+        let summation = f64::EPSILON * f * (sigmas.len() as f64).sqrt();
+        let noise = 2.0 * weights.slopes.component_mul(sigmas).norm()
+            + sigmas.component_mul(&weights.roots).map(|sigma| sigma * sigma).norm();
         Self { noise: noise.max(summation), ..self }
     }
 

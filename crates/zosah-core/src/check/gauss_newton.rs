@@ -69,7 +69,7 @@ pub async fn reduce_fit(
     let sizes = oracle.space.reaches(&centre.x).inf(&(&jacobian.bends * BENDS_IN_SIZE));
     let gains = Gains::new(oracle, &centre.outputs[terms.clone()], centre.f, jacobian.rank());
     let chi_square = oracle.goal.fitting.chi_square(&centre.outputs[terms.clone()], centre.f);
-    let gains = gains.under(&jacobian, &weights.slopes, chi_square);
+    let gains = gains.under(&jacobian.noise, &weights, chi_square);
     let mut linear = Linearised { fit, terms, weights, jacobian, sizes, gains, chi_square };
     let reduced = linear.reduce(oracle).await;
     let Linearised { fit, weights, jacobian, gains, .. } = linear;

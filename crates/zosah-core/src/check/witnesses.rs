@@ -6,6 +6,7 @@ use super::precision::Precision;
 use crate::{
     Vector,
     differences::REAL_CHANGE,
+    linalg::dense,
     model::{Lagrangian, Shell},
     noise::SIGNIFICANCE,
     search::RETRIES,
@@ -71,14 +72,14 @@ impl Witnesses {
                 (0, _) => 0.0,
                 (1, 0) => -ahead() * (along.len() as f64 / 3.0).sqrt(),
                 // No part is small, or a saddle in its planes would not show.
-                _ => rng.random_range(0.5..1.0) * if rng.random() { 1.0 } else { -1.0 },
+                _ => rng.random_range(0.5..1.0) * dense::sign(rng),
             };
             let weights = Vector::from_fn(along.len(), weight).normalize();
             let mut offset = along
                 .iter()
                 .zip(&weights)
                 .fold(&shell.centre * 0.0, |sum, (&axis, &weight)| sum + axis * weight);
-            across.iter().for_each(|&axis| offset += axis * if rng.random() { 1.0 } else { -1.0 });
+            across.iter().for_each(|&axis| offset += axis * dense::sign(rng));
             lagrangian.beside(&shell.centre, &offset)
         };
         (self.called..self.called + count.min(2 * shell.axes.len() + 2)).map(place).collect()

@@ -30,6 +30,11 @@ pub fn outer(a: &Matrix, b: &Matrix) -> Matrix {
     a * DMatrixView::<f64, Dyn, Dyn>::from_slice_with_strides(b.as_slice(), columns, rows, rows, 1)
 }
 
+/// +1 or −1, at random.
+pub fn sign(rng: &mut ChaCha8Rng) -> f64 {
+    if rng.random() { 1.0 } else { -1.0 }
+}
+
 /// Independent standard normal numbers.
 pub fn normal(rows: usize, columns: usize, rng: &mut ChaCha8Rng) -> Matrix {
     Matrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))

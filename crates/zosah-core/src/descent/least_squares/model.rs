@@ -1,7 +1,5 @@
 //! The surrogate of one round, and what it says of its own gaps.
 
-use rand::RngExt;
-
 use super::{fit::Fit, rest::Rest};
 use crate::{
     Matrix, Vector,
@@ -94,10 +92,7 @@ impl LocalModel {
         let root = surrogate.slope_root()?;
         archive.learn(&surrogate.jacobian, &sizes);
 
-        let (variances, mut stalest) = dense::eigen(-dense::inner(&root, &root))?;
-        for mut direction in stalest.column_iter_mut() {
-            direction *= if oracle.rng.random() { 1.0 } else { -1.0 };
-        }
+        let (doubt, stalest) = super::probes::stalest(dense::inner(&root, &root), &mut oracle.rng)?;
         let slopes = Weights::new(&fit.budget.fitting, surrogate.centre.as_slice(), 1.0).slopes;
         let gradient = 2.0 * surrogate.jacobian.tr_mul(&slopes).component_div(&sizes);
         let units = fit.budget.fitting.units(surrogate.centre.as_slice());
@@ -113,7 +108,7 @@ impl LocalModel {
             sizes,
             units,
             stalest,
-            doubt: variances[0].abs().sqrt(),
+            doubt,
             gradient,
             slack,
             blur: (NOISE_SPACING * tuning.kernel(0).nugget.powf(0.25)).min(WEAK),

@@ -3,7 +3,7 @@
 use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
 use super::model::LocalModel;
-use crate::{Matrix, Vector, search::Oracle};
+use crate::{Matrix, Vector, linalg::dense, search::Oracle};
 
 /// The probes' length as a share of the step's. A trial must differ from the others by as much.
 pub const PROBE_SHARE: f64 = 0.05;
@@ -26,6 +26,14 @@ pub fn around(
         places.extend(offsets.iter().map(|offset| oracle.space.beside(centre, offset)));
     }
     places
+}
+
+/// From the covariance of the slopes, the largest standard deviation, and orthonormal directions from
+/// that one on. Their signs are random, so that probes do not all fall on one side.
+pub fn stalest(covariance: Matrix, rng: &mut ChaCha8Rng) -> Option<(f64, Matrix)> {
+    let (variances, mut directions) = dense::eigen(-covariance)?;
+    directions.column_iter_mut().for_each(|mut direction| direction *= dense::sign(rng));
+    Some((variances[0].abs().sqrt(), directions))
 }
 
 /// Up to `count` offsets: the columns of `directions`, their opposites, and the diagonals of their

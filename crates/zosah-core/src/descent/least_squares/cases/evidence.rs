@@ -3,8 +3,6 @@
 
 use std::f64::consts::SQRT_2;
 
-use rand::RngExt;
-
 use super::{models::Models, steps::Steps};
 use crate::{
     Matrix, Vector,
@@ -62,7 +60,7 @@ impl<'a> Steps<'a> {
         let mut offsets =
             Vec::from_iter(ways.iter().zip(&times).map(|(way, &t)| within(way * t, NEARBY)));
         let mut mixed = |ways: &[Vector]| {
-            let signed = ways.iter().map(|way| way * if oracle.rng.random() { 1.0 } else { -1.0 });
+            let signed = ways.iter().map(|way| way * dense::sign(&mut oracle.rng));
             signed.sum::<Vector>() / (colours as f64).sqrt()
         };
         let witness = mixed(&offsets) * WITNESS;

@@ -1,19 +1,17 @@
 //! The trust-region iteration on the surrogates of all cases.
 
-use rand::RngExt;
-
 use super::{models::Models, structure::Structure};
 use crate::{
     Matrix, Need, Reason, Vector,
     check::{Gains, unbounded::unbounded},
     descent::least_squares::{
         fit::{LEAST_BALANCE, WILD},
-        probes::stencil,
+        probes::{stalest, stencil},
         steps::{FAIR_RATIO, GOOD_RATIO, GROWTH},
         trials::RADII,
     },
     differences::{LEAST_SPACING, REAL_CHANGE},
-    linalg::{dense, order::ranked},
+    linalg::order::ranked,
     model::{ARCHIVED_NUMBERS, Archive, Beliefs, MODEL_POINTS, Surrogate, Tuning, Weights},
     noise::NOISE_ALLOWANCE,
     search::{Oracle, RETRIES, Sample, lowest_of},
@@ -165,11 +163,9 @@ impl<'a> Steps<'a> {
     /// Those that matter at the centre.
     pub fn gains(&self, oracle: &Oracle) -> Gains {
         let Sample { x, f, outputs } = &self.centre;
-        let Weights { slopes, roots } = Weights::new(&oracle.goal.fitting, outputs, 1.0);
-        let noise = 2.0 * slopes.component_mul(&self.noise).norm()
-            + roots.component_mul(&self.noise).map(|sigma| sigma * sigma).norm();
-        let gains = Gains::new(oracle, outputs, *f, x.len());
-        Gains { noise, unit: gains.unit + 1e-300, ..gains }
+        let weights = Weights::new(&oracle.goal.fitting, outputs, 1.0);
+        let gains = Gains::new(oracle, outputs, *f, x.len()).under(&self.noise, &weights, *f);
+        Gains { unit: gains.unit + 1e-300, ..gains }
     }
 
     /// Sets the radius after a step of this `length`, which gained the share `ratio` of its promise.
@@ -250,10 +246,7 @@ impl<'a> Steps<'a> {
             }
             surrogates.push(surrogate);
         }
-        let mut stalest = dense::eigen(-doubts)?.1;
-        for mut direction in stalest.column_iter_mut() {
-            direction *= if oracle.rng.random() { 1.0 } else { -1.0 };
-        }
+        let stalest = stalest(doubts, &mut oracle.rng)?.1;
         Some((Models::new(oracle, self.structure, self.centre.clone(), sizes, surrogates), stalest))
     }
 }
