@@ -18,7 +18,7 @@ use crate::{
     },
     linalg::dense,
     model::Weights,
-    noise::{AIM, COARSE, LEAST_REPLICATE_NOISE, SIGNIFICANCE, STALE},
+    noise::{AIM, COARSE, LEAST_REPLICATE_NOISE, ROUGH, SIGNIFICANCE, STALE},
     problem::Program,
     search::{Chart, Elimination, Oracle, Sample},
     space::{FAILED, NEARBY},
@@ -131,7 +131,10 @@ impl Linearised {
                 && self.is_borne_out(oracle, &basic).await;
         let mut reduced = self.chart(oracle, if is_trusted { basic } else { Vec::new() }, is_zero);
         if is_unkept {
-            (reduced.chart.noise, reduced.chart.shift) = (0.0, 0.0);
+            // The noise that was measured may be that shape, unless six digits explain it.
+            let printed = self.jacobian.noise.inf(&(centre.vector().abs() * (ROUGH / 10.0)));
+            let noise = self.gains.under(&printed, &self.weights, self.chi_square).noise;
+            (reduced.chart.noise, reduced.chart.shift) = (noise, 0.0);
         }
         Ok(reduced)
     }

@@ -160,8 +160,8 @@ pub async fn conclude(
         };
     }
 
-    // A step that has taken most of f came down no valley's floor.
-    if !oracle.thresholds().is_precise(f)
+    // A precise f hides no valley, unless its step has failed. One that took most of f came down no floor.
+    if (!oracle.thresholds().is_precise(f) || !line.is_kept(&oracle.thresholds()))
         && line.gain() < VANISHING * f.abs()
         && f != 0.0
         && (is_troubled
