@@ -27,6 +27,8 @@ fn main() {
         let mut all = Vec::new();
         for &family in &families {
             let mut runs = Vec::new();
+            // Its runs take tens of thousands of evaluations, so it gets all seeds only if it is named.
+            let seeds = if family.0 == "one_flat_among_many" && !has(family.0) { 2 } else { seeds };
             for (seed, width) in (0..seeds).flat_map(|seed| [1, 8, 64].map(|width| (seed, width))) {
                 let options = Options::new().width(width).keep_history(false);
                 let Some((grade, report)) = grade(family, route, seed, &options) else { continue };

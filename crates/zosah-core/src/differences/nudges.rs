@@ -39,7 +39,8 @@ pub async fn noise_off_rays(
     let largest =
         rays.iter().map(|ray| ray.first.norm().max(ray.second.norm())).fold(0.0, f64::max);
 
-    let (mut noise, mut is_clear) = scatter(oracle, centre, rays, mixtures, NUDGES[0]).await;
+    let Scatter { mut noise, mut is_clear, .. } =
+        scatter(oracle, centre, rays, mixtures, NUDGES[0]).await;
     if is_clear && noise.norm() > 0.01 * largest {
         noise = confirm_noise(oracle, centre, noise).await?;
     } else if is_clear {
@@ -48,32 +49,46 @@ pub async fn noise_off_rays(
         let (mut share, mut is_falling) = (NUDGES[0], false);
         while noise.norm() > least && share * largest > 10.0 * AIM * noise.norm() {
             share = AIM * noise.norm() / largest;
-            match scatter(oracle, centre, rays, mixtures, share).await {
-                // What falls with the nudge is a shape, even once most outputs no longer move.
-                (nearer, is_clear) if is_clear || is_falling => {
-                    (is_falling, noise) = (nearer.norm() < noise.norm() / AIM, nearer)
-                }
-                _ => break,
+            let nearer = scatter(oracle, centre, rays, mixtures, share).await;
+            // An output that no longer moves shows no noise, unless its own has been falling as a shape does.
+            let counts = |j: usize| nearer.is_clear || is_falling || nearer.has_moved[j];
+            let next =
+                Vector::from_fn(
+                    noise.len(),
+                    |j, _| if counts(j) { nearer.noise[j] } else { noise[j] },
+                );
+            let has_fallen = next.norm() < noise.norm() / AIM;
+            if !(nearer.is_clear || is_falling || has_fallen) {
+                break;
             }
+            (is_falling, noise) = (has_fallen, next);
         }
     }
     // A nudge grows until it moves the last printed digits.
     for &share in &NUDGES[1..] {
         if !is_clear {
-            (noise, is_clear) = scatter(oracle, centre, rays, mixtures, share).await;
+            Scatter { noise, is_clear, .. } = scatter(oracle, centre, rays, mixtures, share).await;
         }
     }
     Ok(noise.sup(&round_off).add_scalar(1e-150))
 }
 
-/// The scatter of each output at nudges of this `share` of the rays, and whether most outputs moved.
+/// What nudges of one length have shown of each output.
+struct Scatter {
+    noise: Vector,
+    /// Whether it has moved at each of them, and whether most outputs have.
+    has_moved: Vec<bool>,
+    is_clear: bool,
+}
+
+/// At nudges of this `share` of the rays.
 async fn scatter(
     oracle: &mut Oracle,
     centre: &Sample,
     rays: &[Parabolas],
     mixtures: &[Vector],
     share: f64,
-) -> (Vector, bool) {
+) -> Scatter {
     let (x, m) = (&centre.x, centre.outputs.len());
     let probes: Vec<Vector> = rays.iter().map(|ray| ray.offset.clone()).collect();
     let responding: Vec<usize> =
@@ -93,7 +108,11 @@ async fn scatter(
         let count = 2.0 * samples.len() as f64;
         noise.zip_apply(&surprise, |sum, error| *sum = sum.hypot(error / count.sqrt()));
     }
-    (noise, !samples.is_empty() && 3 * ties <= samples.len() * responding.len())
+    let moves = |j: usize| {
+        !samples.is_empty() && samples.iter().all(|one| one.outputs[j] != centre.outputs[j])
+    };
+    let is_clear = !samples.is_empty() && 3 * ties <= samples.len() * responding.len();
+    Scatter { noise, has_moved: (0..m).map(moves).collect(), is_clear }
 }
 
 /// What looks like heavy noise may be a scale that is wrong by many decades, or a centre that is no
