@@ -1,8 +1,15 @@
 //! The check of a fit by cases, whose Jacobian is too large for a chart. It shows only regular minima.
 
-use super::{gains::Gains, gauss_newton::TOLERABLE_NOISE, precision::most_left};
+use super::{
+    candidate::Checked,
+    finding::{Conclusion, Finding, after_outlier},
+    gains::Gains,
+    gauss_newton::TOLERABLE_NOISE,
+    precision::most_left,
+};
 use crate::{
-    Reason,
+    Reason, Vector, Verdict,
+    differences::{is_lowest_a_glitch, stands_out},
     search::{Oracle, Sample},
 };
 
@@ -13,14 +20,22 @@ const MOST_BEND: f64 = 0.5;
 /// A Jacobian may promise this share of what a standard error gains, and no step deliver it.
 const UNREACHABLE: f64 = 0.01;
 
-pub enum Judgement {
-    Minimum(Reason),
-    /// About so much was `left` to gain, which is too much.
-    UnderWay {
-        left: f64,
-    },
-    /// These tests cannot settle it.
-    Doubt(Reason),
+/// Where a fit by cases has come to rest: a fresh Jacobian at `centre`, and what its step has led to.
+pub struct Sounded {
+    pub soundings: Soundings,
+    pub centre: Sample,
+    pub gradient: Vector,
+    /// The values of the probes.
+    pub neighbours: Vec<f64>,
+    /// The success at the centre, if it is a root.
+    pub root: Option<Reason>,
+    /// The step has promised a `gain`, and has led to the `end`, where about so much is `left`.
+    pub gain: f64,
+    pub end: Sample,
+    pub left: f64,
+    /// The value at the check before, and the least that any check so far has found to be left.
+    pub previous: f64,
+    pub least_left: f64,
 }
 
 /// What a fresh Jacobian of each case has shown.
@@ -32,8 +47,81 @@ pub struct Soundings {
     pub slopes: usize,
     /// The curvature that Gauss-Newton leaves out, as a share of its own.
     pub bend: f64,
-    /// Whether a standard error exceeds its variable's size.
+    /// The variable whose standard error is largest for its size, and whether it exceeds that.
+    pub loosest: usize,
     pub is_loose: bool,
+}
+
+impl Sounded {
+    pub async fn check(self, oracle: &mut Oracle) -> Checked {
+        let (gains, doubt) = (self.soundings.gains, self.soundings.doubt());
+        let (limit, surplus) = (gains.slight(), self.centre.f - self.end.f - 2.0 * self.gain);
+        let is_alone = stands_out(oracle.lowest_value(), &self.neighbours, 0.0);
+        let is_under_way = self.root.is_none() && self.left.max(doubt).max(surplus) > limit;
+        let left = self.gain + doubt;
+        let least_gain = limit.max(left / 10.0);
+        let finding = if is_alone && is_lowest_a_glitch(oracle).await {
+            after_outlier(oracle)
+        } else if !is_under_way {
+            let reason = self.reason(oracle);
+            self.finding(oracle, reason)
+        } else if self.previous - self.end.f > least_gain {
+            Finding::Lower(self.end.iterate())
+        } else if left < UNREACHABLE * gains.unit && !self.soundings.is_loose {
+            // In a curved valley, no step can gain what a Jacobian promises.
+            self.finding(oracle, Reason::Sloppy { left, limit: UNREACHABLE * gains.unit })
+        } else if left < self.least_left / 2.0 {
+            Finding::Lower(self.end.iterate())
+        } else if oracle.failures > 0 {
+            self.finding(oracle, Reason::Failures { count: oracle.failures })
+        } else {
+            self.finding(oracle, Reason::UnkeptPrediction { gain: left, limit })
+        };
+        oracle.summarise_check(
+            &self.end.iterate(),
+            &self.gradient,
+            gains.noise,
+            finding.describe(),
+        );
+        let is_modelled = !is_under_way;
+        Checked {
+            least_gain,
+            sigma: gains.noise,
+            is_modelled,
+            ..Checked::new(oracle, finding, None)
+        }
+    }
+
+    /// What a point is called at which no step is left to take.
+    fn reason(&self, oracle: &mut Oracle) -> Reason {
+        let Soundings { gains, bend, is_loose, .. } = self.soundings;
+        let (sigma, success) = (gains.noise, gains.success(oracle, self.end.f, self.left));
+        let is_rough = gains.significant() > TOLERABLE_NOISE * gains.unit;
+        if let Some(root) = &self.root {
+            root.clone()
+        } else if bend > MOST_BEND || bend.is_nan() {
+            Reason::Unsmooth { by: bend, limit: MOST_BEND }
+        } else if is_loose {
+            Reason::Sloppy { left: gains.unit, limit: gains.slight() }
+        } else if is_rough && !matches!(success, Reason::Good { .. }) {
+            let left = self.left + self.soundings.doubt() + 2.0 * sigma;
+            match most_left(oracle, self.end.f) {
+                limit if left > limit => Reason::Noise { sigma, limit },
+                _ => {
+                    oracle.history.chosen = Some(self.end.clone());
+                    Reason::Rough { left, sigma }
+                }
+            }
+        } else {
+            success
+        }
+    }
+
+    fn finding(&self, oracle: &Oracle, reason: Reason) -> Finding {
+        let blames = reason.verdict() != Verdict::Converged;
+        let parameter = blames.then(|| oracle.space.identify(self.soundings.loosest).1);
+        Finding::of(Conclusion { parameter, ..reason.into() }, self.end.iterate())
+    }
 }
 
 impl Soundings {
@@ -54,42 +142,10 @@ impl Soundings {
         (is_zero && share <= limit && !self.is_loose).then_some(Reason::SmallStep { share, limit })
     }
 
-    /// A step from the value `before` has promised a `gain`. It has led to the `end`, where about so much is `left`.
-    pub fn judge(
-        self,
-        oracle: &mut Oracle,
-        before: f64,
-        gain: f64,
-        end: &Sample,
-        left: f64,
-    ) -> Judgement {
-        let (Self { gains, bend, .. }, (noise, curvature)) = (self, self.errors());
-        let doubt = (noise / self.reach).powi(2) + (curvature * self.reach).powi(2);
-        let (limit, sigma, success) =
-            (gains.slight(), gains.noise, gains.success(oracle, end.f, left));
-        let is_rough = gains.significant() > TOLERABLE_NOISE * gains.unit;
-        if left > limit || doubt > limit || end.f < before - 2.0 * gain - limit {
-            Judgement::UnderWay { left: gain + doubt }
-        } else if bend > MOST_BEND || bend.is_nan() {
-            Judgement::Doubt(Reason::Unsmooth { by: bend, limit: MOST_BEND })
-        } else if self.is_loose {
-            Judgement::Doubt(Reason::Sloppy { left: gains.unit, limit })
-        } else if is_rough && !matches!(success, Reason::Good { .. }) {
-            let (left, limit) = (left + doubt + 2.0 * sigma, most_left(oracle, end.f));
-            if left > limit {
-                return Judgement::Doubt(Reason::Noise { sigma, limit });
-            }
-            oracle.history.chosen = Some(end.clone());
-            Judgement::Minimum(Reason::Rough { left, sigma })
-        } else {
-            Judgement::Minimum(success)
-        }
-    }
-
-    /// The end of a fit whose steps no longer gain what is `left`. In a curved valley, none can.
-    pub fn unreachable(self, left: f64) -> Option<Reason> {
-        let limit = UNREACHABLE * self.gains.unit;
-        (left < limit && !self.is_loose).then_some(Reason::Sloppy { left, limit })
+    /// The gain that the errors of the slopes may hide.
+    pub fn doubt(self) -> f64 {
+        let (noise, curvature) = self.errors();
+        (noise / self.reach).powi(2) + (curvature * self.reach).powi(2)
     }
 
     /// The reach at which noise and curvature hide the least gain.

@@ -1,6 +1,7 @@
 //! The one way into the check. A fit or a constrained problem comes as a chart, in which it is one number too.
 
 use super::{
+    by_case::Sounded,
     corner::Corner,
     finding::{Finding, after_outlier},
     gauss_newton::{Residuals, reduce_fit},
@@ -31,6 +32,8 @@ pub enum Candidate {
     Modelled(Box<Modelled>),
     /// One at which kinks of an output meet.
     Corner(Box<Corner>),
+    /// A sum of squares over cases that have variables of their own.
+    ByCase(Box<Sounded>),
 }
 
 /// A chart, with the derivatives that are expected in it.
@@ -82,7 +85,8 @@ pub async fn examine(oracle: &mut Oracle, candidate: Candidate) -> Checked {
             let finding = check_minimum(oracle, &mut model, ratio).await;
             return Checked::new(oracle, finding, Some(model));
         }
-        Candidate::Modelled(modelled) => return modelled.into_checked(oracle),
+        Candidate::Modelled(modelled) => return modelled.check(oracle).await,
+        Candidate::ByCase(sounded) => return sounded.check(oracle).await,
         Candidate::Corner(corner) => return corner.check(oracle).await,
         Candidate::Charted(reduced) => (*reduced, None),
         Candidate::Fit(residuals) => match reduce_fit(oracle, residuals).await {

@@ -64,6 +64,15 @@ impl Conclusion {
 }
 
 impl Finding {
+    /// A minimum `at` a point if the `conclusion` is a success, and else a doubt.
+    pub fn of(conclusion: Conclusion, at: Iterate) -> Self {
+        if conclusion.reason.is_success() {
+            Self::Minimum(conclusion, at)
+        } else {
+            Self::Doubt(conclusion)
+        }
+    }
+
     /// A minimum whose last step is `line`, and at which the `idle` variables had no effect.
     pub fn minimum(oracle: &Oracle, line: &LineSearch, idle: &[usize]) -> Self {
         let (f, predicted) = (line.origin.f, line.predicted_decrease());

@@ -4,7 +4,7 @@
 
 use super::{
     candidate::Checked,
-    finding::{Conclusion, Finding},
+    finding::{Conclusion, Finding, after_outlier},
     floor::may_be_walled,
     precision::Precision,
     run_off::far_variables,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Vector,
-    differences::{Jacobian, LEAST_SPACING},
+    differences::{Jacobian, LEAST_SPACING, is_lowest_a_glitch},
     model::{Lagrangian, Shell, rim},
     noise::{CLEARLY_WORSE, RESOLVED},
     problem::Kind,
@@ -42,6 +42,8 @@ pub struct Modelled {
     pub conclusion: Conclusion,
     pub at: Iterate,
     pub precision: Precision,
+    /// Whether no other point comes near the lowest value, so that it may be a glitch.
+    pub is_alone: bool,
     /// A fit's, if it is good enough for standard errors.
     pub jacobian: Option<Jacobian>,
 }
@@ -52,21 +54,22 @@ impl Modelled {
             conclusion: conclusion.into(),
             at: at.iterate(),
             precision,
+            is_alone: false,
             jacobian: None,
         })
     }
 
-    pub fn into_checked(self, oracle: &mut Oracle) -> Checked {
-        let Self { conclusion, at, precision, jacobian } = self;
+    pub async fn check(self, oracle: &mut Oracle) -> Checked {
+        let Self { conclusion, at, precision, is_alone, jacobian } = self;
         let (least_gain, sigma) = (precision.negligible(), precision.sigma);
         oracle.summarise_check(&at, &(&at.x * 0.0), sigma, conclusion.reason.to_string());
         // No point may be clearly lower. Where the model has chosen, the lowest is the luckiest of many.
         let clearly = if oracle.history.chosen.is_some() { RESOLVED } else { CLEARLY_WORSE };
         let is_other = |lowest: &Iterate| lowest.f < at.f - clearly * least_gain;
         let finding = match oracle.lowest().filter(is_other) {
+            _ if is_alone && is_lowest_a_glitch(oracle).await => after_outlier(oracle),
             Some(lowest) => Finding::Elsewhere(lowest),
-            None if conclusion.reason.is_success() => Finding::Minimum(conclusion, at),
-            None => Finding::Doubt(conclusion),
+            None => Finding::of(conclusion, at),
         };
         Checked {
             jacobian,

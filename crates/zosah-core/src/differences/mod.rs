@@ -23,7 +23,7 @@ pub use self::{
         MOST_REPLICATES, TABLE_POINTS, TABLE_STRIDE, first_look, measure_noise, remeasure_noise,
         replicates, table_stride,
     },
-    outlier::{OUTLIER, is_confirmed, stands_out},
+    outlier::{OUTLIER, is_confirmed, is_lowest_a_glitch, stands_out},
     rays::{Flaw, LEAST_SPACING, feasible, measure_jacobian, measure_rays, resolve_faint},
     rescaling::{Block, Purpose},
     retries::{RETRY_SHARE, fit_model, retry, samples_around},

@@ -81,8 +81,10 @@ async fn measure_along(oracle: &mut Oracle, iterate: &mut Iterate, stride: &Vect
     let Some((mut sigma, size)) = read_table(oracle, iterate, stride).await else { return };
     // A line may be smooth by luck, or lie on one step of a staircase. So it takes two to refute known noise.
     if MISJUDGED * sigma.max(oracle.noise.rounding(size)) < oracle.noise.scatter(size) {
-        let other = stride * -3.0;
-        sigma = sigma.max(read_table(oracle, iterate, &other).await.map_or(0.0, |table| table.0));
+        let is_blocked = table_places(&oracle.space, &iterate.x, &(stride * -3.0), 1).is_empty();
+        let other = stride * if is_blocked { 0.7 } else { -3.0 };
+        let Some((other, _)) = read_table(oracle, iterate, &other).await else { return };
+        sigma = sigma.max(other);
     }
     let is_rounding = sigma <= 2.0 * oracle.noise.rounding(size);
     oracle.noise.record_table(if is_rounding { 0.0 } else { sigma }, size.max(iterate.f.abs()));

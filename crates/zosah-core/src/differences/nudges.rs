@@ -5,7 +5,7 @@ use crate::{
     Vector,
     noise::AIM,
     search::{Oracle, Sample},
-    space::FLOAT_STEPS,
+    space::{FLOAT_STEPS, MISJUDGED},
 };
 
 /// The lengths of the nudges that show the noise, as shares of the probes.
@@ -39,17 +39,17 @@ pub async fn noise_off_rays(
     let largest =
         rays.iter().map(|ray| ray.first.norm().max(ray.second.norm())).fold(0.0, f64::max);
 
-    let Scatter { mut noise, mut is_clear, .. } =
-        scatter(oracle, centre, rays, mixtures, NUDGES[0]).await;
+    let Surprises { mut noise, mut is_clear, has_moved } =
+        surprises(oracle, centre, rays, mixtures, NUDGES[0]).await;
     if is_clear && noise.norm() > 0.01 * largest {
         noise = confirm_noise(oracle, centre, noise).await?;
-    } else if is_clear {
+    } else {
         // A nudge that moves the outputs far shows the coarser digits out there, not those here.
         let least = (1e-4 * outputs.norm()).max(round_off.norm());
         let (mut share, mut is_falling) = (NUDGES[0], false);
         while noise.norm() > least && share * largest > 10.0 * AIM * noise.norm() {
             share = AIM * noise.norm() / largest;
-            let nearer = scatter(oracle, centre, rays, mixtures, share).await;
+            let nearer = surprises(oracle, centre, rays, mixtures, share).await;
             // An output that no longer moves shows no noise, unless its own has been falling as a shape does.
             let counts = |j: usize| nearer.is_clear || is_falling || nearer.has_moved[j];
             let next =
@@ -64,17 +64,24 @@ pub async fn noise_off_rays(
             (is_falling, noise) = (has_fallen, next);
         }
     }
-    // A nudge grows until it moves the last printed digits.
+    // A nudge grows until it moves the last printed digits, and may leave those of a steeper output behind.
     for &share in &NUDGES[1..] {
         if !is_clear {
-            Scatter { noise, is_clear, .. } = scatter(oracle, centre, rays, mixtures, share).await;
+            let wider = surprises(oracle, centre, rays, mixtures, share).await;
+            let is_coarser = |j: usize| has_moved[j] && wider.noise[j] > MISJUDGED * noise[j];
+            noise =
+                Vector::from_fn(
+                    noise.len(),
+                    |j, _| if is_coarser(j) { noise[j] } else { wider.noise[j] },
+                );
+            is_clear = wider.is_clear;
         }
     }
     Ok(noise.sup(&round_off).add_scalar(1e-150))
 }
 
 /// What nudges of one length have shown of each output.
-struct Scatter {
+struct Surprises {
     noise: Vector,
     /// Whether it has moved at each of them, and whether most outputs have.
     has_moved: Vec<bool>,
@@ -82,13 +89,13 @@ struct Scatter {
 }
 
 /// At nudges of this `share` of the rays.
-async fn scatter(
+async fn surprises(
     oracle: &mut Oracle,
     centre: &Sample,
     rays: &[Parabolas],
     mixtures: &[Vector],
     share: f64,
-) -> Scatter {
+) -> Surprises {
     let (x, m) = (&centre.x, centre.outputs.len());
     let probes: Vec<Vector> = rays.iter().map(|ray| ray.offset.clone()).collect();
     let responding: Vec<usize> =
@@ -112,7 +119,7 @@ async fn scatter(
         !samples.is_empty() && samples.iter().all(|one| one.outputs[j] != centre.outputs[j])
     };
     let is_clear = !samples.is_empty() && 3 * ties <= samples.len() * responding.len();
-    Scatter { noise, has_moved: (0..m).map(moves).collect(), is_clear }
+    Surprises { noise, has_moved: (0..m).map(moves).collect(), is_clear }
 }
 
 /// What looks like heavy noise may be a scale that is wrong by many decades, or a centre that is no

@@ -39,6 +39,12 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     false
 }
 
+/// Whether the lowest value is not borne out. The oracle has then rejected it.
+pub async fn is_lowest_a_glitch(oracle: &mut Oracle) -> bool {
+    let Some(lowest) = oracle.lowest() else { return false };
+    !is_confirmed(oracle, &lowest).await
+}
+
 /// Whether `f` lies far below all its `neighbours`, beside their spread and the noise `sigma`.
 pub fn stands_out(f: f64, neighbours: &[f64], sigma: f64) -> bool {
     let known = || neighbours.iter().copied().filter(|value| value.is_finite());

@@ -10,7 +10,7 @@ use crate::{
         leave_chart, unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
-    differences::{Jacobian, REAL_CHANGE, is_confirmed},
+    differences::{Jacobian, REAL_CHANGE, is_confirmed, is_lowest_a_glitch},
     inference::standard_errors,
     problem::{Program, Row},
     search::Oracle,
@@ -53,7 +53,8 @@ async fn solve(oracle: &mut Oracle, descent: &mut impl Descent) -> (Solution, Op
     (solution, jacobian)
 }
 
-/// Gives a fit its errors. Their probes come after the check, so this tests and gives any that is clearly lower.
+/// Gives a fit its errors, if it has none. Their probes come after the check, so this tests and gives any that
+/// is clearly lower.
 pub async fn add_errors(
     oracle: &mut Oracle,
     solution: &mut Solution,
@@ -65,7 +66,7 @@ pub async fn add_errors(
             || oracle.goal.is_design()
             || solution.reason.is_success()
             || matches!(solution.reason, Reason::NoisyOutputs { .. } | Reason::Noise { .. }));
-    (oracle.goal.is_fit() && has_rows && is_due).then_some(())?;
+    (oracle.goal.is_fit() && has_rows && is_due && solution.uncertainty.is_none()).then_some(())?;
     let held = held_outputs(oracle, &solution.multipliers);
     let known = standard_errors(oracle, jacobian.filter(|_| held.is_empty()), &held).await;
     let unit = known
@@ -92,7 +93,7 @@ pub async fn add_errors(
 }
 
 /// `jacobian` is left with the last one that a check measured. At the first doubt, a `relief` may take over.
-async fn attempt(
+pub async fn attempt(
     oracle: &mut Oracle,
     descent: &mut impl Descent,
     jacobian: &mut Option<Jacobian>,
@@ -160,10 +161,7 @@ async fn attempt(
 /// passes for noise or a kink, and would be the result.
 async fn is_stalled_by_glitch(oracle: &mut Oracle, reason: &Reason) -> bool {
     let is_edge = matches!(reason, Reason::Jump { .. } | Reason::Failures { .. });
-    match oracle.lowest().filter(|_| reason.verdict() == Verdict::Stalled && !is_edge) {
-        Some(lowest) => !is_confirmed(oracle, &lowest).await,
-        None => false,
-    }
+    reason.verdict() == Verdict::Stalled && !is_edge && is_lowest_a_glitch(oracle).await
 }
 
 /// A descent that has come to rest twice without a minimum has met scales or noise that its model

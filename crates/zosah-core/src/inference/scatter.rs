@@ -102,9 +102,7 @@ impl Dispersion {
 
     /// How many standard errors a linear interval with this confidence `level` reaches.
     pub fn quantile(self, level: f64) -> f64 {
-        let student = self.freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
-        let tail = f64::midpoint(level, 1.0);
-        student.map_or_else(|| Normal::standard().inverse_cdf(tail), |t| t.inverse_cdf(tail))
+        quantile(level, self.freedom)
     }
 
     /// The rise of f at the ends of such an interval. For a linear model and one noise level, they are Student's.
@@ -150,8 +148,14 @@ pub fn autocorrelation(residuals: &[f64]) -> Option<f64> {
 /// The error of a mean of so many values with this `deviation`. A few values often understate their own
 /// scatter, so it is widened by Student's t, until twice the error covers the truth 19 times in 20.
 pub fn error_of_mean(deviation: f64, count: usize) -> f64 {
-    let student = StudentsT::new(0.0, 1.0, count as f64 - 1.0);
-    let widening =
-        student.map_or(1.0, |t| t.inverse_cdf(0.975) / Normal::standard().inverse_cdf(0.975));
+    let widening = quantile(0.95, Some(count as f64 - 1.0)) / quantile(0.95, None);
     widening * deviation / (count as f64).sqrt()
+}
+
+/// The half width, in standard errors, of an interval with this confidence `level`: Student's, if the variance
+/// was estimated with some degrees of `freedom`, and else the normal one.
+fn quantile(level: f64, freedom: Option<f64>) -> f64 {
+    let student = freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
+    let tail = f64::midpoint(level, 1.0);
+    student.map_or_else(|| Normal::standard().inverse_cdf(tail), |t| t.inverse_cdf(tail))
 }

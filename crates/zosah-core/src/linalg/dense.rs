@@ -4,10 +4,10 @@ use nalgebra::{DMatrixView, Dyn};
 use rand::{RngExt, rngs::ChaCha8Rng};
 use rand_distr::StandardNormal;
 
+use super::basis::Basis;
 use crate::{Matrix, Vector};
 
 const PANEL: usize = 32;
-const TOGETHER: usize = 8;
 /// A matrix of more entries is not copied lightly.
 const LARGE: usize = 1 << 18;
 /// The implicit QR iterations of a sound matrix end within a few for each row.
@@ -316,72 +316,12 @@ fn ascending(values: &Vector, vectors: &Matrix) -> (Vector, Matrix) {
     (values.select_rows(&order), vectors.select_columns(&order))
 }
 
-/// An orthonormal basis that grows to hold each vector it is shown, kept as Householder reflections.
-/// Coordinates in it have the same lengths and angles as the vectors, and are far shorter.
-#[derive(Default)]
-pub struct Basis {
-    /// The k-th is a unit vector that acts on the entries from k on.
-    mirrors: Vec<Vec<f64>>,
-}
-
-impl Basis {
-    pub fn dimension(&self) -> usize {
-        self.mirrors.len()
-    }
-
-    /// The coordinates of each of the `vectors`. Those along directions that come later are 0.
-    pub fn absorb(&mut self, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
-        let mut all = Vec::new();
-        // Long mirrors come from memory, so each is used on several vectors while it is at hand.
-        for group in vectors.chunks(TOGETHER) {
-            let (mut turned, known) =
-                (Vec::from_iter(group.iter().map(|vector| vector.to_vec())), self.dimension());
-            for (k, mirror) in self.mirrors.iter().enumerate() {
-                turned.iter_mut().for_each(|vector| reflect(&mut vector[k..], mirror));
-            }
-            all.extend(turned.into_iter().map(|vector| self.extend(vector, known)));
-        }
-        all
-    }
-
-    /// Takes in a vector that so many of the mirrors have `turned` already.
-    fn extend(&mut self, mut vector: Vec<f64>, turned: usize) -> Vec<f64> {
-        (turned..self.dimension()).for_each(|k| reflect(&mut vector[k..], &self.mirrors[k]));
-        let (inside, outside) = vector.split_at(self.dimension());
-        let length = dot(outside, outside).sqrt();
-        let mut coordinates = inside.to_vec();
-        if length > 0.0 {
-            let (mut mirror, signed) = (outside.to_vec(), length.copysign(outside[0]));
-            mirror[0] += signed;
-            let unit = ((2.0 * length).sqrt() * mirror[0].abs().sqrt()).recip();
-            mirror.iter_mut().for_each(|entry| *entry *= unit);
-            self.mirrors.push(mirror);
-            coordinates.push(-signed);
-        }
-        coordinates
-    }
-
-    /// The vector of this `length` that has these coordinates.
-    pub fn expand(&self, coordinates: &[f64], length: usize) -> Vec<f64> {
-        let mut vector = coordinates.to_vec();
-        vector.resize(length, 0.0);
-        for (k, mirror) in self.mirrors.iter().enumerate().rev() {
-            reflect(&mut vector[k..], mirror);
-        }
-        vector
-    }
-}
-
-fn reflect(vector: &mut [f64], mirror: &[f64]) {
-    subtract(vector, 2.0 * dot(mirror, vector), mirror);
-}
-
 pub fn subtract(from: &mut [f64], times: f64, what: &[f64]) {
     from.iter_mut().zip(what).for_each(|(entry, part)| *entry -= times * part);
 }
 
 /// In eight lanes, since a plain sum does not vectorise.
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_eights, a_rest), (b_eights, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut lanes = [0.0; 8];
     for (a, b) in a_eights.iter().zip(b_eights) {
@@ -441,19 +381,6 @@ pub mod tests {
     }
 
     #[test]
-    fn a_basis_keeps_angles_and_gives_its_vectors_back() {
-        let (a, mut basis) = (random(40, 6, 3), Basis::default());
-        let coordinates = basis.absorb(&Vec::from_iter(a.as_slice().chunks(40)));
-        for (column, coordinates) in a.column_iter().zip(coordinates) {
-            assert!((Vector::from(basis.expand(&coordinates, 40)) - column).amax() < 1e-14);
-        }
-        for a in [a, random(3, 6, 4), Matrix::zeros(4, 2)] {
-            let r = triangle(&a);
-            assert!((inner(&r, &r) - inner(&a, &a)).amax() < 1e-13);
-        }
-    }
-
-    #[test]
     fn least_squares_leaves_no_slope_in_either_shape() {
         for (a, b) in [(random(9, 4, 6), random(9, 1, 7)), (random(4, 9, 6), random(4, 1, 7))] {
             let x = least_squares(&a, &b.column(0).into()).unwrap();
@@ -469,5 +396,13 @@ pub mod tests {
         assert!(
             (&a * vectors).column_iter().zip(&values).all(|(c, v)| (c.norm() - v).abs() < 1e-14)
         );
+    }
+
+    #[test]
+    fn a_triangle_keeps_the_angles_at_any_rank() {
+        for a in [random(40, 6, 3), random(3, 6, 4), Matrix::zeros(4, 2)] {
+            let r = triangle(&a);
+            assert!((inner(&r, &r) - inner(&a, &a)).amax() < 1e-13);
+        }
     }
 }

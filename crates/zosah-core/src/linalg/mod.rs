@@ -1,6 +1,7 @@
 //! Dense linear algebra, and the quadratic program behind every constrained step.
 
 pub mod arrow;
+pub mod basis;
 pub mod dense;
 pub mod order;
 pub mod qp;
@@ -9,7 +10,8 @@ pub mod spectrum;
 pub mod vecchia;
 
 pub use self::{
-    dense::{Basis, column_norms},
+    basis::Basis,
+    dense::column_norms,
     qp::{Qp, QpSolution, Range},
     root::{Power, Root},
     spectrum::{Spectrum, fit_each},

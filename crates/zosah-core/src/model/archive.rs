@@ -64,11 +64,9 @@ impl Archive {
     /// The last Jacobian, of the outputs as they were given.
     pub fn jacobian(&self) -> Matrix {
         let Some(basis) = &self.basis else { return self.jacobian.clone() };
-        let whole = self
-            .jacobian
-            .column_iter()
-            .flat_map(|column| basis.expand(column.as_slice(), self.length));
-        Matrix::from_iterator(self.length, self.jacobian.ncols(), whole)
+        let (rows, n) = self.jacobian.shape();
+        let columns = Vec::from_iter((0..n).map(|j| &self.jacobian.as_slice()[j * rows..][..rows]));
+        Matrix::from_vec(self.length, n, basis.expand(&columns, self.length))
     }
 
     /// Takes the Jacobian of a surrogate whose offsets were in these `sizes`.

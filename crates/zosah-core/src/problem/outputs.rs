@@ -33,6 +33,17 @@ impl Output {
         }
     }
 
+    /// Moves its numbers into memory that the calling thread allocates.
+    #[doc(hidden)]
+    pub fn reallocate(&mut self) {
+        let renew = |numbers: &mut Numbers| *numbers = numbers.iter().copied().collect();
+        match self {
+            Self::Number(_) => {}
+            Self::Vector(numbers) => renew(numbers),
+            Self::Table { columns } => columns.iter_mut().for_each(|(_, column)| renew(column)),
+        }
+    }
+
     /// Whether it is one number, or a vector of up to 64.
     pub fn is_short(&self) -> bool {
         self.numbers().is_some_and(|numbers| numbers.len() <= LONGEST_AS_TEXT)

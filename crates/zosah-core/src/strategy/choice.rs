@@ -8,7 +8,7 @@ use crate::{
         least_squares::{LeastSquares, cases::Structure},
         quasi_newton::QuasiNewton,
         sqp::Sqp,
-        subspace::{fit_in_modes, suits_modes},
+        subspace::{Subspace, suits_modes},
     },
     driver::{fit_by_case, minimize, solution_for},
     problem::validation,
@@ -103,7 +103,8 @@ async fn solve(oracle: &mut Oracle) -> Solution {
     } else if let Some(structure) = Structure::of(&oracle.space, &oracle.goal, &oracle.settings) {
         return fit_by_case(oracle, structure).await;
     } else if suits_modes(&oracle.space, &oracle.goal, &oracle.settings) {
-        return fit_in_modes(oracle).await;
+        let descent = Subspace::open(oracle).await;
+        return minimize(oracle, descent).await;
     } else if oracle.goal.is_fit() && holds_residuals(&oracle.space, &oracle.settings) {
         match LeastSquares::open(oracle).await {
             Err(Reason::TooLarge { .. }) => oracle.mailbox.lock().ignores_rows = true,

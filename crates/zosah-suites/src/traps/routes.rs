@@ -29,7 +29,6 @@ pub enum Route {
     Cases,
     /// As the larger of two numbers.
     Largest,
-
     /// As residuals, beside a variable that has only a prior.
     Prior,
     /// As one number, for ZO-SAH.
@@ -92,7 +91,6 @@ impl Route {
         match self {
             Self::Number | Self::Integer | Self::Fit => options,
             Self::Largest => options.reduce(Reduce::Max),
-
             Self::Prior => {
                 options.prior(n, Prior::Normal { mean: 1.0, sigma: 1.0 }).absolute_errors(true)
             }
@@ -113,7 +111,6 @@ impl Route {
         match self {
             Self::Number | Self::Classic => f.into(),
             Self::Largest => vec![f, f - f.abs() / 2.0 - 1.0].into(),
-
             Self::Limit => (f, vec![1.0]).into(),
             Self::ActiveLimit => (f + f.abs() * extra[0], extra.to_vec()).into(),
             Self::Kink => {

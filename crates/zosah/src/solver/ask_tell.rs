@@ -121,7 +121,11 @@ impl Solver {
     ///
     /// As [`tell`](Self::tell).
     pub fn complete(&mut self, mut completion: Completion) -> Result<Option<Evaluation>, Error> {
-        let outcome = mem::replace(&mut completion.outcome, Outcome::Value(f64::NAN));
+        let mut outcome = mem::replace(&mut completion.outcome, Outcome::Value(f64::NAN));
+        if let Outcome::Outputs(outputs) = &mut outcome {
+            // Numbers that stayed in a worker's heap would keep the allocator from giving any of it back.
+            outputs.iter_mut().for_each(|(_, output)| output.reallocate());
+        }
         self.take(completion.id, outcome, Some(&completion))
     }
 

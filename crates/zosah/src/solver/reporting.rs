@@ -3,7 +3,7 @@
 use std::fmt;
 
 use zosah_cache::Evaluation;
-use zosah_core::{LimitState, Output, Outputs, Reason, Survey};
+use zosah_core::{LimitState, Outputs, Reason, Survey};
 
 use super::ask_tell::Solver;
 use crate::{
@@ -93,8 +93,7 @@ impl Solver {
             }
             _ => Vec::new(),
         };
-        let outputs =
-            outputs.iter().map(|(name, output)| (name.clone(), unshared(output))).collect();
+        let outputs = outputs.to_vec();
         let result = self.engine.incumbent().result().filter(|_| !self.withholds_values());
         let has_errors = self.engine.sweep.is_none()
             && !matches!(reason.stop(), Stop::Unbounded | Stop::Infeasible | Stop::Failed);
@@ -236,14 +235,5 @@ impl Solver {
 impl fmt::Debug for Solver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Solver").field(&self.progress()).finish()
-    }
-}
-
-/// A copy with numbers of its own. The original is among the last that a worker has allocated, so a
-/// report that kept it would keep the allocator from giving back that worker's whole heap.
-fn unshared(output: &Output) -> Output {
-    match output {
-        Output::Vector(numbers) => numbers.to_vec().into(),
-        Output::Number(_) | Output::Table { .. } => output.clone(),
     }
 }

@@ -254,8 +254,7 @@ impl TrustRegionSteps {
         } else {
             1.0
         };
-        let needs_witnesses = assessment.is_sure
-            && !precision.is_rough
+        let needs_witnesses = assessment.calls_witnesses(&self.rest.witnesses)
             && !assessment.is_borne_out(&self.rest.witnesses);
         offsets.extend(
             if assessment.lacks_bowl && !std::mem::replace(&mut self.rest.has_polled, true) {

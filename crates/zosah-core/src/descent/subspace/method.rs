@@ -11,12 +11,12 @@ use super::{
 };
 use crate::{
     Goal, MAX_FIT_VARIABLES, Matrix, Method, Reason, Settings, Solution, Vector,
-    check::{Calibration, Standing},
-    differences::is_confirmed,
+    check::{Calibration, Candidate, Checked, Modelled, Precision, Standing},
+    descent::Descent,
     linalg::dense,
     model::{Powers, Tangent},
-    search::Oracle,
-    space::{Iterate, Modes, Space},
+    search::{Oracle, Sample},
+    space::{Modes, Space},
 };
 
 /// With fewer variables than this, a whole Jacobian is worth its rounds: it gives exact errors.
@@ -44,24 +44,7 @@ pub fn suits_modes(space: &Space, goal: &Goal, settings: &Settings) -> bool {
         && Modes::new(space, &goal.fitting, |_| None).is_some()
 }
 
-pub async fn fit_in_modes(oracle: &mut Oracle) -> Solution {
-    let modes = Modes::new(&oracle.space, &oracle.goal.fitting, |_| None).expect("it suits modes");
-    let Some(mut descent) = Subspace::open(oracle, modes).await else {
-        return oracle.solution(Reason::FailedStart);
-    };
-    let reason = loop {
-        if let Some(reason) = descent.round(oracle).await {
-            break reason;
-        }
-    };
-    let solution = oracle.solution(reason);
-    let errors = |tangent: Arc<Tangent>| {
-        Arc::new(tangent.uncertainty(&oracle.space, &oracle.goal.fitting, &solution.x))
-    };
-    Solution { uncertainty: descent.tangent.map(errors), ..solution }
-}
-
-struct Subspace {
+pub struct Subspace {
     modes: Modes,
     groups: Groups,
     powers: Powers,
@@ -78,8 +61,10 @@ struct Subspace {
 }
 
 impl Subspace {
-    /// Runs the start, and probes along the leading modes. `None` if the start fails.
-    async fn open(oracle: &mut Oracle, mut modes: Modes) -> Option<Self> {
+    /// Runs the start, and probes along the leading modes.
+    pub async fn open(oracle: &mut Oracle) -> Result<Self, Reason> {
+        let mut modes =
+            Modes::new(&oracle.space, &oracle.goal.fitting, |_| None).expect("it suits modes");
         let (start, batch) = (oracle.space.point(&oracle.space.start()), batch(oracle));
         let (u, groups) = (modes.standardise(&oracle.space, &start), Groups::new(&modes));
         modes.begin_with(&u);
@@ -105,19 +90,19 @@ impl Subspace {
             tangent,
             calibration,
         };
-        let first = this.run(oracle, &[z], probes, None).await?.residuals.norm_squared();
-        Some(Self { first, ..this })
+        let first = this.run(oracle, &[z], probes, None).await.ok_or(Reason::FailedStart)?;
+        Ok(Self { first: first.residuals.norm_squared(), ..this })
     }
 
-    /// Fits the model, and then ends the search or runs a batch.
-    async fn round(&mut self, oracle: &mut Oracle) -> Option<Reason> {
+    /// Fits the model, and then comes to rest or runs a batch.
+    async fn round(&mut self, oracle: &mut Oracle) -> Result<Option<Candidate>, Reason> {
         oracle.narrow(0);
         self.runs.extend(runs::late(oracle, &self.modes));
         let batch = batch(oracle);
         runs::thin_out(&mut self.runs, batch);
-        let failures = Some(Reason::Failures { count: oracle.failures });
+        let failures = Reason::Failures { count: oracle.failures };
         let best = self.runs.iter().min_by(|a, b| a.f.total_cmp(&b.f)).cloned();
-        let Some((best, lowest)) = best.zip(oracle.best()) else { return failures };
+        let (best, lowest) = best.zip(oracle.best()).ok_or(failures.clone())?;
         let units = oracle.goal.fitting.data_units(&lowest.outputs);
 
         // The probes lie around the bold trial, so the model knows most there.
@@ -125,7 +110,7 @@ impl Subspace {
             |run: &&Run| run.f == self.bold && run.objective(&units) < 3.0 * best.objective(&units);
         let centre = self.runs.iter().find(is_fair).unwrap_or(&best).clone();
         oracle.mailbox.lock().tangent = None;
-        let Some(linear) = self.linearise(&centre, &units, batch) else { return failures };
+        let linear = self.linearise(&centre, &units, batch).ok_or(failures)?;
 
         let count = ((batch as f64).sqrt() / 2.0).round().max(2.0) as usize;
         let trials = linear.trials(count, self.radius);
@@ -142,7 +127,7 @@ impl Subspace {
             Some(Reason::Uncalibrated { .. }) if self.powers.sharpen() => {
                 self.calibration = Calibration::default()
             }
-            Some(reason) => return self.is_borne_out(oracle, units.len()).await.then_some(reason),
+            Some(reason) => return Ok(Some(self.candidate(&lowest, reason, units.len()))),
             None => {}
         }
 
@@ -173,7 +158,7 @@ impl Subspace {
             self.radius = self.radius.max(2.0 * trials.length);
         }
         self.groups.extend(&mut self.modes, batch, &mut oracle.rng);
-        None
+        Ok(None)
     }
 
     fn linearise(&mut self, centre: &Run, units: &Vector, batch: usize) -> Option<Linearisation> {
@@ -231,17 +216,34 @@ impl Subspace {
         bold
     }
 
-    /// Whether another run comes near the lowest value. If not even one right beside it does, it is forgotten.
-    async fn is_borne_out(&mut self, oracle: &mut Oracle, data: usize) -> bool {
-        let is_alone = |lowest: &Iterate| {
-            self.runs
-                .iter()
-                .all(|run| run.f == lowest.f || run.f > lowest.f + Calibration::scatter(data))
+    /// The `best` run, for the check, which ends the search for this `reason` unless the run is a glitch.
+    fn candidate(&self, best: &Sample, reason: Reason, data: usize) -> Candidate {
+        let fine = Calibration::scatter(data);
+        let mut modelled = Modelled::new(reason, best, Precision { fine, ..Precision::default() });
+        modelled.is_alone = self.runs.iter().all(|run| run.f == best.f || run.f > best.f + fine);
+        Candidate::Modelled(modelled)
+    }
+}
+
+impl Descent for Subspace {
+    async fn descend(&mut self, oracle: &mut Oracle) -> Result<Candidate, Reason> {
+        loop {
+            if let Some(candidate) = self.round(oracle).await? {
+                return Ok(candidate);
+            }
+        }
+    }
+
+    /// Only a glitch sends it back, and that is below every true value.
+    async fn resume(&mut self, oracle: &mut Oracle, _: &mut Checked) {
+        self.runs.retain(|run| run.f >= oracle.lowest_value());
+    }
+
+    fn amend(&self, oracle: &Oracle, solution: &mut Solution) {
+        let errors = |tangent: Arc<Tangent>| {
+            tangent.uncertainty(&oracle.space, &oracle.goal.fitting, &solution.x)
         };
-        let Some(lowest) = oracle.lowest().filter(is_alone) else { return true };
-        let is_real = is_confirmed(oracle, &lowest).await;
-        self.runs.retain(|run| is_real || run.f != lowest.f);
-        is_real
+        solution.uncertainty = self.tangent.clone().map(errors).map(Arc::new);
     }
 }
 

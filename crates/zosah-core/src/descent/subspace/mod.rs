@@ -10,4 +10,4 @@ mod plan;
 mod relevance;
 mod runs;
 
-pub use self::method::{fit_in_modes, suits_modes};
+pub use self::method::{Subspace, suits_modes};

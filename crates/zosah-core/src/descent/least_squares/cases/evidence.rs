@@ -6,7 +6,7 @@ use std::f64::consts::SQRT_2;
 use super::{models::Models, steps::Steps};
 use crate::{
     Matrix, Vector,
-    check::by_case::{Judgement, Soundings},
+    check::by_case::Soundings,
     differences::{REAL_CHANGE, WEAK, samples_around},
     linalg::dense,
     model::{Surrogate, Weights},
@@ -28,8 +28,7 @@ pub struct Tangents<'a> {
     /// A plane for each case.
     pub planes: Models<'a>,
     pub soundings: Soundings,
-    /// The variable whose standard error is largest for its size.
-    pub loosest: usize,
+
     /// The points around the centre.
     pub probes: Vec<Sample>,
 }
@@ -105,34 +104,29 @@ impl<'a> Steps<'a> {
         let noisy = REAL_CHANGE * gains.noise * (rise / gains.unit).sqrt().max(reach) / reach;
         let bend = (each.sum().abs().max(each.norm()) - noisy).max(0.0) / rise;
         let (loosest, variance) = loosest(&planes, gains.unit);
-        let soundings =
-            Soundings { gains, reach, slopes: n * colours, bend, is_loose: variance > 0.5 };
+        let soundings = Soundings {
+            gains,
+            reach,
+            slopes: n * colours,
+            bend,
+            loosest,
+            is_loose: variance > 0.5,
+        };
         Some(Tangents {
             planes,
             soundings,
-            loosest,
             probes: [probes, std::slice::from_ref(witness)].concat(),
         })
     }
 
-    /// What the `evidence` shows, once the step that it promises has been tried.
-    pub async fn judge(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>) -> Judgement {
-        let Tangents { planes, soundings, .. } = evidence;
-        let step = planes.lowest(self.radius.max(WEAK));
-        let gain = planes.predicted_decrease(&step);
-        let digits = oracle.space.own_digits(&planes.centre.x, oracle.tolerance());
-        let effect = planes.effect(&digits.component_div(&planes.sizes));
-        if let Some(root) = soundings.root(oracle, &planes.centre, gain, step.amax(), effect) {
-            return Judgement::Minimum(root);
-        }
-        let is_due = gain > soundings.gains.slight();
-        let left = if is_due { self.finish(oracle, evidence, step).await } else { gain.max(0.0) };
-        soundings.judge(oracle, planes.centre.f, gain, &self.centre, left)
-    }
-
     /// Takes the `step` of the planes, and corrects it by them for as long as that pays. It gives about
     /// how much is then left to gain.
-    async fn finish(&mut self, oracle: &mut Oracle, evidence: &Tangents<'a>, step: Vector) -> f64 {
+    pub async fn finish(
+        &mut self,
+        oracle: &mut Oracle,
+        evidence: &Tangents<'a>,
+        step: Vector,
+    ) -> f64 {
         let (planes, Soundings { gains, bend, .. }) = (&evidence.planes, evidence.soundings);
         let (gain, length) = (planes.predicted_decrease(&step), planes.length(&step));
         let (mut place, mut promise, mut left) = (planes.place(oracle, &step), f64::INFINITY, gain);

@@ -5,6 +5,7 @@
 
 mod errors;
 mod evidence;
+mod method;
 mod models;
 mod probes;
 mod steps;
@@ -12,7 +13,7 @@ mod structure;
 
 pub use self::{
     errors::{dense_jacobian, errors_alone},
-    evidence::Tangents,
+    method::ByCase,
     probes::first_points,
     steps::Steps,
     structure::Structure,
