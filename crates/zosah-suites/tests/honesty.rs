@@ -122,6 +122,7 @@ fn nor_is_any_of_the_rare_ones() {
         ("valley_in_tiny_units", Route::LimitedFit, 9, 8),
         ("valley_in_tiny_units", Route::Fit, 77, 8),
         ("valley_in_tiny_units", Route::Fit, 94, 1),
+        ("valley_in_tiny_units", Route::Cases, 1, 64),
         ("valley_in_tiny_units", Route::Cases, 3, 64),
         ("valley_without_a_bottom", Route::Number, 62, 1),
         ("far_and_rounded", Route::Number, 92, 1),

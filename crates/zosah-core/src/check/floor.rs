@@ -19,16 +19,31 @@ pub fn may_be_walled(condition: f64, probe: f64) -> bool {
     condition * probe * probe > NEARBY
 }
 
-/// A point clearly below the given one, along the flattest direction of `inspection`, if there is one.
-///
-/// Each stride sets out from the end of the last, and is three times as long. The first only just shows a
-/// bowl, since the floor of a narrow valley cannot be found again much further off.
+/// A point clearly below the `end`, along the flattest direction of `inspection`, if there is one. Directions
+/// that have no effect above the noise may hide a valley behind them, so the first that has is followed too.
 pub async fn follow_floor(
     oracle: &mut Oracle,
     inspection: &Inspection,
+    end: &Iterate,
+) -> Option<Iterate> {
+    let (axes, resolved) = (inspection.axes(&oracle.space), inspection.resolution(&oracle.noise));
+    let level = inspection.flat(resolved).count().min(axes.len());
+    match follow(oracle, axes, end).await {
+        None if level > 0 => follow(oracle, &axes[level..], end).await,
+        found => found,
+    }
+}
+
+/// Along the first of the `axes`, between the walls of the others.
+///
+/// Each stride sets out from the end of the last, and is three times as long. The first only just shows a
+/// bowl, since the floor of a narrow valley cannot be found again much further off.
+async fn follow(
+    oracle: &mut Oracle,
+    axes: &[(Vector, f64)],
     &Iterate { ref x, f: floor }: &Iterate,
 ) -> Option<Iterate> {
-    let (flattest, across) = inspection.axes(&oracle.space).split_first()?;
+    let (flattest, across) = axes.split_first()?;
     let (significant, rise) =
         (oracle.noise.significant_change(floor), AIM * oracle.noise.level(floor));
     let wall = |(axis, second): &(Vector, f64)| axis * (rise / second).sqrt().min(STRIDE);
