@@ -22,7 +22,7 @@ pub use self::{
     likelihood::{Beliefs, Tuning},
     process::{Neighbourhood, STEP_WORK, Surrogate},
     quadratic::{Depth, KEPT, Maturity, Model},
-    residuals::{Weights, residual_variance},
+    residuals::{LEAST_WEIGHT, Weights, residual_variance},
     shell::{Lagrangian, Shell, rim},
     subspace::{Powers, Relevance, SubspaceModel},
     tangent::{Singular, Tangent},

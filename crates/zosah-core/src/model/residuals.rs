@@ -2,6 +2,9 @@
 
 use crate::{Fitting, Matrix, Vector, linalg::dense};
 
+/// In a Newton step, a robust loss has at least this share of ρ′ for its curvature.
+pub const LEAST_WEIGHT: f64 = 0.05;
+
 /// The derivatives of half the loss by each residual.
 pub struct Weights {
     /// The slope ψ = ρ′r.

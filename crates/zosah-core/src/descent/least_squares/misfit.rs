@@ -1,20 +1,17 @@
 //! The lowest point of a loss over a surrogate of the residuals, which costs no evaluations.
 
-use super::steps::GOOD_RATIO;
 use crate::{
     Fitting, Matrix, Vector,
     check::FEW_VARIABLES,
     linalg::dense,
-    model::{STEP_WORK, Surrogate, Weights},
-    step::{Quadratic, TrustRegion},
+    model::{LEAST_WEIGHT, STEP_WORK, Surrogate, Weights},
+    step::{GOOD_RATIO, Quadratic, TrustRegion},
 };
 
 /// The shares of each inner step that are tried on the surrogate.
 pub const LENGTHS: [f64; 6] = [1.0, 0.6, 0.3, 0.1, 0.03, 0.003];
 /// The most Newton steps on the surrogate.
 const INNER_STEPS: usize = 30;
-/// A robust loss has at least this share of ρ′ for its curvature in those.
-const LEAST_WEIGHT: f64 = 0.05;
 
 /// f on a surrogate.
 #[derive(Clone, Copy)]

@@ -22,7 +22,7 @@ use crate::{
     noise::NOISE_ALLOWANCE,
     problem::Program,
     search::{Oracle, Sample, lowest_of},
-    step::TrustRegion,
+    step::{TrustRegion, is_cramped},
 };
 
 /// The gradients' worth of rounds that a smooth fit may spend at rest.
@@ -116,8 +116,8 @@ impl TrustRegionSteps {
         let may_crawl = outlook.is_sloppy && is_fenced(&oracle.space);
         let crawl =
             may_crawl.then(|| self.crawl(oracle, fit, model, region, outlook.unit)).flatten();
-        let is_free =
-            step.norm() < 0.9 * region.radius || precision.is_rough && region.radius >= model.blur;
+        let is_free = !is_cramped(step.norm(), region.radius)
+            || precision.is_rough && region.radius >= model.blur;
         if promise > precision.negligible() || !is_free || has_given_up || is_hearsay {
             let Some(crawl) = crawl else { return Weighed::UnderWay };
             return self.conclude(oracle, fit, model, &outlook, crawl).await;

@@ -16,7 +16,7 @@ use crate::{
     noise::STALE,
     search::{Oracle, RETRIES, Sample, lowest_of},
     space::HIDDEN_GRAIN,
-    step::TrustRegion,
+    step::{FAIR_RATIO, TrustRegion, is_cramped, next_radius, probes_owed},
 };
 
 /// From this width, a whole Jacobian follows a poor round if it takes few rounds.
@@ -26,11 +26,6 @@ const WIDEST_DIFFERENCE: f64 = 2e-3;
 /// A lone worker probes at the first share of the radius, while its doubt is over the second.
 const LONE_SPACING: f64 = 0.3;
 const DOUBT: f64 = 2.0;
-/// The shares of the predicted gain above which the radius grows, and stays.
-pub const GOOD_RATIO: f64 = 0.7;
-pub const FAIR_RATIO: f64 = 0.25;
-/// The next radius over the length of a good step.
-pub const GROWTH: f64 = 1.8;
 
 pub struct TrustRegionSteps {
     tuning: Tuning,
@@ -170,7 +165,7 @@ impl TrustRegionSteps {
         enough: f64,
     ) -> Option<Ending> {
         let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
-        let is_cramped = step.norm() > 0.9 * region.radius;
+        let is_cramped = is_cramped(step.norm(), region.radius);
         // The ladder does not depend on the radius, so it may still gain where that has collapsed.
         let has_ladder = self.is_careful && is_cramped;
         if misfit.predicted_decrease(&step) <= enough && !has_ladder {
@@ -291,10 +286,8 @@ impl TrustRegionSteps {
             && (width / 2..SPECULATION_ROUNDS * width).contains(&model.x.len());
 
         let half = self.radius / 2.0;
-        self.radius = if ratio > GOOD_RATIO {
-            (GROWTH * taken).max(half)
-        } else if ratio > FAIR_RATIO {
-            taken.max(half)
+        self.radius = if let Some(radius) = next_radius(half, taken, ratio) {
+            radius
         } else if ratio > 0.0 {
             taken / 2.0
         } else if model.doubt > 2.0 * taken {
@@ -308,7 +301,7 @@ impl TrustRegionSteps {
         }
         self.failures = if ratio > FAIR_RATIO { 0 } else { self.failures + 1 };
         if width == 1 {
-            self.owed = ((1 << self.failures.min(20)) / 2).min(model.x.len());
+            self.owed = probes_owed(self.failures, model.x.len());
         }
     }
 

@@ -5,7 +5,7 @@ use crate::{
     Vector,
     linalg::dense,
     model::{Surrogate, Weights},
-    step::TrustRegion,
+    step::{TrustRegion, is_cramped},
 };
 
 /// The radii of further trials, as multiples of the first one's length. The best come first.
@@ -39,7 +39,7 @@ pub fn trial_steps(
             break;
         }
         let region_of = region.with_radius(factor * length);
-        let trial = if factor < 1.0 || length > 0.9 * region.radius {
+        let trial = if factor < 1.0 || is_cramped(length, region.radius) {
             misfit.lowest(&region_of, &step * factor.min(1.0))
         } else if factor < 2.0 {
             region.clamp(&(&step * factor))

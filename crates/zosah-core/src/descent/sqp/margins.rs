@@ -10,6 +10,7 @@ use crate::{
     check::WIDEST_SHELL,
     problem::{Program, Row},
     search::Oracle,
+    step::is_cramped,
 };
 
 /// A margin follows the slopes once it is off by this share, and by up to the second for their errors.
@@ -27,7 +28,7 @@ impl State {
         let subproblem = Subproblem { program: &program, ..self.subproblem() };
         let d = step::solve(&subproblem, WIDEST_SHELL, &self.multipliers, QPS).path.pop()?;
         let gain = self.merit_here() - program.merit(&self.model.at(&d), &self.penalties);
-        (gain > 0.0 && self.share(&d) < 0.9 * WIDEST_SHELL).then_some(gain)
+        (gain > 0.0 && !is_cramped(self.share(&d), WIDEST_SHELL)).then_some(gain)
     }
 
     /// Brings the margins up to date with the model, and says whether they have moved.

@@ -34,7 +34,6 @@ pub use self::{
     method::Sqp,
     opening::{first_state, probe_axes},
     outputs::{finds_other_noise, short_stride},
-    pace::RADIUS_GROWTH,
     state::{State, sizes_at},
     step::QPS,
     subproblem::{Linearisation, Multipliers, Subproblem},

@@ -4,10 +4,10 @@ use super::{opening::FIRST_SPACING, plan::Plan, state::State, wall::Failed};
 use crate::{
     check::{Precision, Witnesses},
     search::Oracle,
+    step::{FAIR_RATIO, next_radius, probes_owed},
 };
 
-/// The radius becomes this multiple of a good step, up to the next.
-pub const RADIUS_GROWTH: f64 = 2.0;
+/// The largest radius, in the sizes.
 const MOST_RADIUS: f64 = 3.0;
 /// Under roughness, a lone worker takes this share of a gradient in probes after a poor or a last step.
 const LONE_PROBES: f64 = 0.3;
@@ -51,11 +51,9 @@ impl Pace {
             (plan.is_ending() && self.lost == 0, state.blurs(sigma).max(), state.radius);
         self.lost = if trial.has_value { 0 } else { self.lost + 1 };
         let kept = (radius / 2.0).max(radius.min(2.0 * blur));
+        let shrunk = if is_rough && is_ending { kept } else { (length / 2.0).max(radius / 5.0) };
         let radius = match ratio {
-            Some(0.7..) => kept.max(RADIUS_GROWTH * length),
-            Some(0.2..) => kept.max(length),
-            Some(_) if is_rough && is_ending => kept,
-            Some(_) => (length / 2.0).max(radius / 5.0),
+            Some(ratio) => next_radius(kept, length, ratio).unwrap_or(shrunk),
             None if self.lost > 1 && !state.is_walled() => {
                 (radius / 2.0).max(0.8 * radius.min(FIRST_SPACING))
             }
@@ -72,7 +70,7 @@ impl Pace {
             .min(MOST_RADIUS);
 
         if let Some(ratio) = ratio {
-            self.failures = if ratio > 0.2 { 0 } else { self.failures + 1 };
+            self.failures = if ratio > FAIR_RATIO { 0 } else { self.failures + 1 };
             self.predicts_well = (ratio - 1.0).abs() < 0.25;
             self.overshoots = match (is_ending, trial.has_landed) {
                 (true, true) => 0.0,
@@ -88,7 +86,7 @@ impl Pace {
             && (is_ending || ratio.is_none_or(|ratio| ratio < 0.5) && self.lost != 1)
         {
             true => (LONE_PROBES * (n + 1) as f64) as usize,
-            false => ((1 << self.failures.min(20)) / 4).min(n),
+            false => probes_owed(self.failures.saturating_sub(1), n),
         };
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     problem::Objective,
     search::Oracle,
     space::FINER,
+    step::is_cramped,
 };
 
 /// A gain of this many times the tolerance, as a share of the Lagrangian's terms, does not matter.
@@ -81,7 +82,7 @@ impl Plan {
 
     /// Whether it is not the radius that holds the step.
     pub fn is_free(&self, state: &State) -> bool {
-        self.length < 0.9 * state.radius
+        !is_cramped(self.length, state.radius)
             || self.precision.is_rough && state.radius > 1.98 * state.spacings.max()
     }
 }

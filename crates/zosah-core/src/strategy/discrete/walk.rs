@@ -10,15 +10,13 @@ use super::{
 use crate::{
     Need, Point, PointKey, Reason, Solution, Vector,
     check::unbounded::unbounded,
-    descent::sqp::{
-        RADIUS_GROWTH, State, finds_other_noise, first_state, probe_axes, short_stride,
-    },
+    descent::sqp::{State, finds_other_noise, first_state, probe_axes, short_stride},
     differences::{FEW_DIRECTIONS, is_confirmed},
     driver::solution_for,
     noise::{CLEARLY_WORSE, COARSE},
     search::{Oracle, RETRIES, Sample},
     space::NEARBY,
-    step::MAX_STEP,
+    step::{MAX_STEP, RADIUS_GROWTH},
 };
 
 /// The merit's penalties over the relaxation's, without and with continuous variables. They grow up

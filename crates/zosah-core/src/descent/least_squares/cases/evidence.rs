@@ -9,7 +9,7 @@ use crate::{
     check::by_case::Soundings,
     differences::{REAL_CHANGE, WEAK, samples_around},
     linalg::dense,
-    model::{Surrogate, Weights},
+    model::{LEAST_WEIGHT, Surrogate, Weights},
     search::{Oracle, RETRIES, Sample},
     space::{FIRST_CHECK_SHARE, NEARBY},
 };
@@ -20,8 +20,6 @@ const WITNESS: f64 = 0.1;
 const LEAST_LEFT: f64 = 0.02;
 /// The probe of the curvature is so many standard errors long.
 const RAY: f64 = 0.5;
-/// A robust loss has at least this share of ρ′ for its curvature.
-pub const LEAST_WEIGHT: f64 = 0.1;
 
 /// What the probes at one point have shown.
 pub struct Tangents<'a> {

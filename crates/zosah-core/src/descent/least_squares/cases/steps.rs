@@ -7,7 +7,6 @@ use crate::{
     descent::least_squares::{
         fit::{LEAST_BALANCE, WILD},
         probes::{stalest, stencil},
-        steps::{FAIR_RATIO, GOOD_RATIO, GROWTH},
         trials::RADII,
     },
     differences::{LEAST_SPACING, REAL_CHANGE},
@@ -16,6 +15,7 @@ use crate::{
     noise::NOISE_ALLOWANCE,
     search::{Oracle, RETRIES, Sample, lowest_of},
     space::{FIRST_STRIDE, NEARBY},
+    step::{FAIR_RATIO, is_cramped, next_radius, probes_owed},
 };
 
 /// The first radius, over the root of the variables that a case sees.
@@ -88,7 +88,7 @@ impl<'a> Steps<'a> {
             let promise = models.predicted_decrease(&step);
             let patience = if promise < NEAR_THE_END * gains.unit { 1 } else { RETRIES };
             let is_settled = promise <= enough || step.amax() <= oracle.tolerance();
-            if is_settled && (models.length(&step) < 0.9 * self.radius || idle > 1) {
+            if is_settled && (!is_cramped(models.length(&step), self.radius) || idle > 1) {
                 return Ok((models, step));
             } else if idle > 2 * RETRIES || self.failures > patience {
                 self.failures = 0;
@@ -112,10 +112,10 @@ impl<'a> Steps<'a> {
         gains: Gains,
     ) {
         let (colours, length) = (stalest.ncols(), models.length(&step));
-        let least = 1 + ((1 << self.failures.min(20)) / 2).min(colours);
+        let least = 1 + probes_owed(self.failures, colours);
         let count = self.structure.filled(oracle, least);
         let factors =
-            RADII.into_iter().filter(|&factor| factor < 1.0 || length > 0.9 * self.radius);
+            RADII.into_iter().filter(|&factor| factor < 1.0 || is_cramped(length, self.radius));
         let rivals = factors
             .take(count.saturating_sub(1 + colours))
             .map(|factor| models.lowest(factor * length));
@@ -170,12 +170,8 @@ impl<'a> Steps<'a> {
 
     /// Sets the radius after a step of this `length`, which gained the share `ratio` of its promise.
     pub fn adapt(&mut self, ratio: f64, length: f64) {
-        let half = self.radius / 2.0;
-        self.radius = match ratio {
-            _ if ratio > GOOD_RATIO => (GROWTH * length).max(half),
-            _ if ratio > FAIR_RATIO => length.max(half),
-            _ => (length / 2.0).max(1e-12),
-        };
+        self.radius =
+            next_radius(self.radius / 2.0, length, ratio).unwrap_or((length / 2.0).max(1e-12));
         self.failures = if ratio > FAIR_RATIO { 0 } else { self.failures + 1 };
     }
 
