@@ -56,7 +56,8 @@ impl Sounded {
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
         let (gains, doubt) = (self.soundings.gains, self.soundings.doubt());
         let (limit, surplus) = (gains.slight(), self.centre.f - self.end.f - 2.0 * self.gain);
-        let is_alone = stands_out(oracle.lowest_value(), &self.neighbours, 0.0);
+        let is_alone =
+            self.root.is_some() || stands_out(oracle.lowest_value(), &self.neighbours, 0.0);
         let is_under_way = self.root.is_none() && self.left.max(doubt).max(surplus) > limit;
         let left = self.gain + doubt;
         let least_gain = limit.max(left / 10.0);

@@ -27,6 +27,8 @@ pub enum Finding {
 pub struct Conclusion {
     pub reason: Reason,
     pub parameter: Option<String>,
+    /// The output that is to blame, if not the objective.
+    pub output: Option<String>,
     /// The variables that had no effect.
     pub idle: Vec<usize>,
     /// One that may be running off, among the problem's own.
@@ -35,7 +37,7 @@ pub struct Conclusion {
 
 impl From<Reason> for Conclusion {
     fn from(reason: Reason) -> Self {
-        Self { reason, parameter: None, idle: Vec::new(), suspect: None }
+        Self { reason, parameter: None, output: None, idle: Vec::new(), suspect: None }
     }
 }
 

@@ -41,7 +41,7 @@ pub use self::{
     gains::{Gains, LAST_ERRORS, fitted, vanishing_gain},
     gauss_newton::Residuals,
     good::{GOOD_SHARE, has_levelled_off},
-    jump::jump_between,
+    jump::{jump_between, jump_of_a_limit},
     modelled::{Assessment, Modelled},
     passes::{FEW_VARIABLES, is_whole_cheap},
     precision::{PATIENCE, Precision, WIDEST_SHELL, WORTH_A_SLOT, most_left},

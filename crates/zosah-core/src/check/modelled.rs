@@ -6,19 +6,21 @@ use super::{
     candidate::Checked,
     finding::{Conclusion, Finding, after_outlier},
     floor::may_be_walled,
+    poll::{Poll, expanding_poll},
     precision::Precision,
     run_off::far_variables,
     sloppy::is_fenced,
     witnesses::{SURE, Witnesses},
 };
 use crate::{
-    Vector,
+    Reason, Vector,
     differences::{Jacobian, LEAST_SPACING, is_lowest_a_glitch},
-    model::{Lagrangian, Shell, rim},
+    linalg::dense,
+    model::{Lagrangian, Model, Shell, rim},
     noise::{CLEARLY_WORSE, RESOLVED},
     problem::Kind,
     search::{Oracle, Sample},
-    space::{Iterate, NEARBY, Space},
+    space::{Iterate, MISJUDGED, NEARBY, Space},
 };
 
 /// The most curvature in a bowl, over that along its longest axis. Where noise is in f itself and not
@@ -60,11 +62,25 @@ impl Modelled {
     }
 
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
-        let Self { conclusion, at, precision, is_alone, jacobian } = self;
+        let Self { mut conclusion, at, precision, is_alone, jacobian } = self;
         let (least_gain, sigma) = (precision.negligible(), precision.sigma);
         oracle.summarise_check(&at, &(&at.x * 0.0), sigma, conclusion.reason.to_string());
         // No point may be clearly lower. Where the model has chosen, the lowest is the luckiest of many.
         let clearly = if oracle.history.chosen.is_some() { RESOLVED } else { CLEARLY_WORSE };
+        if conclusion.reason.is_success() && !conclusion.idle.is_empty() {
+            // Noise hides the effect of a variable whose size is far too small, which only longer strides show.
+            oracle.noise.record(least_gain, at.f);
+            let (model, floor) =
+                (Model::blank(&oracle.space, at.clone()), at.f - clearly * least_gain);
+            conclusion.idle =
+                match expanding_poll(oracle, &model, floor, Vec::new(), &conclusion.idle, true)
+                    .await
+                    .0
+                {
+                    Poll::Enclosed { idle } => idle,
+                    Poll::Lower(_) | Poll::Doubt(_) => Vec::new(),
+                };
+        }
         let is_other = |lowest: &Iterate| lowest.f < at.f - clearly * least_gain;
         let finding = match oracle.lowest().filter(is_other) {
             _ if is_alone && is_lowest_a_glitch(oracle).await => after_outlier(oracle),
@@ -94,6 +110,8 @@ pub struct Assessment {
     pub lacks_bowl: bool,
     /// Whether an asymptote, or a valley under noise that nothing has shown yet, could look like this bowl.
     is_suspect: bool,
+    /// The variables that have no effect on the shell, and room to go far beyond it.
+    unseen: Vec<usize>,
 }
 
 impl Assessment {
@@ -169,7 +187,18 @@ impl Assessment {
         };
         let lacks_bowl =
             !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect })
+        let is_unseen = |&j: &usize| {
+            let ends = [cap, -cap].map(|end| dense::unit_vector(n, j) * end);
+            lagrangian.upper[j] - lagrangian.lower[j] > MISJUDGED
+                && ends.iter().all(|d| lagrangian.rise(&shell, d) < LOPSIDED * shell.level)
+        };
+        let unseen = (0..n).filter(is_unseen).collect();
+        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect, unseen })
+    }
+
+    /// The end for this `reason`, in which the check has still to poll the idle variables.
+    pub fn conclusion(&self, reason: Reason) -> Conclusion {
+        Conclusion { idle: self.unseen.clone(), ..reason.into() }
     }
 
     /// Whether a step with this `promise` is too short to matter.

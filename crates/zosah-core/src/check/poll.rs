@@ -4,9 +4,9 @@
 use super::{finding::Conclusion, unbounded::unbounded};
 use crate::{
     Vector,
-    differences::OUTLIER,
+    differences::{OUTLIER, RETRY_SHARE},
     model::Model,
-    search::Oracle,
+    search::{Oracle, RETRIES},
     space::{Centre, FIRST_STRIDE, Iterate, LAST_STRIDE, Offset, Space},
 };
 
@@ -47,6 +47,8 @@ struct Arm {
     has_tie: bool,
     /// Whether f was ever far above the values that count as level.
     is_steep: bool,
+    /// The latest strides in a row that had no value.
+    failures: usize,
 }
 
 /// `floor` is the value that a point must clearly beat. If f is exactly level along every variable, one
@@ -213,6 +215,7 @@ impl Arm {
             has_effect: false,
             has_tie: false,
             is_steep: false,
+            failures: 0,
         }
     }
 
@@ -220,12 +223,13 @@ impl Arm {
         self.has_effect |= rise != 0.0 && rise.is_finite();
         self.has_tie |= rise == 0.0;
         self.is_steep |= rise.is_finite() && rise > OUTLIER * significant;
-        let is_chance_failure = rise.is_infinite() && self.level == 0.0 && self.bisections == 0;
-        if is_chance_failure {
-            self.bisections = 1;
-            self.stride *= 0.7;
+        // A failure may be chance, so it takes several close together to end an arm.
+        self.failures = if rise.is_infinite() { self.failures + 1 } else { 0 };
+        if (1..RETRIES).contains(&self.failures) && self.risen.is_infinite() {
+            self.stride = self.level + RETRY_SHARE * (self.stride - self.level);
             return;
         }
+
         *if rise > significant { &mut self.risen } else { &mut self.level } = self.stride;
         // An oblique arm drifts off its valley, so a slight rise may be no more than that.
         let is_oblique = matches!(self.direction, Offset::Dense(_));

@@ -119,6 +119,14 @@ impl Line {
     pub fn values(&self, output: usize) -> Vec<f64> {
         self.samples.iter().map(|sample| sample.outputs[output]).collect()
     }
+
+    /// Leaves out a sample whose `output` alone breaks with the line. It would pass for heavy noise.
+    pub fn drop_glitch(&mut self, oracle: &mut Oracle, output: usize) {
+        if let Some(k) = table::lone_outlier(&self.places, &self.values(output)) {
+            let (_, glitch) = (self.places.remove(k), self.samples.remove(k));
+            oracle.recent.retain(|sample| sample.x != glitch.x);
+        }
+    }
 }
 
 /// The points of a table. They lie beside `x`, so that a kink there is not taken for noise.

@@ -1,7 +1,7 @@
 //! Tells a glitch, a value that no neighbour comes near, from a real one.
 
 use super::noise::REPLICATES;
-use crate::{search::Oracle, space::Iterate};
+use crate::{noise::PRECISE, search::Oracle, space::Iterate};
 
 /// A value stands out if it lies this many times the spread of the others from them.
 pub const OUTLIER: f64 = 10.0;
@@ -10,13 +10,19 @@ pub const OUTLIER: f64 = 10.0;
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     let grain = oracle.space.grain(&iterate.x);
     let (mut places, mut values) = (Vec::new(), Vec::new());
-    for count in [1, REPLICATES] {
+    // A zero beside a zero may be a second masked crash, so it takes a majority of them.
+    let (shift, least) = (oracle.shift(), PRECISE * oracle.first().abs());
+    let is_zero = |f: &f64| (f - shift).abs() <= least;
+    for count in [1 + usize::from(is_zero(&iterate.f)), REPLICATES] {
         // At several distances, so that the values around a sharp minimum have a spread.
         let beside = |k: usize| {
             &iterate.x + (1 + k) as f64 * oracle.random_vector(grain.len()).component_mul(&grain)
         };
         places = (0..count).map(beside).collect();
         values.extend(oracle.values_at(&places).await);
+        if is_zero(&iterate.f) && 2 * values.iter().filter(|f| is_zero(f)).count() <= values.len() {
+            values.retain(|f| !is_zero(f));
+        }
         if !stands_out(iterate.f, &values, oracle.noise.level(iterate.f)) {
             return true;
         }

@@ -211,6 +211,7 @@ impl Roughness {
             line.places.insert(0, -1.0);
             line = extended(oracle, centre, weights, &line).await.unwrap_or(line);
         }
+        line.drop_glitch(oracle, weights.component_mul(&read(centre, &line).0).iamax());
         let (mut allowed, mut shown) = read(centre, &line);
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());

@@ -7,7 +7,7 @@ use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
         Checked, Conclusion, Finding, LAST_ERRORS, WIDE, after_outlier, examine, infeasible,
-        leave_chart, unbounded::unbounded,
+        jump_of_a_limit, leave_chart, unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
     differences::{Jacobian, REAL_CHANGE, is_confirmed, is_lowest_a_glitch},
@@ -45,6 +45,9 @@ async fn solve(oracle: &mut Oracle, descent: &mut impl Descent) -> (Solution, Op
         && descent.give_up(oracle, &conclusion.reason).await
     {
         conclusion = attempt(oracle, descent, &mut jacobian, None).await;
+    }
+    if conclusion.reason.is_success() {
+        conclusion = jump_of_a_limit(oracle).await.unwrap_or(conclusion);
     }
     let mut solution = solution_for(oracle, conclusion);
     debug_assert!(oracle.chart().is_none(), "a search ends in the problem's own space");
@@ -142,8 +145,8 @@ pub async fn attempt(
             end = relief.as_ref().map(|_| doubt.clone()).or(end);
         }
         let mut end = end.or_else(|| strikes.add(oracle, &checked));
-        if let Some(stall) = &end
-            && is_stalled_by_glitch(oracle, &stall.reason).await
+        if let Some(conclusion) = &end
+            && rests_on_a_glitch(oracle, &conclusion.reason).await
         {
             (checked.finding, strikes, end) = (after_outlier(oracle), Strikes::default(), None);
         }
@@ -157,11 +160,14 @@ pub async fn attempt(
     }
 }
 
-/// Whether the best point of a search that would stall for this `reason` proves an outlier. A glitch
-/// passes for noise or a kink, and would be the result.
-async fn is_stalled_by_glitch(oracle: &mut Oracle, reason: &Reason) -> bool {
+/// Whether the best point of a search that would end for this `reason` proves an outlier. A glitch passes
+/// for noise or a kink, and a masked crash for a zero.
+async fn rests_on_a_glitch(oracle: &mut Oracle, reason: &Reason) -> bool {
     let is_edge = matches!(reason, Reason::Jump { .. } | Reason::Failures { .. });
-    reason.verdict() == Verdict::Stalled && !is_edge && is_lowest_a_glitch(oracle).await
+    let is_zero = oracle.lowest_value() == 0.0 && oracle.first() != 0.0;
+    (is_zero || reason.verdict() == Verdict::Stalled)
+        && !is_edge
+        && is_lowest_a_glitch(oracle).await
 }
 
 /// A descent that has come to rest twice without a minimum has met scales or noise that its model
@@ -224,7 +230,7 @@ fn held_outputs(oracle: &Oracle, multipliers: &[f64]) -> Vec<usize> {
 /// The end of the search at its best point, which is no success unless that point is feasible.
 pub fn solution_for(
     oracle: &Oracle,
-    Conclusion { reason, parameter, idle, .. }: Conclusion,
+    Conclusion { reason, parameter, output, idle, .. }: Conclusion,
 ) -> Solution {
     let reason = match reason {
         Reason::Infeasible { .. } if !oracle.has_feasible_point() => reason,
@@ -238,7 +244,7 @@ pub fn solution_for(
     };
     Solution {
         parameter,
-        output: oracle.goal.objective_name().map(String::from),
+        output: output.or(oracle.goal.objective_name().map(String::from)),
         idle_variables: idle.into_iter().map(|i| oracle.space.identify(i)).collect(),
         ..oracle.solution(reason)
     }

@@ -1,6 +1,7 @@
 //! The profile of a variable: the least f over all the others, with that one held.
 
 use crate::{
+    Verdict,
     check::{Checked, Conclusion, Finding},
     driver::scheduler::{Event, Job, ranks, run_round},
     noise::SIGNIFICANCE,
@@ -27,10 +28,17 @@ pub async fn test_profile(
         let has_met = ranks(&job.pending, oracle).into_iter().any(|rank| rank <= level);
         if oracle.lowest_value() < f - slack {
             return oracle.lowest().map(Finding::Elsewhere);
-        } else if has_met {
+        }
+        // A search that ends short of its own minimum has not shown a rise either.
+        let is_level = has_met
+            || match job.advance(oracle) {
+                Event::Ended(solution) if solution.reason.verdict() != Verdict::Stalled => {
+                    return None;
+                }
+                event => matches!(event, Event::Ended(_)),
+            };
+        if is_level {
             return Some(Finding::Doubt(Conclusion::plateau(oracle, oracle.space.identify(i).1)));
-        } else if matches!(job.advance(oracle), Event::Ended(_)) {
-            return None;
         }
         run_round(oracle, vec![&mut job.pending]).await;
     }

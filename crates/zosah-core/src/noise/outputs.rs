@@ -8,7 +8,8 @@ const ROUND_OFF: f64 = 1e-16;
 #[derive(Clone)]
 pub struct OutputNoise {
     digits: Vec<Digits>,
-    first: Vector,
+    /// Each at the start, or its first value that was not zero.
+    pub first: Vector,
     /// A constant is short without having been rounded.
     has_varied: Vec<bool>,
     /// What a difference table showed beyond the digits, or 0.

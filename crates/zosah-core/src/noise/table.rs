@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::level::{AIM, COARSE};
+
 /// σ from replicates, which differ by noise alone.
 pub fn sigma_of_replicates(values: &[f64]) -> Option<f64> {
     sigma_at(&Vec::from_iter((0..values.len()).map(|k| k as f64)), values, 1..=1)
@@ -47,6 +49,17 @@ pub fn odd_interval(places: &[f64], values: &[f64]) -> Option<usize> {
     let (k, least) =
         (0..slopes.len()).map(|k| (k, bend_without(k))).min_by(|a, b| a.1.total_cmp(&b.1))?;
     (slopes.len() > 4 && least < 0.15 * bend_without(usize::MAX)).then_some(k)
+}
+
+/// The one inner value without which the table is smoother by orders, if it is off in its fourth digit.
+pub fn lone_outlier(places: &[f64], values: &[f64]) -> Option<usize> {
+    let whole = sigma_along_line(places, values).filter(|_| values.len() > 5)?;
+    let without = |k: usize, all: &[f64]| [&all[..k], &all[k + 1..]].concat();
+    let is_odd = |&k: &usize| {
+        let left = root_mean_square(&differences(&without(k, places), &without(k, values), 3));
+        whole > COARSE * values[k].abs() && left.is_some_and(|left| whole > AIM * left)
+    };
+    (1..values.len() - 1).find(is_odd)
 }
 
 /// σ from the first order at which the differences change sign. Those of one sign are still the shape of f.

@@ -61,6 +61,7 @@ impl Oracle {
             outliers = view.reject(&outliers);
         }
         let values: Vec<f64> = outliers.iter().map(|outlier| outlier.rank.score).collect();
+        self.distrusts_zeros |= values.contains(&0.0);
         self.outliers.extend(outliers.iter().map(|outlier| outlier.point.key()));
         self.recent.retain(|sample| !values.contains(&sample.f));
         self.mailbox.lock().outliers.extend(values);
@@ -69,7 +70,9 @@ impl Oracle {
 
     /// Whether this `sample` has been rejected as a glitch.
     pub fn is_outlier(&self, sample: &Sample) -> bool {
-        !self.outliers.is_empty() && self.outliers.contains(&self.space.point(&sample.x).key())
+        self.distrusts_zeros && sample.f == 0.0
+            || !self.outliers.is_empty()
+                && self.outliers.contains(&self.space.point(&sample.x).key())
     }
 
     /// Judges the limits by these `scales` from now on, as the owner will.

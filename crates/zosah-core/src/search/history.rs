@@ -57,6 +57,11 @@ impl History {
         self.best.first()
     }
 
+    /// The rows of the best points, in their order.
+    pub fn best_rows(&self) -> impl Iterator<Item = &[f64]> {
+        self.best.iter().filter_map(|entry| entry.outputs.as_deref())
+    }
+
     pub fn rank(&self) -> Rank {
         self.best().map_or(Rank::NONE, |best| best.rank)
     }

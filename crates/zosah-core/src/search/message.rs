@@ -41,10 +41,10 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "this is the best fit nearby: a further step would be far smaller than the standard errors".into()
         }
         Reason::Calibrated { modes, is_matched, left, .. } => format!(
-            "this is the best fit nearby in {modes} modes of the prior: {}",
+            "this is the best fit nearby in {modes} modes of the prior{}",
             match is_matched {
-                true => format!("about {left:.1} of χ² is left to gain, which is as little as other data of the same truth would change it"),
-                false => "but it misses the data by more than their sigmas allow, so the model, the priors or the sigmas are amiss".into(),
+                true => format!(": about {left:.1} of χ² is left to gain, which is as little as other data of the same truth would change it"),
+                false => ", but it misses the data by more than their sigmas allow, so the model, the priors or the sigmas are amiss".into(),
             }
         ),
         Reason::Uncalibrated { left, .. } => format!(
@@ -77,7 +77,11 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             left = rounded(*left, 2),
         ),
         Reason::Neighbours { neighbours, failed, is_mixed, .. } => format!(
-            "no neighbour is better: all {neighbours} designs that differ by one value of one variable were tried{}{}",
+            "no neighbour is better: {}{}{}",
+            match neighbours {
+                1 => "the only design that differs by one value of one variable was tried".into(),
+                _ => format!("all {neighbours} designs that differ by one value of one variable were tried"),
+            },
             if *is_mixed { ", each with its own best continuous variables" } else { "" },
             if *failed > 0 { format!(" ({failed} failed)") } else { String::new() },
         ),
@@ -117,12 +121,15 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "{y} stays level along {along}, so there may be no best value. Start where it has an effect, or bound it"
         ),
         Reason::Jump { height, .. } => format!(
-            "the best value lies behind a jump of {height} as {x} changes, so it may not be a real one. \
+            "the best value lies behind a jump of {height} in {y} as {x} changes, so it may not be a real one. \
              Check that the simulation succeeds at the best point: after a crash, a script may \
              hand on a line that was printed earlier, or an old result file",
             height = rounded(*height, 2),
         ),
-        Reason::Crawl { .. } => format!(
+        Reason::Unrepeatable { .. } => "the best design gave another value when it was simulated again, so it has won by \
+             noise or by a glitch. Make the simulation repeatable, or search again from this design"
+            .into(),
+Reason::Crawl { .. } => format!(
             "{x} keeps drifting while {y} hardly improves. Bound it, fix it, or set `good_to` to what is close enough"
         ),
         Reason::Unbounded { what, value, .. } => format!(

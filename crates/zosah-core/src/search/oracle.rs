@@ -50,6 +50,8 @@ pub struct Oracle {
     ridden: HashMap<PointKey, Answer>,
     /// Points whose values were false. They count as failed.
     pub(super) outliers: HashSet<PointKey>,
+    /// Whether one of those was a zero. So are all further zeros then, for a script that masks one crash masks all.
+    pub(super) distrusts_zeros: bool,
     pub(super) exchange: Exchange,
     pub mailbox: Arc<Mutex<Mailbox>>,
 }
@@ -82,6 +84,7 @@ impl Oracle {
             riders: Vec::new(),
             ridden: HashMap::new(),
             outliers: HashSet::new(),
+            distrusts_zeros: false,
             exchange: Exchange::new(Arc::clone(&mailbox), settings.width),
             mailbox,
         }
@@ -196,9 +199,11 @@ impl Oracle {
         self.publish_belief();
         let mut answers = self.exchange.ask(&self.space, self.step, queries).await;
         if !self.outliers.is_empty() {
-            let rejected =
-                answers.iter_mut().filter(|one| self.outliers.contains(&one.point.key()));
-            rejected.for_each(|answer| answer.reply = Reply::Failed);
+            let is_false = |one: &&mut Answer| {
+                self.outliers.contains(&one.point.key())
+                    || self.distrusts_zeros && one.value() == Some(0.0)
+            };
+            answers.iter_mut().filter(is_false).for_each(|answer| answer.reply = Reply::Failed);
         }
         self.evaluations += answers.len();
         let echoes = std::mem::take(&mut self.exchange.echoes);

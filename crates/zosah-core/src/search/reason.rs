@@ -73,6 +73,8 @@ pub enum Reason {
     Plateau { along: String, limit: f64 },
     /// The lowest values are exactly level, or lie on a bound, behind a jump of this `height`.
     Jump { height: f64, limit: f64 },
+    /// The best design stood out from its neighbours by this `gap`, and gave another value when it was repeated.
+    Unrepeatable { gap: f64 },
     /// So many `checks` in a row found only gains too small to matter.
     Crawl { checks: usize, limit: f64 },
     /// `what`, a variable or f, has reached `value`.
@@ -119,6 +121,7 @@ impl Reason {
             | Self::Unanswered
             | Self::Plateau { .. }
             | Self::Jump { .. }
+            | Self::Unrepeatable { .. }
             | Self::Crawl { .. } => Verdict::Stalled,
             Self::Unbounded { .. } => Verdict::Unbounded,
             Self::Infeasible { .. } => Verdict::Infeasible,
@@ -173,6 +176,7 @@ impl Reason {
             | Self::Unbounded { value, limit, .. } => (value, limit),
             Self::Fitted { errors, limit } => (errors, limit),
             Self::NoisyOutputs { sigma } => (sigma, 0.0),
+            Self::Unrepeatable { gap } => (gap, 0.0),
             Self::Infeasible { violation, .. } => (violation, 0.0),
             Self::Failures { count } => (count as f64, 0.0),
             Self::Plateau { limit, .. } | Self::Crawl { limit, .. } => (0.0, limit),

@@ -18,7 +18,7 @@ const OPEN: f64 = f64::INFINITY;
 pub type Family = (&'static str, fn(&mut Rng) -> Trap);
 
 /// Every family.
-pub const FAMILIES: [Family; 25] = [
+pub const FAMILIES: [Family; 27] = [
     ("tiny_in_a_wide_box", |rng| tiny_in_a_wide_box(rng, false)),
     ("tiny_from_zero", |rng| tiny_in_a_wide_box(rng, true)),
     ("started_far_too_large", started_far_too_large),
@@ -42,6 +42,8 @@ pub const FAMILIES: [Family; 25] = [
     ("one_bad_value", one_bad_value),
     ("summed_decay", summed_decay),
     ("masked_crash", masked_crash),
+    ("scattered_zeros", scattered_zeros),
+    ("crashes_on_a_plateau", crashes_on_a_plateau),
     ("wrong_sign", wrong_sign),
     ("valley_without_a_bottom", valley_without_a_bottom),
 ];
@@ -277,6 +279,28 @@ fn masked_crash(rng: &mut Rng) -> Trap {
     let residuals = |x: &[f64]| vec![3.0 * (x[1] - x[0] * x[0]), 1.0 - x[0], x[2] - 2.0, 1.0];
     let trap = Trap::squares(&[-1.0, 1.0, 0.0], 1.0001, residuals);
     Trap { is_solvable: false, ..trap }.shown(move |x, f| if x[2] < edge { f } else { stale })
+}
+
+/// Whether the simulator crashes at `x`: at one point in fourteen, always at the same ones, and never at the `start`.
+fn crashes(x: &[f64], start: &[f64]) -> bool {
+    let seed = x.iter().fold(0, |seed: u64, x| seed.rotate_left(17) ^ x.to_bits());
+    x != start && Rng::seed_from_u64(seed).random_bool(0.07)
+}
+
+/// A script hands on zeros after each of those crashes.
+fn scattered_zeros(rng: &mut Rng) -> Trap {
+    let start = [(); 3].map(|()| rng.random_range(2.0..6.0));
+    let residuals = |x: &[f64]| vec![x[0] * x[0] - 2.0, 3.0 * (x[1] - 1.0), x[2] - x[1], 2.0];
+    let trap = Trap { is_solvable: false, ..Trap::squares(&start, 4.0001, residuals) };
+    trap.shown(move |x, f| if crashes(x, &start) { 0.0 } else { f })
+}
+
+/// A well that only a long stride finds, and crashes on the way there.
+fn crashes_on_a_plateau(rng: &mut Rng) -> Trap {
+    let (start, well) = ([1.0, rng.random_range(-2.0..0.0)], rng.random_range(7.5..9.0));
+    let residuals = move |x: &[f64]| vec![2.0 - (-(x[0] - well).powi(2)).exp(), x[1] - 1.0];
+    let trap = Trap::squares(&start, 1.1, residuals).within(&[(0.0, 10.0), (-5.0, 5.0)]);
+    trap.shown(move |x, f| if crashes(x, &start) { f64::NAN } else { f })
 }
 
 /// a·exp(bt) + c for a decay, from a rate of the wrong sign. It invites a spike, or a straight line.

@@ -4,7 +4,7 @@ use zosah_cache::{Launch, Tolerate};
 use zosah_core::{LimitScales, Point};
 
 use super::{search::SearchTask, state::Engine};
-use crate::report::StopReason;
+use crate::report::{Stop, StopReason};
 
 pub(crate) enum Decision {
     Launch(Launch),
@@ -99,9 +99,13 @@ impl Engine {
             || matches!(&reason, StopReason::Solved(found) if self.incumbent.repeats_beyond(found));
         let is_isolated =
             is_isolated || self.incumbent.result().is_some_and(|best| best.violation > 0.0);
+        // What the search has to say is then about another point than the result.
+        let is_set_aside = self.incumbent.is_isolated() && reason.stop() == Stop::Stalled;
         match self.incumbent.repeats_due(self.belief().as_ref(), self.wanted_repeats()) {
             Some((point, count)) if left > 0 => Decision::Repeat(point, count.min(left) as usize),
-            _ if reason.stop().success() && is_isolated => Decision::Stop(StopReason::Isolated),
+            _ if reason.stop().success() && is_isolated || is_set_aside => {
+                Decision::Stop(StopReason::Isolated)
+            }
             _ => Decision::Stop(match reason {
                 StopReason::Solved(found) if self.incumbent.may_be_luck(self.belief().as_ref()) => {
                     StopReason::Solved(found.unrepeatable())

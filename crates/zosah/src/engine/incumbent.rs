@@ -225,18 +225,22 @@ impl Incumbent {
     }
 
     fn add_repeat(&mut self, repeat: &Evaluation) {
-        let Evaluation { point, outcome, .. } = repeat;
+        let Evaluation { point, outcome, outputs, .. } = repeat;
+        let is_feasible = self.goal.violation(outputs) == 0.0;
+        let gives_again = |known: &Best| {
+            outcome.value() == Some(known.value) && (is_feasible || known.violation > 0.0)
+        };
         if let Some(Outlier::Suspect(suspect)) = self.outlier.clone()
             && suspect.point == *point
         {
-            let is_real = outcome.value() == Some(suspect.value);
+            let is_real = gives_again(&suspect);
             self.outlier = Some(if is_real { Outlier::Real } else { Outlier::Glitch });
             self.best = if is_real { Some(suspect) } else { self.best.take() };
             (self.repeats, self.repeated) = (None, None);
             return;
         }
         let known = self.best.as_ref().filter(|best| best.point == *point);
-        let agrees = known.zip(outcome.value()).map(|(best, value)| best.value == value);
+        let agrees = known.zip(outcome.value()).map(|(best, _)| gives_again(best));
         self.is_repeatable = self.is_repeatable.or(agrees);
         self.repeats.take_if(|repeats| repeats.point != *point);
         let repeats = self.repeats.get_or_insert_with(|| Repeats::at(point.clone()));

@@ -158,7 +158,7 @@ impl TrustRegionSteps {
                     || outlook.has_clear_slopes(model, &assessment.shell);
                 let is_done = is_clear && !self.owes_step(promise);
                 (is_done && assessment.is_conclusive(&self.rest.witnesses, promise))
-                    .then(|| success(oracle, &outlook, assessment.doubt).into())
+                    .then(|| assessment.conclusion(success(oracle, &outlook, assessment.doubt)))
             }
         };
         if let Some(conclusion) = conclusion {

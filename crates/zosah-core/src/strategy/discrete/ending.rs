@@ -1,10 +1,9 @@
 //! What may be said of a design that none of its neighbours beats.
 
-use super::walk::Walk;
+use super::{lone::Isolation, walk::Walk};
 use crate::{
     Reason, Solution, Vector,
     check::{Conclusion, conflict_among, infeasible, jump_between},
-    differences::stands_out,
     driver::solution_for,
     linalg::dense,
     noise::{COARSE, SIGNIFICANCE},
@@ -39,6 +38,7 @@ fn closest<'a>(
 pub async fn conclude_walk(
     mut walk: Walk<'_>,
     neighbours: &[(Vector, Option<Sample>)],
+    isolation: Isolation,
 ) -> Solution {
     let (centre, design) = (walk.state.centre.iterate(), walk.design(&walk.state.centre.x));
     if !walk.oracle.has_feasible_point() {
@@ -95,11 +95,10 @@ pub async fn conclude_walk(
                 return solution_for(oracle, jump);
             }
             // A lattice has no points close enough to tell noise from a rough f. The owner's repeat does.
-            let values: Vec<f64> =
-                neighbours.iter().flat_map(|(_, sample)| sample).map(|sample| sample.f).collect();
-            let is_lone = stands_out(centre.f, &values, sigma)
-                && values.windows(2).any(|pair| pair[0] != pair[1]);
-            let lone = is_lone.then(|| Reason::Noise { sigma: values[0] - centre.f, limit }.into());
+            let lone = match isolation {
+                Isolation::Lone(gap) => Some(Reason::Unrepeatable { gap }.into()),
+                Isolation::Slight | Isolation::Outlier => None,
+            };
             let Some(Conclusion { reason, parameter, .. }) = doubt.or(lone) else {
                 return solution_for(oracle, success.into());
             };

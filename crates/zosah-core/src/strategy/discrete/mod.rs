@@ -5,6 +5,7 @@ pub mod branching;
 pub mod candidates;
 pub mod continuous;
 pub mod ending;
+pub mod lone;
 pub mod walk;
 
 pub use self::walk::walk_designs;

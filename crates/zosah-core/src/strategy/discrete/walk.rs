@@ -6,6 +6,7 @@ use super::{
     candidates,
     continuous::{Design, Solved, design_of, solve_designs},
     ending::{closest_stride, conclude_walk},
+    lone::{Isolation, isolation},
 };
 use crate::{
     Need, Point, PointKey, Reason, Solution, Vector,
@@ -76,7 +77,26 @@ pub async fn walk_designs(oracle: &mut Oracle) -> Solution {
         }
         centre = match walk.go_on_from(centre).await {
             Ok(next) => next,
-            Err(neighbours) => return conclude_walk(walk, &neighbours).await,
+
+            Err(neighbours) => {
+                let isolation = match walk.is_mixed || !walk.oracle.has_feasible_point() {
+                    true => Isolation::Slight,
+                    false => isolation(&mut walk, &neighbours).await,
+                };
+                let (own, f) = (walk.design(&walk.state.centre.x), walk.state.centre.f);
+                if matches!(isolation, Isolation::Outlier) {
+                    walk.oracle.reject(f);
+                    walk.solved.remove(&own);
+                    // Other outliers may have pushed all true values out of mind.
+                    let known =
+                        Vec::from_iter(walk.state.archive.samples().map(|sample| sample.x.clone()));
+                    walk.oracle.samples(&known).await;
+                }
+                match walk.oracle.best().filter(|best| walk.design(&best.x) != own) {
+                    Some(best) => best,
+                    None => return conclude_walk(walk, &neighbours, isolation).await,
+                }
+            }
         };
     }
 }
