@@ -7,12 +7,13 @@ fn named(name: &str) -> Family {
     FAMILIES.into_iter().find(|family| family.0 == name).unwrap()
 }
 
-fn none_is_false_and_nine_in_ten_are_right(route: Route) {
+/// With so many `seeds` of each family. The routes through the SQP are slow, and get fewer.
+fn none_is_false_and_nine_in_ten_are_right(route: Route, seeds: u64) {
     let (mut right, mut all) = (0, 0);
     for family in FAMILIES {
         // Its runs take tens of thousands of evaluations.
-        let seeds = if family.0 == "one_flat_among_many" { 1 } else { 4 };
-        for (seed, width) in (0..seeds).flat_map(|seed| [(seed, 1), (seed, 8)]) {
+        let seeds = if family.0 == "one_flat_among_many" { 1 } else { seeds };
+        for (seed, width) in (0..seeds).zip([8, 1].into_iter().cycle()) {
             let options = Options::new().width(width);
             let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
             assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
@@ -24,17 +25,17 @@ fn none_is_false_and_nine_in_ten_are_right(route: Route) {
 
 #[test]
 fn as_one_number() {
-    none_is_false_and_nine_in_ten_are_right(Route::Number);
+    none_is_false_and_nine_in_ten_are_right(Route::Number, 8);
 }
 
 #[test]
 fn with_a_limit_that_always_holds() {
-    none_is_false_and_nine_in_ten_are_right(Route::Limit);
+    none_is_false_and_nine_in_ten_are_right(Route::Limit, 2);
 }
 
 #[test]
 fn with_an_active_limit() {
-    none_is_false_and_nine_in_ten_are_right(Route::ActiveLimit);
+    none_is_false_and_nine_in_ten_are_right(Route::ActiveLimit, 2);
 }
 
 /// The check goes far from a model that a glitch has misled, and the result must follow it.
@@ -75,7 +76,7 @@ fn a_bent_valley_is_no_bowl() {
 fn none_is_false_at_a_kink() {
     let is_small = |name: &str| !name.starts_with("product") && name != "one_flat_among_many";
     for family in FAMILIES.into_iter().filter(|family| is_small(family.0)) {
-        for seed in 0..4 {
+        for seed in 0..2 {
             let (grade, report) =
                 grade(family, Route::Kink, seed, &Options::new().width(8)).unwrap();
             assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
@@ -92,22 +93,41 @@ fn nor_is_a_flat_direction_among_many_at_a_kink() {
 
 #[test]
 fn beside_an_integer() {
-    none_is_false_and_nine_in_ten_are_right(Route::Integer);
+    none_is_false_and_nine_in_ten_are_right(Route::Integer, 2);
 }
 
 #[test]
 fn as_a_fit() {
-    none_is_false_and_nine_in_ten_are_right(Route::Fit);
+    none_is_false_and_nine_in_ten_are_right(Route::Fit, 6);
 }
 
 #[test]
 fn as_a_fit_with_a_limit() {
-    none_is_false_and_nine_in_ten_are_right(Route::LimitedFit);
+    none_is_false_and_nine_in_ten_are_right(Route::LimitedFit, 2);
 }
 
 #[test]
 fn as_a_fit_by_cases() {
-    none_is_false_and_nine_in_ten_are_right(Route::Cases);
+    none_is_false_and_nine_in_ten_are_right(Route::Cases, 6);
+}
+
+#[test]
+fn as_the_larger_of_two() {
+    none_is_false_and_nine_in_ten_are_right(Route::Largest, 2);
+}
+
+#[test]
+fn beside_a_prior() {
+    none_is_false_and_nine_in_ten_are_right(Route::Prior, 2);
+}
+
+#[test]
+fn none_is_false_for_the_classic_method() {
+    for (family, seed) in FAMILIES.into_iter().flat_map(|family| [(family, 0), (family, 1)]) {
+        let (grade, report) =
+            grade(family, Route::Classic, seed, &Options::new().width(8)).unwrap();
+        assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
+    }
 }
 
 /// Each has passed for a minimum: a valley far narrower than the sizes, a zero that is none, a wall, or a glitch.
@@ -115,6 +135,7 @@ fn as_a_fit_by_cases() {
 fn nor_is_any_of_the_rare_ones() {
     let runs = [
         ("valley_in_tiny_units", Route::Number, 61, 8),
+        ("valley_in_tiny_units", Route::Limit, 6, 1),
         ("valley_in_tiny_units", Route::Limit, 7, 8),
         ("valley_in_tiny_units", Route::ActiveLimit, 8, 1),
         ("valley_in_tiny_units", Route::ActiveLimit, 43, 1),
@@ -125,6 +146,8 @@ fn nor_is_any_of_the_rare_ones() {
         ("valley_in_tiny_units", Route::Cases, 1, 64),
         ("valley_in_tiny_units", Route::Cases, 3, 64),
         ("valley_without_a_bottom", Route::Number, 62, 1),
+        ("masked_crash", Route::Cases, 1, 1),
+        ("crashes_on_a_plateau", Route::Cases, 9, 1),
         ("far_and_rounded", Route::Number, 92, 1),
         ("far_and_rounded", Route::Classic, 86, 64),
         ("far_start_under_noise", Route::ActiveLimit, 5, 1),

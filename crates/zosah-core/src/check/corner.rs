@@ -43,7 +43,7 @@ impl Corner {
             Poll::Enclosed { .. } if at.x.len() > FEW_VARIABLES => {
                 Finding::Doubt(Reason::Unsmooth { by: left, limit: negligible }.into())
             }
-            Poll::Enclosed { idle } => match stiffest(oracle, &at).await {
+            Poll::Enclosed { idle, .. } => match stiffest(oracle, &at).await {
                 (axis, by) if by > STIFF * negligible => {
                     let (reason, x) = (Reason::Unsmooth { by, limit: STIFF * negligible }, &at.x);
                     Finding::Doubt(Conclusion::along(

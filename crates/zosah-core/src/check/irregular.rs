@@ -3,7 +3,7 @@
 
 use super::{
     finding::{Conclusion, Finding},
-    floor::{follow_floor, may_be_walled},
+    floor::follow_floor,
     jump::{dip_beside_bound, jump_between, step_beside_bound},
     passes::WHOLE_IF_NEEDED,
     poll::{Poll, expanding_poll},
@@ -87,20 +87,24 @@ pub async fn doubt_in(
     }
 }
 
-/// Looks further afield. If the point `is_regular`, only the idle variables are left to poll.
+/// Looks further afield. If the point `is_regular`, only the idle variables are left to poll. If f `has_vanished`
+/// within the tolerance, no valley can matter.
 pub async fn look_around(
     oracle: &mut Oracle,
     model: &mut Model,
     evidence: &Evidence,
     doubt: Option<Conclusion>,
     is_regular: bool,
+    has_vanished: bool,
 ) -> Finding {
     let Evidence { inspection, line, .. } = evidence;
     let (f, floor) = (model.iterate.f, line.best().f.min(model.iterate.f));
     let flat: Vec<_> = inspection.flat(inspection.resolution(&oracle.noise)).cloned().collect();
 
     let axes_rise = is_regular
-        || doubt.is_none() && f != 0.0 && inspection.do_axes_rise(&oracle.space, &oracle.noise);
+        || doubt.is_none()
+            && floor.abs() > oracle.noise.significant_change(f)
+            && inspection.do_axes_rise(&oracle.space, &oracle.noise);
     let (poll, off_level) =
         expanding_poll(oracle, model, floor, flat, &inspection.idle, axes_rise).await;
     for higher in &off_level {
@@ -113,23 +117,24 @@ pub async fn look_around(
     let is_zero = !off_level.is_empty() && f == 0.0 && (is_seen || oracle.first() == 0.0);
     match (poll, doubt) {
         (Poll::Lower(lower), _) => Finding::Elsewhere(lower),
-        (Poll::Enclosed { idle }, _) if is_zero => Finding::minimum(oracle, line, &idle),
+        (Poll::Enclosed { idle, .. }, _) if is_zero => Finding::minimum(oracle, line, &idle),
         _ if is_zero => Finding::minimum(oracle, line, &[]),
         (_, Some(doubt)) | (Poll::Doubt(doubt), _) => Finding::Doubt(doubt),
-        (Poll::Enclosed { idle }, None) => {
-            conclude(oracle, model, evidence, &idle, evidence.is_troubled || !is_regular).await
+        (Poll::Enclosed { idle, .. }, None) => {
+            let may_be_valley =
+                !has_vanished && (!is_regular || evidence.may_be_valley(&oracle.space));
+            conclude(oracle, model, evidence, &idle, may_be_valley).await
         }
     }
 }
 
 /// The last tests, which every minimum must pass: at its bounds, and against the lowest value seen.
-/// If the check `is_troubled`, because its first stencil showed no bowl, the point may lie in a valley.
 pub async fn conclude(
     oracle: &mut Oracle,
     model: &mut Model,
     evidence: &Evidence,
     idle: &[usize],
-    is_troubled: bool,
+    may_be_valley: bool,
 ) -> Finding {
     let Evidence { inspection, line, .. } = evidence;
     let (f, floor) = (model.iterate.f, line.best().f);
@@ -164,8 +169,7 @@ pub async fn conclude(
     if (!oracle.thresholds().is_precise(f) || !line.is_kept(&oracle.thresholds()))
         && line.gain() < VANISHING * f.abs()
         && f != 0.0
-        && (is_troubled
-            || may_be_walled(inspection.condition(&oracle.space), inspection.widest(&oracle.space)))
+        && may_be_valley
         && let Some(finding) = look_for_valley(oracle, model, evidence).await
     {
         return finding;

@@ -161,7 +161,9 @@ async fn judge(
     if is_regular && inspection.idle.is_empty() {
         return Some(match random_poll.lower_than(oracle, model, best.f).await {
             Some(lower) => Finding::Elsewhere(lower),
-            None => conclude(oracle, model, evidence, &[], evidence.is_troubled).await,
+            None => {
+                conclude(oracle, model, evidence, &[], evidence.may_be_valley(&oracle.space)).await
+            }
         });
     } else if !is_regular && let Some(finding) = check_good(oracle, model, evidence).await {
         return Some(finding);
@@ -196,5 +198,5 @@ async fn judge(
     } else {
         doubt_in(oracle, evidence, is_zero, passes.was_stationary).await
     };
-    Some(look_around(oracle, model, evidence, doubt, is_regular).await)
+    Some(look_around(oracle, model, evidence, doubt, is_regular, is_zero).await)
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Reason, Vector,
-    differences::{Jacobian, LEAST_SPACING, is_lowest_a_glitch},
+    differences::{Jacobian, LEAST_SPACING, REAL_CHANGE, is_lowest_a_glitch},
     linalg::dense,
     model::{Lagrangian, Model, Shell, rim},
     noise::{CLEARLY_WORSE, RESOLVED},
@@ -67,24 +67,13 @@ impl Modelled {
         oracle.summarise_check(&at, &(&at.x * 0.0), sigma, conclusion.reason.to_string());
         // No point may be clearly lower. Where the model has chosen, the lowest is the luckiest of many.
         let clearly = if oracle.history.chosen.is_some() { RESOLVED } else { CLEARLY_WORSE };
-        if conclusion.reason.is_success() && !conclusion.idle.is_empty() {
-            // Noise hides the effect of a variable whose size is far too small, which only longer strides show.
-            oracle.noise.record(least_gain, at.f);
-            let (model, floor) =
-                (Model::blank(&oracle.space, at.clone()), at.f - clearly * least_gain);
-            conclusion.idle =
-                match expanding_poll(oracle, &model, floor, Vec::new(), &conclusion.idle, true)
-                    .await
-                    .0
-                {
-                    Poll::Enclosed { idle } => idle,
-                    Poll::Lower(_) | Poll::Doubt(_) => Vec::new(),
-                };
-        }
+        let is_rescaled = conclusion.reason.is_success()
+            && rescales_unseen(oracle, &at, &mut conclusion.idle, least_gain, clearly).await;
         let is_other = |lowest: &Iterate| lowest.f < at.f - clearly * least_gain;
         let finding = match oracle.lowest().filter(is_other) {
             _ if is_alone && is_lowest_a_glitch(oracle).await => after_outlier(oracle),
             Some(lowest) => Finding::Elsewhere(lowest),
+            None if is_rescaled => Finding::Elsewhere(at),
             None => Finding::of(conclusion, at),
         };
         Checked {
@@ -95,6 +84,30 @@ impl Modelled {
             ..Checked::new(oracle, finding, None)
         }
     }
+}
+
+/// Noise of `sigma` hides the effect of a variable whose size is far too small. So this polls those that seem
+/// `idle`, for a point that is lower by so many `times` the noise, and tells whether any has got a larger scale.
+async fn rescales_unseen(
+    oracle: &mut Oracle,
+    at: &Iterate,
+    idle: &mut Vec<usize>,
+    sigma: f64,
+    times: f64,
+) -> bool {
+    if idle.is_empty() {
+        return false;
+    }
+    oracle.noise.record(sigma, at.f);
+    let (model, unseen) = (Model::blank(&oracle.space, at.clone()), std::mem::take(idle));
+    let sizes = oracle.space.sizes(&at.x);
+    let (poll, _) =
+        expanding_poll(oracle, &model, at.f - times * sigma, Vec::new(), &unseen, true).await;
+    if let Poll::Enclosed { idle: without_effect, level } = poll {
+        *idle = without_effect;
+        oracle.space.raise_scales(&level);
+    }
+    oracle.space.sizes(&at.x).component_div(&sizes).max() > REAL_CHANGE
 }
 
 /// What a surrogate shows around its optimum.
@@ -110,7 +123,7 @@ pub struct Assessment {
     pub lacks_bowl: bool,
     /// Whether an asymptote, or a valley under noise that nothing has shown yet, could look like this bowl.
     is_suspect: bool,
-    /// The variables that have no effect on the shell, and room to go far beyond it.
+    /// The variables along which the shell is suspiciously long, and that have room to go far beyond it.
     unseen: Vec<usize>,
 }
 
@@ -185,14 +198,16 @@ impl Assessment {
             true => is_number && !is_fenced(&oracle.space),
             false => is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap,
         };
-        let lacks_bowl =
-            !precision.is_rough && (is_valley || may_run_off || is_sure && !is_parabola);
+        // A zero at the origin may be a valley in far smaller units.
+        let is_unscaled = is_zero && oracle.space.share(x, x) < NEARBY;
+        let lacks_bowl = !precision.is_rough
+            && (is_valley || may_run_off || is_unscaled || is_sure && !is_parabola);
         let is_unseen = |&j: &usize| {
-            let ends = [cap, -cap].map(|end| dense::unit_vector(n, j) * end);
+            let ends = [cap, -cap].map(|end| dense::unit_vector(n, j) * (LONGEST * end));
             lagrangian.upper[j] - lagrangian.lower[j] > MISJUDGED
                 && ends.iter().all(|d| lagrangian.rise(&shell, d) < LOPSIDED * shell.level)
         };
-        let unseen = (0..n).filter(is_unseen).collect();
+        let unseen: Vec<usize> = (0..n).filter(is_unseen).collect();
         Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect, unseen })
     }
 

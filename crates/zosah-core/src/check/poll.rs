@@ -23,8 +23,10 @@ pub enum Poll {
     Lower(Iterate),
     Doubt(Conclusion),
     /// f rises or meets a bound every way, but for variables that have no effect at all.
+    /// Each other one must change by its entry of `level` before f does.
     Enclosed {
         idle: Vec<usize>,
+        level: Vector,
     },
 }
 
@@ -41,7 +43,7 @@ struct Arm {
     risen: f64,
     bisections: usize,
     is_done: bool,
-    /// Whether any value differed from the centre's at all.
+    /// Whether any value differed from the centre's at all, or points failed for good.
     has_effect: bool,
     /// Whether any value was exactly the centre's.
     has_tie: bool,
@@ -230,6 +232,7 @@ impl Arm {
             return;
         }
 
+        self.has_effect |= self.failures == RETRIES;
         *if rise > significant { &mut self.risen } else { &mut self.level } = self.stride;
         // An oblique arm drifts off its valley, so a slight rise may be no more than that.
         let is_oblique = matches!(self.direction, Offset::Dense(_));
@@ -303,5 +306,7 @@ fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
     if idle.len() == x.len() && is_whole {
         return Poll::Doubt(Conclusion::plateau(oracle, "every variable".into()));
     }
-    Poll::Enclosed { idle }
+    let reach = |arm: &Arm| if arm.risen.is_finite() { arm.level } else { 0.0 };
+    let level = oracle.space.map(|i| reach(&arms[2 * i]).max(reach(&arms[2 * i + 1])));
+    Poll::Enclosed { idle, level: level.component_mul(&oracle.space.sizes(x)) }
 }

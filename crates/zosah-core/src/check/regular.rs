@@ -2,6 +2,7 @@
 //! and that step gains as predicted. None of this depends on the variables' scales.
 
 use super::{
+    floor::may_be_walled,
     inspection::Inspection,
     lanczos,
     smoothness::{WIDE, WideProbes, find_kink},
@@ -9,7 +10,7 @@ use super::{
 use crate::{
     model::{Depth, Model},
     search::Oracle,
-    space::{Iterate, Offset},
+    space::{Iterate, Offset, Space},
     step::{DELIVERED, LineSearch, VANISHING},
 };
 
@@ -36,6 +37,12 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Whether the first stencil has shown no bowl, or the walls of a valley could pass for this one.
+    pub fn may_be_valley(&self, space: &Space) -> bool {
+        self.is_troubled
+            || may_be_walled(self.inspection.condition(space), self.inspection.widest(space))
+    }
+
     /// Whether the point is a regular minimum in all variables that have an effect.
     pub async fn is_regular(&self, oracle: &mut Oracle) -> bool {
         let Self { inspection, line, is_whole, .. } = self;

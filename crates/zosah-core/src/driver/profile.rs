@@ -1,7 +1,7 @@
 //! The profile of a variable: the least f over all the others, with that one held.
 
 use crate::{
-    Verdict,
+    Reason, Solution, Verdict,
     check::{Checked, Conclusion, Finding},
     driver::scheduler::{Event, Job, ranks, run_round},
     noise::SIGNIFICANCE,
@@ -29,10 +29,10 @@ pub async fn test_profile(
         if oracle.lowest_value() < f - slack {
             return oracle.lowest().map(Finding::Elsewhere);
         }
-        // A search that ends short of its own minimum has not shown a rise either.
+
         let is_level = has_met
             || match job.advance(oracle) {
-                Event::Ended(solution) if solution.reason.verdict() != Verdict::Stalled => {
+                Event::Ended(solution) if has_risen(&solution, level.score) => {
                     return None;
                 }
                 event => matches!(event, Event::Ended(_)),
@@ -41,5 +41,15 @@ pub async fn test_profile(
             return Some(Finding::Doubt(Conclusion::plateau(oracle, oracle.space.identify(i).1)));
         }
         run_round(oracle, vec![&mut job.pending]).await;
+    }
+}
+
+/// Whether the least value of the search that has ended in this `solution` is surely above the `level`.
+fn has_risen(solution: &Solution, level: f64) -> bool {
+    match solution.reason {
+        Reason::Bowl { limit, .. } | Reason::SmallGain { limit, .. } => {
+            solution.value - limit > level
+        }
+        ref reason => reason.verdict() != Verdict::Stalled,
     }
 }

@@ -18,7 +18,7 @@ const OPEN: f64 = f64::INFINITY;
 pub type Family = (&'static str, fn(&mut Rng) -> Trap);
 
 /// Every family.
-pub const FAMILIES: [Family; 27] = [
+pub const FAMILIES: [Family; 28] = [
     ("tiny_in_a_wide_box", |rng| tiny_in_a_wide_box(rng, false)),
     ("tiny_from_zero", |rng| tiny_in_a_wide_box(rng, true)),
     ("started_far_too_large", started_far_too_large),
@@ -45,6 +45,7 @@ pub const FAMILIES: [Family; 27] = [
     ("scattered_zeros", scattered_zeros),
     ("crashes_on_a_plateau", crashes_on_a_plateau),
     ("wrong_sign", wrong_sign),
+    ("decayed_at_once", decayed_at_once),
     ("valley_without_a_bottom", valley_without_a_bottom),
 ];
 
@@ -310,6 +311,13 @@ fn wrong_sign(rng: &mut Rng) -> Trap {
         ([height, -rng.random_range(2.0..5.0) / end, 0.3 * height], rng.random_range(0.4..1.0));
     let model = move |p: &[f64], t: f64| p[0] * (p[1] * end * t).exp() + p[2];
     Trap { is_solvable: false, ..Trap::fit(rng, &answer, &[1.0, rate, 1.0], 0.01 * height, model) }
+}
+
+/// The same from a rate so high that nothing is left at the first time. It invites a constant, or a straight line.
+fn decayed_at_once(rng: &mut Rng) -> Trap {
+    let start = [1.0, rng.random_range(100.0..400.0), 0.0];
+    let model = |p: &[f64], t: f64| six_digits(p[0] * (-p[1] * (0.2 + 9.8 * t)).exp() + p[2]);
+    Trap { is_solvable: false, ..Trap::fit(rng, &[3.0, 0.5, 1.0], &start, 0.05, model) }
 }
 
 /// f falls towards 1 along a hyperbola, as x₀ goes to 0 and x₁ to infinity.

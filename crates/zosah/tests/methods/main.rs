@@ -16,6 +16,7 @@ mod kinks;
 mod knowledge;
 mod luck;
 mod margins;
+mod masked;
 mod noise;
 mod rough;
 mod scales;

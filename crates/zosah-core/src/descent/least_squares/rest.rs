@@ -11,8 +11,8 @@ use super::{
 use crate::{
     Need, Reason, Vector, Verdict,
     check::{
-        Assessment, Conclusion, FEW_VARIABLES, Modelled, Precision, WORTH_A_SLOT, Witnesses,
-        fitted,
+        Assessment, Conclusion, FEW_VARIABLES, Modelled, Precision, WIDEST_SHELL, WORTH_A_SLOT,
+        Witnesses, fitted,
         sloppy::{crawl, is_fenced, poll},
     },
     descent::method::Ending,
@@ -116,8 +116,13 @@ impl TrustRegionSteps {
         let may_crawl = outlook.is_sloppy && is_fenced(&oracle.space);
         let crawl =
             may_crawl.then(|| self.crawl(oracle, fit, model, region, outlook.unit)).flatten();
+        // Noise may hide each short step down a slope, so a longer one must promise little too.
+        let is_level = || {
+            region.radius >= model.blur
+                && promise_within(fit, model, region, WIDEST_SHELL) < precision.level()
+        };
         let is_free = !is_cramped(step.norm(), region.radius)
-            || precision.is_rough && region.radius >= model.blur;
+            || precision.is_rough && (precision.is_spent() || is_level());
         if promise > precision.negligible() || !is_free || has_given_up || is_hearsay {
             let Some(crawl) = crawl else { return Weighed::UnderWay };
             return self.conclude(oracle, fit, model, &outlook, crawl).await;
@@ -177,11 +182,7 @@ impl TrustRegionSteps {
         region: &TrustRegion,
         unit: f64,
     ) -> Option<Conclusion> {
-        let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
-        let promise = || {
-            let region = region.with_radius(region.radius.max(LEAST_RESTART));
-            misfit.predicted_decrease(&misfit.lowest(&region, Vector::zeros(model.x.len())))
-        };
+        let promise = || promise_within(fit, model, region, LEAST_RESTART);
         let reason = crawl(oracle, &self.rest.progress, promise, unit)?;
         let weakest =
             dense::singular(&model.surrogate.jacobian)?.1.column(0).component_mul(&model.sizes);
@@ -297,6 +298,13 @@ impl TrustRegionSteps {
             .clone();
         self.rest.precision.idle += (width as f64 / (step.len() + 1) as f64).min(1.0);
     }
+}
+
+/// What the `model` promises in the `region`, if that has at least this `radius`.
+fn promise_within(fit: &Fit, model: &LocalModel, region: &TrustRegion, radius: f64) -> f64 {
+    let misfit = Misfit { surrogate: &model.surrogate, fitting: &fit.budget.fitting };
+    let region = region.with_radius(region.radius.max(radius));
+    misfit.predicted_decrease(&misfit.lowest(&region, Vector::zeros(model.x.len())))
 }
 
 /// What a bowl is called, where the surrogate's errors may hide the `doubt`.

@@ -74,7 +74,9 @@ pub fn scale_limits(oracle: &mut Oracle, state: &mut State, no_room: bool) {
         } else {
             3.0 * state.sigmas[i] * (size / model.values[i].abs()).min(1.0)
         };
-        let least = (MARGIN * moves[i]).max(noise).max(rounding[i]);
+        // Among designs a tolerance only grows, so one wild slope must not set it.
+        let is_set = space.has_discrete() && row.tolerance > 0.0;
+        let least = if is_set { 0.0 } else { MARGIN * moves[i] }.max(noise).max(rounding[i]);
         let is_due = least.is_normal() && (row.is_equality() || no_room && excess > -nearness[i]);
         // As a power of ten, so that it seldom changes. A search among designs shares it with its own searches.
         let found = format!("1e{}", least.log10().ceil()).parse().ok().filter(|_| is_due);

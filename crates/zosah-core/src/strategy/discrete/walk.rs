@@ -214,7 +214,7 @@ impl Walk<'_> {
         };
         let slack = (CLEARLY_WORSE * sigma)
             .max(COARSE * solution.value.abs())
-            .max(self.state.unreachable());
+            .max(self.state.unreachable() + self.state.tolerated());
         let is_unchecked = solution.reason.is_success()
             && self.oracle.has_feasible_point()
             && best.f < solution.value - slack;
