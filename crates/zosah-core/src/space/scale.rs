@@ -103,16 +103,6 @@ impl Space {
         is_new
     }
 
-    /// What the scale of variable `i` would be if it were misjudged, where it is a small guess.
-    pub fn larger_scale(&self, i: usize) -> Option<f64> {
-        let is_small = self.is_guess(i) && ABOVE_SHOWN * self.scale[i] < self.ceiling(i);
-        is_small.then(|| (MISJUDGED * self.scale[i]).min(self.ceiling(i)))
-    }
-
-    pub fn raise_scale(&mut self, i: usize, scale: f64) {
-        (self.scale[i], self.guess[i]) = (scale, self.guess[i].max(scale));
-    }
-
     fn is_guess(&self, i: usize) -> bool {
         self.axes[i].variable.scale.is_none() && !self.axes[i].logarithmic
     }

@@ -16,7 +16,7 @@ use crate::{
     check::{Candidate, Checked, Corner, Finding, infeasible, unbounded::unbounded},
     descent::method::{Descent, Ending, RESTART_RADIUS},
     differences::{LEAST_SPACING, Roughness},
-    noise::{PRECISE, RESOLVED, SIGNIFICANCE},
+    noise::{PRECISE, SIGNIFICANCE},
     search::{Oracle, RETRIES, Sample},
     space::{FIRST_CHECK_SHARE, Iterate, NEARBY},
 };
@@ -101,30 +101,6 @@ impl Sqp {
             .fold(self.state.visible_sigmas(oracle), |visible, measured| visible.sup(measured));
         candidate(oracle, &self.state)
     }
-
-    /// Noise of `sigma` hides the effect of a variable whose guessed scale is far too small. So a larger one
-    /// takes its place, unless a stride of that length clearly raises the merit both ways.
-    async fn raises_hidden_scales(&self, oracle: &mut Oracle, sigma: f64) -> bool {
-        let (state, space) = (&self.state, &oracle.space);
-        let (x, blurs) = (&state.centre.x, state.blurs(sigma));
-        let blurred = (0..x.len()).filter(|&j| blurs[j] > NEARBY);
-        let larger = blurred.filter_map(|j| Some((j, space.larger_scale(j)?)));
-        let both_ways = larger.flat_map(|(j, scale)| [(j, scale), (j, -scale)]);
-        let strides = Vec::from_iter(both_ways.filter(|&(j, h)| space.room(j, x[j], h) >= h.abs()));
-        let places = Vec::from_iter(strides.iter().map(|&(j, h)| {
-            let mut place = x.clone();
-            place[j] += h;
-            place
-        }));
-        let (level, mut has_raised) = (state.merit(&state.centre) + RESOLVED * sigma, false);
-        for ((j, h), sample) in strides.into_iter().zip(oracle.samples(&places).await) {
-            if sample.is_some_and(|sample| state.merit(&sample) < level) {
-                oracle.space.raise_scale(j, h.abs());
-                has_raised = true;
-            }
-        }
-        has_raised
-    }
 }
 
 impl Descent for Sqp {
@@ -145,14 +121,12 @@ impl Descent for Sqp {
             if let Some(reason) = lowest.and_then(|lowest| unbounded(&oracle.space, &lowest)) {
                 return Err(reason);
             } else if let Ending::Shown(modelled) = ending {
-                let (is_noisy, sigma) = (modelled.precision.is_noisy(), modelled.precision.sigma);
-                if is_noisy && self.first > WILD_CHANGE * centre.f.abs() {
-                    // Points and scales from far higher ground can hide a valley under the noise.
-                    oracle.space.guess_scales_at(&centre.x);
-                    self.first = 0.0;
-                } else if !(is_noisy && self.raises_hidden_scales(oracle, sigma).await) {
+                if !(modelled.precision.is_noisy() && self.first > WILD_CHANGE * centre.f.abs()) {
                     return Ok(Candidate::Modelled(modelled));
                 }
+                // Points and scales from far higher ground can hide a valley under the noise.
+                oracle.space.guess_scales_at(&centre.x);
+                self.first = 0.0;
                 self.state = open_at(oracle, centre, 1.0, FIRST_SPACING).await;
             } else if let (&Ending::Cornered { left, negligible }, Some(best)) =
                 (&ending, oracle.best())
