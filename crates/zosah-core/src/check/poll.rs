@@ -43,7 +43,7 @@ struct Arm {
     risen: f64,
     bisections: usize,
     is_done: bool,
-    /// Whether any value differed from the centre's at all, or points failed for good.
+    /// Whether any value differed from the centre's at all.
     has_effect: bool,
     /// Whether any value was exactly the centre's.
     has_tie: bool,
@@ -232,7 +232,6 @@ impl Arm {
             return;
         }
 
-        self.has_effect |= self.failures == RETRIES;
         *if rise > significant { &mut self.risen } else { &mut self.level } = self.stride;
         // An oblique arm drifts off its valley, so a slight rise may be no more than that.
         let is_oblique = matches!(self.direction, Offset::Dense(_));
@@ -281,8 +280,12 @@ fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
         let has_effect = both.iter().any(|arm| arm.has_effect);
         // A variable that has moved had an effect once, and has lost it on a plateau.
         let has_moved = (x[i] - start[i]).abs() > 0.5 * oracle.space.scale[i];
-        let is_idle =
-            !has_effect && !is_oblique(i) && (!has_moved || oracle.space.axis(i).was_idle);
+        // Nor is one idle that makes points fail: its effect may lie beyond them.
+        let has_failed = both.iter().any(|arm| arm.risen.is_finite());
+        let is_idle = !has_effect
+            && !has_failed
+            && !is_oblique(i)
+            && (!has_moved || oracle.space.axis(i).was_idle);
         let is_level = match is_oblique(i) {
             true => is_lopsided(&both),
             false => !has_effect || both.iter().any(Arm::is_on_plateau),

@@ -1,7 +1,11 @@
 //! Tells a glitch, a value that no neighbour comes near, from a real one.
 
 use super::noise::REPLICATES;
-use crate::{noise::PRECISE, search::Oracle, space::Iterate};
+use crate::{
+    noise::PRECISE,
+    search::{Oracle, RETRIES},
+    space::Iterate,
+};
 
 /// A value stands out if it lies this many times the spread of the others from them.
 pub const OUTLIER: f64 = 10.0;
@@ -13,7 +17,7 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     // A zero beside a zero may be a second masked crash, so it takes a majority of them.
     let (shift, least) = (oracle.shift(), PRECISE * oracle.first().abs());
     let is_zero = |f: &f64| (f - shift).abs() <= least;
-    for count in [1 + usize::from(is_zero(&iterate.f)), REPLICATES] {
+    for count in [if is_zero(&iterate.f) { RETRIES } else { 1 }, REPLICATES] {
         // At several distances, so that the values around a sharp minimum have a spread.
         let beside = |k: usize| {
             &iterate.x + (1 + k) as f64 * oracle.random_vector(grain.len()).component_mul(&grain)

@@ -28,7 +28,9 @@ pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solut
         solution.uncertainty = shown.and_then(|found| errors_alone(oracle, &found)).map(Arc::new);
         return solution;
     }
-    let is_regular = evidence.as_ref().is_some_and(|found| !found.soundings.is_loose);
+    // Equations that miss their root have no standard errors to go by.
+    let has_unit = m > n || matches!(solution.reason, Reason::SmallStep { .. });
+    let is_regular = has_unit && evidence.as_ref().is_some_and(|found| !found.soundings.is_loose);
     let matrix = evidence.map_or(Matrix::zeros(m, n), |found| dense_jacobian(&found.planes));
     if solution.reason.is_success() && is_regular {
         let (centre, noise) = (&steps.centre, Vector::zeros(m));

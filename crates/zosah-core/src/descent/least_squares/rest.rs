@@ -16,7 +16,7 @@ use crate::{
         sloppy::{crawl, is_fenced, poll},
     },
     descent::method::Ending,
-    differences::{REAL_CHANGE, Roughness},
+    differences::{REAL_CHANGE, RETRY_SHARE, Roughness},
     linalg::dense,
     model::Lagrangian,
     noise::NOISE_ALLOWANCE,
@@ -257,27 +257,30 @@ impl TrustRegionSteps {
         };
         let needs_witnesses = assessment.calls_witnesses(&self.rest.witnesses)
             && !assessment.is_borne_out(&self.rest.witnesses);
-        offsets.extend(
-            if assessment.lacks_bowl && !std::mem::replace(&mut self.rest.has_polled, true) {
-                poll(&assessment.shell)
-            } else if needs_witnesses && !assessment.lacks_bowl {
-                self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng)
-            } else {
-                assessment.probes(
-                    lagrangian,
-                    &offsets,
-                    times.max(if precision.is_rough { 1.5 } else { 1.0 }),
-                    room,
-                )
-            },
-        );
+        let is_poll = assessment.lacks_bowl && !std::mem::replace(&mut self.rest.has_polled, true);
+        offsets.extend(if is_poll {
+            poll(&assessment.shell)
+        } else if needs_witnesses && !assessment.lacks_bowl {
+            self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng)
+        } else {
+            assessment.probes(
+                lagrangian,
+                &offsets,
+                times.max(if precision.is_rough { 1.5 } else { 1.0 }),
+                room,
+            )
+        });
         let places: Vec<Vector> = offsets
             .iter()
             .map(|s| TrustRegion::place(&oracle.space, &model.x, &model.sizes, s))
             .collect();
-        let samples = oracle
+        let mut samples = oracle
             .samples_eagerly(&places, |k| if k == 0 { Need::Needed } else { Need::Spare })
             .await;
+        // A failure by chance must not hide the end of a plateau.
+        let lost = (0..places.len()).filter(|&k| is_poll && samples[k].is_none());
+        let nearer = Vec::from_iter(lost.map(|k| model.x.lerp(&places[k], RETRY_SHARE)));
+        samples.extend(oracle.samples(&nearer).await);
         let found = model.offsets_of(&samples[usize::from(rides)..]);
         self.rest.witnesses.hear(lagrangian, step, &found, precision, 0.0, step.len());
         self.file(fit, model, &samples, WILD * assessment.shell.level);
