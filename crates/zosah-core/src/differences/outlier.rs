@@ -14,7 +14,7 @@ pub const OUTLIER: f64 = 10.0;
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
     let grain = oracle.space.grain(&iterate.x);
     let (mut places, mut values) = (Vec::new(), Vec::new());
-    // A zero beside a zero may be a second masked crash, so it takes a majority of them.
+    // A zero beside a zero may be a second masked crash, so it takes more than two in three.
     let (shift, least) = (oracle.shift(), PRECISE * oracle.first().abs());
     let is_zero = |f: &f64| (f - shift).abs() <= least;
     for count in [if is_zero(&iterate.f) { RETRIES } else { 1 }, REPLICATES] {
@@ -24,7 +24,9 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
         };
         places = (0..count).map(beside).collect();
         values.extend(oracle.values_at(&places).await);
-        if is_zero(&iterate.f) && 2 * values.iter().filter(|f| is_zero(f)).count() <= values.len() {
+        if is_zero(&iterate.f)
+            && 3 * values.iter().filter(|f| is_zero(f)).count() <= 2 * values.len()
+        {
             values.retain(|f| !is_zero(f));
         }
         if !stands_out(iterate.f, &values, oracle.noise.level(iterate.f)) {
