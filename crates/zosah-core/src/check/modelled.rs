@@ -104,7 +104,8 @@ async fn rescales_unseen(
     let (poll, _) =
         expanding_poll(oracle, &model, at.f - times * sigma, Vec::new(), &unseen, true).await;
     if let Poll::Enclosed { idle: without_effect, level } = poll {
-        *idle = without_effect;
+        // The poll sees only f, and a variable may still move a limited output.
+        idle.extend(without_effect.into_iter().filter(|_| oracle.goal.limits().is_empty()));
         oracle.space.raise_scales(&level);
     }
     oracle.space.sizes(&at.x).component_div(&sizes).max() > REAL_CHANGE

@@ -29,7 +29,6 @@ pub async fn test_profile(
         if oracle.lowest_value() < f - slack {
             return oracle.lowest().map(Finding::Elsewhere);
         }
-
         let is_level = has_met
             || match job.advance(oracle) {
                 Event::Ended(solution) if has_risen(&solution, level.score) => {

@@ -83,14 +83,9 @@ pub async fn walk_designs(oracle: &mut Oracle) -> Solution {
                     true => Isolation::Slight,
                     false => isolation(&mut walk, &neighbours).await,
                 };
-                let (own, f) = (walk.design(&walk.state.centre.x), walk.state.centre.f);
+                let own = walk.design(&walk.state.centre.x);
                 if matches!(isolation, Isolation::Outlier) {
-                    walk.oracle.reject(f);
-                    walk.solved.remove(&own);
-                    // Other outliers may have pushed all true values out of mind.
-                    let known =
-                        Vec::from_iter(walk.state.archive.samples().map(|sample| sample.x.clone()));
-                    walk.oracle.samples(&known).await;
+                    walk.reject_centre().await;
                 }
                 match walk.oracle.best().filter(|best| walk.design(&best.x) != own) {
                     Some(best) => best,
@@ -234,6 +229,14 @@ impl Walk<'_> {
         self.is_noisy = self.oracle.noise.has_noisy_outputs();
         self.tries.retain(|_, _| !(is_other && self.is_mixed));
         is_other
+    }
+
+    async fn reject_centre(&mut self) {
+        self.oracle.reject(self.state.centre.f);
+        self.solved.remove(&self.design(&self.state.centre.x));
+        // Other outliers may have pushed all true values out of mind.
+        let known = Vec::from_iter(self.state.archive.samples().map(|sample| sample.x.clone()));
+        self.oracle.samples(&known).await;
     }
 
     /// Makes violations weigh more, and gives the best point to go on from.
