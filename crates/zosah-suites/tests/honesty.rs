@@ -156,6 +156,8 @@ fn nor_is_any_of_the_rare_ones() {
         ("far_start_under_noise", Route::ActiveLimit, 5, 1),
         ("far_start_under_noise", Route::Kink, 1, 1),
         ("steep_penalty", Route::Classic, 2, 1),
+        ("large_constant", Route::ActiveLimit, 4, 64),
+        ("crashes_on_a_plateau", Route::ActiveLimit, 5, 1),
     ];
     for (family, route, seed, width) in runs {
         let options = Options::new().width(width);

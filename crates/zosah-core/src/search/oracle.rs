@@ -29,6 +29,8 @@ pub struct Oracle {
     pub noise: Noise,
     pub history: History,
     pub(super) view: Option<Box<View>>,
+    /// Whether so many points have failed in a chart that its further ones lean inwards from the limits.
+    pub(super) leans: bool,
     pub goal: Goal,
     /// What the search has found out about the limits. The goal has adopted it.
     pub scales: LimitScales,
@@ -69,6 +71,7 @@ impl Oracle {
             noise: Noise::default(),
             history: History::default(),
             view: None,
+            leans: false,
             goal: goal.clone(),
             scales: LimitScales::default(),
             margin_places: Vec::new(),

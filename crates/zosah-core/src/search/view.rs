@@ -178,11 +178,14 @@ impl Oracle {
         let place = |query: &Query| {
             let step = self.space.locate(&query.point) - &view.origin;
             let share = step.component_div(&sizes).norm().min(0.1);
-            view.chart
-                .along_tangent(&step, if self.failures > 0 { 3.0 * share * share } else { 0.0 })
+            view.chart.along_tangent(&step, if self.leans { 3.0 * share * share } else { 0.0 })
         };
         let places = queries.iter().map(place).collect();
-        self.visit(queries, places, false).await
+        let answers = self.visit(queries, places, false).await;
+        // The errors of a lean pass for curvature, so failures by chance must not bring one on.
+        let failed = answers.iter().filter(|answer| answer.reply == Reply::Failed).count();
+        self.leans |= failed > 1 && RETRIES * failed > answers.len();
+        answers
     }
 
     /// Evaluates each query at its place in the problem's own space, and answers with the smooth f.

@@ -6,7 +6,11 @@ use super::{
     step,
     subproblem::Subproblem,
 };
-use crate::{Query, search::Oracle, space::Iterate};
+use crate::{
+    Query,
+    search::Oracle,
+    space::{Iterate, NEARBY},
+};
 
 /// Until a last step is feasible as printed, it aims so many σ inside the limits.
 const INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
@@ -40,6 +44,13 @@ pub async fn project(
         };
         match best.f - at.f {
             above if above < -2.0 * (slack + unsure + tolerated + cost) => Some(Some(best)),
+            // One that ties from afar may only seem to, beside a large constant in f.
+            _ if state.centre.x == first
+                && state.share(&(&best.x - &at.x)) > NEARBY
+                && inset.is_finite() =>
+            {
+                None
+            }
             // A result that costs more than this is not the minimum that was checked.
             above => (above <= slack + shown + tolerated + inset.min(8.0) * cost).then_some(None),
         }
