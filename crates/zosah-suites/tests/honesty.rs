@@ -17,6 +17,7 @@ fn none_is_false_and_nine_in_ten_are_right(route: Route, seeds: u64) {
             let options = Options::new().width(width);
             let Some((grade, report)) = grade(family, route, seed, &options) else { continue };
             assert!(grade != Grade::False, "{}, seed {seed}: {report}", family.0);
+            assert!(!report.message.contains("a parameter"), "it has no name: {report}");
             (right, all) = (right + usize::from(grade == Grade::Right), all + 1);
         }
     }
@@ -158,6 +159,20 @@ fn nor_is_any_of_the_rare_ones() {
         ("steep_penalty", Route::Classic, 2, 1),
         ("large_constant", Route::ActiveLimit, 4, 64),
         ("crashes_on_a_plateau", Route::ActiveLimit, 5, 1),
+        ("crashes_on_a_plateau", Route::Fit, 25, 1),
+        ("wrong_sign", Route::LimitedFit, 8, 64),
+        ("valley_without_a_bottom", Route::Kink, 9, 1),
+        ("valley_without_a_bottom", Route::Kink, 10, 1),
+        ("valley_without_a_bottom", Route::Kink, 18, 1),
+        ("valley_without_a_bottom", Route::Kink, 63, 64),
+        ("valley_without_a_bottom", Route::Largest, 38, 8),
+        ("valley_without_a_bottom", Route::ActiveLimit, 96, 8),
+        ("crashes_on_a_plateau", Route::ActiveLimit, 12, 64),
+        ("crashes_on_a_plateau", Route::ActiveLimit, 17, 8),
+        ("decayed_at_once", Route::Limit, 27, 1),
+        ("decayed_at_once", Route::Limit, 85, 1),
+        ("decayed_at_once", Route::ActiveLimit, 13, 64),
+        ("wrong_sign", Route::Largest, 0, 64),
     ];
     for (family, route, seed, width) in runs {
         let options = Options::new().width(width);

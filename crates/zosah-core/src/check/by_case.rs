@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Reason, Vector, Verdict,
-    differences::{is_lowest_a_glitch, stands_out},
+    differences::is_lowest_a_glitch,
     search::{Oracle, Sample},
 };
 
@@ -20,13 +20,13 @@ const MOST_BEND: f64 = 0.5;
 /// A Jacobian may promise this share of what a standard error gains, and no step deliver it.
 const UNREACHABLE: f64 = 0.01;
 
-/// Where a fit by cases has come to rest: a fresh Jacobian at `centre`, and what its step has led to.
+/// Where a fit by cases has come to rest: a fresh Jacobian at a centre with the value `f`, and what its step has led to.
 pub struct Sounded {
     pub soundings: Soundings,
-    pub centre: Sample,
+    pub f: f64,
     pub gradient: Vector,
-    /// The values of the probes.
-    pub neighbours: Vec<f64>,
+    /// Whether no probe comes near the lowest value, so that it may be a glitch.
+    pub is_alone: bool,
     /// The success at the centre, if it is a root.
     pub root: Option<Reason>,
     /// The step has promised a `gain`, and has led to the `end`, where about so much is `left`.
@@ -55,13 +55,12 @@ pub struct Soundings {
 impl Sounded {
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
         let (gains, doubt) = (self.soundings.gains, self.soundings.doubt());
-        let (limit, surplus) = (gains.slight(), self.centre.f - self.end.f - 2.0 * self.gain);
-        let is_alone =
-            self.root.is_some() || stands_out(oracle.lowest_value(), &self.neighbours, 0.0);
+        let (limit, surplus) = (gains.slight(), self.f - self.end.f - 2.0 * self.gain);
+
         let is_under_way = self.root.is_none() && self.left.max(doubt).max(surplus) > limit;
         let left = self.gain + doubt;
         let least_gain = limit.max(left / 10.0);
-        let finding = if is_alone && is_lowest_a_glitch(oracle).await {
+        let finding = if self.is_alone && is_lowest_a_glitch(oracle).await {
             after_outlier(oracle)
         } else if !is_under_way {
             let reason = self.reason(oracle);

@@ -1,5 +1,6 @@
 //! The check of a point at which an output's kinks meet. No stencil can show a bowl there, so it is at best good.
 
+use super::precision::most_left;
 use super::{
     candidate::Checked,
     finding::{Conclusion, Finding, after_outlier},
@@ -7,6 +8,7 @@ use super::{
     poll::{Poll, expanding_poll},
     run_off::far_variables,
 };
+use crate::Vector;
 use crate::{
     Reason,
     differences::is_confirmed,
@@ -24,11 +26,13 @@ pub struct Corner {
     pub chart: Chart,
     pub left: f64,
     pub negligible: f64,
+    /// That of the probes behind the planes, in the sizes.
+    pub spacing: f64,
 }
 
 impl Corner {
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
-        let Self { chart, left, negligible } = self;
+        let Self { chart, left, negligible, spacing } = self;
         let suspect = far_variables(&oracle.space, &chart.centre.x, false).first().copied();
         let at = oracle.enter(chart);
         let model = Model::blank(&oracle.space, at.clone());
@@ -43,21 +47,19 @@ impl Corner {
             Poll::Enclosed { .. } if at.x.len() > FEW_VARIABLES => {
                 Finding::Doubt(Reason::Unsmooth { by: left, limit: negligible }.into())
             }
-            Poll::Enclosed { idle, .. } => match stiffest(oracle, &at).await {
-                (axis, by) if by > STIFF * negligible => {
-                    let (reason, x) = (Reason::Unsmooth { by, limit: STIFF * negligible }, &at.x);
-                    Finding::Doubt(Conclusion::along(
-                        reason,
-                        &oracle.space,
-                        x,
-                        &axis.to_vector(x.len()),
-                    ))
-                }
-                _ => {
+            Poll::Enclosed { idle, .. } => {
+                let bends = bends(oracle, &at).await;
+                let (axis, by) = bends.argmax();
+                // Forward and backward differences are f″h apart, so the planes may balance a slope of that order.
+                let left = left + bends.norm() / (FIRST_STRIDE / 2.0).powi(2) * spacing;
+                if by > STIFF * negligible || left > most_left(oracle, at.f) {
+                    let reason = Reason::Unsmooth { by, limit: STIFF * negligible };
+                    Finding::Doubt(Conclusion::of(reason, &oracle.space, axis))
+                } else {
                     let reason = Reason::Cornered { left, limit: negligible };
                     Finding::Minimum(Conclusion { idle, suspect, ..reason.into() }, at.clone())
                 }
-            },
+            }
         };
         oracle.summarise_check(&at, &model.gradient, oracle.noise.level(at.f), finding.describe());
         let is_modelled = matches!(finding, Finding::Doubt(_));
@@ -65,9 +67,9 @@ impl Corner {
     }
 }
 
-/// The axis along which f bends most, and by how much. That is f(s) − 2f(s/2) + f(0) on the side where it is
+/// How much f bends along each axis. That is f(s) − 2f(s/2) + f(0) on the side where it is
 /// less, since another piece may take over on one.
-async fn stiffest(oracle: &mut Oracle, at: &Iterate) -> (Offset, f64) {
+async fn bends(oracle: &mut Oracle, at: &Iterate) -> Vector {
     let (sizes, centre) = (oracle.space.sizes(&at.x), Centre::new(&oracle.space, at.x.clone()));
     let arms = Vec::from_iter(
         (0..sizes.len()).flat_map(|j| [1.0, -1.0].map(|sign| Offset::Axis(j, sign * sizes[j]))),
@@ -80,6 +82,5 @@ async fn stiffest(oracle: &mut Oracle, at: &Iterate) -> (Offset, f64) {
     let bends = values
         .chunks(4)
         .map(|both| both.chunks(2).filter_map(bend).reduce(f64::min).unwrap_or(0.0).abs());
-    let stiffest = arms.iter().step_by(2).zip(bends).max_by(|a, b| a.1.total_cmp(&b.1));
-    stiffest.map_or((Offset::Axis(0, 1.0), 0.0), |(axis, bend)| (axis.clone(), bend))
+    Vector::from_iterator(sizes.len(), bends)
 }

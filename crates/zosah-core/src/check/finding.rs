@@ -42,6 +42,11 @@ impl From<Reason> for Conclusion {
 }
 
 impl Conclusion {
+    /// One that blames this `variable`.
+    pub fn of(reason: Reason, space: &Space, variable: usize) -> Self {
+        Self { parameter: Some(space.identify(variable).1), ..reason.into() }
+    }
+
     /// One that blames the variable which `way` moves most from `x`.
     pub fn along(reason: Reason, space: &Space, x: &Vector, way: &Vector) -> Self {
         let parameter = Some(space.lead(x, way));

@@ -13,6 +13,7 @@ use super::{
     smoothness::{WIDE, find_kink},
     valley::{loosely_held, search_valley},
 };
+use crate::space::Space;
 use crate::{
     Reason,
     differences::{FEW_DIRECTIONS, is_confirmed},
@@ -103,6 +104,7 @@ pub async fn look_around(
 
     let axes_rise = is_regular
         || doubt.is_none()
+            && !evidence.is_troubled
             && floor.abs() > oracle.noise.significant_change(f)
             && inspection.do_axes_rise(&oracle.space, &oracle.noise);
     let (poll, off_level) =
@@ -122,7 +124,7 @@ pub async fn look_around(
         (_, Some(doubt)) | (Poll::Doubt(doubt), _) => Finding::Doubt(doubt),
         (Poll::Enclosed { idle, .. }, None) => {
             let may_be_valley =
-                !has_vanished && (!is_regular || evidence.may_be_valley(&oracle.space));
+                |space: &Space| !has_vanished && (!is_regular || evidence.may_be_valley(space));
             conclude(oracle, model, evidence, &idle, may_be_valley).await
         }
     }
@@ -134,7 +136,7 @@ pub async fn conclude(
     model: &mut Model,
     evidence: &Evidence,
     idle: &[usize],
-    may_be_valley: bool,
+    may_be_valley: impl Fn(&Space) -> bool,
 ) -> Finding {
     let Evidence { inspection, line, .. } = evidence;
     let (f, floor) = (model.iterate.f, line.best().f);
@@ -169,7 +171,7 @@ pub async fn conclude(
     if (!oracle.thresholds().is_precise(f) || !line.is_kept(&oracle.thresholds()))
         && line.gain() < VANISHING * f.abs()
         && f != 0.0
-        && may_be_valley
+        && may_be_valley(&oracle.space)
         && let Some(finding) = look_for_valley(oracle, model, evidence).await
     {
         return finding;

@@ -157,12 +157,11 @@ async fn judge(
     let Evidence { inspection, line, .. } = evidence;
     let is_regular = evidence.is_regular(oracle).await;
     let best = line.best_iterate(&oracle.space);
-
     if is_regular && inspection.idle.is_empty() {
         return Some(match random_poll.lower_than(oracle, model, best.f).await {
             Some(lower) => Finding::Elsewhere(lower),
             None => {
-                conclude(oracle, model, evidence, &[], evidence.may_be_valley(&oracle.space)).await
+                conclude(oracle, model, evidence, &[], |space| evidence.may_be_valley(space)).await
             }
         });
     } else if !is_regular && let Some(finding) = check_good(oracle, model, evidence).await {

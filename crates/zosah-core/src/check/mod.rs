@@ -45,7 +45,7 @@ pub use self::{
     modelled::{Assessment, Modelled},
     passes::{FEW_VARIABLES, is_whole_cheap},
     precision::{PATIENCE, Precision, WIDEST_SHELL, WORTH_A_SLOT, most_left},
-    run_off::far_variables,
+    run_off::{drifter, far_variables},
     smoothness::WIDE,
     witnesses::Witnesses,
 };

@@ -126,6 +126,8 @@ pub struct Assessment {
     is_suspect: bool,
     /// The variables along which the shell is suspiciously long, and that have room to go far beyond it.
     unseen: Vec<usize>,
+    /// One that may be running off under the noise.
+    runaway: Option<usize>,
 }
 
 impl Assessment {
@@ -188,11 +190,16 @@ impl Assessment {
         let condition = longest * longest * shell.hessian.norm() / shell.level;
         let is_narrow = condition > BLURRED_CONDITION && is_number;
         let is_flat = longest > cap * if precision.is_swamped { LONGEST } else { FLAT };
+        // Under noise, the points that gave the curvature lie far outside the shell.
+        let widest = if precision.is_noisy() { longest.max(NEARBY) } else { longest };
+        let is_walled = is_number && may_be_walled(condition, widest);
         let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
 
         let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
+        // A rough shell is too short to tell.
+        let runaway =
+            far_variables(&oracle.space, x, false).first().copied().filter(|_| precision.is_rough);
         let may_run_off = is_far && longest > LEAST_SPACING;
-        let is_walled = is_number && may_be_walled(condition, longest);
         // Beside a zero, the model may have taken the curvature of far higher ground for this point's.
         let is_zero = is_number && lagrangian.at(optimum).abs() < shell.level;
         let is_suspect = match precision.is_rough {
@@ -209,12 +216,28 @@ impl Assessment {
                 && ends.iter().all(|d| lagrangian.rise(&shell, d) < LOPSIDED * shell.level)
         };
         let unseen: Vec<usize> = (0..n).filter(is_unseen).collect();
-        Some(Self { shell, precision, rim, doubt, is_sure, lacks_bowl, is_suspect, unseen })
+        Some(Self {
+            shell,
+            precision,
+            rim,
+            doubt,
+            is_sure,
+            lacks_bowl,
+            is_suspect,
+            unseen,
+            runaway,
+        })
     }
 
-    /// The end for this `reason`, in which the check has still to poll the idle variables.
-    pub fn conclusion(&self, reason: Reason) -> Conclusion {
-        Conclusion { idle: self.unseen.clone(), ..reason.into() }
+    /// The end for this `reason`. In a success, the check has still to poll the idle variables. A stall
+    /// blames the one along which the shell is longest.
+    pub fn conclusion(&self, space: &Space, reason: Reason) -> Conclusion {
+        match reason.is_success() {
+            true => {
+                Conclusion { idle: self.unseen.clone(), suspect: self.runaway, ..reason.into() }
+            }
+            false => Conclusion::of(reason, space, self.shell.axes[0].iamax()),
+        }
     }
 
     /// Whether a step with this `promise` is too short to matter.

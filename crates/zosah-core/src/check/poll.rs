@@ -16,6 +16,8 @@ const POLL_BISECTIONS: usize = 4;
 pub const POLL_RISE: f64 = 3.0;
 /// The longest stride along a direction that is no axis.
 const LAST_OBLIQUE_STRIDE: f64 = 1.0;
+/// Zero has no size, so a variable that has started there is followed to a change of this much.
+const FURTHEST_FROM_ZERO: f64 = 1e13;
 /// The most mixtures of idle variables that are polled, beside the first.
 const MIXTURES: usize = 8;
 
@@ -38,6 +40,8 @@ struct Arm {
     stride: f64,
     /// The stride at which a level f counts as level for good.
     last: f64,
+    /// That at which it ends if f has not risen.
+    end: f64,
     /// The longest stride at which f was level, and the shortest at which it had risen.
     level: f64,
     risen: f64,
@@ -114,9 +118,8 @@ async fn expand(
         let mut active: Vec<&mut Arm> = arms.iter_mut().filter(|arm| !arm.is_done).collect();
         let offsets: Vec<_> = active.iter().map(|arm| (&arm.direction, arm.stride)).collect();
         let further = [10.0f64, 100.0, 1000.0].into_iter().flat_map(|times| {
-            let level = active
-                .iter()
-                .filter(move |arm| arm.is_level() && times * arm.stride <= arm.limit.min(arm.last));
+            let level =
+                active.iter().filter(move |arm| arm.is_level() && times * arm.stride <= arm.end);
             level.map(move |arm| {
                 (&arm.direction, (0..times.log10() as i32).fold(arm.stride, |s, _| 10.0 * s))
             })
@@ -205,11 +208,18 @@ impl Arm {
         } else {
             LAST_OBLIQUE_STRIDE
         };
+        let end = match direction {
+            Offset::Axis(i, size) if space.is_unsized(i) => {
+                last.max(FURTHEST_FROM_ZERO / size.abs())
+            }
+            _ => last,
+        };
         Self {
             direction,
             limit,
             stride,
             last,
+            end: end.min(limit),
             level: 0.0,
             risen: f64::INFINITY,
             bisections: 0,
@@ -241,7 +251,7 @@ impl Arm {
                 self.level < FIRST_STRIDE || is_oblique || self.bisections > POLL_BISECTIONS;
             self.stride = 0.5 * (self.level + self.risen);
         } else {
-            self.is_done = self.stride >= self.limit.min(self.last);
+            self.is_done = self.stride >= self.end;
             self.stride = (10.0 * self.stride).min(self.limit);
         }
     }
@@ -281,7 +291,7 @@ fn judge(oracle: &Oracle, x: &Vector, arms: &[Arm]) -> Poll {
         // A variable that has moved had an effect once, and has lost it on a plateau.
         let has_moved = (x[i] - start[i]).abs() > 0.5 * oracle.space.scale[i];
         // Nor is one idle that makes points fail: its effect may lie beyond them.
-        let has_failed = both.iter().any(|arm| arm.risen.is_finite());
+        let has_failed = both.iter().any(|arm| arm.risen <= arm.last);
         let is_idle = !has_effect
             && !has_failed
             && !is_oblique(i)

@@ -2,6 +2,7 @@
 //! a stencil sees a bowl whose bottom keeps its distance.
 
 use super::inspection::Inspection;
+use crate::space::NEARBY;
 use crate::{
     Vector,
     differences::MAX_PROBE,
@@ -33,6 +34,15 @@ pub fn suspect(oracle: &Oracle, inspection: &Inspection) -> Option<usize> {
         second / 2.0 * (MAX_PROBE / shares[lead]).powi(2)
     };
     (rise <= (COARSE * f.abs()).max(AIM * oracle.noise.level(*f))).then_some(lead)
+}
+
+/// The far variable that has gone furthest outwards since a check failed at `before`, if one has clearly done so.
+/// A bent valley gives any straight probe some curvature, so that alone cannot clear it.
+pub fn drifter(space: &Space, before: &Vector, x: &Vector) -> Option<usize> {
+    let (way, shares) = (x - space.start(), (x - before).component_div(&space.sizes(x)));
+    let outwards = |i: usize| shares[i] * way[i].signum();
+    let drifting = far_variables(space, x, false).into_iter().filter(|&i| outwards(i) > NEARBY);
+    drifting.max_by(|&a, &b| outwards(a).total_cmp(&outwards(b)))
 }
 
 /// Those that have come far and have no bound ahead.

@@ -1,8 +1,7 @@
 //! Tells when a fit only crawls along a valley in which the data fix next to nothing.
 
 use crate::{
-    Reason, Vector,
-    model::Shell,
+    Reason,
     search::{Oracle, RETRIES},
     space::Space,
 };
@@ -14,18 +13,10 @@ const PROMISE: f64 = 0.03;
 const LEFT: f64 = 0.1;
 /// The gradients' worth of rounds over which it is judged.
 const WINDOW: usize = 4;
-/// The strides along each flat axis, in the sizes.
-const STRIDES: [f64; 4] = [0.5, -0.5, 5.0, -5.0];
 
 /// Whether each parameter has both bounds. Without them, a valley may lead anywhere.
 pub fn is_fenced(space: &Space) -> bool {
     (&space.upper - &space.lower).max().is_finite()
-}
-
-/// Offsets far out along the axes of the `shell` that are about as long as any, to see past a plateau.
-pub fn poll(shell: &Shell) -> Vec<Vector> {
-    let flat = shell.axes.iter().filter(|axis| 2.0 * axis.norm() > shell.axes[0].norm());
-    flat.flat_map(|axis| STRIDES.map(|stride| &shell.centre + axis.normalize() * stride)).collect()
 }
 
 /// The end of a fit that has had this f after each round, if it has hardly gained of late. Its model must

@@ -4,6 +4,7 @@
 //! the points close in on the sharpest turn, that of a bend fades with their spacing, and a kink's stays.
 
 use super::OUTLIER;
+use crate::search::RETRIES;
 use crate::{
     Vector,
     search::{Oracle, Sample},
@@ -49,9 +50,12 @@ impl Suspects {
         (0..leads.len()).filter(|&i| leads[i] > LEAST_TURN * leads.max()).collect()
     }
 
-    /// Whether the `line` shows noise or jumps.
+    /// Whether the `line` shows noise or jumps. A slope that only ever turns back is that of a smooth hill.
     pub fn is_jagged(&self, line: &[Sample]) -> bool {
-        self.leads().into_iter().any(|i| self.turns(line, i).is_none())
+        let turns_both_ways = |(turns, least): (Vec<f64>, f64)| {
+            turns_back(&turns, least) && turns.iter().any(|&turn| turn > least)
+        };
+        self.leads().into_iter().any(|i| self.turns(line, i).is_none_or(turns_both_ways))
     }
 
     /// A line between `centre` ± `way`. A variable that a bound is in the way of goes less far, since a line
@@ -70,8 +74,24 @@ impl Suspects {
                 turn.share >= share && turn.size > OBSTACLE * self.spans[turn.output]
             });
         let worth = |turn: &Turn| turn.size * self.weights[turn.output].abs();
-        let (mut turn, mut line) =
-            (turns.max_by(|a, b| worth(a).total_cmp(&worth(b)))?, line.to_vec());
+        let mut turns = Vec::from_iter(turns);
+        turns.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        // The smooth bend of one output may outweigh the kink of another.
+        for turn in turns.into_iter().take(RETRIES) {
+            if let Some(output) = self.zoom(oracle, line.to_vec(), turn).await {
+                return Some(output);
+            }
+        }
+        None
+    }
+
+    /// The output of a `turn` on the `line`, if the turn stays as the points close in on it.
+    async fn zoom(
+        &self,
+        oracle: &mut Oracle,
+        mut line: Vec<Sample>,
+        mut turn: Turn,
+    ) -> Option<usize> {
         let mut stride = (&line[turn.at + 1].x - &line[turn.at - 1].x) / 2.0;
         for zooms in 1.. {
             stride /= ZOOM as f64;
@@ -107,7 +127,7 @@ impl Suspects {
         Some(line)
     }
 
-    /// How the slope of output `i` turns at each inner point of a `line`, unless it clearly turns both ways.
+    /// How the slope of output `i` turns at each inner point of a `line`, and the least turn that counts.
     fn turns(&self, line: &[Sample], i: usize) -> Option<(Vec<f64>, f64)> {
         let length = |pair: &[Sample]| (&pair[1].x - &pair[0].x).component_div(&self.sizes).norm();
         let slope = |pair: &[Sample]| {
@@ -117,13 +137,13 @@ impl Suspects {
         let turns = Vec::from_iter(slopes.windows(2).map(|pair| pair[1] - pair[0]));
         let least =
             (LEAST_TURN * self.spans[i]).max(OUTLIER * self.sigmas[i] / length(line.get(..2)?));
-        let back = (BACKWARD * turns.iter().copied().fold(0.0, f64::max)).max(least);
-        turns.iter().all(|&turn| turn > -back).then_some((turns, least))
+        Some((turns, least))
     }
 
     /// A kink between two points shares its turn among them.
     fn sharpest(&self, line: &[Sample], output: usize) -> Option<Turn> {
-        let (turns, least) = self.turns(line, output)?;
+        let (turns, least) =
+            self.turns(line, output).filter(|(turns, least)| !turns_back(turns, *least))?;
         let all: f64 = turns.iter().map(|turn| turn.abs()).sum();
         let turn = |(k, pair): (usize, &[f64])| Turn {
             output,
@@ -138,4 +158,10 @@ impl Suspects {
             .max_by(|a, b| a.size.total_cmp(&b.size))
             .filter(|turn| turn.size > least)
     }
+}
+
+/// Whether one of the `turns` of a slope clearly goes against a valley of L.
+fn turns_back(turns: &[f64], least: f64) -> bool {
+    let back = (BACKWARD * turns.iter().copied().fold(0.0, f64::max)).max(least);
+    turns.iter().any(|&turn| turn <= -back)
 }

@@ -96,8 +96,10 @@ async fn read_table(
     iterate: &mut Iterate,
     stride: &Vector,
 ) -> Option<(f64, f64)> {
-    let Line { samples, places } =
+    let mut line =
         difference_table(oracle, &iterate.x, stride, TABLE_POINTS, |sample| vec![sample.f]).await?;
+    line.drop_glitch(oracle, |sample| sample.f);
+    let Line { samples, places } = line;
     let values: Vec<f64> = samples.iter().map(|sample| sample.f).collect();
     if stands_out(iterate.f, &values, oracle.noise.level(iterate.f))
         && !is_confirmed(oracle, iterate).await
@@ -120,9 +122,10 @@ impl Line {
         self.samples.iter().map(|sample| sample.outputs[output]).collect()
     }
 
-    /// Leaves out a sample whose `output` alone breaks with the line. It would pass for heavy noise.
-    pub fn drop_glitch(&mut self, oracle: &mut Oracle, output: usize) {
-        if let Some(k) = table::lone_outlier(&self.places, &self.values(output)) {
+    /// Leaves out a sample whose `number` alone breaks with the line. It would pass for heavy noise.
+    pub fn drop_glitch(&mut self, oracle: &mut Oracle, number: impl Fn(&Sample) -> f64) {
+        let values = Vec::from_iter(self.samples.iter().map(number));
+        if let Some(k) = table::lone_outlier(&self.places, &values) {
             let (_, glitch) = (self.places.remove(k), self.samples.remove(k));
             oracle.recent.retain(|sample| sample.x != glitch.x);
         }

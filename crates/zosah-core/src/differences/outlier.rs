@@ -12,6 +12,9 @@ pub const OUTLIER: f64 = 10.0;
 
 /// Whether points right beside `iterate` bear out its value. If not, the oracle rejects it.
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
+    if oracle.history.confirmed.as_ref().is_some_and(|known| known.x == iterate.x) {
+        return true;
+    }
     let grain = oracle.space.grain(&iterate.x);
     let (mut places, mut values) = (Vec::new(), Vec::new());
     // A zero beside a zero may be a second masked crash, so it takes more than two in three.
@@ -30,6 +33,7 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
             values.retain(|f| !is_zero(f));
         }
         if !stands_out(iterate.f, &values, oracle.noise.level(iterate.f)) {
+            oracle.history.confirmed = Some(iterate.clone());
             return true;
         }
     }

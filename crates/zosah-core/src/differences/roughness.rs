@@ -2,6 +2,8 @@
 //! it would take curvature for noise, and then a poor point for the best.
 
 use super::noise::{Line, TABLE_POINTS, difference_table, table_places};
+use super::retries::RETRY_SHARE;
+use crate::search::RETRIES;
 use crate::{
     Query, Vector,
     noise::{COARSE, LEAST_REPLICATE_NOISE, ROUGH, table},
@@ -209,9 +211,12 @@ impl Roughness {
         if has_centre && !line.samples.is_empty() {
             line.samples.insert(0, centre.clone());
             line.places.insert(0, -1.0);
-            line = extended(oracle, centre, weights, &line).await.unwrap_or(line);
         }
-        line.drop_glitch(oracle, weights.component_mul(&read(centre, &line).0).iamax());
+        let roughest = weights.component_mul(&read(centre, &line).0).iamax();
+        if has_centre {
+            line = extended(oracle, centre, roughest, &line).await.unwrap_or(line);
+        }
+        line.drop_glitch(oracle, |sample| sample.outputs[roughest]);
         let (mut allowed, mut shown) = read(centre, &line);
         let is_beyond_round_off =
             (0..shown.len()).any(|i| shown[i] > LEAST_REPLICATE_NOISE * centre.outputs[i].abs());
@@ -244,9 +249,7 @@ impl Roughness {
                 new.zip_apply(&old, |new, old| *new = new.hypot(old) / 2f64.sqrt())
             });
         }
-        let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed);
-
-        // A shape says only that the noise is well below it.
+        let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed); // A shape says only that the noise is well below it.
         allowed *= if is_noise { 1.0 } else { CEILING.powi(-2) };
         allowed = allowed.sup(&shown);
         oracle.forget_riders();
@@ -262,22 +265,16 @@ impl Roughness {
 }
 
 /// The `line` with a point beyond one end, if that shows a break in its last interval there to be a
-/// jump of the output that counts most, and neither a kink nor a glitch.
-async fn extended(
-    oracle: &mut Oracle,
-    centre: &Sample,
-    weights: &Vector,
-    line: &Line,
-) -> Option<Line> {
-    let (allowed, last) = (read(centre, line).0, line.samples.len().checked_sub(1)?);
-    let i = weights.component_mul(&allowed).iamax();
+/// jump of output `i`, and neither a kink nor a glitch.
+async fn extended(oracle: &mut Oracle, centre: &Sample, i: usize, line: &Line) -> Option<Line> {
+    let (sigma, last) =
+        (table::sigma_along_line(&line.places, &line.values(i))?, line.samples.len() - 1);
     let odd = |line: &Line| table::odd_interval(&line.places, &line.values(i));
-    let (end, inner, at) =
-        match odd(line).filter(|_| allowed[i] > ROUGH * centre.outputs[i].abs())? {
-            0 => (0, 1, 0),
-            k if k + 1 == last => (last, k, last + 1),
-            _ => return None,
-        };
+    let (end, inner, at) = match odd(line).filter(|_| sigma > ROUGH * centre.outputs[i].abs())? {
+        0 => (0, 1, 0),
+        k if k + 1 == last => (last, k, last + 1),
+        _ => return None,
+    };
     let (x, mut longer) = (&line.samples[end].x, line.clone());
     let way = Some(x - &line.samples[inner].x).filter(|way| oracle.space.reach(x, way) >= 1.0)?;
     longer.samples.insert(at, oracle.samples(&[x + way]).await.pop()??);
@@ -329,9 +326,13 @@ async fn is_aliased(
     if weights.dot(shown) < weights.dot(&digits) {
         return false;
     }
-    let places = table_places(&oracle.space, &centre.x, &(stride / 10.0), 3);
-    let [Some(a), Some(b), Some(c)] = &oracle.samples(&places).await[..] else { return false };
-    let third = (c.change_from(centre) - 3.0 * b.change_from(a)) / 20f64.sqrt();
-    let third = third.zip_map(&digits, |third, digits| (third.abs() - digits).max(0.0));
-    (5e-4..0.1).contains(&(weights.dot(&third) / weights.dot(shown)))
+    for share in (0..RETRIES as i32).map(|pass| RETRY_SHARE.powi(pass)) {
+        let places = table_places(&oracle.space, &centre.x, &(stride * share / 10.0), 3);
+        if let [Some(a), Some(b), Some(c)] = &oracle.samples(&places).await[..] {
+            let third = (c.change_from(centre) - 3.0 * b.change_from(a)) / 20f64.sqrt();
+            let third = third.zip_map(&digits, |third, digits| (third.abs() - digits).max(0.0));
+            return (5e-4..0.1).contains(&(weights.dot(&third) / weights.dot(shown)));
+        }
+    }
+    false
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{profile::test_profile, relief::relieve, strikes::Strikes};
+use crate::check::drifter;
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
@@ -102,10 +103,13 @@ pub async fn attempt(
     jacobian: &mut Option<Jacobian>,
     mut relief: Option<&mut Option<Sqp>>,
 ) -> Conclusion {
-    let mut strikes = Strikes::default();
+    let (mut strikes, mut first_rest) = (Strikes::default(), None);
     loop {
         let candidate = descent.descend(oracle).await;
         let lowest = oracle.lowest().filter(|_| oracle.has_feasible_point());
+        let drifter = lowest.as_ref().and_then(|Iterate { x, .. }| {
+            drifter(&oracle.space, first_rest.get_or_insert_with(|| x.clone()), x)
+        });
         let mut checked = match (lowest.and_then(|at| unbounded(&oracle.space, &at)), candidate) {
             (Some(reason), _) | (None, Err(reason)) => return reason.into(),
             (None, Ok(candidate)) => examine(oracle, candidate).await,
@@ -123,19 +127,17 @@ pub async fn attempt(
                 ..checked
             },
         );
-        if let Finding::Minimum(conclusion, _) = &checked.finding
-            && checked.is_modelled
-        {
-            end = Some(conclusion.clone());
-        } else if let Finding::Minimum(conclusion, at) = &checked.finding {
+        if let Finding::Minimum(conclusion, at) = &checked.finding {
             match better_than_minimum(oracle, descent, at, &checked).await {
                 Some(other) => checked.finding = Finding::Elsewhere(other),
-                None => match test_profile(oracle, conclusion.suspect, &checked).await {
-                    Some(finding) => {
-                        (checked.finding, checked.lowest) = (finding, oracle.lowest_value())
+                None => {
+                    match test_profile(oracle, conclusion.suspect.or(drifter), &checked).await {
+                        Some(finding) => {
+                            (checked.finding, checked.lowest) = (finding, oracle.lowest_value())
+                        }
+                        None => end = Some(conclusion.clone()),
                     }
-                    None => end = Some(conclusion.clone()),
-                },
+                }
             }
         }
         if let Finding::Doubt(doubt) = &checked.finding
@@ -209,6 +211,8 @@ async fn better_than_minimum(
     at: &Iterate,
     checked: &Checked,
 ) -> Option<Iterate> {
+    // A model has spoken of an evaluated point already.
+    (!checked.is_modelled).then_some(())?;
     loop {
         let (other, before) = (descent.arrive(oracle, at, checked).await?, oracle.history.rank());
         if is_confirmed(oracle, &other).await || oracle.history.rank() == before {
@@ -242,9 +246,12 @@ pub fn solution_for(
         }
         _ => reason,
     };
+    // A chart mixes the outputs, so a kink in it need not be the objective's.
+    let objective =
+        oracle.goal.objective_name().filter(|_| !matches!(reason, Reason::Unsmooth { .. }));
     Solution {
         parameter,
-        output: output.or(oracle.goal.objective_name().map(String::from)),
+        output: output.or(objective.map(String::from)),
         idle_variables: idle.into_iter().map(|i| oracle.space.identify(i)).collect(),
         ..oracle.solution(reason)
     }

@@ -15,6 +15,8 @@ pub struct Strikes {
     halves: usize,
     /// The lowest value at the last real gain.
     mark: Option<f64>,
+    /// The latest doubt since then. It says more than that the gains are small.
+    doubt: Option<Conclusion>,
 }
 
 impl Strikes {
@@ -30,14 +32,17 @@ impl Strikes {
                     || !oracle.history.has_varied
                     || checked.is_modelled
                     || is_down_to_noise;
-                (self.is_out(checked, 2) || is_final).then(|| doubt.clone())
+                let is_out = self.is_out(checked, 2) || is_final;
+                Some(self.doubt.insert(doubt.clone())).filter(|_| is_out).cloned()
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {
                 self.is_out(checked, 1).then(|| {
                     let reason = Reason::Crawl { checks: RETRIES, limit: checked.least_gain };
                     let from =
                         oracle.history.iterate.as_ref().map_or(&lower.x, |iterate| &iterate.x);
-                    Conclusion::along(reason, &oracle.space, from, &(&lower.x - from))
+                    self.doubt.take().unwrap_or_else(|| {
+                        Conclusion::along(reason, &oracle.space, from, &(&lower.x - from))
+                    })
                 })
             }
         }
@@ -48,7 +53,7 @@ impl Strikes {
         let doubled = checked.least_gain * 2f64.powi(self.count as i32);
         let least = doubled.min(COARSE * checked.lowest.abs()).max(checked.least_gain);
         if self.mark.is_none_or(|mark| mark - checked.lowest > least) {
-            (self.halves, self.mark) = (0, Some(checked.lowest));
+            (self.halves, self.mark, self.doubt) = (0, Some(checked.lowest), None);
         }
         (self.count, self.halves) = (self.count + 1, self.halves + halves);
         self.halves >= 2 * RETRIES

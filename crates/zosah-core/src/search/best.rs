@@ -1,6 +1,7 @@
 //! The oracle's best point, and what it tells the search's owner.
 
 use super::{history::Entry, oracle::Oracle, sample::Sample};
+use crate::Point;
 use crate::{
     Belief, Iteration, LimitScales, Reason, Solution, Vector,
     noise::CLEARLY_WORSE,
@@ -70,9 +71,12 @@ impl Oracle {
 
     /// Whether this `sample` has been rejected as a glitch.
     pub fn is_outlier(&self, sample: &Sample) -> bool {
-        self.distrusts_zeros && sample.f == 0.0
-            || !self.outliers.is_empty()
-                && self.outliers.contains(&self.space.point(&sample.x).key())
+        !self.outliers.is_empty() && self.is_false(&self.space.point(&sample.x), sample.f)
+    }
+
+    /// Whether the value `f` at this `point` is known to be false.
+    pub(super) fn is_false(&self, point: &Point, f: f64) -> bool {
+        self.distrusts_zeros && f == 0.0 || self.outliers.contains(&point.key())
     }
 
     /// Judges the limits by these `scales` from now on, as the owner will.

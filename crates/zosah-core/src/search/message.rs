@@ -26,6 +26,7 @@ impl fmt::Display for Reason {
 
 fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> String {
     let (x, y) = (parameter.unwrap_or("a parameter"), output.unwrap_or("f"));
+    let as_x_changes = parameter.map_or(String::new(), |x| format!(" as {x} changes"));
     let more_digits = "Print more digits, or tighten the simulation's own tolerances";
     let declare = "If it is the largest of several numbers, or a sum of absolute values, give them all \
                    as a vector, with a limit or with `reduce`";
@@ -96,7 +97,8 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
         Reason::VanishedLevel => "the model meets some measurements exactly, so their noise level cannot be estimated, and it \
              hides the others. Give them a sigma".into(),
         Reason::NoisyOutputs { sigma } => format!(
-            "noise or rounding of about {sigma} in each residual hides the best value of {x}. {more_digits}",
+            "noise or jumps of about {sigma} in each residual hide the best value of {x}. {more_digits}. If it \
+             breaks down nearby and still hands on numbers, let it fail there instead",
             sigma = rounded(*sigma, 2),
         ),
         Reason::FlatValley { sigma, .. } => format!(
@@ -108,9 +110,15 @@ fn words(reason: &Reason, parameter: Option<&str>, output: Option<&str>) -> Stri
             "the slopes say that {y} improves as {x} changes, but no step does. It may have a kink or a step here. {declare}"
         ),
         Reason::Kink { .. } => format!("{y} has a kink here as {x} changes. {declare}"),
-        Reason::Unsmooth { .. } => format!("an output has a kink or a step here as {x} changes. {declare}"),
-        Reason::Cusp => "the limits and bounds that hold here are almost parallel, so the point cannot be \
-                         checked. Loosen one of them a little".into(),
+        Reason::Unsmooth { .. } => format!("{} has a kink or a step here{as_x_changes}. {declare}", output.unwrap_or("an output")),
+        Reason::Cusp => format!(
+            "the limit on {y} is almost parallel to other limits or bounds that hold here, so the point \
+             cannot be checked. Loosen one of them a little"
+        ),
+        Reason::Failures { count } if parameter.is_none() => format!(
+            "too many points beside the best one fail for it to be checked, {count} in all. Mend the cause of \
+             the failures, or move the bounds inside the region where the simulation works"
+        ),
         Reason::Failures { .. } => format!(
             "points right beside the best one fail as {x} changes. Move its bounds inside the region \
              where the simulation works"

@@ -202,10 +202,8 @@ impl Oracle {
         self.publish_belief();
         let mut answers = self.exchange.ask(&self.space, self.step, queries).await;
         if !self.outliers.is_empty() {
-            let is_false = |one: &&mut Answer| {
-                self.outliers.contains(&one.point.key())
-                    || self.distrusts_zeros && one.value() == Some(0.0)
-            };
+            let is_false =
+                |one: &&mut Answer| one.value().is_some_and(|f| self.is_false(&one.point, f));
             answers.iter_mut().filter(is_false).for_each(|answer| answer.reply = Reply::Failed);
         }
         self.evaluations += answers.len();

@@ -30,6 +30,8 @@ pub struct View {
     visits: HashMap<PointKey, Lift>,
     /// Whether a point would have been the lowest, but for a limit that the chart ignores.
     is_blocked: bool,
+    /// Whether much of the latest batch has failed.
+    has_failed: bool,
 }
 
 /// A point of the chart, in the problem's own space.
@@ -67,6 +69,7 @@ impl Oracle {
             origin: space.locate(&point),
             visits: HashMap::from([(point.key(), lift)]),
             is_blocked: false,
+            has_failed: false,
             chart,
             space,
             history,
@@ -182,9 +185,12 @@ impl Oracle {
         };
         let places = queries.iter().map(place).collect();
         let answers = self.visit(queries, places, false).await;
-        // The errors of a lean pass for curvature, so failures by chance must not bring one on.
+        // The errors of a lean pass for curvature, so failures by chance must not bring one on. Those do not come back.
         let failed = answers.iter().filter(|answer| answer.reply == Reply::Failed).count();
-        self.leans |= failed > 1 && RETRIES * failed > answers.len();
+        let has_failed = failed > 1 && RETRIES * failed > answers.len();
+        if let Some(view) = &mut self.view {
+            self.leans |= std::mem::replace(&mut view.has_failed, has_failed) && has_failed;
+        }
         answers
     }
 

@@ -107,6 +107,11 @@ impl Space {
         self.axes[i].variable.scale.is_none() && !self.axes[i].logarithmic
     }
 
+    /// Whether the user has told nothing of a variable's size: it starts at zero, and has no scale.
+    pub fn is_unsized(&self, i: usize) -> bool {
+        self.is_guess(i) && self.axes[i].variable.typical() == 0.0
+    }
+
     /// The scale of a variable that starts at zero.
     fn ceiling(&self, i: usize) -> f64 {
         (BOX_SHARE * (self.upper[i] - self.lower[i])).min(1.0)

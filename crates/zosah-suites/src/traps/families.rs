@@ -18,9 +18,10 @@ const OPEN: f64 = f64::INFINITY;
 pub type Family = (&'static str, fn(&mut Rng) -> Trap);
 
 /// Every family.
-pub const FAMILIES: [Family; 28] = [
+pub const FAMILIES: [Family; 29] = [
     ("tiny_in_a_wide_box", |rng| tiny_in_a_wide_box(rng, false)),
     ("tiny_from_zero", |rng| tiny_in_a_wide_box(rng, true)),
+    ("huge_from_zero", huge_from_zero),
     ("started_far_too_large", started_far_too_large),
     ("valley_in_tiny_units", valley_in_tiny_units),
     ("huge_first_value", huge_first_value),
@@ -127,6 +128,13 @@ fn tiny_in_a_wide_box(rng: &mut Rng, from_zero: bool) -> Trap {
     let misfit = move |p: &[f64], t| response(p, t) - response(&[gain, tau], t);
     Trap::squares(&start, 1e-6, move |p| grid(30).map(|t| misfit(p, t)).collect())
         .within(&[(0.0, OPEN), (0.0, 1.0)])
+}
+
+/// A modulus of 1e8 to 1e13 that starts at zero, beside a variable of the usual size.
+fn huge_from_zero(rng: &mut Rng) -> Trap {
+    let modulus = decades(rng, 8.0, 13.0);
+    let residuals = move |x: &[f64]| vec![x[0] / modulus - 1.0, x[1] - 2.0, 1.0];
+    Trap::squares(&[0.0, 1.0], 1.001, residuals).rounded()
 }
 
 /// A convex fit whose first coefficient is 1e-15 to 1e-10, started at 1.

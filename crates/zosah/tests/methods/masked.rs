@@ -66,6 +66,14 @@ fn a_limited_output_that_drops_to_zero_is_named() {
 }
 
 #[test]
+fn so_is_one_on_a_lattice() {
+    let simulate = |x: &[f64]| if x[2] < 9.0 { (bars(x).0, vec![0.0]) } else { bars(x) };
+    case(&[20.0; 3], simulate).within(&[(1.0, 24.0)]).with(whole_numbers()).must(|run| {
+        run.report.stop == Stop::Stalled && run.report.message.contains("in constraints[0]")
+    });
+}
+
+#[test]
 fn one_that_fades_to_zero_is_met() {
     let simulate =
         |x: &[f64]| (1.0 + square(x[0] - 1.0) + square(x[1]), vec![(x[0] - 2.5).max(0.0)]);

@@ -13,10 +13,10 @@ use crate::{
     check::{
         Assessment, Conclusion, FEW_VARIABLES, Modelled, Precision, WIDEST_SHELL, WORTH_A_SLOT,
         Witnesses, fitted,
-        sloppy::{crawl, is_fenced, poll},
+        sloppy::{crawl, is_fenced},
     },
     descent::method::Ending,
-    differences::{REAL_CHANGE, RETRY_SHARE, Roughness},
+    differences::{REAL_CHANGE, Roughness},
     linalg::dense,
     model::Lagrangian,
     noise::NOISE_ALLOWANCE,
@@ -37,9 +37,8 @@ pub struct Rest {
     /// That of the last round. Its idle gradients are those that were spent at rest.
     pub precision: Precision,
     witnesses: Witnesses,
-    /// Whether the last round at rest has tried the step in vain, and whether the flat axes were polled.
+    /// Whether the last round at rest has tried the step in vain.
     has_tried: bool,
-    has_polled: bool,
     /// f after each round.
     progress: Vec<f64>,
 }
@@ -139,6 +138,7 @@ impl TrustRegionSteps {
         let is_valley = may_crawl
             && outlook.chi_square >= precision.negligible()
             && self.archive.responses().min() > 0.0;
+
         let conclusion = match assessment.lacks_bowl {
             true if outlook.is_heavy && precision.is_noisy() => {
                 let sigma = outlook.sigmas.norm() / (outlook.sigmas.len() as f64).sqrt();
@@ -150,7 +150,7 @@ impl TrustRegionSteps {
                     &way,
                 ))
             }
-            true if is_valley => crawl.filter(|_| self.rest.has_polled),
+            true if is_valley => crawl,
             true => {
                 self.rest.precision.idle += MOST_SPENT + 1.0;
                 let is_zero = outlook.chi_square < precision.negligible();
@@ -162,8 +162,10 @@ impl TrustRegionSteps {
                     || precision.idle > 0.9
                     || outlook.has_clear_slopes(model, &assessment.shell);
                 let is_done = is_clear && !self.owes_step(promise);
-                (is_done && assessment.is_conclusive(&self.rest.witnesses, promise))
-                    .then(|| assessment.conclusion(success(oracle, &outlook, assessment.doubt)))
+                (is_done && assessment.is_conclusive(&self.rest.witnesses, promise)).then(|| {
+                    assessment
+                        .conclusion(&oracle.space, success(oracle, &outlook, assessment.doubt))
+                })
             }
         };
         if let Some(conclusion) = conclusion {
@@ -186,7 +188,10 @@ impl TrustRegionSteps {
         let reason = crawl(oracle, &self.rest.progress, promise, unit)?;
         let weakest =
             dense::singular(&model.surrogate.jacobian)?.1.column(0).component_mul(&model.sizes);
-        Some(Conclusion::along(reason, &oracle.space, &model.x, &weakest))
+        // One that moves χ² by less than what is said to be left may lie on a plateau.
+        let effects = dense::column_norms(&model.weighted_jacobian).map(|effect| effect * effect);
+        let idle = (0..effects.len()).filter(|&j| Some(effects[j]) < reason.gain_left()).collect();
+        Some(Conclusion { idle, ..Conclusion::along(reason, &oracle.space, &model.x, &weakest) })
     }
 
     /// Equations have no standard errors to go by, so a last step with this `promise` is worth a round.
@@ -257,10 +262,7 @@ impl TrustRegionSteps {
         };
         let needs_witnesses = assessment.calls_witnesses(&self.rest.witnesses)
             && !assessment.is_borne_out(&self.rest.witnesses);
-        let is_poll = assessment.lacks_bowl && !std::mem::replace(&mut self.rest.has_polled, true);
-        offsets.extend(if is_poll {
-            poll(&assessment.shell)
-        } else if needs_witnesses && !assessment.lacks_bowl {
+        offsets.extend(if needs_witnesses && !assessment.lacks_bowl {
             self.rest.witnesses.call(lagrangian, &assessment.shell, room, &mut oracle.rng)
         } else {
             assessment.probes(
@@ -274,13 +276,9 @@ impl TrustRegionSteps {
             .iter()
             .map(|s| TrustRegion::place(&oracle.space, &model.x, &model.sizes, s))
             .collect();
-        let mut samples = oracle
+        let samples = oracle
             .samples_eagerly(&places, |k| if k == 0 { Need::Needed } else { Need::Spare })
             .await;
-        // A failure by chance must not hide the end of a plateau.
-        let lost = (0..places.len()).filter(|&k| is_poll && samples[k].is_none());
-        let nearer = Vec::from_iter(lost.map(|k| model.x.lerp(&places[k], RETRY_SHARE)));
-        samples.extend(oracle.samples(&nearer).await);
         let found = model.offsets_of(&samples[usize::from(rides)..]);
         self.rest.witnesses.hear(lagrangian, step, &found, precision, 0.0, step.len());
         self.file(fit, model, &samples, WILD * assessment.shell.level);

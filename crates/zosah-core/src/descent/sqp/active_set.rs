@@ -4,6 +4,7 @@ use super::{
     state::{NEGLIGIBLE_SHARE, State},
     subproblem::DEPENDENT,
 };
+use crate::noise::COARSE;
 use crate::{
     Matrix, Reduce, Vector,
     check::{Candidate, Reduced, Residuals},
@@ -36,12 +37,16 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
     }
     let is_plain = elimination.basic.is_empty() && matches!(program.objective, Objective::Score);
     // The gain that matters is a share of the Lagrangian's terms, which do not cancel as f's may.
-    let f = program.f(&model.values);
-    let terms =
-        program.limits().map(|(k, row)| (multipliers.rows[k] * row.value(&model.values)).abs());
+    let (outputs, f) = (centre.vector(), program.f(&centre.vector()));
+    let terms = program.limits().map(|(k, row)| (multipliers.rows[k] * row.value(&outputs)).abs());
     let shift = if is_plain { 0.0 } else { terms.sum::<f64>().copysign(f) };
     let slopes = program.weights(&model.values, &shares);
-    let printed = state.worth(&oracle.noise.of_outputs(&centre.vector()));
+    let printed = state.worth(&oracle.noise.of_outputs(&outputs));
+    let noise = match is_plain {
+        true => oracle.noise.outputs.as_ref().map_or(0.0, |each| each.measured[0]),
+        // Round-off is reckoned from slopes, which may be far off. Much of it must be measured.
+        false => state.sigma().min(printed.max(LEAST_REPLICATE_NOISE * (f + shift).abs())),
+    };
     let chart = Chart {
         centre: centre.clone(),
         kept,
@@ -51,13 +56,8 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
         shares: Some(shares),
         penalties: penalties.clone(),
         shift,
-        noise: if is_plain {
-            oracle.noise.outputs.as_ref().map_or(0.0, |each| each.measured[0])
-        } else {
-            // Round-off is reckoned from slopes, which may be far off. Much of it must be measured.
-            state.sigma().min(printed.max(LEAST_REPLICATE_NOISE * (f + shift).abs()))
-        },
-        reach: if is_plain { f64::INFINITY } else { (f + shift).abs() / 2.0 + AIM * state.sigma() },
+        noise,
+        reach: if is_plain { f64::INFINITY } else { (f + shift).abs() / 2.0 + AIM * noise },
     };
     let (frame, subproblem) = (chart.frame(), state.subproblem());
     let scaled = Matrix::from_diagonal(&sizes.map(f64::recip)) * &frame;
@@ -211,5 +211,12 @@ fn eliminate(
     }
     let release = Matrix::from_fn(basic.len(), releases.len(), |a, k| releases[k][a]);
     let kept: Vec<usize> = (0..sizes.len()).filter(|j| !basic.contains(j)).collect();
-    (Elimination::new(&model.jacobian, basic, &kept, gauge, level, &release), kept, slacks)
+    let mut elimination = Elimination::new(&model.jacobian, basic, &kept, gauge, level, &release);
+    // A model has no exact zeros. Its errors would give an idle variable a slope, and the corrections do not need them.
+    for (mut row, &i) in elimination.tangent.row_iter_mut().zip(&elimination.basic) {
+        for (entry, &j) in row.iter_mut().zip(&kept) {
+            *entry *= f64::from(entry.abs() * sizes[j] > COARSE * sizes[i]);
+        }
+    }
+    (elimination, kept, slacks)
 }

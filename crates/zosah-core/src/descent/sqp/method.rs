@@ -92,7 +92,9 @@ impl Sqp {
     async fn candidate(&mut self, oracle: &mut Oracle) -> Candidate {
         self.state.radius = self.state.radius.max(RESTART_RADIUS);
         let plan = Plan::new(oracle, &mut self.state);
-        if plan.is_hearsay || self.state.roughness.has_shown_noise() {
+        // What was measured on higher ground may be far too much here.
+        let was_noisy = self.state.roughness.has_shown_noise() || oracle.noise.has_noisy_outputs();
+        if plan.is_hearsay || was_noisy {
             self.finds_other_noise(oracle).await;
         }
         let measured = oracle.noise.outputs.as_ref().map(|noise| &noise.measured);
@@ -131,8 +133,14 @@ impl Descent for Sqp {
             } else if let (&Ending::Cornered { left, negligible }, Some(best)) =
                 (&ending, oracle.best())
             {
-                let chart = merit_chart(oracle, &self.state, best);
-                return Ok(Candidate::Corner(Box::new(Corner { chart, left, negligible })));
+                let (chart, spacing) =
+                    (merit_chart(oracle, &self.state, best), self.state.spacings[0]);
+                return Ok(Candidate::Corner(Box::new(Corner {
+                    chart,
+                    left,
+                    negligible,
+                    spacing,
+                })));
             } else if let Some(bundle) =
                 self.state.bundle.as_mut().filter(|_| !is_halted && oracle.has_feasible_point())
             {
@@ -218,15 +226,26 @@ impl Descent for Sqp {
             solution.multipliers = posed.limits().map(|(k, _)| -multipliers.rows[k]).collect();
             solution.margin_cost = self.state.gain_without_margins(oracle).unwrap_or(f64::INFINITY);
         }
-        let is_noise = matches!(
-            solution.reason,
-            Reason::Noise { .. } | Reason::Rough { .. } | Reason::FlatValley { .. }
-        );
-        let noisiest = is_noise.then(|| self.state.sensitivities().component_mul(sigmas).iamax());
-        let is_kink = matches!(solution.reason, Reason::Cornered { .. } | Reason::Unsmooth { .. });
-        let blamed =
-            noisiest.or(self.state.bundle.as_ref().map(|bundle| bundle.output).filter(|_| is_kink));
-        let label = blamed.and_then(|i| oracle.goal.identify(&centre.outputs, i));
-        solution.output = label.map(|(_, label)| label).or(solution.output.take());
+        let weights = self.state.sensitivities();
+        let blamed = match solution.reason {
+            Reason::Noise { .. } | Reason::Rough { .. } | Reason::FlatValley { .. } => {
+                Some(weights.component_mul(sigmas).iamax())
+            }
+            Reason::Cornered { .. } | Reason::Unsmooth { .. } => {
+                self.state.bundle.as_ref().map(|bundle| bundle.output)
+            }
+            Reason::Cusp => {
+                let pulls = weights.component_mul(&model.spans(&self.state.sizes));
+                posed
+                    .limits()
+                    .map(|(_, row)| row.output)
+                    .max_by(|&a, &b| pulls[a].total_cmp(&pulls[b]))
+            }
+            _ => None,
+        };
+        let objective = || oracle.goal.objective_name().unwrap_or("f").to_owned();
+        let label =
+            |i| oracle.goal.identify(&centre.outputs, i).map_or_else(objective, |(_, label)| label);
+        solution.output = blamed.map(label).or(solution.output.take());
     }
 }

@@ -27,7 +27,8 @@ pub async fn project(
     let mut grain = &state.sigmas + state.rounding() / 3.0;
     let (cost, resolution) = (state.sensitivities().dot(&grain), 2.0 * state.resolution());
     // The minimum's own value rests on a correction, which is right to a few per cent.
-    let (unsure, first) = (0.05 * (state.merit_here() - at.f).abs(), state.centre.x.clone());
+    let (unsure, first) =
+        (0.05 * (state.merit(&state.centre) - at.f).abs(), state.centre.x.clone());
     let slack = leeway
         + resolution
         + oracle.tolerance() * at.f.abs()

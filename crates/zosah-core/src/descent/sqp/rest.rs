@@ -77,7 +77,7 @@ pub fn weigh(
             let may_succeed = !precision.is_spent()
                 && precision.reason(oracle, result.f, 0.0, precision.sigma / 2.0).is_success();
             if reason.is_success() || !may_succeed {
-                shown(assessment.conclusion(reason))
+                shown(assessment.conclusion(&oracle.space, reason))
             } else {
                 Continue(Some(assessment))
             }

@@ -28,7 +28,7 @@ pub async fn take_steps(
     let lines = match &ending {
         Ending::Shown(shown) if !shown.conclusion.reason.is_success() => RETRIES,
         Ending::Shown(shown) => {
-            usize::from(shown.precision.is_noisy() && state.is_strained(oracle))
+            RETRIES * usize::from(shown.precision.is_noisy() && state.is_strained(oracle))
         }
         Ending::Halted => 0,
         _ => usize::from(state.is_strained(oracle)),

@@ -1,6 +1,7 @@
 //! What may be said of a design that none of its neighbours beats.
 
 use super::{lone::Isolation, walk::Walk};
+use crate::check::jump_of_a_limit;
 use crate::{
     Reason, Solution, Vector,
     check::{Conclusion, conflict_among, infeasible, jump_between},
@@ -81,7 +82,11 @@ pub async fn conclude_walk(
             Solution { reason: ended.reason, parameter: ended.parameter, value: ended.value, ..own }
         }
         Some((own, _)) if own.violation == 0.0 && own.value.is_finite() => own,
-        Some(_) => solution_for(oracle, Reason::Crawl { checks: 1, limit: 0.0 }.into()),
+        Some((own, _)) => {
+            let (reason, way) =
+                (Reason::Crawl { checks: 1, limit: 0.0 }, oracle.space.locate(&own.x) - &centre.x);
+            solution_for(oracle, Conclusion::along(reason, &oracle.space, &centre.x, &way))
+        }
         None => {
             let ties = |j: usize| {
                 neighbours.iter().any(|(x, sample)| {
@@ -92,6 +97,9 @@ pub async fn conclude_walk(
             if is_level
                 && let Some(jump) = jump_between(oracle, &centre, &oracle.space.start()).await
             {
+                return solution_for(oracle, jump);
+            }
+            if let Some(jump) = jump_of_a_limit(oracle).await {
                 return solution_for(oracle, jump);
             }
             // A lattice has no points close enough to tell noise from a rough f. The owner's repeat does.

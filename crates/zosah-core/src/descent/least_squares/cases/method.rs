@@ -1,6 +1,7 @@
 //! The descent of a fit by cases, as the driver sees it.
 
 use super::{evidence::Tangents, steps::Steps};
+use crate::differences::stands_out;
 use crate::{
     Reason,
     check::{
@@ -35,11 +36,12 @@ impl<'a> ByCase<'a> {
         let is_due = root.is_none() && gain > soundings.gains.slight();
         let left =
             if is_due { self.steps.finish(oracle, &evidence, step).await } else { gain.max(0.0) };
+        let values = Vec::from_iter(evidence.probes.iter().map(|probe| probe.f));
         let sounded = Sounded {
             soundings,
-            centre: planes.centre.clone(),
+            f: planes.centre.f,
             gradient: planes.gradient(),
-            neighbours: evidence.probes.iter().map(|probe| probe.f).collect(),
+            is_alone: root.is_some() || stands_out(oracle.lowest_value(), &values, 0.0),
             root,
             gain,
             end: self.steps.centre.clone(),

@@ -126,6 +126,11 @@ impl Pieces {
         found
     }
 
+    /// What the planes' slopes leave unbalanced at the end of the step `d`, which only the proximal term holds.
+    pub fn aggregate_slope(&self, d: &Vector) -> f64 {
+        self.model.extra_slope(d).norm()
+    }
+
     /// The state's merit at the step `d`, if each output is the largest of its planes.
     pub fn merit(&self, state: &State, d: &Vector) -> f64 {
         let (outputs, mut worst) = (self.model.at(d), &state.penalties * 0.0);

@@ -51,6 +51,8 @@ struct Outlook {
     pieces: Pieces,
     promise: f64,
     length: f64,
+    /// The length of the aggregate subgradient: what a step of one size may gain beyond the promise.
+    slope: f64,
     precision: Precision,
 }
 
@@ -106,7 +108,7 @@ impl Bundle {
                 f64::INFINITY
             };
             let is_at_rest = left.max(outlook.promise) < negligible && self.trail.len() > 1;
-            let left = UNSEEN * negligible + self.late_gain(state);
+            let left = UNSEEN * negligible + self.late_gain(state) + outlook.slope;
             if outlook.promise < negligible && !may_show {
                 return Ending::Settled;
             } else if is_at_rest && self.drop_remote(oracle, state).await {
@@ -150,7 +152,8 @@ impl Bundle {
                 here - pieces.merit(state, d),
             );
             if promise > precision.negligible() || state.radius >= WEAK {
-                return Outlook { promise, length: state.share(d), precision, pieces };
+                let (length, slope) = (state.share(d), pieces.aggregate_slope(d));
+                return Outlook { promise, length, slope, precision, pieces };
             }
             state.radius = (2.0 * state.radius).min(WEAK);
         }
