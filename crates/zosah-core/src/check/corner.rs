@@ -1,16 +1,15 @@
 //! The check of a point at which an output's kinks meet. No stencil can show a bowl there, so it is at best good.
 
-use super::precision::most_left;
 use super::{
     candidate::Checked,
     finding::{Conclusion, Finding, after_outlier},
     passes::FEW_VARIABLES,
     poll::{Poll, expanding_poll},
+    precision::most_left,
     run_off::far_variables,
 };
-use crate::Vector;
 use crate::{
-    Reason,
+    Reason, Vector,
     differences::is_confirmed,
     model::Model,
     search::{Chart, Oracle},

@@ -13,14 +13,13 @@ use super::{
     smoothness::{WIDE, find_kink},
     valley::{loosely_held, search_valley},
 };
-use crate::space::Space;
 use crate::{
     Reason,
     differences::{FEW_DIRECTIONS, is_confirmed},
     model::{Depth, Model},
     noise::{COARSE, NOISE_ALLOWANCE},
     search::Oracle,
-    space::{FIRST_STRIDE, Iterate},
+    space::{FIRST_STRIDE, Iterate, Space},
     step::{UNKEPT, VANISHING},
 };
 

@@ -4,9 +4,9 @@
 use super::{finding::Conclusion, unbounded::unbounded};
 use crate::{
     Vector,
-    differences::{OUTLIER, RETRY_SHARE},
+    differences::OUTLIER,
     model::Model,
-    search::{Oracle, RETRIES},
+    search::{Oracle, RETRIES, RETRY_SHARE},
     space::{Centre, FIRST_STRIDE, Iterate, LAST_STRIDE, Offset, Space},
 };
 

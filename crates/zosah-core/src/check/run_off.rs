@@ -2,13 +2,12 @@
 //! a stencil sees a bowl whose bottom keeps its distance.
 
 use super::inspection::Inspection;
-use crate::space::NEARBY;
 use crate::{
     Vector,
     differences::MAX_PROBE,
     noise::{AIM, COARSE},
     search::Oracle,
-    space::{Iterate, Space},
+    space::{Iterate, NEARBY, Space},
 };
 
 /// A variable that has come this many times its start, or 1, may be running off. Noise hides the fall

@@ -4,10 +4,9 @@
 //! the points close in on the sharpest turn, that of a bend fades with their spacing, and a kink's stays.
 
 use super::OUTLIER;
-use crate::search::RETRIES;
 use crate::{
     Vector,
-    search::{Oracle, Sample},
+    search::{Oracle, RETRIES, Sample},
 };
 
 /// A line whose slope turns back by this share of its sharpest turn shows noise or jumps.

@@ -26,7 +26,7 @@ pub use self::{
     outlier::{OUTLIER, is_confirmed, is_lowest_a_glitch, stands_out},
     rays::{Flaw, LEAST_SPACING, feasible, measure_jacobian, measure_rays, resolve_faint},
     rescaling::{Block, Purpose},
-    retries::{RETRY_SHARE, fit_model, retry, samples_around},
+    retries::{fit_model, retry, samples_around},
     roughness::{CEILING, Roughness},
     start::first_samples,
     stencil::{LEAST_FIRST_SPACING, MAX_PROBE, Probe, Ray, Spacing, Stencil},

@@ -8,11 +8,8 @@ use super::{
 use crate::{
     Reply, Vector,
     model::Model,
-    search::{Oracle, RETRIES, Sample, values_of},
+    search::{Oracle, RETRIES, RETRY_SHARE, Sample, values_of},
 };
-
-/// A failed probe is tried again at this share of its offset.
-pub const RETRY_SHARE: f64 = 0.9;
 
 /// The model from `stencil`, whose centre has the value `f` and whose probes have `replies`.
 ///

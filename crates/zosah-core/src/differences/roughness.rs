@@ -2,12 +2,12 @@
 //! it would take curvature for noise, and then a poor point for the best.
 
 use super::noise::{Line, TABLE_POINTS, difference_table, table_places};
-use super::retries::RETRY_SHARE;
-use crate::search::RETRIES;
+use crate::search::RETRY_SHARE;
+
 use crate::{
     Query, Vector,
     noise::{COARSE, LEAST_REPLICATE_NOISE, ROUGH, table},
-    search::{Answer, Oracle, Sample},
+    search::{Answer, Oracle, RETRIES, Sample},
     space::MAX_TABLE_STRIDE,
 };
 

@@ -2,7 +2,7 @@
 
 use rand::{rngs::ChaCha8Rng, seq::SliceRandom};
 
-use super::{blocks, quotients::Differences, retries::RETRY_SHARE};
+use super::{blocks, quotients::Differences};
 use crate::{
     Need, Query, Reply, Vector,
     linalg::Spectrum,
@@ -10,7 +10,7 @@ use crate::{
         Depth, Maturity, Model,
         hessian::{Direction, Hessian},
     },
-    search::Oracle,
+    search::{Oracle, RETRY_SHARE},
     space::{Centre, Offset, Space},
 };
 

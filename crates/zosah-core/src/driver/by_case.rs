@@ -15,12 +15,14 @@ use crate::{
 };
 
 pub async fn fit_by_case(oracle: &mut Oracle, mut structure: Structure) -> Solution {
+    oracle.own_variables = structure.partition.own.clone();
     let Some(first) = first_points(oracle, &mut structure).await else {
         return oracle.solution(Reason::FailedStart);
     };
     let (m, n) = (first[0].outputs.len(), first[0].x.len());
     let mut descent = ByCase::new(Steps::new(&structure, &first));
     let conclusion = attempt(oracle, &mut descent, &mut None, None).await;
+    oracle.own_variables.clear();
     let (mut solution, ByCase { steps, evidence, .. }) =
         (solution_for(oracle, conclusion), descent);
     if n > MAX_FIT_VARIABLES || m * n > MAX_JACOBIAN {

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::{profile::test_profile, relief::relieve, strikes::Strikes};
-use crate::check::drifter;
 use crate::{
     Adaptive, Reason, Solution, Verdict,
     check::{
-        Checked, Conclusion, Finding, LAST_ERRORS, WIDE, after_outlier, examine, infeasible,
-        jump_of_a_limit, leave_chart, unbounded::unbounded,
+        Checked, Conclusion, Finding, LAST_ERRORS, WIDE, after_outlier, drifter, examine,
+        infeasible, jump_of_a_limit, leave_chart, unbounded::unbounded,
     },
     descent::{Descent, quasi_newton::QuasiNewton, sqp::Sqp},
     differences::{Jacobian, REAL_CHANGE, is_confirmed, is_lowest_a_glitch},

@@ -74,7 +74,8 @@ impl Job {
         let answers = std::mem::take(&mut self.pending).answers.into_iter();
         let (replies, rows) = answers.map(|answer| (answer.reply, answer.outputs)).unzip();
         let counts = oracle.mailbox.lock().counts.clone();
-        let request = self.search.advance(Replies { replies, rows, counts, busy: 0 });
+        let culprits = oracle.mailbox.lock().culprits.clone();
+        let request = self.search.advance(Replies { replies, rows, counts, culprits, busy: 0 });
         oracle.adopt(oracle.scales.clone().joined(self.search.scales()));
         self.search.outliers().into_iter().for_each(|value| oracle.reject(value));
         if let Some(last) = self.search.iterations().last() {

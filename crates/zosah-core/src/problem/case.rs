@@ -70,6 +70,15 @@ impl Case {
         Failure::new(failure.cause, format!("case `{}`: {failure}", self.name))
     }
 
+    /// The index of the one among the `cases` that a `failure` [blames](Self::blame).
+    pub fn culprit(cases: &[Self], failure: &Failure) -> Option<usize> {
+        let text = failure.to_string();
+        let rest = text.strip_prefix("case `")?;
+        let is_named =
+            |case: &Self| rest.strip_prefix(&case.name).is_some_and(|rest| rest.starts_with("`: "));
+        cases.iter().position(is_named)
+    }
+
     /// The outputs of a point, from those of each of its `cases`.
     pub fn join(cases: &[Self], each: impl IntoIterator<Item = Outputs>) -> Outputs {
         let parts = cases.iter().zip(each).flat_map(|(case, outputs)| {

@@ -1,9 +1,8 @@
 //! The oracle's best point, and what it tells the search's owner.
 
 use super::{history::Entry, oracle::Oracle, sample::Sample};
-use crate::Point;
 use crate::{
-    Belief, Iteration, LimitScales, Reason, Solution, Vector,
+    Belief, Iteration, LimitScales, Point, Reason, Solution, Vector,
     noise::CLEARLY_WORSE,
     problem::Rank,
     space::{FAILED, Iterate},

@@ -12,6 +12,8 @@ use crate::{Batch, Need, Point, PointKey, Query, Reply, space::Space};
 
 /// How often anything that has failed is tried again: a probe, a line search, a check, a late point.
 pub const RETRIES: usize = 3;
+/// A failed probe is tried again at this share of its offset.
+pub const RETRY_SHARE: f64 = 0.9;
 /// How many of the latest late points are still used if they come.
 pub const WATCHED: usize = 64;
 /// Late points narrow the batches by this factor at most.

@@ -1,8 +1,10 @@
 //! How a suspended method and its owner pass batches and values.
 
-use std::{future::poll_fn, sync::Arc, task::Poll};
+use std::{collections::HashMap, future::poll_fn, sync::Arc, task::Poll};
 
-use crate::{Batch, Belief, Intervals, Iteration, LimitScales, Reply, Survey, model::Tangent};
+use crate::{
+    Batch, Belief, Intervals, Iteration, LimitScales, PointKey, Reply, Survey, model::Tangent,
+};
 
 /// Carries a batch out of the suspended method, and its values back in.
 #[derive(Default)]
@@ -13,6 +15,8 @@ pub struct Mailbox {
     pub rows: Vec<Option<Arc<[f64]>>>,
     /// How many residuals each case has.
     pub counts: Arc<[usize]>,
+    /// For each point of the batch that a case has made fail, that case.
+    pub culprits: HashMap<PointKey, usize>,
     /// Whether the search makes do with the values alone.
     pub ignores_rows: bool,
     /// How many workers are held by late points.

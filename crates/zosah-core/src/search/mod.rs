@@ -6,6 +6,7 @@ pub mod chart;
 pub mod exchange;
 pub mod history;
 pub mod mailbox;
+pub mod mending;
 pub mod message;
 pub mod minima;
 pub mod oracle;
@@ -22,7 +23,7 @@ pub mod width;
 
 pub use self::{
     chart::{Chart, Elimination},
-    exchange::{Answer, NARROWEST, RETRIES, WATCHED},
+    exchange::{Answer, NARROWEST, RETRIES, RETRY_SHARE, WATCHED},
     oracle::Oracle,
     query::values_of,
     running::holds_residuals,

@@ -44,6 +44,8 @@ pub struct Oracle {
     pub failures: usize,
     /// The edge of failures that steps must keep behind, if one was met.
     pub hidden: Option<HiddenConstraint>,
+    /// Those of each case, while the method can do with samples in which they are a little off.
+    pub own_variables: Vec<Vec<usize>>,
     /// The latest samples, and how many of them are kept.
     pub recent: VecDeque<Sample>,
     pub memory: usize,
@@ -82,6 +84,7 @@ impl Oracle {
             evaluations: 0,
             failures: 0,
             hidden: None,
+            own_variables: Vec::new(),
             recent: VecDeque::new(),
             memory: 0,
             riders: Vec::new(),
@@ -157,9 +160,21 @@ impl Oracle {
         need_of: impl Fn(usize) -> Need,
     ) -> Vec<Option<Sample>> {
         let places: Vec<Vector> = places.iter().map(|x| self.space.settle(x)).collect();
+        let mut samples = self.samples_as_they_are(&places, &need_of).await;
+        if !self.own_variables.is_empty() {
+            self.mend(&places, &mut samples, need_of).await;
+        }
+        samples
+    }
+
+    pub(super) async fn samples_as_they_are(
+        &mut self,
+        places: &[Vector],
+        need_of: impl Fn(usize) -> Need,
+    ) -> Vec<Option<Sample>> {
         let query = |(k, x)| Query::from(self.space.point(x)).with(need_of(k));
         let answers = self.ask(places.iter().enumerate().map(query).collect()).await;
-        places.into_iter().zip(answers).map(|(x, answer)| self.sample_of(x, answer)).collect()
+        places.iter().zip(answers).map(|(x, answer)| self.sample_of(x.clone(), answer)).collect()
     }
 
     fn sample_of(&mut self, x: Vector, answer: Answer) -> Option<Sample> {

@@ -1,6 +1,7 @@
 //! A running method, seen from outside: values go in, and the next batch or the solution comes out.
 
 use std::{
+    collections::HashMap,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll, Waker},
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use super::{mailbox::Mailbox, oracle::Oracle};
 use crate::{
     Batch, Belief, Goal, Intervals, Iteration, LimitScales, MAX_FIT_VARIABLES, Method, Point,
-    Reply, Settings, Solution, Survey, Uncertainty, Variable,
+    PointKey, Reply, Settings, Solution, Survey, Uncertainty, Variable,
     descent::{least_squares::cases::Structure, subspace::suits_modes},
     space::Space,
 };
@@ -67,6 +68,8 @@ pub struct Replies {
     pub rows: Vec<Option<Arc<[f64]>>>,
     /// For a fit with cases, [how many](crate::Score::counts) residuals each has.
     pub counts: Arc<[usize]>,
+    /// For each point that a case has made fail, the index of that case.
+    pub culprits: HashMap<PointKey, usize>,
     /// How many workers are held by late points.
     pub busy: usize,
 }
@@ -121,7 +124,8 @@ impl Search {
 
     /// Takes the replies to the last batch, and goes on. The first call takes none, and the first
     /// point that it asks for is the start.
-    pub fn advance(&mut self, Replies { mut replies, mut rows, counts, busy }: Replies) -> Request {
+    pub fn advance(&mut self, replies: Replies) -> Request {
+        let Replies { mut replies, mut rows, counts, culprits, busy } = replies;
         let method = match &mut self.life {
             Life::Running(method) => method,
             Life::Ended(solution) => return Request::End(solution.clone()),
@@ -138,8 +142,16 @@ impl Search {
             rows.iter_mut().flatten().for_each(|row| *row = goal.split(row).0.into());
         }
         let (allotted, tangent) = (self.allotted, self.mailbox.lock().tangent.take());
-        *self.mailbox.lock() =
-            Mailbox { replies, rows, counts, busy, allotted, tangent, ..Mailbox::default() };
+        *self.mailbox.lock() = Mailbox {
+            replies,
+            rows,
+            counts,
+            culprits,
+            busy,
+            allotted,
+            tangent,
+            ..Mailbox::default()
+        };
         let polled = method.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut mail = self.mailbox.lock();
         self.needs_rows &= !mail.ignores_rows;

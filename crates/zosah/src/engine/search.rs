@@ -181,6 +181,8 @@ impl SearchTask {
         self.needs.clear();
         let replies: Vec<Reply> = self.answers.drain(..).map(reply).collect();
         self.keys.take_if(|_| !self.method.needs_rows());
+        let culprit = |key: &PointKey| Some((*key, *table.culprits.get(key)?));
+        let culprits = self.keys.iter().flatten().filter_map(culprit).collect();
         let row = |(reply, key): (&Reply, PointKey)| {
             matches!(reply, Reply::Value(_)).then(|| table.residuals.get(key))?.map(Into::into)
         };
@@ -188,7 +190,7 @@ impl SearchTask {
             replies.iter().zip(self.keys.iter_mut().flat_map(std::mem::take)).map(row).collect();
         let sequel = self.sequels.as_mut().and_then(|sequels| sequels.running.as_mut());
         let method = sequel.map_or(&mut self.method, |(_, method)| method);
-        method.advance(Replies { replies, rows, counts, busy: table.stragglers() })
+        method.advance(Replies { replies, rows, counts, culprits, busy: table.stragglers() })
     }
 
     fn ask(&mut self, queries: Vec<Query>, table: &mut Table, counters: &mut Counters) {

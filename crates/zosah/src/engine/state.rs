@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use zosah_cache::{Close, Evaluation, Launch, Purpose, Record, Run, Simulation};
 use zosah_core::{
-    Belief, EvalId, Failure, Iteration, Ledger, Outcome, Point, PointKey, Reason, Reply, Score,
-    Solution, Survey, Verdict,
+    Belief, Case, EvalId, Failure, Iteration, Ledger, Outcome, Point, PointKey, Reason, Reply,
+    Score, Solution, Survey, Verdict,
 };
 
 use super::{
@@ -206,6 +206,10 @@ impl Engine {
 
     fn finish(&mut self, evaluation: &Evaluation, is_best: bool) {
         let reply = self.problem.goal.reply(&evaluation.outcome);
+        let culprit = |failure| Case::culprit(self.problem.goal.cases(), failure);
+        if let Some(case) = evaluation.outcome.failure().and_then(culprit) {
+            self.table.culprits.insert(evaluation.point.key(), case);
+        }
         if evaluation.purpose == Purpose::Search {
             self.finish_searched(evaluation, reply, is_best);
         } else {

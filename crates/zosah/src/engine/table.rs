@@ -25,6 +25,8 @@ pub(super) struct Table {
     pub memo: Memo,
     /// For a fit, the residuals behind each reply with a value.
     pub residuals: ResidualStore,
+    /// For each point that a case has made fail, that case.
+    pub culprits: HashMap<PointKey, usize>,
     /// The points of a sweep, a retry or a check. They go out first.
     pub fixed: Queue,
     /// The points of the search.
@@ -38,8 +40,8 @@ pub(super) struct Table {
 /// # Asking
 impl Table {
     pub fn new(memo: Memo, residuals: ResidualStore) -> Self {
-        let (fixed, searched, tickets) = Default::default();
-        Self { memo, residuals, fixed, searched, tickets, next_ticket: 0, next_id: 0 }
+        let (culprits, fixed, searched, tickets) = Default::default();
+        Self { memo, residuals, culprits, fixed, searched, tickets, next_ticket: 0, next_id: 0 }
     }
 
     /// Answers a search's query, and says whether it takes an evaluation of its own.

@@ -138,6 +138,22 @@ fn few_digits_noise_and_failures_still_lead_to_the_best_fit() {
     }
 }
 
+/// Nine points in ten have a case that crashes.
+#[test]
+fn crashes_of_single_cases_cost_few_simulations() {
+    let start = [2.0, 1.0, 0.09, 12.0, 3.0];
+    let flaky = |x: &[f64], patient| match x != start && hash(x) > 0.86 {
+        true => vec![f64::NAN; 14],
+        false => residuals(x, patient),
+    };
+    for width in [1, 30, 240] {
+        let options = Options::new().width(width);
+        let (clean, report) = (fit(&options, 30, residuals), fit(&options, 30, flaky));
+        assert!(report.stop == Stop::Converged && report.f < 1.0001 * clean.f, "{report}");
+        assert!(report.evaluations < 2 * clean.evaluations, "{report}");
+    }
+}
+
 #[test]
 fn a_variable_without_effect_is_undetermined() {
     let deaf =

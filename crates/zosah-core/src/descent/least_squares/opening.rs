@@ -3,10 +3,10 @@
 use super::probes::stencil;
 use crate::{
     Matrix, Reason, Vector,
-    differences::{MAX_PROBE, RETRY_SHARE, first_samples},
+    differences::{MAX_PROBE, first_samples},
     linalg::dense,
     model::MODEL_POINTS,
-    search::{Oracle, RETRIES, Sample},
+    search::{Oracle, RETRIES, RETRY_SHARE, Sample},
     space::{FIRST_STRIDE, Space},
 };
 

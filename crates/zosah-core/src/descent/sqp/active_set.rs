@@ -4,13 +4,12 @@ use super::{
     state::{NEGLIGIBLE_SHARE, State},
     subproblem::DEPENDENT,
 };
-use crate::noise::COARSE;
 use crate::{
     Matrix, Reduce, Vector,
     check::{Candidate, Reduced, Residuals},
     differences::LEAST_SPACING,
     linalg::dense,
-    noise::{AIM, LEAST_REPLICATE_NOISE},
+    noise::{AIM, COARSE, LEAST_REPLICATE_NOISE},
     problem::{Kind, Objective},
     search::{Chart, Elimination, Oracle, Sample},
     space::NEARBY,

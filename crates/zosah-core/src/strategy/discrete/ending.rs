@@ -1,10 +1,9 @@
 //! What may be said of a design that none of its neighbours beats.
 
 use super::{lone::Isolation, walk::Walk};
-use crate::check::jump_of_a_limit;
 use crate::{
     Reason, Solution, Vector,
-    check::{Conclusion, conflict_among, infeasible, jump_between},
+    check::{Conclusion, conflict_among, infeasible, jump_between, jump_of_a_limit},
     driver::solution_for,
     linalg::dense,
     noise::{COARSE, SIGNIFICANCE},

@@ -1,7 +1,6 @@
 //! The descent of a fit by cases, as the driver sees it.
 
 use super::{evidence::Tangents, steps::Steps};
-use crate::differences::stands_out;
 use crate::{
     Reason,
     check::{
@@ -9,7 +8,7 @@ use crate::{
         by_case::{FIRST_REACH, Sounded},
     },
     descent::Descent,
-    differences::WEAK,
+    differences::{WEAK, stands_out},
     search::{Oracle, RETRIES},
 };
 
