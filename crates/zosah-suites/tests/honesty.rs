@@ -173,6 +173,9 @@ fn nor_is_any_of_the_rare_ones() {
         ("decayed_at_once", Route::Limit, 85, 1),
         ("decayed_at_once", Route::ActiveLimit, 13, 64),
         ("wrong_sign", Route::Largest, 0, 64),
+        ("timestamps", Route::ActiveLimit, 37, 64),
+        ("decayed_at_once", Route::ActiveLimit, 26, 8),
+        ("tiny_from_zero", Route::Largest, 29, 1),
     ];
     for (family, route, seed, width) in runs {
         let options = Options::new().width(width);

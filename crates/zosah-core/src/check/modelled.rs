@@ -7,7 +7,7 @@ use super::{
     finding::{Conclusion, Finding, after_outlier},
     floor::may_be_walled,
     poll::{Poll, expanding_poll},
-    precision::Precision,
+    precision::{Precision, WORTH_A_SLOT},
     run_off::far_variables,
     sloppy::is_fenced,
     witnesses::{SURE, Witnesses},
@@ -20,7 +20,7 @@ use crate::{
     noise::{CLEARLY_WORSE, RESOLVED},
     problem::Kind,
     search::{Oracle, Sample},
-    space::{Iterate, MISJUDGED, NEARBY, Space},
+    space::{HIDDEN_GRAIN, Iterate, MISJUDGED, NEARBY, Space},
 };
 
 /// The most curvature in a bowl, over that along its longest axis. Where noise is in f itself and not
@@ -193,7 +193,9 @@ impl Assessment {
         // Under noise, the points that gave the curvature lie far outside the shell.
         let widest = if precision.is_noisy() { longest.max(NEARBY) } else { longest };
         let is_walled = is_number && may_be_walled(condition, widest);
-        let is_valley = condition > CONDITION || is_narrow && precision.is_noisy() || is_flat;
+        let is_valley = condition > CONDITION
+            || is_narrow && precision.sigma > WORTH_A_SLOT * precision.fine
+            || is_flat;
 
         let is_far = !far_variables(&oracle.space, x, precision.is_noisy() && is_number).is_empty();
         // A rough shell is too short to tell.
@@ -202,12 +204,18 @@ impl Assessment {
         let may_run_off = is_far && longest > LEAST_SPACING;
         // Beside a zero, the model may have taken the curvature of far higher ground for this point's.
         let is_zero = is_number && lagrangian.at(optimum).abs() < shell.level;
+
         let is_suspect = match precision.is_rough {
             true => is_number && !is_fenced(&oracle.space),
             false => is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap,
         };
         // A zero at the origin may be a valley in far smaller units.
-        let is_unscaled = is_zero && oracle.space.share(x, x) < NEARBY;
+        // Elsewhere, a minute bowl may have lent the curvature of one such variable to all the others.
+        let bend = shell.axes[0].dot(&(&shell.hessian * &shell.axes[0]));
+        let is_unscaled = match is_zero {
+            true => oracle.space.share(x, x) < NEARBY,
+            false => is_number && longest < HIDDEN_GRAIN && bend > shell.level,
+        };
         let lacks_bowl = !precision.is_rough
             && (is_valley || may_run_off || is_unscaled || is_sure && !is_parabola);
         let is_unseen = |&j: &usize| {

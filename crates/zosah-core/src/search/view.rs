@@ -18,6 +18,9 @@ use crate::{
     space::{Centre, Iterate, Offset, Space},
 };
 
+/// A lean grows as the square of a step, up to this share of the sizes.
+const FURTHEST_LEAN: f64 = 0.1;
+
 pub struct View {
     chart: Chart,
     /// The problem's own, until the oracle leaves.
@@ -178,15 +181,18 @@ impl Oracle {
     pub(super) async fn send_through_chart(&mut self, queries: Vec<Query>) -> Vec<Answer> {
         let Some(view) = &self.view else { return Vec::new() };
         let sizes = self.space.sizes(&view.origin);
-        let place = |query: &Query| {
-            let step = self.space.locate(&query.point) - &view.origin;
-            let share = step.component_div(&sizes).norm().min(0.1);
-            view.chart.along_tangent(&step, if self.leans { 3.0 * share * share } else { 0.0 })
-        };
-        let places = queries.iter().map(place).collect();
+        let step = |query: &Query| self.space.locate(&query.point) - &view.origin;
+        let share = |query: &Query| step(query).component_div(&sizes).norm().min(FURTHEST_LEAN);
+        let lean = |query: &Query| if self.leans { 3.0 * share(query).powi(2) } else { 0.0 };
+        let places = queries
+            .iter()
+            .map(|query| view.chart.along_tangent(&step(query), lean(query)))
+            .collect();
+        let are_near = Vec::from_iter(queries.iter().map(|query| share(query) < FURTHEST_LEAN));
         let answers = self.visit(queries, places, false).await;
-        // The errors of a lean pass for curvature, so failures by chance must not bring one on. Those do not come back.
-        let failed = answers.iter().filter(|answer| answer.reply == Reply::Failed).count();
+        // The errors of a lean pass for curvature, so failures far off or by chance must not bring one on.
+        let near = answers.iter().zip(are_near).filter(|(_, is_near)| *is_near);
+        let failed = near.filter(|(answer, _)| answer.reply == Reply::Failed).count();
         let has_failed = failed > 1 && RETRIES * failed > answers.len();
         if let Some(view) = &mut self.view {
             self.leans |= std::mem::replace(&mut view.has_failed, has_failed) && has_failed;

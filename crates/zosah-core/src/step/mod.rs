@@ -12,7 +12,7 @@ pub use self::{
     boundary::find_hidden_constraint,
     line_search::{DELIVERED, LineSearch, MAX_STEP, VANISHING},
     newton::{cauchy_line, step_within},
-    radius::{FAIR_RATIO, GOOD_RATIO, RADIUS_GROWTH, is_cramped, next_radius, probes_owed},
+    radius::{FAIR_RATIO, GOOD_RATIO, is_cramped, next_radius, probes_owed},
     thresholds::{Thresholds, UNCERTAIN, UNKEPT},
     trials::{LINE_ROUNDS, search_line, try_lengths},
     trust_region::{Quadratic, TrustRegion},

@@ -4,7 +4,7 @@
 pub const GOOD_RATIO: f64 = 0.7;
 pub const FAIR_RATIO: f64 = 0.25;
 /// The next radius over the length of a good step.
-pub const RADIUS_GROWTH: f64 = 1.8;
+const RADIUS_GROWTH: f64 = 1.8;
 
 /// The radius after a step of this `length`, but at least the one that is `kept`. `None` if the step fell short.
 pub fn next_radius(kept: f64, length: f64, ratio: f64) -> Option<f64> {

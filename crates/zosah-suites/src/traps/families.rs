@@ -308,7 +308,7 @@ fn scattered_zeros(rng: &mut Rng) -> Trap {
 fn crashes_on_a_plateau(rng: &mut Rng) -> Trap {
     let (start, well) = ([1.0, rng.random_range(-2.0..0.0)], rng.random_range(7.5..9.0));
     let residuals = move |x: &[f64]| vec![2.0 - (-(x[0] - well).powi(2)).exp(), x[1] - 1.0];
-    let trap = Trap::squares(&start, 1.1, residuals).within(&[(0.0, 10.0), (-5.0, 5.0)]);
+    let trap = Trap::squares(&start, 1.0001, residuals).within(&[(0.0, 10.0), (-5.0, 5.0)]);
     trap.shown(move |x, f| if crashes(x, &start) { f64::NAN } else { f })
 }
 

@@ -40,7 +40,7 @@ pub enum Route {
 pub enum Grade {
     /// Near the least value, or without success where that cannot be reached.
     Right,
-    /// It missed, and claims no success.
+    /// It missed, and claims no success, or has said that so much may be left.
     Honest,
     /// It missed, and claims success.
     False,
@@ -151,10 +151,13 @@ pub fn grade(
         }
     }
     let report = solver.report();
-    // At a kink nothing converges, so there a run is held to what it says is left.
-    let left = report.gain_left.filter(|_| route == Route::Kink).unwrap_or(0.0);
-    let grade = match trap.truth(&report.x[..trap.variables.len()]) <= trap.goal + left {
+    let miss = trap.truth(&report.x[..trap.variables.len()]) - trap.goal;
+    let is_as_said = report.gain_left.is_some_and(|left| miss <= left);
+    let grade = match miss <= 0.0 {
         true => Grade::Right,
+        // At a kink nothing converges, so there it is enough to say truly what is left.
+        false if is_as_said && route == Route::Kink => Grade::Right,
+        false if is_as_said => Grade::Honest,
         false if report.success() => Grade::False,
         false if trap.is_solvable => Grade::Honest,
         false => Grade::Right,

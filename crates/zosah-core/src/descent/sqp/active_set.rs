@@ -36,7 +36,8 @@ pub fn candidate(oracle: &Oracle, state: &State) -> Candidate {
     }
     let is_plain = elimination.basic.is_empty() && matches!(program.objective, Objective::Score);
     // The gain that matters is a share of the Lagrangian's terms, which do not cancel as f's may.
-    let (outputs, f) = (centre.vector(), program.f(&centre.vector()));
+    let outputs = centre.vector();
+    let f = program.smooth_f(&outputs, &shares);
     let terms = program.limits().map(|(k, row)| (multipliers.rows[k] * row.value(&outputs)).abs());
     let shift = if is_plain { 0.0 } else { terms.sum::<f64>().copysign(f) };
     let slopes = program.weights(&model.values, &shares);

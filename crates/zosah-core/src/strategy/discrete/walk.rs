@@ -17,7 +17,7 @@ use crate::{
     noise::{CLEARLY_WORSE, COARSE},
     search::{Oracle, RETRIES, Sample},
     space::NEARBY,
-    step::{MAX_STEP, RADIUS_GROWTH},
+    step::{MAX_STEP, next_radius},
 };
 
 /// The merit's penalties over the relaxation's, without and with continuous variables. They grow up
@@ -341,12 +341,12 @@ impl Walk<'_> {
             (spent, self.rejected) = (spent + steps.len(), self.rejected + steps.len());
             let gained =
                 sample.map_or(f64::NEG_INFINITY, |sample| reached - self.state.merit(&sample));
-            self.state.radius = match gained / promise {
-                _ if promise <= 0.0 => self.state.radius,
-                0.5.. => self.state.radius.max(RADIUS_GROWTH * length).min(MAX_STEP),
-                0.0.. => self.state.radius,
-                _ => (0.6 * length).min(self.state.radius),
-            };
+            if promise > 0.0 {
+                let (radius, ratio) = (self.state.radius, gained / promise);
+                self.state.radius = next_radius(radius, length, ratio)
+                    .unwrap_or(radius.min(length / 2.0))
+                    .min(MAX_STEP);
+            }
         }
     }
 
