@@ -176,6 +176,9 @@ fn nor_is_any_of_the_rare_ones() {
         ("timestamps", Route::ActiveLimit, 37, 64),
         ("decayed_at_once", Route::ActiveLimit, 26, 8),
         ("tiny_from_zero", Route::Largest, 29, 1),
+        ("tiny_from_zero", Route::Fit, 23, 64),
+        ("valley_in_tiny_units", Route::Classic, 23, 8),
+        ("valley_in_tiny_units", Route::Kink, 16, 8),
     ];
     for (family, route, seed, width) in runs {
         let options = Options::new().width(width);

@@ -10,7 +10,7 @@ use crate::{
     model::{KEPT, Model, hessian::Hessian},
     noise::{Noise, RESOLVED},
     search::{Oracle, RETRIES},
-    space::{FIRST_STRIDE, Iterate, MISJUDGED, NEARBY, Offset, Space},
+    space::{Iterate, MISJUDGED, NEARBY, Offset, Space},
     step::Thresholds,
 };
 
@@ -204,18 +204,6 @@ impl Inspection {
     pub fn probes(&self) -> Vec<(Offset, f64)> {
         let shared = self.rays.iter().filter(|(ray, _)| ray.is_shared());
         shared.map(|(ray, second)| (ray.probe(), second.unwrap_or(0.0))).collect()
-    }
-
-    /// Whether the resolved curvature alone makes f rise clearly along every variable that has an
-    /// effect, within the poll's first stride.
-    pub fn do_axes_rise(&self, space: &Space, noise: &Noise) -> bool {
-        let resolved = self.resolution(noise);
-        let (diagonal, sizes) =
-            (self.resolved_diagonal(resolved), space.sizes(&self.model.iterate.x));
-        let rises =
-            |i: usize| diagonal[i] * (FIRST_STRIDE * sizes[i]).powi(2) > MISJUDGED * resolved;
-        self.flat(resolved).next().is_some()
-            && (0..sizes.len()).all(|i| rises(i) || self.idle.contains(&i))
     }
 
     /// The part of the Hessian's diagonal that comes from second differences above `resolved`.

@@ -101,13 +101,8 @@ pub async fn look_around(
     let (f, floor) = (model.iterate.f, line.best().f.min(model.iterate.f));
     let flat: Vec<_> = inspection.flat(inspection.resolution(&oracle.noise)).cloned().collect();
 
-    let axes_rise = is_regular
-        || doubt.is_none()
-            && !evidence.is_troubled
-            && floor.abs() > oracle.noise.significant_change(f)
-            && inspection.do_axes_rise(&oracle.space, &oracle.noise);
     let (poll, off_level) =
-        expanding_poll(oracle, model, floor, flat, &inspection.idle, axes_rise).await;
+        expanding_poll(oracle, model, floor, flat, &inspection.idle, is_regular).await;
     for higher in &off_level {
         if let Some(jump) = jump_between(oracle, &model.iterate, higher).await {
             return Finding::Doubt(jump);

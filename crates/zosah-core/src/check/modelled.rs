@@ -17,7 +17,7 @@ use crate::{
     differences::{Jacobian, LEAST_SPACING, REAL_CHANGE, is_lowest_a_glitch},
     linalg::dense,
     model::{Lagrangian, Model, Shell, rim},
-    noise::{CLEARLY_WORSE, RESOLVED},
+    noise::{CLEARLY_WORSE, RESOLVED, SIGNIFICANCE},
     problem::Kind,
     search::{Oracle, Sample},
     space::{HIDDEN_GRAIN, Iterate, MISJUDGED, NEARBY, Space},
@@ -216,8 +216,12 @@ impl Assessment {
             true => oracle.space.share(x, x) < NEARBY,
             false => is_number && longest < HIDDEN_GRAIN && bend > shell.level,
         };
+        // Sizes that are far too large make all of f seem negligible, though no step would lessen it.
+        let (here, least) = (lagrangian.at(&(optimum * 0.0)), lagrangian.at(optimum));
+        let is_dwarfed = (RESOLVED * precision.sigma).max(here / 2.0) < least
+            && least < SIGNIFICANCE * precision.fine;
         let lacks_bowl = !precision.is_rough
-            && (is_valley || may_run_off || is_unscaled || is_sure && !is_parabola);
+            && (is_valley || may_run_off || is_unscaled || is_dwarfed || is_sure && !is_parabola);
         let is_unseen = |&j: &usize| {
             let ends = [cap, -cap].map(|end| dense::unit_vector(n, j) * (LONGEST * end));
             lagrangian.upper[j] - lagrangian.lower[j] > MISJUDGED

@@ -54,7 +54,7 @@ impl Evidence {
                 || thresholds.is_last_step(f, times * line.share, times * predicted, *is_whole)
         };
         let is_delivered = !is_whole
-            || line.is_kept(&oracle.thresholds()) && leaves_little(oracle, &inspection.model, line);
+            || line.is_kept(&oracle.thresholds()) && leaves_little(oracle, inspection, line);
         // Heavy noise blurs a curved valley into a bowl. A step that gains much of f is still on its way.
         let is_under_way = oracle.thresholds().is_coarse(f)
             && predicted > oracle.noise.significant_change(f)
@@ -106,7 +106,7 @@ impl Evidence {
 }
 
 /// Whether a step that was judged by its length, because f was heading for zero, has come near zero.
-fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
+fn leaves_little(oracle: &Oracle, inspection: &Inspection, line: &LineSearch) -> bool {
     let (f, gain) = (line.origin.f, line.gain());
     // What the step was foretold to leave is no zero, and so has digits of its own to be settled.
     let (left, miss) = (line.best().f.abs(), (gain - line.predicted_decrease()).abs());
@@ -114,14 +114,16 @@ fn leaves_little(oracle: &Oracle, model: &Model, line: &LineSearch) -> bool {
     gain < VANISHING * f.abs()
         || left <= LEFT * f.abs()
             && !is_foretold
-            && settles_digits(oracle, model, &line.best_iterate(&oracle.space))
+            && settles_digits(oracle, &inspection.model, &line.best_iterate(&oracle.space))
+            // A step down the wall of a bent valley takes nearly all of f too.
+            && !may_be_walled(inspection.condition(&oracle.space), line.share)
         || oracle.thresholds().is_negligible(f, line.share, gain)
 }
 
 /// Whether what is left of f holds each variable within the tolerance, or close to its own value, which
-/// may be far below its size: δxᵢ = √(2f/Hᵢᵢ).
+/// may be far below its size: δxᵢ = √(2f·(H⁻¹)ᵢᵢ).
 fn settles_digits(oracle: &Oracle, model: &Model, Iterate { x, f }: &Iterate) -> bool {
-    let error = model.hessian.axis_lengths() * (2.0 * f.abs()).sqrt();
+    let error = model.hessian.extents() * (2.0 * f.abs()).sqrt();
     let sizes = oracle.space.modest_sizes(x);
     error <= (&sizes * oracle.tolerance()).sup(&(x.abs().inf(&sizes) * LEFT))
 }
