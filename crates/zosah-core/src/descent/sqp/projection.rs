@@ -6,11 +6,7 @@ use super::{
     step,
     subproblem::Subproblem,
 };
-use crate::{
-    Query,
-    search::Oracle,
-    space::{Iterate, NEARBY},
-};
+use crate::{Query, differences::LEAST_SPACING, search::Oracle, space::Iterate};
 
 /// Until a last step is feasible as printed, it aims so many σ inside the limits.
 const INSETS: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 8.0, 16.0, 32.0];
@@ -47,7 +43,7 @@ pub async fn project(
             above if above < -2.0 * (slack + unsure + tolerated + cost) => Some(Some(best)),
             // One that ties from afar may only seem to, beside a large constant in f.
             _ if state.centre.x == first
-                && state.share(&(&best.x - &at.x)) > NEARBY
+                && state.share(&(&best.x - &at.x)) > LEAST_SPACING
                 && inset.is_finite() =>
             {
                 None

@@ -3,11 +3,12 @@
 
 use super::{
     state::NEGLIGIBLE_SHARE,
-    subproblem::{Ends, Linearisation, Multipliers, Subproblem},
+    subproblem::{Ends, Linearisation, MARGIN, Multipliers, Subproblem},
 };
 use crate::{
     Matrix, Vector,
     linalg::{Qp, QpSolution, Range, dense},
+    noise::PRECISE,
     problem::Kind,
 };
 
@@ -115,7 +116,8 @@ fn behind_wall(
 /// The step nearest to `d` that meets the limits, as they are linearised there.
 pub fn projection(subproblem: &Subproblem, d: Vector, multipliers: &Multipliers) -> Option<Vector> {
     let linear = subproblem.at(d, multipliers, &subproblem.at_centre(multipliers));
-    let ends = subproblem.ends(&linear, multipliers, 1e-3);
+    // Beside a large constant in f, the usual margin would cost more than the last digits of the variables gain.
+    let ends = subproblem.ends(&linear, multipliers, 1e-3, PRECISE);
     let shift = shortest(subproblem, &linear, &ends)
         .or_else(|| shortest(subproblem, &linear, &subproblem.bare_ends()))?;
     Some(linear.step + shift.component_mul(subproblem.sizes))
@@ -124,7 +126,7 @@ pub fn projection(subproblem: &Subproblem, d: Vector, multipliers: &Multipliers)
 /// Whether a step within the variables' sizes meets the linearised limits with their margins.
 pub fn has_room(subproblem: &Subproblem, multipliers: &Multipliers) -> bool {
     let linear = subproblem.at_centre(multipliers);
-    shortest(subproblem, &linear, &subproblem.ends(&linear, multipliers, 1e-3))
+    shortest(subproblem, &linear, &subproblem.ends(&linear, multipliers, 1e-3, MARGIN))
         .is_some_and(|step| step.amax() < 1.0)
 }
 
@@ -156,7 +158,7 @@ fn relaxed_ends(
     radius: f64,
 ) -> (Ends, Ends) {
     let (mut ends, mut bare) =
-        (subproblem.ends(centre, multipliers, radius), subproblem.bare_ends());
+        (subproblem.ends(centre, multipliers, radius, MARGIN), subproblem.bare_ends());
     let mut gaps = Vec::new();
     for (k, row) in subproblem.program.limits() {
         let value = row.value(&centre.outputs);

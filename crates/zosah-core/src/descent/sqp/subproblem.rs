@@ -136,8 +136,14 @@ impl Subproblem<'_> {
         self.program.rows.iter().map(|row| (row.lower, row.upper)).collect()
     }
 
-    /// The same, with a margin inside each inequality, for a step of at most `radius`.
-    pub fn ends(&self, linear: &Linearisation, multipliers: &Multipliers, radius: f64) -> Ends {
+    /// The same, with this `share` of its span as a margin inside each inequality, for a step of at most `radius`.
+    pub fn ends(
+        &self,
+        linear: &Linearisation,
+        multipliers: &Multipliers,
+        radius: f64,
+        share: f64,
+    ) -> Ends {
         let (mut ends, mut equalities) = (self.bare_ends(), dense::Span::default());
         for (k, row) in self.program.limits() {
             let unit = linear.row_units[k];
@@ -148,7 +154,7 @@ impl Subproblem<'_> {
                 true => -error * unit * radius,
                 false => {
                     let cheap = unit.min(linear.unit / multipliers.rows[k].abs());
-                    (MARGIN * cheap).min((row.upper - row.lower) / 4.0)
+                    (share * cheap).min((row.upper - row.lower) / 4.0)
                 }
             };
             ends[k] = (row.lower + margin, row.upper - margin);
