@@ -179,6 +179,10 @@ fn nor_is_any_of_the_rare_ones() {
         ("tiny_from_zero", Route::Fit, 23, 64),
         ("valley_in_tiny_units", Route::Classic, 23, 8),
         ("valley_in_tiny_units", Route::Kink, 16, 8),
+        ("valley_in_tiny_units", Route::Classic, 54, 1),
+        ("valley_in_tiny_units", Route::Classic, 66, 1),
+        ("large_constant", Route::ActiveLimit, 60, 64),
+        ("large_constant", Route::ActiveLimit, 76, 8),
     ];
     for (family, route, seed, width) in runs {
         let options = Options::new().width(width);

@@ -83,8 +83,11 @@ async fn descend_walls(
             if second.is_finite() && second > SIGNIFICANCE * oracle.noise.level(here.f) {
                 x.axpy(-slope / second, wall, 1.0);
                 gain += slope * slope / second / 2.0;
-            } else if slope.is_finite() && slope.abs() > oracle.noise.significant_change(here.f) {
-                // The probes are too short to show how far this slope goes.
+            } else if slope.is_finite()
+                && (slope.abs() > oracle.noise.significant_change(here.f)
+                    || MISJUDGED * oracle.space.share(&x, wall) < STRIDE)
+            {
+                // The probes are too short to show the wall.
                 *wall *= MISJUDGED;
                 gain = f64::INFINITY;
             }

@@ -16,7 +16,7 @@ use crate::{
     differences::{MAX_PROBE, is_confirmed, remeasure_noise},
     model::{Depth, Model},
     noise::NOISE_ALLOWANCE,
-    search::Oracle,
+    search::{Oracle, RETRIES},
     space::{HiddenConstraint, Iterate, NEARBY},
     step::{DELIVERED, LineSearch, search_line, try_lengths},
 };
@@ -119,10 +119,9 @@ async fn measure(
     oracle.send_ahead(later(&wide));
     take_step(oracle, &mut line).await;
     let is_whole = model.depth == Depth::Whole || passes.is_recheck() && inspection.is_unchanged();
-    Some((
-        Evidence { inspection, line, is_whole, is_troubled: passes.is_troubled(), probes, wide },
-        random_poll,
-    ))
+    // A search that keeps coming to rest would pass for a bowl sooner or later.
+    let is_troubled = passes.is_troubled() || oracle.checks >= RETRIES;
+    Some((Evidence { inspection, line, is_whole, is_troubled, probes, wide }, random_poll))
 }
 
 /// The whole step if it may be the last, and a line search if not, or if it does not gain as predicted.

@@ -29,7 +29,7 @@ pub struct Evidence {
     pub line: LineSearch,
     /// Whether the whole Hessian is known.
     pub is_whole: bool,
-    /// Whether the first stencil of the check has failed to show a bowl.
+    /// Whether the first stencil of the check has failed to show a bowl, or several checks have before.
     pub is_troubled: bool,
     /// Conjugate probes with their second differences, and a wider one along each.
     pub probes: Vec<(Offset, f64)>,

@@ -155,6 +155,7 @@ impl Oracle {
     ) {
         self.summarise(&iterate.x, iterate, gradient, 0.0, sigma);
 
+        self.checks += 1;
         if let Some(iteration) = self.mailbox.lock().iterations.last_mut() {
             iteration.check = Some(finding);
         }

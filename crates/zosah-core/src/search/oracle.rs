@@ -42,6 +42,8 @@ pub struct Oracle {
     pub step: u64,
     pub evaluations: usize,
     pub failures: usize,
+    /// The checks of a minimum so far.
+    pub checks: usize,
     /// The edge of failures that steps must keep behind, if one was met.
     pub hidden: Option<HiddenConstraint>,
     /// Those of each case, while the method can do with samples in which they are a little off.
@@ -83,6 +85,7 @@ impl Oracle {
             step: 0,
             evaluations: 0,
             failures: 0,
+            checks: 0,
             hidden: None,
             own_variables: Vec::new(),
             recent: VecDeque::new(),
