@@ -56,6 +56,16 @@ fn a_valley_that_six_digits_hide_from_the_axes_is_followed() {
 }
 
 #[test]
+fn a_slope_far_below_its_size_is_fitted_to_its_own_digits() {
+    let residuals = |p: &[f64]| {
+        (0..60).map(f64::from).map(|t| six(p[0] * (1.7e9 + 10.0 * t) - 68_000.0) - 0.25).collect()
+    };
+    let mut variables = free(&[2e-5]);
+    variables[0].scale = Some(1.0);
+    solves(&variables, residuals, 1.05 * squares(residuals(&[68_000.25 / (1.7e9 + 295.0)])));
+}
+
+#[test]
 fn a_singular_root_is_reached_in_finite_time() {
     solves(&free(&[3.0, -1.0]), |x| vec![x[0] * x[0], x[0] + x[1]], 1e-20);
 }

@@ -9,7 +9,7 @@ use crate::{
     noise::ROUGH,
     problem::Program,
     search::{Oracle, Sample},
-    space::FINER,
+    space::{FINER, NEARBY},
 };
 
 pub struct Outlook {
@@ -49,6 +49,11 @@ impl Outlook {
         let is_held = (0..n).any(|i| oracle.space.margin(i, centre.x[i]) == 0.0);
         let digits = if is_held && outputs.len() <= n { oracle.tolerance() } else { 1.0 };
         let softest = strengths[0].max(FINER * strengths.max()).powi(2);
+        // A size may be far too large, so a step that changes a variable's own digits is never too short to count.
+        let way = step.component_mul(&model.sizes);
+        let is_felt =
+            |j: usize| (10.0 * oracle.tolerance()..NEARBY).contains(&(way[j] / model.x[j]).abs());
+        let softest = if (0..n).any(is_felt) { 0.0 } else { softest };
         let fine = Gains { unit: digits * gains.unit, ..gains }.fine(oracle, chi_square, softest);
 
         let sigmas = rest.roughness.spread(&outputs, surrogate.noise.norm());
