@@ -188,9 +188,11 @@ impl TrustRegionSteps {
         let reason = crawl(oracle, &self.rest.progress, promise, unit)?;
         let weakest =
             dense::singular(&model.surrogate.jacobian)?.1.column(0).component_mul(&model.sizes);
-        // One that moves χ² by less than what is said to be left may lie on a plateau.
+        // One whose whole size moves χ² by nothing that matters may lie on a plateau.
         let effects = dense::column_norms(&model.weighted_jacobian).map(|effect| effect * effect);
-        let idle = (0..effects.len()).filter(|&j| Some(effects[j]) < reason.gain_left()).collect();
+        let idle = (0..effects.len())
+            .filter(|&j| effects[j] < WORTH_A_SLOT * self.rest.precision.negligible())
+            .collect();
         Some(Conclusion { idle, ..Conclusion::along(reason, &oracle.space, &model.x, &weakest) })
     }
 
