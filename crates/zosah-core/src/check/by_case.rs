@@ -56,7 +56,6 @@ impl Sounded {
     pub async fn check(self, oracle: &mut Oracle) -> Checked {
         let (gains, doubt) = (self.soundings.gains, self.soundings.doubt());
         let (limit, surplus) = (gains.slight(), self.f - self.end.f - 2.0 * self.gain);
-
         let is_under_way = self.root.is_none() && self.left.max(doubt).max(surplus) > limit;
         let left = self.gain + doubt;
         let least_gain = limit.max(left / 10.0);

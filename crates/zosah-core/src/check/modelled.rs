@@ -202,9 +202,9 @@ impl Assessment {
         let runaway =
             far_variables(&oracle.space, x, false).first().copied().filter(|_| precision.is_rough);
         let may_run_off = is_far && longest > LEAST_SPACING;
+        let (here, least) = (lagrangian.at(&(optimum * 0.0)), lagrangian.at(optimum));
         // Beside a zero, the model may have taken the curvature of far higher ground for this point's.
-        let is_zero = is_number && lagrangian.at(optimum).abs() < shell.level;
-
+        let is_zero = is_number && least.abs() < shell.level;
         let is_suspect = match precision.is_rough {
             true => is_number && !is_fenced(&oracle.space),
             false => is_far || is_narrow || is_walled || is_zero || longest > LONGEST * cap,
@@ -217,7 +217,6 @@ impl Assessment {
             false => is_number && longest < HIDDEN_GRAIN && bend > shell.level,
         };
         // Sizes that are far too large make all of f seem negligible, though no step would lessen it.
-        let (here, least) = (lagrangian.at(&(optimum * 0.0)), lagrangian.at(optimum));
         let is_dwarfed = (RESOLVED * precision.sigma).max(here / 2.0) < least
             && least < SIGNIFICANCE * precision.fine;
         let lacks_bowl = !precision.is_rough

@@ -12,7 +12,7 @@ pub const OUTLIER: f64 = 10.0;
 
 /// Whether points right beside `iterate` bear out its value. If not, the oracle rejects it.
 pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
-    if oracle.history.confirmed.as_ref().is_some_and(|known| known.x == iterate.x) {
+    if oracle.history.confirmed.as_ref() == Some(&iterate.x) {
         return true;
     }
     let grain = oracle.space.grain(&iterate.x);
@@ -33,7 +33,7 @@ pub async fn is_confirmed(oracle: &mut Oracle, iterate: &Iterate) -> bool {
             values.retain(|f| !is_zero(f));
         }
         if !stands_out(iterate.f, &values, oracle.noise.level(iterate.f)) {
-            oracle.history.confirmed = Some(iterate.clone());
+            oracle.history.confirmed = Some(iterate.x.clone());
             return true;
         }
     }

@@ -2,12 +2,10 @@
 //! it would take curvature for noise, and then a poor point for the best.
 
 use super::noise::{Line, TABLE_POINTS, difference_table, table_places};
-use crate::search::RETRY_SHARE;
-
 use crate::{
     Query, Vector,
     noise::{COARSE, LEAST_REPLICATE_NOISE, ROUGH, table},
-    search::{Answer, Oracle, RETRIES, Sample},
+    search::{Answer, Oracle, RETRIES, RETRY_SHARE, Sample},
     space::MAX_TABLE_STRIDE,
 };
 
@@ -249,7 +247,8 @@ impl Roughness {
                 new.zip_apply(&old, |new, old| *new = new.hypot(old) / 2f64.sqrt())
             });
         }
-        let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed); // A shape says only that the noise is well below it.
+        let is_noise = weights.dot(&shown) > 0.3 * weights.dot(&allowed);
+        // A shape says only that the noise is well below it.
         allowed *= if is_noise { 1.0 } else { CEILING.powi(-2) };
         allowed = allowed.sup(&shown);
         oracle.forget_riders();

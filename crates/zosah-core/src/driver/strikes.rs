@@ -33,7 +33,8 @@ impl Strikes {
                     || checked.is_modelled
                     || is_down_to_noise;
                 let is_out = self.is_out(checked, 2) || is_final;
-                Some(self.doubt.insert(doubt.clone())).filter(|_| is_out).cloned()
+                self.doubt = Some(doubt.clone());
+                is_out.then(|| doubt.clone())
             }
             Finding::Lower(lower) | Finding::Elsewhere(lower) => {
                 self.is_out(checked, 1).then(|| {

@@ -33,8 +33,8 @@ pub struct History {
     /// Under scatter, the point that a surrogate holds to be the best.
     pub chosen: Option<Sample>,
     pub has_rejected: bool,
-    /// The latest iterate whose value the points beside it have borne out.
-    pub confirmed: Option<Iterate>,
+    /// The latest place whose value the points beside it have borne out.
+    pub confirmed: Option<Vector>,
     /// The best first. Of two that tie, the earlier comes first.
     best: Vec<Entry>,
     /// The lowest value after each batch that lowered it, with the evaluations so far.

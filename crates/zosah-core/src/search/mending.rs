@@ -18,7 +18,7 @@ impl Oracle {
         samples: &mut [Option<Sample>],
         need_of: impl Fn(usize) -> Need,
     ) {
-        let others = Vec::from_iter(places.iter().cloned().chain(self.lowest().map(|best| best.x)));
+        let best = self.lowest().map(|best| best.x);
         let most = RETRIES + (MOST_FAILED * self.own_variables.len() as f64) as usize;
         // A start that fails is for the user to mend.
         let start = self.space.start();
@@ -26,13 +26,16 @@ impl Oracle {
         let mut open = Vec::from_iter(lost.map(|k| (k, places[k].clone())));
         let mut tries: HashMap<(usize, usize), usize> = HashMap::new();
         for _ in 0..most {
+            if open.is_empty() {
+                break;
+            }
             let culprits = self.mailbox.lock().culprits.clone();
             open.retain_mut(|(k, x)| {
                 let Some(&case) = culprits.get(&self.space.point(x).key()) else { return false };
                 let (own, count) =
                     (&self.own_variables[case], tries.entry((*k, case)).or_default());
                 let differs = |other: &&Vector| own.iter().any(|&i| other[i] != places[*k][i]);
-                let Some(other) = others.iter().find(differs) else { return false };
+                let Some(other) = places.iter().chain(&best).find(differs) else { return false };
                 for &i in own {
                     x[i] = self.space.settle_one(i, other[i] + RETRY_SHARE * (x[i] - other[i]));
                 }

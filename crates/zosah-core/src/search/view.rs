@@ -181,14 +181,13 @@ impl Oracle {
     pub(super) async fn send_through_chart(&mut self, queries: Vec<Query>) -> Vec<Answer> {
         let Some(view) = &self.view else { return Vec::new() };
         let sizes = self.space.sizes(&view.origin);
-        let step = |query: &Query| self.space.locate(&query.point) - &view.origin;
-        let share = |query: &Query| step(query).component_div(&sizes).norm().min(FURTHEST_LEAN);
-        let lean = |query: &Query| if self.leans { 3.0 * share(query).powi(2) } else { 0.0 };
-        let places = queries
-            .iter()
-            .map(|query| view.chart.along_tangent(&step(query), lean(query)))
-            .collect();
-        let are_near = Vec::from_iter(queries.iter().map(|query| share(query) < FURTHEST_LEAN));
+        let place = |query: &Query| {
+            let step = self.space.locate(&query.point) - &view.origin;
+            let share = step.component_div(&sizes).norm().min(FURTHEST_LEAN);
+            let lean = if self.leans { 3.0 * share.powi(2) } else { 0.0 };
+            (view.chart.along_tangent(&step, lean), share < FURTHEST_LEAN)
+        };
+        let (places, are_near): (Vec<Vector>, Vec<bool>) = queries.iter().map(place).unzip();
         let answers = self.visit(queries, places, false).await;
         // The errors of a lean pass for curvature, so failures far off or by chance must not bring one on.
         let near = answers.iter().zip(are_near).filter(|(_, is_near)| *is_near);
